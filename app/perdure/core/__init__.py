@@ -1,0 +1,1 @@
+"""Plain data and protocols. No I/O."""

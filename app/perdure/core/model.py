@@ -1,0 +1,53 @@
+"""What the loop asks of a model, whatever its provider."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from perdure.core.messages import Message
+from perdure.core.reply import Reply
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+
+Reasoning = Literal["off", "minimal", "low", "medium", "high", "xhigh"]
+
+
+@dataclass(frozen=True, slots=True)
+class SystemPart:
+    """A piece of the system prompt. `metadata` is by provider: {"anthropic": {...}}."""
+
+    text: str
+    metadata: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelRequest:
+    """In `messages`, each call has valid JSON arguments and is directly followed by its result."""
+
+    messages: Sequence[Message]
+    system: Sequence[SystemPart] = ()
+    runtime_context: str = ""  # Changes with each run, so adapters place it as late as they can.
+    tools: Sequence[Tool] = ()
+    provider_tools: Sequence[str] = ()
+    temperature: float | None = None  # None is 0, where the model takes one.
+    reasoning: Reasoning | None = None
+    output_schema: Json | None = None  # For the provider's own field.
+    max_output_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    name: str  # provider/model
+    context_window: int = 128_000
+    max_tools: int = 128
+    structured_output: bool = True
+    provider_tools: frozenset[str] = frozenset()
+    priced: bool = False
+
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    async def stream(self, request: ModelRequest, reply: Reply) -> None:
+        """Write one complete answer into `reply`, or raise ModelError."""

@@ -1,0 +1,139 @@
+"""The one place where a model's deltas become AG-UI events and a message."""
+
+import re
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from perdure.core.messages import Message, ToolCall
+from perdure.core.usage import Usage
+from perdure.core.values import Json, new_id, well_formed
+
+Emit = Callable[[Json], None]
+
+PORTABLE_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # What every provider accepts back.
+
+
+@dataclass(slots=True)
+class _Stream:
+    """One growing text. Half a surrogate pair waits here for the delta that completes it."""
+
+    template: Json
+    pieces: list[str] = field(default_factory=list)
+    held: str = ""
+
+    def add(self, delta: str, emit: Emit) -> None:
+        if self.held or not delta.isascii():
+            delta, self.held = self.held + delta, ""
+            if "\ud800" <= delta[-1] <= "\udbff":
+                delta, self.held = delta[:-1], delta[-1]
+            delta = well_formed(delta)
+        if delta:
+            self.pieces.append(delta)
+            emit({**self.template, "delta": delta})
+
+    def finish(self, emit: Emit) -> str:
+        if self.held:
+            self.held = ""
+            self.add("\ufffd", emit)
+        return "".join(self.pieces)
+
+
+class Reply:
+    """Adapters write into this as a response arrives."""
+
+    def __init__(self, emit: Emit = lambda event: None, taken_ids: Collection[str] = ()) -> None:
+        self.model = ""  # provider/model of whichever model answered.
+        self.usage = Usage()
+        self.stop: Literal["end", "length", "refusal"] = "end"
+        self.opaque: Json | None = None
+        self.warnings: list[str] = []  # What was asked for and could not be honoured.
+        self.sources: list[Json] = []  # {url, title?} from a provider's own tools.
+        self._emit, self._taken_ids = emit, set(taken_ids)
+        self._blank = Message("assistant")
+        self._text: _Stream | None = None
+        self._reasoning: _Stream | None = None
+        self._reasoning_open = False
+        self._calls: dict[Hashable, tuple[ToolCall, _Stream]] = {}
+        self._message: Message | None = None
+
+    @property
+    def started(self) -> bool:
+        """Whether anything was written. A request may be sent again only while nothing was."""
+        return bool(self._text or self._reasoning or self._calls)
+
+    def text(self, delta: str) -> None:
+        if not delta:
+            return
+        if self._reasoning_open:
+            self._end_reasoning()
+        if self._text is None:
+            named = {"messageId": self._blank.id}
+            self._emit({"type": "TEXT_MESSAGE_START", **named, "role": "assistant"})
+            self._text = _Stream({"type": "TEXT_MESSAGE_CONTENT", **named})
+        self._text.add(delta, self._emit)
+
+    def reasoning(self, delta: str) -> None:
+        if not delta:
+            return
+        named = {"messageId": self._blank.reasoning_id}
+        if not self._reasoning_open:
+            self._reasoning_open = True
+            self._emit({"type": "REASONING_START", **named})
+            self._emit({"type": "REASONING_MESSAGE_START", **named, "role": "reasoning"})
+        if self._reasoning is None:
+            self._reasoning = _Stream({"type": "REASONING_MESSAGE_CONTENT", **named})
+        self._reasoning.add(delta, self._emit)
+
+    def call(self, key: Hashable, call_id: str | None, name: str) -> str:
+        """Open a call, which the adapter knows as `key`. Returns the unique id that it got."""
+        if self._reasoning_open:
+            self._end_reasoning()
+        if not call_id or call_id in self._taken_ids or not PORTABLE_CALL_ID.fullmatch(call_id):
+            call_id = f"call_{new_id().replace('-', '')}"
+        self._taken_ids.add(call_id)
+        call, named = ToolCall(call_id, well_formed(name), ""), {"toolCallId": call_id}
+        self._calls[key] = call, _Stream({"type": "TOOL_CALL_ARGS", **named})
+        parent = {"parentMessageId": self._blank.id}
+        self._emit({"type": "TOOL_CALL_START", **named, "toolCallName": call.name, **parent})
+        return call_id
+
+    def arguments(self, key: Hashable, delta: str) -> None:
+        if delta:
+            self._calls[key][1].add(delta, self._emit)
+
+    def close(self) -> Message:
+        """End whatever is open, and return the message as it stands."""
+        if self._message is None:
+            if self._reasoning_open:
+                self._end_reasoning()
+            self._message = Message(
+                "assistant",
+                self._end_text(),
+                self._blank.id,
+                tuple(self._end_call(call, stream) for call, stream in self._calls.values()),
+                reasoning="".join(self._reasoning.pieces) if self._reasoning else "",
+                opaque=self.opaque,
+            )
+        return self._message
+
+    def _end_text(self) -> str:
+        if self._text is None:
+            return ""
+        text = self._text.finish(self._emit)
+        self._emit({"type": "TEXT_MESSAGE_END", "messageId": self._blank.id})
+        return text
+
+    def _end_call(self, call: ToolCall, stream: _Stream) -> ToolCall:
+        if not stream.pieces:
+            stream.add("{}", self._emit)
+        arguments = stream.finish(self._emit)
+        self._emit({"type": "TOOL_CALL_END", "toolCallId": call.id})
+        return ToolCall(call.id, call.name, arguments)
+
+    def _end_reasoning(self) -> None:
+        assert self._reasoning is not None
+        self._reasoning.finish(self._emit)
+        self._reasoning_open = False
+        self._emit({"type": "REASONING_MESSAGE_END", "messageId": self._blank.reasoning_id})
+        self._emit({"type": "REASONING_END", "messageId": self._blank.reasoning_id})

@@ -1,0 +1,73 @@
+"""A tool, whatever its source, and what it is given when it runs."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from perdure.core.identity import User
+from perdure.core.messages import Content
+from perdure.core.values import Json
+
+Effect = Literal["read", "idempotent", "write"]
+# `client` and `provider` tools run elsewhere; `feature` tools come with a capability.
+Source = Literal["project", "mcp", "builtin", "feature", "client", "provider"]
+
+
+class ToolContext(Protocol):
+    """Annotate a tool's parameter with this to receive it. The model does not see that one."""
+
+    @property
+    def run_id(self) -> str: ...
+
+    @property
+    def thread_id(self) -> str: ...
+
+    @property
+    def user(self) -> User: ...
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same for each attempt at this call, and different for every other call."""
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether nobody waits for the result any more. A long sync tool should check it."""
+
+    @property
+    def state(self) -> Json:
+        """The state shared with the client. Change it in place; it is saved with the result."""
+
+    def progress(self, message: str = "", **data: Any) -> None:
+        """Tell the client how the call is going."""
+
+    def secret(self, name: str) -> str:
+        """A value from the vault. It is masked if it appears in the result."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    content: Content
+    failed: bool = False
+
+
+async def _runs_elsewhere(arguments: Json, context: Any) -> None:
+    raise TypeError("this tool does not run on the server")
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str  # The id by which the model calls it.
+    description: str
+    parameters: Json
+    # Gets what `validate` returned and a ToolContext. Returns a ToolResult, text or JSON data.
+    run: Callable[[Json, Any], Awaitable[object]] = field(default=_runs_elsewhere, repr=False)
+    # Raises ToolError on bad arguments. None checks them against `parameters`.
+    validate: Callable[[Json], Json] | None = field(default=None, repr=False)
+    effect: Effect = "write"
+    # Whether a person must approve a call; a function gets the validated arguments.
+    approval: bool | Callable[[Json], bool | Awaitable[bool]] = False
+    timeout: float | None = None  # Seconds; None is the `tool_timeout_seconds` setting.
+    category: str | None = None
+    source: Source = "project"
+    aliases: tuple[str, ...] = ()  # Other names by which a definition may mean it.
+    concurrent: bool = False  # Adjacent calls to such tools run at the same time.

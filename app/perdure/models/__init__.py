@@ -1,0 +1,1 @@
+"""Provider adapters and the registry that chooses among them."""

@@ -1,0 +1,1 @@
+"""Discovery and parsing of a project's files."""

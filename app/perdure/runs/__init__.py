@@ -1,0 +1,1 @@
+"""The runtime: submitting runs, driving them, and following their events."""
