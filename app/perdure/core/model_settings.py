@@ -1,16 +1,108 @@
-"""The `providers` and `models` tables of the settings."""
+"""The `providers`, `models` and `model_policies` tables of the settings."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from perdure.core.agent import ModelPolicy, Section
+
+if TYPE_CHECKING:
+    from perdure.core.settings import Settings
+
+Api = Literal["openai-chat", "openai-responses", "anthropic", "google"]
+Role = Literal["fast", "smart"]
+
+ROLES = ("fast", "smart")
+BUILT_IN_PROVIDERS = (
+    *("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-vertex"),
+    *("google", "google-vertex", "ollama", "local"),
+)
 
 
-class ProviderSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return url
 
-    api: str = "openai-chat"
-    base_url: str
+
+class Prices(Section):
+    """US dollars for a million tokens. Cache reads and writes default to the input's price."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
+class ModelFacts(Section):
+    """What a provider's entry may state for all its models, and a model's entry for one."""
+
+    context_window: int | None = Field(None, gt=0)
+    max_output_tokens: int | None = Field(None, gt=0)
+    prices: Prices | None = None
+    capabilities: list[str] | None = None
+    residency: str | None = None
+
+
+class ProviderSettings(ModelFacts):
+    """A gateway or compatible server. Under a built-in name, changes to that provider."""
+
+    api: Api | None = None
+    base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     api_key_env: str | None = None
     model: str | None = None
 
 
-class ModelEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class ModelEntry(ModelFacts):
+    model: str | None = None  # provider/model; the entry's own name if left out.
+    roles: list[Role] = []
+    deprecated: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: object) -> object:
+        return {"model": value} if isinstance(value, str) else value
+
+
+class TenantPolicy(ModelPolicy):
+    """`allow` and `deny` hold patterns for provider/model, such as `anthropic/*`."""
+
+    allow: list[str] = ["*"]
+    deny: list[str] = []
+
+
+def model_problem(name: str, settings: "Settings") -> str | None:
+    """Why `name` can name no model, whatever credentials are set."""
+    if name == "auto" or name in ROLES or name in settings.models:
+        return None
+    if problem := _full_name_problem(name, settings):
+        names = ", ".join(dict.fromkeys(["auto", *ROLES, *settings.models]))
+        return f"{problem} A model may also be one of: {names}."
+    return None
+
+
+def check_model_tables(settings: "Settings") -> None:
+    """Raise ValueError for an entry that could never be used."""
+    for name, provider in settings.providers.items():
+        if "/" in name:
+            raise ValueError(f"providers.{name}: a provider's name cannot hold a slash.")
+        if name not in BUILT_IN_PROVIDERS and not provider.base_url:
+            raise ValueError(f"providers.{name} needs a base_url.")
+    if "auto" in settings.models:
+        raise ValueError("models.auto: the name is taken. Use the `model` setting instead.")
+    for name, entry in settings.models.items():
+        if problem := _full_name_problem(entry.model or name, settings):
+            raise ValueError(f"models.{name}.model: {problem}")
+
+
+def _full_name_problem(name: str, settings: "Settings") -> str | None:
+    provider, _, model = name.partition("/")
+    if not model:
+        return f"The model {name!r} is not written as provider/model, like openai/gpt-5.4."
+    if provider in BUILT_IN_PROVIDERS or provider in settings.providers:
+        return None
+    known = ", ".join(dict.fromkeys([*settings.providers, *BUILT_IN_PROVIDERS]))
+    return (
+        f"The model {name!r} names an unknown provider. Add [providers.{provider}] to "
+        f"perdure.toml, or use one of: {known}."
+    )

@@ -1,11 +1,16 @@
 """Every setting, with its default. `project/settings.py` reads them from files and variables."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
-from perdure.core.model_settings import ModelEntry, ProviderSettings
+from perdure.core.model_settings import (
+    ModelEntry,
+    ProviderSettings,
+    TenantPolicy,
+    check_model_tables,
+)
 from perdure.core.values import MAX_DEPTH
 
 MIB = 1 << 20
@@ -26,6 +31,7 @@ class Settings(Table):
     model: str = "auto"
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelEntry] = {}
+    model_policies: dict[str, TenantPolicy] = {}
     model_retries: int = Field(3, ge=0)
     model_idle_seconds: float = Field(120, gt=0)
 
@@ -53,3 +59,8 @@ class Settings(Table):
     max_request_messages: int = Field(10_000, gt=0)
     max_id_length: int = Field(256, gt=0, le=512)
     max_definition_bytes: int = Field(MIB, gt=0)
+
+    @model_validator(mode="after")
+    def _check_models(self) -> Self:
+        check_model_tables(self)
+        return self
