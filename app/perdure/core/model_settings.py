@@ -55,7 +55,7 @@ class ProviderSettings(ModelFacts):
 
 class ModelEntry(ModelFacts):
     model: str | None = None  # provider/model; the entry's own name if left out.
-    roles: list[Role] = []
+    roles: tuple[Role, ...] = ()
     deprecated: bool = False
 
     @model_validator(mode="before")
@@ -67,8 +67,8 @@ class ModelEntry(ModelFacts):
 class TenantPolicy(ModelPolicy):
     """`allow` and `deny` hold patterns for provider/model, such as `anthropic/*`."""
 
-    allow: list[str] = ["*"]
-    deny: list[str] = []
+    allow: tuple[str, ...] = ("*",)
+    deny: tuple[str, ...] = ()
 
 
 def model_problem(name: str, settings: "Settings") -> str | None:
