@@ -34,6 +34,7 @@ class Message:
     failed: bool = False  # A tool result that reports a failure.
     reasoning: str = ""
     hidden: bool = False  # The model sees it and clients do not.
+    seq: int = 0  # Its number in its thread, once it has joined one.
     # Signed or encrypted blocks that only the adapter which wrote them understands. Never served.
     opaque: Json | None = field(default=None, repr=False)
 

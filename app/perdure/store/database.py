@@ -1,0 +1,182 @@
+"""Connections to SQLite or Postgres. A query is a plain function of a connection."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from perdure.core.errors import ConfigError, Unavailable
+from perdure.core.settings import Settings
+
+logger = logging.getLogger("perdure")
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Query = Callable[Concatenate[sa.Connection, P], T]
+
+PATIENCE_SECONDS = 60
+# Connection lost, server out of connections or shutting down, deadlock, idle too long, and a
+# primary that became a standby.
+PASSING_STATES = ("08", "53300", "57P", "40P01", "25P03", "25006")
+
+
+class Database(ABC):
+    """A call outlives its caller's cancellation, so no transaction is torn in the middle."""
+
+    url: sa.URL
+
+    async def read(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run(lambda db: query(db, *args, **kwargs), write=False)
+
+    async def write(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """One transaction. Raises Unavailable where it may or may not have been committed."""
+        return await self._run(lambda db: query(db, *args, **kwargs), write=True)
+
+    async def insist(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A write that is safe to repeat, tried for as long as the database is away."""
+        while True:
+            try:
+                return await self.write(query, *args, **kwargs)
+            except Unavailable:
+                await asyncio.sleep(0.1)
+
+    @property
+    def shared(self) -> bool:
+        """Whether other replicas may be using it."""
+        return isinstance(self, Postgres)
+
+    @abstractmethod
+    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T: ...
+
+    @abstractmethod
+    async def aclose(self) -> None: ...
+
+
+class Sqlite(Database):
+    """A whole transaction runs in a thread: one for writes, a few for reads."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.url = sa.URL.create("sqlite", database=file and str(file))
+        self.engine = sa.create_engine(
+            self.url,
+            connect_args={"check_same_thread": False, "timeout": 30, "isolation_level": None},
+            poolclass=sa.QueuePool if file else sa.StaticPool,
+            hide_parameters=True,
+        )
+        sa.event.listen(self.engine, "connect", self._configure)
+        self._writer = ThreadPoolExecutor(1, "perdure-write")
+        self._readers = ThreadPoolExecutor(3, "perdure-read") if file else self._writer
+
+    @staticmethod
+    def _configure(connection: Any, record: object) -> None:
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
+        def transact() -> T:
+            with self.engine.begin() as db:
+                db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                return query(db)
+
+        threads = self._writer if write else self._readers
+        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(threads, transact))
+
+    async def aclose(self) -> None:
+        await asyncio.wrap_future(self._writer.submit(self.engine.dispose))
+        self._writer.shutdown(wait=False)
+        self._readers.shutdown(wait=False)
+
+
+class Postgres(Database):
+    def __init__(self, url: sa.URL, settings: Settings) -> None:
+        self.url = url.set(drivername="postgresql")
+        self._idle_ms = round(settings.lease_seconds * 1000)
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=self.connect,
+            pool_size=settings.database_pool_size,
+            max_overflow=0,
+            hide_parameters=True,
+        )
+        self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.patience: float = 0  # At start-up a wrong URL should fail at once.
+
+    async def connect(self) -> Any:
+        import asyncpg
+
+        # asyncpg reads libpq's URLs itself, `sslmode` included.
+        connection = await asyncpg.connect(self.url.render_as_string(False), timeout=10)
+        # A frozen replica must not hold the locks that its successor needs.
+        await connection.execute(f"SET idle_in_transaction_session_timeout = {self._idle_ms}")
+        return connection
+
+    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
+        return await asyncio.shield(self._retry(query, write))
+
+    async def _retry(self, query: Callable[[sa.Connection], T], write: bool) -> T:
+        deadline, pause = time.monotonic() + self.patience, 0.02
+        while True:
+            committing = False
+            try:
+                async with (self._engine if write else self._autocommit).connect() as db:
+                    result = await db.run_sync(query)
+                    if write:
+                        committing = True
+                        await db.commit()
+                    return result
+            except Exception as error:
+                if not _may_pass(error):
+                    raise
+                cause = getattr(error, "orig", error)
+                if committing or time.monotonic() >= deadline:
+                    raise Unavailable(f"The database cannot be reached: {cause}") from error
+                if pause < 0.04:
+                    logger.warning("Waiting for the database: %s", cause)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, 0.5)
+
+    async def aclose(self) -> None:
+        self.patience = 0
+        await self._engine.dispose()
+
+
+def _may_pass(error: Exception) -> bool:
+    state = getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+    return (
+        isinstance(error, OSError | sa.exc.TimeoutError | sa.exc.InterfaceError)
+        or getattr(error, "connection_invalidated", False)
+        or state.startswith(PASSING_STATES)
+    )
+
+
+def data_folder(root: Path) -> Path:
+    folder = root / ".perdure"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("*\n")
+    return folder
+
+
+def connect(root: Path, settings: Settings) -> Database:
+    if settings.database_url is None:
+        return Sqlite(data_folder(root) / "perdure.db")
+    wrong = partial(ConfigError, "database_url must be postgresql://… or sqlite:///FILE.")
+    try:
+        url = sa.make_url(settings.database_url.get_secret_value())
+    except (sa.exc.ArgumentError, ValueError):
+        raise wrong() from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return Postgres(url, settings)
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise wrong()
+    file = root / str(url.database)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return Sqlite(file)

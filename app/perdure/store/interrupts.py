@@ -1,0 +1,64 @@
+"""Questions that wait for a person, and their answers."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.errors import NotFound
+from perdure.core.identity import User
+from perdure.core.values import Json, now_ms
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import Row, insert, interrupts, runs, threads
+from perdure.store.threads import Level, reachable
+
+_open = sa.text("interrupts.status = 'open'")
+_DESCRIBED = (
+    sa.select(interrupts, threads.c.id.label("thread_id"), threads.c.agent)
+    .add_columns(sa.select(runs.c.id).where(runs.c.key == interrupts.c.run_key).label("run_id"))
+    .join_from(interrupts, threads)
+    .where(threads.c.parent.is_(None))  # A delegate's are answered through its caller's.
+)
+
+
+def add(db: sa.Connection, rows: list[Json]) -> None:
+    db.execute(insert(db, interrupts).on_conflict_do_nothing(), rows)
+
+
+def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> Row:
+    query = _DESCRIBED.where(interrupts.c.id == interrupt_id, reachable(user, level))
+    row = db.execute(query).first()
+    if row is None:
+        raise NotFound(f"There is no approval {interrupt_id!r}.", code="approval_not_found")
+    return row
+
+
+def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
+    unexpired = interrupts.c.expires_at > now_ms()
+    query = _DESCRIBED.where(_open, unexpired, reachable(user, "contribute"))
+    return paging.fetch(db, query, interrupts.c.key)
+
+
+def _of_thread(db: sa.Connection, thread_key: int, which: sa.ColumnElement[bool]) -> Sequence[Row]:
+    query = sa.select(interrupts).where(interrupts.c.thread_key == thread_key, which)
+    return db.execute(query.order_by(interrupts.c.key)).all()
+
+
+def unanswered(db: sa.Connection, thread_key: int) -> Sequence[Row]:
+    return _of_thread(db, thread_key, interrupts.c.status == "open")
+
+
+def named(db: sa.Connection, thread_key: int, ids: list[str]) -> Sequence[Row]:
+    return _of_thread(db, thread_key, interrupts.c.id.in_(ids))
+
+
+def of_turn(db: sa.Connection, thread_key: int, turn: int) -> Sequence[Row]:
+    return _of_thread(db, thread_key, interrupts.c.turn == turn)
+
+
+def answer(db: sa.Connection, key: int, **values: object) -> None:
+    db.execute(interrupts.update().where(interrupts.c.key == key).values(values))
+
+
+def cancel_all(db: sa.Connection, thread_key: int) -> None:
+    query = interrupts.update().where(interrupts.c.thread_key == thread_key, _open)
+    db.execute(query.values(status="cancelled"))

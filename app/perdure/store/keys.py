@@ -1,0 +1,54 @@
+"""API keys. Only a hash is kept; a key is random enough to need no salt."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.identity import User
+from perdure.core.values import now_ms
+from perdure.store.tables import Millis, Row, metadata, required
+
+PREFIX = "pdk_"
+
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    required("id", primary_key=True),
+    required("hash", sa.Text, unique=True),
+    required("tenant"),
+    required("owner"),
+    required("admin", sa.Boolean),
+    required("created_at", Millis),
+)
+
+_BY_HASH = sa.select(api_keys.c.owner, api_keys.c.tenant, api_keys.c.admin).where(
+    api_keys.c.hash == sa.bindparam("hash")
+)
+
+
+def _hash(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def create(db: sa.Connection, user: User) -> str:
+    key_id = PREFIX + secrets.token_hex(4)
+    key = f"{key_id}_{secrets.token_hex(24)}"
+    person = {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
+    db.execute(api_keys.insert().values(id=key_id, hash=_hash(key), created_at=now_ms(), **person))
+    return key
+
+
+def holder(db: sa.Connection, key: str) -> User | None:
+    row = db.execute(_BY_HASH, {"hash": _hash(key)}).first()
+    return User(*row) if row else None
+
+
+def listing(db: sa.Connection) -> Sequence[Row]:
+    return db.execute(sa.select(api_keys).order_by(api_keys.c.created_at)).all()
+
+
+def revoke(db: sa.Connection, key_or_id: str) -> bool:
+    named = (api_keys.c.id == key_or_id) | (api_keys.c.hash == _hash(key_or_id))
+    return db.execute(api_keys.delete().where(named)).rowcount > 0

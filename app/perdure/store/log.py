@@ -1,0 +1,136 @@
+"""Writing what many runs have done in one transaction, and reading it back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from perdure.core.values import Json
+from perdure.store.tables import (
+    ACTIVE,
+    Row,
+    checkpoints,
+    messages,
+    prompts,
+    run_events,
+    runs,
+    threads,
+)
+
+
+class Entry(NamedTuple):
+    """An event as it is stored and sent."""
+
+    seq: int
+    type: str
+    body: str
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one run adds in one commit. Writing it twice is harmless."""
+
+    run_key: int
+    thread_key: int
+    epoch: int
+    events: list[Entry] = field(default_factory=list)
+    messages: list[Json] = field(default_factory=list)
+    prompts: list[Json] = field(default_factory=list)
+    checkpoint: str | None = None
+    thread: Json = field(default_factory=dict)
+    run: Json = field(default_factory=dict)
+    queries: list[Callable[[sa.Connection], object]] = field(default_factory=list)
+
+
+_other = runs.alias("other")
+_has_inbox = sa.exists().where(
+    _other.c.thread_key == runs.c.thread_key,
+    sa.text(f"other.{ACTIVE}"),
+    _other.c.inbox,
+    _other.c.key != runs.c.key,
+)
+_FENCE = (
+    sa.select(runs.c.key, runs.c.epoch, runs.c.status, runs.c.cancelling)
+    .add_columns(_has_inbox.label("has_inbox"))
+    .where(runs.c.key.in_(sa.bindparam("keys", expanding=True)))
+    .order_by(runs.c.key)
+    .with_for_update(key_share=True, of=runs)
+)
+_of_run = run_events.c.run_key == sa.bindparam("run")
+_ENTRIES = (
+    sa.select(run_events.c.seq, run_events.c.type, run_events.c.body)
+    .where(_of_run)
+    .order_by(run_events.c.seq)
+)
+_AFTER = _ENTRIES.where(run_events.c.seq > sa.bindparam("after")).limit(sa.bindparam("limit"))
+_STATUS = sa.select(runs.c.status).where(runs.c.key == sa.bindparam("run"))
+
+
+@cache
+def _add(dialect: str, table: sa.Table) -> sa.Insert:
+    query: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    if table is checkpoints:
+        return query.on_conflict_do_update(index_elements=["run_key"], set_={"body": query.excluded.body})  # type: ignore[no-any-return]
+    return query.on_conflict_do_nothing()  # type: ignore[no-any-return]
+
+
+@cache
+def _change(table: sa.Table) -> sa.Update:
+    return table.update().where(table.c.key == sa.bindparam("row"))
+
+
+def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
+    """Write the batches of those that still own their runs, and return those runs by key."""
+    epochs = {batch.run_key: batch.epoch for batch in batches}
+    found = db.execute(_FENCE, {"keys": list(epochs)})
+    owned = {run.key: run for run in found if run.epoch == epochs[run.key]}
+    # An owned run that has ended is one whose last commit succeeded without our hearing of it.
+    due = [b for b in batches if b.run_key in owned and owned[b.run_key].status == "running"]
+
+    added = {
+        run_events: [{"run_key": b.run_key, **e._asdict()} for b in due for e in b.events],
+        messages: [row for b in due for row in b.messages],
+        prompts: [row for b in due for row in b.prompts],
+        checkpoints: [{"run_key": b.run_key, "body": b.checkpoint} for b in due if b.checkpoint],
+    }
+    for table, rows in added.items():
+        if rows:
+            db.execute(_add(db.dialect.name, table), rows)
+
+    changed: defaultdict[tuple[sa.Table, frozenset[str]], list[Json]] = defaultdict(list)
+    for batch in due:
+        if batch.thread:
+            changed[threads, frozenset(batch.thread)].append({"row": batch.thread_key, **batch.thread})
+        if batch.run:
+            changed[runs, frozenset(batch.run)].append({"row": batch.run_key, **batch.run})
+    for (table, _), rows in changed.items():
+        db.execute(_change(table), rows)
+
+    for batch in due:
+        for query in batch.queries:
+            query(db)
+    return owned
+
+
+def append(db: sa.Connection, run_key: int, entries: Sequence[Entry]) -> None:
+    """For a run that never had a writer."""
+    db.execute(run_events.insert(), [{"run_key": run_key, **e._asdict()} for e in entries])
+
+
+def after(db: sa.Connection, run_key: int, seq: int, limit: int) -> tuple[str | None, list[Entry]]:
+    """The run's status (None once deleted), read first, and its next events."""
+    status = db.scalar(_STATUS, {"run": run_key})
+    rows = db.execute(_AFTER, {"run": run_key, "after": seq, "limit": limit})
+    return status, [Entry(*row) for row in rows]
+
+
+def entries(db: sa.Connection, run_key: int) -> list[Entry]:
+    return [Entry(*row) for row in db.execute(_ENTRIES, {"run": run_key})]
+
+
+def checkpoint(db: sa.Connection, run_key: int) -> str | None:
+    return db.scalar(sa.select(checkpoints.c.body).where(checkpoints.c.run_key == run_key))

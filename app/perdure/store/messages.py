@@ -1,0 +1,107 @@
+"""The tree of a thread's messages."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.messages import Message, ToolCall
+from perdure.core.values import Json, digest
+from perdure.store.tables import Row, messages
+
+IDS_PER_QUERY = 5000
+
+_in_thread = messages.c.thread_key == sa.bindparam("thread")
+
+
+def _branch_query() -> sa.Select[tuple[Json]]:
+    depth = sa.literal_column("1", sa.Integer).label("depth")
+    path = sa.select(messages, depth).where(_in_thread, messages.c.seq == sa.bindparam("head"))
+    found = path.cte("branch", recursive=True)
+    found = found.union_all(
+        sa.select(messages, found.c.depth + 1).where(
+            _in_thread, messages.c.seq == found.c.parent, found.c.depth < sa.bindparam("limit")
+        )
+    )
+    return sa.select(found).order_by(found.c.seq)
+
+
+_BRANCH = _branch_query()
+
+
+def text_digest(message: Message) -> str:
+    return digest(message.text) if message.role == "user" else ""
+
+
+def lineage_after(lineage: str, message: Message) -> str:
+    if message.role != "user" or message.hidden:
+        return lineage
+    return digest(f"{lineage}{text_digest(message)}{message.id}")
+
+
+def to_body(message: Message) -> Json:
+    optional = {
+        "tool_calls": [[call.id, call.name, call.arguments] for call in message.tool_calls],
+        "tool_call_id": message.tool_call_id,
+        "failed": message.failed,
+        "reasoning": message.reasoning,
+        "hidden": message.hidden,
+    }
+    body = {"id": message.id, "role": message.role, "content": message.content}
+    return body | {name: value for name, value in optional.items() if value}
+
+
+def from_body(body: Json, seq: int = 0, opaque: Json | None = None) -> Message:
+    calls = tuple(ToolCall(*call) for call in body.get("tool_calls", ()))
+    return Message(**{**body, "tool_calls": calls}, seq=seq, opaque=opaque)
+
+
+def from_row(row: Row) -> Message:
+    return from_body(row.body, row.seq, (row.private or {}).get("opaque"))
+
+
+def branch(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> Sequence[Row]:
+    """The last `limit` messages on the way from the root to `head`."""
+    if not head:
+        return []
+    return db.execute(_BRANCH, {"thread": thread_key, "head": head, "limit": limit}).all()
+
+
+def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
+    """Where the messages with these ids stand, without their content. An edit repeats an id."""
+    columns = (messages.c[name] for name in ("seq", "parent", "id", "digest", "lineage", "turn"))
+    query = sa.select(*columns).where(_in_thread).order_by(messages.c.seq)
+    return [
+        row
+        for start in range(0, len(ids), IDS_PER_QUERY)
+        for row in db.execute(
+            query.where(messages.c.id.in_(ids[start : start + IDS_PER_QUERY])),
+            {"thread": thread_key},
+        )
+    ]
+
+
+def end_of_turn(db: sa.Connection, thread_key: int, message: Row) -> int:
+    query = sa.select(sa.func.max(messages.c.seq)).where(
+        _in_thread, messages.c.seq >= message.seq, messages.c.turn == message.turn
+    )
+    return int(db.scalar(query, {"thread": thread_key}) if message.turn else message.seq)
+
+
+def of_run(db: sa.Connection, run: Row) -> Sequence[Row]:
+    """What a run added to its thread after its input."""
+    query = sa.select(messages).where(
+        _in_thread, messages.c.seq > (run.start_head or 0), messages.c.run_key == run.key
+    )
+    return db.execute(query.order_by(messages.c.seq), {"thread": run.thread_key}).all()
+
+
+def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
+    """Make a branch the whole of another, empty thread."""
+    kept = ("id", "digest", "lineage", "body", "private")
+    copies = [
+        {"thread_key": thread_key, "seq": parent + 1, "parent": parent}
+        | {name: getattr(row, name) for name in kept}
+        for parent, row in enumerate(rows)
+    ]
+    if copies:
+        db.execute(messages.insert(), copies)

@@ -1,0 +1,37 @@
+"""Lists in pages, newest first, that stay whole while rows are added."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from perdure.core.errors import InvalidRequest
+from perdure.store.tables import Row
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    rows: Sequence[Row]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    cursor: str | None = None
+    limit: int = 50
+
+    def fetch(
+        self, db: sa.Connection, query: sa.Select[*tuple[Any, ...]], *order: sa.Column[int]
+    ) -> Page:
+        """`order` is selected integer columns that together are unique."""
+        if self.cursor:
+            if not re.fullmatch("-".join(["[0-9]{1,18}"] * len(order)), self.cursor):
+                raise InvalidRequest("cursor: not one that this list gave.")
+            last = (sa.literal(int(part), sa.BigInteger) for part in self.cursor.split("-"))
+            query = query.where(sa.tuple_(*order) < sa.tuple_(*last))
+        rows = db.execute(query.order_by(*map(sa.desc, order)).limit(self.limit + 1)).all()
+        if len(rows) <= self.limit:
+            return Page(rows, None)
+        return Page(rows[:-1], "-".join(str(rows[-2]._mapping[column]) for column in order))

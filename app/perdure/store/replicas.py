@@ -1,0 +1,57 @@
+"""Which replicas are alive, on the database's clock."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from perdure.store.runs import active, release
+from perdure.store.tables import insert, replicas, runs
+
+CHANNEL = "perdure"
+
+
+def _clock(db: sa.Connection) -> sa.ColumnElement[Any]:
+    if db.dialect.name == "sqlite":
+        return sa.literal_column("unixepoch() * 1000", sa.BigInteger)
+    return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+
+
+def beat(db: sa.Connection, executor: str) -> int:
+    """Returns the number of replicas."""
+    now = {"seen_at": _clock(db)}
+    row = insert(db, replicas).values(id=executor, **now)
+    db.execute(row.on_conflict_do_update(index_elements=["id"], set_=now))
+    return db.execute(sa.select(sa.func.count()).select_from(replicas)).scalar_one()
+
+
+def dead(db: sa.Connection, executor: str, lease_seconds: float | None) -> list[str]:
+    """Without a lease, every replica but this one."""
+    known = sa.union(
+        sa.select(replicas.c.id), sa.select(runs.c.executor).where(active)
+    ).subquery()
+    query = sa.select(known.c.id).where(known.c.id != executor)
+    if lease_seconds is not None:
+        fresh = replicas.c.seen_at > _clock(db) - round(lease_seconds * 1000)
+        query = query.where(known.c.id.not_in(sa.select(replicas.c.id).where(fresh)))
+    return list(db.scalars(query))
+
+
+def release_runs(db: sa.Connection, executors: list[str], crashed: bool) -> None:
+    # A frozen replica may hold a row until its transaction times out; the next sweep gets it.
+    theirs = sa.select(runs.c.key).where(runs.c.executor.in_(executors), active)
+    unlocked = theirs.with_for_update(skip_locked=crashed, key_share=True).correlate(None)
+    release(db, runs.c.key.in_(unlocked), crashed=crashed)
+
+
+def forget(db: sa.Connection, executors: list[str]) -> None:
+    db.execute(replicas.delete().where(replicas.c.id.in_(executors)))
+
+
+def retire(db: sa.Connection, executor: str) -> None:
+    """Hand over at once. The row stays, stale, so that another replica collects its queue."""
+    release_runs(db, [executor], crashed=False)
+    db.execute(replicas.update().where(replicas.c.id == executor).values(seen_at=0))
+
+
+def notify(db: sa.Connection, payload: str) -> None:
+    db.execute(sa.select(sa.func.pg_notify(CHANNEL, payload)))

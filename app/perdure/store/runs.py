@@ -1,0 +1,132 @@
+"""Runs: finding them, and passing them between replicas."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from perdure.core.errors import NotFound
+from perdure.core.identity import User
+from perdure.core.values import now_ms
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import ACTIVE, Row, insert, runs, threads
+from perdure.store.threads import Level, reachable
+
+# As text, because a bound value would hide the partial index from the planner.
+active = sa.text(f"runs.{ACTIVE}")
+
+_parents = runs.alias("parents")
+_DESCRIBED = sa.select(
+    runs,
+    threads.c.id.label("thread_id"),
+    sa.select(_parents.c.id).where(_parents.c.key == runs.c.parent).label("parent_id"),
+).join_from(runs, threads)
+_BY_KEY = _DESCRIBED.where(runs.c.key == sa.bindparam("key"))
+_KEY_OF = sa.select(runs.c.key).where(
+    runs.c.tenant == sa.bindparam("tenant"), runs.c.id == sa.bindparam("id")
+)
+# The running one leads the line, and a waiting person goes before background work.
+_LINE = (
+    sa.select(runs)
+    .where(runs.c.thread_key == sa.bindparam("thread"), active)
+    .order_by(runs.c.status.desc(), runs.c.background, runs.c.key)
+)
+
+
+def owner_of(run: Row) -> User:
+    return User(run.owner, run.tenant, run.admin)
+
+
+def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> Row:
+    query = _DESCRIBED.where(runs.c.tenant == user.tenant, runs.c.id == run_id)
+    row = db.execute(query.where(reachable(user, level))).first()
+    if row is None:
+        raise NotFound(f"There is no run {run_id!r}.", code="run_not_found")
+    return row
+
+
+def by_key(db: sa.Connection, key: int) -> Row | None:
+    return db.execute(_BY_KEY, {"key": key}).first()
+
+
+def exists(db: sa.Connection, tenant: str, run_id: str) -> bool:
+    return db.scalar(_KEY_OF, {"tenant": tenant, "id": run_id}) is not None
+
+
+def line(db: sa.Connection, thread_key: int) -> Sequence[Row]:
+    """A thread's unfinished runs, in the order in which they get it."""
+    return db.execute(_LINE, {"thread": thread_key}).all()
+
+
+def latest(db: sa.Connection, thread_key: int) -> Row | None:
+    query = _DESCRIBED.where(runs.c.thread_key == thread_key).order_by(runs.c.key.desc())
+    return db.execute(query.limit(1)).first()
+
+
+def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) -> Page:
+    """`equal` filters by `agent`, `status` or `thread_id`."""
+    columns = _DESCRIBED.selected_columns
+    filters = (columns[name] == value for name, value in equal.items() if value is not None)
+    return paging.fetch(db, _DESCRIBED.where(reachable(user, "view"), *filters), runs.c.key)
+
+
+def create(db: sa.Connection, user: User, **values: object) -> Row | None:
+    """None if the id is taken."""
+    values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
+    query = insert(db, runs).on_conflict_do_nothing().returning(runs)
+    return db.execute(query, {"created_at": now_ms(), **values}).first()
+
+
+def update(db: sa.Connection, key: int, *where: Any, **values: object) -> Row | None:
+    query = runs.update().where(runs.c.key == key, *where).values(values)
+    return db.execute(query.returning(runs)).first()
+
+
+def claim(db: sa.Connection, run: Row, executor: str) -> Row | None:
+    unchanged = runs.c.epoch == run.epoch
+    return update(
+        db, run.key, unchanged, active, status="running", executor=executor, epoch=run.epoch + 1
+    )
+
+
+def end_unstarted(db: sa.Connection, key: int, status: str) -> bool:
+    queued = runs.c.status == "queued"
+    return update(db, key, queued, status=status, ended_at=now_ms()) is not None
+
+
+def remove_queued(db: sa.Connection, keys: Collection[int]) -> None:
+    db.execute(runs.delete().where(runs.c.key.in_(keys), runs.c.status == "queued"))
+
+
+def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
+    """This replica's runs, and those that nobody has; either only if first in their line."""
+    other = runs.alias("other")
+    ahead = sa.exists().where(
+        other.c.thread_key == runs.c.thread_key,
+        sa.text(f"other.{ACTIVE}"),
+        (other.c.status == "running")
+        | (sa.tuple_(other.c.background, other.c.key) < sa.tuple_(runs.c.background, runs.c.key)),
+    )
+    names = ("key", "status", "executor", "epoch", "background", "cancelling", "created_at")
+    query = sa.select(*(runs.c[name] for name in names)).where(
+        active,
+        (runs.c.executor == executor) | (runs.c.executor.is_(None) & ~runs.c.enqueued),
+        (runs.c.status == "running") | ~ahead,
+    )
+    return db.execute(query.order_by(runs.c.key)).all()
+
+
+def mark_enqueued(db: sa.Connection, run: Row) -> None:
+    update(db, run.key, runs.c.epoch == run.epoch, enqueued=True)
+
+
+def release(db: sa.Connection, *where: Any, crashed: bool = False) -> None:
+    """Leave runs to whoever comes next, and fence whoever had them."""
+    values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": runs.c.epoch + 1}
+    if crashed:
+        values["crashes"] = runs.c.crashes + sa.case((runs.c.status == "running", 1), else_=0)
+    db.execute(runs.update().where(active, *where).values(values))
+
+
+def release_one(db: sa.Connection, key: int, epoch: int) -> None:
+    release(db, runs.c.key == key, runs.c.epoch == epoch)

@@ -1,0 +1,91 @@
+"""Opening a database at the current format."""
+
+import pkgutil
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from perdure import migrations, store
+from perdure.core.errors import ConfigError, PerdureError
+from perdure.core.settings import Settings
+from perdure.store.database import PATIENCE_SECONDS, Database, Postgres, Sqlite, connect
+from perdure.store.tables import metadata
+
+MIGRATIONS = Path(migrations.__file__).parent
+MIGRATION_LOCK = 0x70657264
+VERSION_TABLE = "perdure_version"  # A host application may have Alembic's default.
+
+
+def all_tables() -> sa.MetaData:
+    for module in pkgutil.iter_modules(store.__path__):
+        import_module(f"perdure.store.{module.name}")
+    return metadata
+
+
+def migrate(db: sa.Connection) -> None:
+    if db.dialect.name == "postgresql":
+        db.execute(sa.text("SET LOCAL idle_in_transaction_session_timeout = '2min'"))
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    # A file is named after its revision, so the usual start needs no import of Alembic.
+    known = sorted(file.name.split("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
+    if sa.inspect(db).has_table(VERSION_TABLE):
+        current = db.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+        if current == known[-1]:
+            return
+        if current and current not in known:
+            raise ConfigError("A newer release of Perdure wrote this database. Upgrade to open it.")
+    from alembic import command, config
+
+    options = config.Config(attributes={"connection": db, "version_table": VERSION_TABLE})
+    options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(options, "head")
+
+
+@asynccontextmanager
+async def open_database(root: Path, settings: Settings) -> AsyncIterator[Database]:
+    database = connect(root, settings)
+    try:
+        try:
+            await database.write(migrate)
+        except ConfigError:
+            raise
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error, PerdureError) else error
+            where = database.url.set(query={})
+            raise ConfigError(f"Cannot open {where}: {getattr(cause, 'orig', cause)}") from error
+        if isinstance(database, Postgres):
+            database.patience = PATIENCE_SECONDS
+        yield database
+    finally:
+        await database.aclose()
+
+
+@contextmanager
+def sole_server(database: Database) -> Iterator[None]:
+    """On SQLite, refuse to be the second server. The lock goes with its process."""
+    from filelock import FileLock, Timeout
+
+    if database.shared:
+        yield
+        return
+    try:
+        held = FileLock(f"{database.url.database}.lock", thread_local=False).acquire(timeout=1)
+    except Timeout:
+        raise ConfigError(
+            f"Another server is using {database.url.database}. SQLite serves one process: "
+            "stop the other, or set database_url to Postgres."
+        ) from None
+    with held:
+        yield
+
+
+@cache
+def memory_database() -> Database:
+    """The store of runs outside a server, which lasts as long as the process."""
+    database = Sqlite(None)
+    all_tables().create_all(database.engine)
+    return database

@@ -1,0 +1,193 @@
+"""The tables of the log. A feature's own tables stand beside its queries."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from perdure.core.values import dumps, well_formed
+
+metadata = sa.MetaData()
+
+Row = sa.Row[*tuple[Any, ...]]
+Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")  # Only INTEGER counts up in SQLite.
+Millis = sa.BigInteger  # Since 1970, UTC.
+
+
+class SafeText(sa.TypeDecorator[str]):
+    """Any text. Postgres refuses NUL, so that is escaped with the noncharacter U+FFFF."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and well_formed(value).replace("\uffff", "\uffff1").replace("\0", "\uffff0")
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\uffff0", "\0").replace("\uffff1", "\uffff")
+
+
+class JsonText(sa.TypeDecorator[Any]):
+    """JSON as text, since JSONB refuses NUL."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+def insert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes ON CONFLICT."""
+    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def key() -> sa.Column[int]:
+    return sa.Column("key", Key, primary_key=True)
+
+
+def required(name: str, kind: Any = SafeText, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, **options)
+
+
+def part_of(table: str, name: str, **options: Any) -> sa.Column[int]:
+    """A reference to the row with which this one is deleted."""
+    target = sa.ForeignKey(f"{table}.key", ondelete="CASCADE")
+    return sa.Column(name, Key, target, **{"nullable": False, **options})
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
+    only = sa.text(where)
+    return sa.Index(name, *columns, unique=unique, postgresql_where=only, sqlite_where=only)
+
+
+threads = sa.Table(
+    "threads",
+    metadata,
+    key(),
+    required("tenant"),
+    required("id"),
+    required("owner"),
+    required("agent"),
+    required("title", default=""),
+    part_of("threads", "parent", nullable=True),  # Set on a delegate's thread.
+    required("head", sa.Integer, default=0),  # The `seq` of the current branch's last message.
+    required("size", sa.Integer, default=0),
+    sa.Column("state", JsonText),  # Shared with the client.
+    sa.Column("carry", JsonText),  # Private: what capabilities keep from run to run.
+    sa.Column("waiting", JsonText),  # Private: how to go on with the head's unanswered calls.
+    required("created_at", Millis),
+    required("updated_at", Millis),
+    sa.Index("threads_by_id", "tenant", "id", unique=True),
+    sa.Index("threads_by_owner", "tenant", "owner", "updated_at"),
+    partial_index("threads_by_parent", "parent", where="parent IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+messages = sa.Table(
+    "messages",
+    metadata,
+    part_of("threads", "thread_key", primary_key=True),
+    required("seq", sa.Integer, primary_key=True, autoincrement=False),
+    required("parent", sa.Integer),  # A `seq`; 0 at the root.
+    required("id"),
+    required("digest", sa.Text),  # Of a user's text, which tells an edit from a repeat.
+    required("lineage", sa.Text),  # Of every user message from the root to here.
+    sa.Column("run_key", Key),
+    sa.Column("turn", Key),  # Shared by a run and those that resume it.
+    required("body", JsonText),
+    sa.Column("private", JsonText),
+    sa.Index("messages_by_id", "thread_key", "id", "digest", unique=True),
+)
+
+ACTIVE = "status IN ('queued', 'running')"
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    key(),
+    required("tenant"),
+    required("id"),
+    required("owner"),
+    required("admin", sa.Boolean),
+    part_of("threads", "thread_key"),
+    required("agent"),
+    required("version"),
+    sa.Column("parent", Key),  # The run that delegated to this one.
+    required("status", sa.Text),
+    required("background", sa.Boolean),
+    required("inbox", sa.Boolean),  # While queued, the live run may take its messages instead.
+    sa.Column("executor", sa.Text),  # The replica that runs it, or will.
+    required("epoch", sa.Integer, default=0),
+    required("enqueued", sa.Boolean, default=False),
+    required("crashes", sa.Integer, default=0),
+    required("cancelling", sa.Boolean, default=False),
+    required("options", JsonText),
+    sa.Column("input", JsonText),  # Until it starts.
+    sa.Column("start_head", sa.Integer),  # The thread's head once the input had joined it.
+    sa.Column("outcome", JsonText),
+    required("created_at", Millis),
+    sa.Column("ended_at", Millis),
+    sa.Index("runs_by_id", "tenant", "id", unique=True),
+    sa.Index("runs_by_owner", "tenant", "owner", "key"),
+    sa.Index("runs_by_thread", "thread_key", "key"),
+    partial_index("runs_active", "thread_key", where=ACTIVE),
+    partial_index("runs_one_per_thread", "thread_key", where="status = 'running'", unique=True),
+    sqlite_autoincrement=True,
+)
+
+# No foreign key: its check would double the cost of the most frequent write.
+run_events = sa.Table(
+    "run_events",
+    metadata,
+    required("run_key", Key, primary_key=True),
+    required("seq", sa.Integer, primary_key=True),
+    required("type", sa.Text),
+    required("body", sa.Text),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    part_of("runs", "run_key", primary_key=True),
+    required("body", sa.Text),
+)
+
+prompts = sa.Table(
+    "prompts",
+    metadata,
+    part_of("threads", "thread_key", primary_key=True),
+    required("digest", sa.Text, primary_key=True),
+    required("body", sa.Text),
+)
+
+interrupts = sa.Table(
+    "interrupts",
+    metadata,
+    key(),
+    required("id", unique=True),
+    part_of("threads", "thread_key"),
+    required("run_key", Key),
+    required("turn", Key),
+    required("version"),  # Of the agent, when it asked.
+    required("body", JsonText),
+    required("status", sa.Text, default="open"),  # Then `resolved` or `cancelled`.
+    sa.Column("payload", JsonText),
+    sa.Column("answered_by", SafeText),
+    sa.Column("resumed_by", Key),
+    required("created_at", Millis),
+    required("expires_at", Millis),
+    sa.Index("interrupts_by_thread", "thread_key", "turn"),
+    partial_index("interrupts_open", "key", where="status = 'open'"),
+)
+
+replicas = sa.Table(
+    "replicas",
+    metadata,
+    required("id", sa.Text, primary_key=True),
+    required("seen_at", Millis),
+)

@@ -1,0 +1,66 @@
+"""Threads, and who may reach them."""
+
+from typing import Literal
+
+import sqlalchemy as sa
+
+from perdure.core.errors import NotFound
+from perdure.core.identity import User
+from perdure.core.values import now_ms
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import Row, insert, run_events, runs, threads
+
+Level = Literal["view", "contribute", "own"]
+
+_LOCKED = sa.select(threads).with_for_update(key_share=True)
+_LOCK_BY_KEY = _LOCKED.where(threads.c.key == sa.bindparam("key"))
+
+
+def reachable(user: User, level: Level) -> sa.ColumnElement[bool]:
+    in_tenant = threads.c.tenant == user.tenant
+    return in_tenant if user.admin else in_tenant & (threads.c.owner == user.id)
+
+
+def get(db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool = False) -> Row:
+    query = _LOCKED if lock else sa.select(threads)
+    row = db.execute(query.where(threads.c.id == thread_id, reachable(user, level))).first()
+    if row is None:
+        raise NotFound(f"There is no thread {thread_id!r}.", code="thread_not_found")
+    return row
+
+
+def lock(db: sa.Connection, key: int) -> Row | None:
+    return db.execute(_LOCK_BY_KEY, {"key": key}).first()
+
+
+def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> Row | None:
+    """None if the id is taken."""
+    now = now_ms()
+    values |= {"tenant": user.tenant, "owner": user.id, "created_at": now, "updated_at": now}
+    query = insert(db, threads).on_conflict_do_nothing().returning(threads)
+    return db.execute(query, {"id": thread_id, **values}).first()
+
+
+def update(db: sa.Connection, key: int, **values: object) -> None:
+    db.execute(threads.update().where(threads.c.key == key).values(values))
+
+
+def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page:
+    query = sa.select(threads).where(reachable(user, "view"), threads.c.parent.is_(None))
+    if agent is not None:
+        query = query.where(threads.c.agent == agent)
+    return paging.fetch(db, query, threads.c.updated_at, threads.c.key)
+
+
+def delete(db: sa.Connection, key: int) -> list[int]:
+    """Remove a thread with those of its delegates. Returns the keys of all of them."""
+    family = sa.select(threads.c.key).where(threads.c.key == key).cte(recursive=True)
+    family = family.union_all(sa.select(threads.c.key).where(threads.c.parent == family.c.key))
+    keys = list(db.scalars(sa.select(family)))
+    theirs = runs.c.thread_key.in_(keys)
+    # Fence writers first, or one could add events that nothing would remove.
+    db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))
+    run_keys = sa.select(runs.c.key).where(theirs)
+    db.execute(run_events.delete().where(run_events.c.run_key.in_(run_keys)))
+    db.execute(threads.delete().where(threads.c.key == key))
+    return keys

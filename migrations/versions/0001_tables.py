@@ -1,0 +1,174 @@
+"""The tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("hash"),
+    )
+    op.create_table(
+        "replicas",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "run_events",
+        sa.Column("run_key", KEY, nullable=False),
+        sa.Column("seq", sa.Integer(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run_key", "seq"),
+    )
+    op.create_table(
+        "threads",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("parent", KEY, nullable=True),
+        sa.Column("head", sa.Integer(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.Column("carry", sa.Text(), nullable=True),
+        sa.Column("waiting", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["parent"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("threads_by_id", "threads", ["tenant", "id"], unique=True)
+    op.create_index("threads_by_owner", "threads", ["tenant", "owner", "updated_at"], unique=False)
+    op.create_index(
+        "threads_by_parent",
+        "threads",
+        ["parent"],
+        unique=False,
+        postgresql_where=sa.text("parent IS NOT NULL"),
+        sqlite_where=sa.text("parent IS NOT NULL"),
+    )
+    op.create_table(
+        "interrupts",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("thread_key", KEY, nullable=False),
+        sa.Column("run_key", KEY, nullable=False),
+        sa.Column("turn", KEY, nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("payload", sa.Text(), nullable=True),
+        sa.Column("answered_by", sa.Text(), nullable=True),
+        sa.Column("resumed_by", KEY, nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["thread_key"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index("interrupts_by_thread", "interrupts", ["thread_key", "turn"], unique=False)
+    op.create_index(
+        "interrupts_open",
+        "interrupts",
+        ["key"],
+        unique=False,
+        postgresql_where=sa.text("status = 'open'"),
+        sqlite_where=sa.text("status = 'open'"),
+    )
+    op.create_table(
+        "messages",
+        sa.Column("thread_key", KEY, nullable=False),
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("parent", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("lineage", sa.Text(), nullable=False),
+        sa.Column("run_key", KEY, nullable=True),
+        sa.Column("turn", KEY, nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("private", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["thread_key"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("thread_key", "seq"),
+    )
+    op.create_index("messages_by_id", "messages", ["thread_key", "id", "digest"], unique=True)
+    op.create_table(
+        "prompts",
+        sa.Column("thread_key", KEY, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["thread_key"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("thread_key", "digest"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("thread_key", KEY, nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("parent", KEY, nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("background", sa.Boolean(), nullable=False),
+        sa.Column("inbox", sa.Boolean(), nullable=False),
+        sa.Column("executor", sa.Text(), nullable=True),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("enqueued", sa.Boolean(), nullable=False),
+        sa.Column("crashes", sa.Integer(), nullable=False),
+        sa.Column("cancelling", sa.Boolean(), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
+        sa.Column("input", sa.Text(), nullable=True),
+        sa.Column("start_head", sa.Integer(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["thread_key"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "runs_active",
+        "runs",
+        ["thread_key"],
+        unique=False,
+        postgresql_where=sa.text("status IN ('queued', 'running')"),
+        sqlite_where=sa.text("status IN ('queued', 'running')"),
+    )
+    op.create_index("runs_by_id", "runs", ["tenant", "id"], unique=True)
+    op.create_index("runs_by_owner", "runs", ["tenant", "owner", "key"], unique=False)
+    op.create_index("runs_by_thread", "runs", ["thread_key", "key"], unique=False)
+    op.create_index(
+        "runs_one_per_thread",
+        "runs",
+        ["thread_key"],
+        unique=True,
+        postgresql_where=sa.text("status = 'running'"),
+        sqlite_where=sa.text("status = 'running'"),
+    )
+    op.create_table(
+        "checkpoints",
+        sa.Column("run_key", KEY, nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_key"], ["runs.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_key"),
+    )
