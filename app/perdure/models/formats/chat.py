@@ -1,0 +1,261 @@
+"""Chat Completions, as spoken by OpenAI, Ollama and every compatible server."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from perdure.core.messages import Message
+from perdure.core.usage import Usage
+from perdure.core.values import Json, dumps
+from perdure.models.endpoint import Endpoint
+from perdure.models.failures import Failure
+from perdure.models.formats.openai import OpenAiWriter, file_fields
+from perdure.models.formats.reader import Reader, count
+from perdure.models.formats.writer import Media, at_openai, wire_name
+
+AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+
+
+@dataclass(slots=True, eq=False)
+class _Call:
+    id: str | None
+    named: bool = False
+    arguments: list[str] = field(default_factory=list)
+    extra: Json | None = None  # Gemini's signature.
+
+    def is_over(self, call_id: str | None, name: str | None) -> bool:
+        """Some servers give all calls one index, and some repeat the name in every piece."""
+        if not (name and self.named):
+            return False
+        if call_id and call_id != self.id:
+            return True
+        try:
+            return bool(self.arguments) and isinstance(json.loads("".join(self.arguments)), dict)
+        except ValueError:
+            return False
+
+
+class ChatReader(Reader):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._calls: list[_Call] = []
+        self._by_index: dict[int | None, _Call] = {}
+        self._reasoning_field: str | None = None
+        self._details: list[Json] = []
+        self._extra: Json | None = None
+
+    def event(self, event: Json) -> None:
+        if counts := event.get("usage"):
+            self.counts = counts
+        for choice in event.get("choices") or ():
+            if delta := choice.get("delta"):
+                if len(delta) == 1 and type(text := delta.get("content")) is str:
+                    self.reply.text(text)
+                else:
+                    self._delta(delta)
+            if reason := choice.get("finish_reason"):
+                self._stop(reason, choice)
+
+    def whole(self, body: Json) -> None:
+        choice = body["choices"][0]
+        calls = choice["message"].get("tool_calls") or ()
+        delta = choice["message"] | {"tool_calls": [c | {"index": i} for i, c in enumerate(calls)]}
+        self.event(body | {"choices": [choice | {"delta": delta}]})
+        self.complete = True
+
+    def done(self) -> None:
+        self.closed = self.complete = True
+
+    def _delta(self, delta: Json) -> None:
+        for name in ("reasoning_content", "reasoning"):
+            if thought := delta.get(name):
+                self._reasoning_field = name
+                self.reply.reasoning(thought)
+                break
+        for detail in delta.get("reasoning_details") or ():
+            self._detail(detail)
+        self._content(delta.get("content"), self.reply.text)
+        if refusal := delta.get("refusal"):
+            self.reply.stop = "refusal"
+            self.reply.text(refusal)
+        for piece in delta.get("tool_calls") or ():
+            self._call_piece(piece)
+        for note in delta.get("annotations") or ():
+            cited = note.get("url_citation") or {}
+            self.cite(cited.get("url"), cited.get("title"))
+        self._extra = delta.get("extra_content") or self._extra
+
+    def _content(self, content: str | list[Json] | None, write: Callable[[str], None]) -> None:
+        if not isinstance(content, list):
+            return write(content or "")
+        for part in content:  # Mistral's reasoning models.
+            self._content(part.get("thinking"), self.reply.reasoning)
+            write(part.get("text") or "")
+        return None
+
+    def _detail(self, piece: Json) -> None:
+        """OpenRouter streams each signed block in pieces, and wants it back whole."""
+        last = self._details[-1] if self._details else {}
+        same = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+        if not last or not same or "data" in piece:
+            self._details.append(piece)
+            return
+        for key, value in piece.items():
+            if value and key in ("text", "summary"):
+                last[key] = (last.get(key) or "") + value
+            elif value:
+                last[key] = value
+
+    def _call_piece(self, piece: Json) -> None:
+        function = piece.get("function") or {}
+        name, arguments = function.get("name"), function.get("arguments") or ""
+        call = self._by_index.get(piece.get("index"))
+        echo = call and not arguments and piece.get("id") == call.id
+        if call is None or (not echo and call.is_over(piece.get("id"), name)):
+            call = self._by_index[piece.get("index")] = _Call(piece.get("id"))
+        call.extra = piece.get("extra_content") or call.extra
+        if name and not call.named:
+            call.named, call.id = True, call.id or piece.get("id")
+            self._calls.append(call)
+            self.call(call, call.id, name)
+            self.reply.arguments(call, "".join(call.arguments))
+        if arguments:
+            call.arguments.append(arguments if isinstance(arguments, str) else dumps(arguments))
+            if call.named:
+                self.reply.arguments(call, call.arguments[-1])
+
+    def _stop(self, reason: str, choice: Json) -> None:
+        if reason in ("error", "insufficient_system_resource"):
+            raise Failure.from_body(choice.get("error") or f"the answer stopped with {reason!r}")
+        self.complete = True
+        if reason == "length":
+            self.reply.stop = "length"
+        elif reason == "content_filter":
+            self.reply.stop = "refusal"
+
+    def finish(self) -> None:
+        if any(call.arguments and not call.named for call in self._by_index.values()):
+            raise Failure("it sent a tool call without a name", 0)
+        fields = {"reasoning_details": self._details, "extra_content": self._extra}
+        kept = {
+            "fields": {name: value for name, value in fields.items() if value},
+            "calls": [c.extra for c in self._calls] if any(c.extra for c in self._calls) else None,
+            # DeepSeek and others need the reasoning that led to a call, under their own name.
+            "reasoning_field": self._calls and not self._details and self._reasoning_field,
+        }
+        if any(kept.values()):
+            self.keep(**{name: value for name, value in kept.items() if value})
+
+    def usage(self, counts: Json) -> Usage:
+        read, written = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
+        unlisted = max(0, count(counts, "total_tokens") - read - written)  # Gemini's thinking.
+        return Usage(
+            read,
+            written + unlisted,
+            count(counts, "completion_tokens_details", "reasoning_tokens") or unlisted,
+            count(counts, "prompt_tokens_details", "cached_tokens"),
+            count(counts, "prompt_tokens_details", "cache_write_tokens"),
+        )
+
+
+class ChatWriter(OpenAiWriter):
+    reader_type = ChatReader
+
+    @staticmethod
+    def mixes_schema(endpoint: Endpoint) -> bool:
+        return at_openai(endpoint)
+
+    def path(self) -> str:
+        return "/chat/completions"
+
+    def body(self) -> Json:
+        own = at_openai(self.endpoint)
+        body = {"model": self.endpoint.model, "messages": self._messages(own), "stream": True}
+        body |= self.sampling()
+        if self.uses("stream options"):
+            body["stream_options"] = {"include_usage": True}
+        if tools := self.tools(_function) + self.hosted_tools():
+            body["tools"] = tools
+        if effort := self.effort():
+            body["reasoning_effort"] = effort
+        if self.max_tokens:
+            old_name = not own and self.uses("max_tokens")
+            body["max_tokens" if old_name else "max_completion_tokens"] = self.max_tokens
+        if (schema := self.request.output_schema) is not None:
+            output = self.output_format(schema)
+            body["response_format"] = {"type": "json_schema", "json_schema": output}
+        return body
+
+    def _messages(self, own: bool) -> list[Json]:
+        # Many chat templates take one system message, and only at the start.
+        late = self.turn_start() if own and self.request.runtime_context else 0
+        system = self.system_text(with_context=not late)
+        written: list[Json] = [{"role": "system", "content": system}] if system else []
+        attached: list[Json] = []  # A tool message holds only text, so a user message follows.
+        for index, message in enumerate(self.request.messages):
+            if attached and message.role != "tool":
+                written.append({"role": "user", "content": attached})
+                attached = []
+            if late and index == late:
+                written.append({"role": "system", "content": self.request.runtime_context})
+            if message.role == "tool":
+                written.append(self._result(message, attached))
+            elif message.role == "user":
+                content = message.content
+                content = content if isinstance(content, str) else self.parts(content) or ""
+                written.append({"role": "user", "content": content})
+            elif message.content or message.tool_calls:
+                written.append(self._assistant(message))
+        if attached:
+            written.append({"role": "user", "content": attached})
+        return written
+
+    def _result(self, message: Message, attached: list[Json]) -> Json:
+        text = message.content
+        if not isinstance(text, str):
+            parts = self.parts(text)
+            text = "\n".join(part["text"] for part in parts if part["type"] == "text")
+            if media := [part for part in parts if part["type"] != "text"]:
+                attached += [self.text_part(f"From tool call {message.tool_call_id}:"), *media]
+                text = text or "The result is attached to the next message."
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": text}
+
+    def _assistant(self, message: Message) -> Json:
+        written: Json = {"role": "assistant", "content": message.text or None}
+        if message.tool_calls:
+            written["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": wire_name(call.name), "arguments": call.arguments},
+                }
+                for call in message.tool_calls
+            ]
+        if kept := self.kept(message):
+            written |= kept.get("fields", {})
+            if name := kept.get("reasoning_field"):
+                written[name] = message.reasoning
+            for call, extra in zip(
+                written.get("tool_calls", ()), kept.get("calls", ()), strict=False
+            ):
+                if extra:
+                    call["extra_content"] = extra
+        return written
+
+    def text_part(self, text: str) -> Json:
+        return {"type": "text", "text": text}
+
+    def media_part(self, media: Media) -> Json | None:
+        if media.kind == "image" and media.source != "file":
+            return {"type": "image_url", "image_url": {"url": media.url}}
+        if media.source == "data" and (audio := AUDIO_FORMATS.get(media.mime_type)):
+            return {"type": "input_audio", "input_audio": {"data": media.value, "format": audio}}
+        if media.kind == "document" and media.source != "url":
+            return {"type": "file", "file": file_fields(media)}
+        return None
+
+
+def _function(name: str, description: str, parameters: Json) -> Json:
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}

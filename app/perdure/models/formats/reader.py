@@ -1,0 +1,84 @@
+"""What reading an answer takes in every format."""
+
+import contextlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+
+import orjson
+
+from perdure.core.reply import Reply
+from perdure.core.usage import Usage
+from perdure.core.values import Json, well_formed
+from perdure.models.failures import Failure
+
+
+class Reader(ABC):
+    """Writes one attempt's answer into `reply`."""
+
+    def __init__(self, reply: Reply, origin: str, tool_names: Mapping[str, str]) -> None:
+        self.reply = reply
+        self.complete = False  # The provider has said why the answer stops.
+        self.closed = False  # It has also said that nothing follows.
+        self.counts: Json = {}  # Its latest usage figures, in its own words.
+        self._origin, self._tool_names = origin, tool_names
+
+    @abstractmethod
+    def event(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def whole(self, body: Json) -> None:
+        """Read an answer that was not streamed."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Keep what must go back. An answer that was cut off keeps nothing."""
+
+    @abstractmethod
+    def usage(self, counts: Json) -> Usage: ...
+
+    def data(self, data: bytes) -> None:
+        if self.closed:
+            return None
+        try:
+            event = orjson.loads(data)
+        except ValueError:
+            if data.strip() == b"[DONE]":
+                return self.done()
+            if not data.strip():
+                return None
+            event = json.loads(data.decode(errors="replace"))  # It takes half a surrogate pair.
+        if event.get("error"):
+            raise Failure.from_body(event)
+        self.event(event)
+
+    def done(self) -> None:
+        self.closed = True
+
+    def add_usage(self) -> None:
+        if self.counts:
+            with contextlib.suppress(TypeError, AttributeError):  # Odd figures spoil no answer.
+                self.reply.usage += self.usage(self.counts)
+
+    def call(self, key: Hashable, call_id: str | None, name: str) -> None:
+        self.reply.call(key, call_id, self._tool_names.get(name, name))
+
+    def keep(self, **blocks: object) -> None:
+        self.reply.opaque = {"origin": self._origin, **blocks}
+
+    def cite(self, url: str | None, title: str | None) -> None:
+        if not url:
+            return
+        url = well_formed(url)
+        source = next((known for known in self.reply.sources if known["url"] == url), None)
+        if source is None:
+            self.reply.sources.append(source := {"url": url})
+        if title:
+            source.setdefault("title", well_formed(title))
+
+
+def count(counts: Json, *path: str) -> int:
+    """A figure that the provider may have left out or sent as null."""
+    for key in path[:-1]:
+        counts = counts.get(key) or {}
+    return counts.get(path[-1]) or 0

@@ -1,0 +1,207 @@
+"""OpenAI's Responses API. Nothing is stored at the provider: reasoning comes back encrypted."""
+
+from typing import Any, ClassVar
+
+from perdure.core.messages import Content, Message, ToolCall
+from perdure.core.usage import Usage
+from perdure.core.values import Json, well_formed
+from perdure.models.endpoint import Endpoint
+from perdure.models.failures import Failure
+from perdure.models.formats.openai import OpenAiWriter, file_fields
+from perdure.models.formats.reader import Reader, count
+from perdure.models.formats.writer import Media, at_openai, model_version, wire_name
+
+
+class ResponsesReader(Reader):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._items: list[Json] = []
+        self._streamed: set[str | None] = set()  # The items whose content came as deltas.
+        self._calls: set[str | None] = set()
+        self._thought = False
+
+    def event(self, event: Json) -> None:
+        match event.get("type"):
+            case "response.output_text.delta" | "response.refusal.delta":
+                self.reply.text(event["delta"])
+            case "response.function_call_arguments.delta":
+                self.reply.arguments(event.get("item_id"), event["delta"])
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self._thought = True
+                self.reply.reasoning(event["delta"])
+            case other:
+                return self._milestone(other, event)
+        self._streamed.add(event.get("item_id"))
+        return None
+
+    def _milestone(self, kind: str | None, event: Json) -> None:
+        match kind:
+            case "response.reasoning_summary_part.added" if self._thought:
+                self.reply.reasoning("\n\n")
+            case "response.output_item.added":
+                self._open(event["item"])
+            case "response.output_item.done":  # Only here is the encrypted content final.
+                self._item(event["item"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._end(event["response"])
+            case "error":
+                raise Failure.from_body(event)
+
+    def whole(self, body: Json) -> None:
+        self._end(body)
+
+    def _open(self, item: Json) -> None:
+        if item["type"] == "function_call" and (key := _key(item)) not in self._calls:
+            self._calls.add(key)
+            self.call(key, item.get("call_id"), item["name"])
+
+    def _item(self, item: Json) -> None:
+        self._items.append(item)
+        self._open(item)
+        unsent = _key(item) not in self._streamed and None not in self._streamed
+        if item["type"] == "function_call" and unsent:
+            self.reply.arguments(_key(item), item.get("arguments") or "")
+        elif item["type"] == "reasoning" and unsent:
+            parts = item.get("summary") or item.get("content") or ()
+            self.reply.reasoning("\n\n".join(part["text"] for part in parts))
+        elif item["type"] == "message":
+            if unsent:
+                self.reply.text(_text(item))
+            for part in item["content"]:
+                if part["type"] == "refusal":
+                    self.reply.stop = "refusal"
+                for note in part.get("annotations") or ():
+                    self.cite(note.get("url"), note.get("title"))
+        for source in (item.get("action") or {}).get("sources") or ():
+            self.cite(source.get("url"), source.get("title"))
+
+    def _end(self, response: Json) -> None:
+        self.counts = response.get("usage") or {}
+        if response.get("status") == "failed" or response.get("error"):
+            raise Failure.from_body(response.get("error") or "the response failed")
+        if not self._items:
+            for item in response.get("output") or ():
+                self._item(item)
+        if reason := (response.get("incomplete_details") or {}).get("reason"):
+            self.reply.stop = "refusal" if reason == "content_filter" else "length"
+        self.complete = self.closed = True
+
+    def finish(self) -> None:
+        items = [item for item in self._items if _can_go_back(item)]
+        while items and items[-1]["type"] == "reasoning":  # Refused without what it led to.
+            items.pop()
+        if any(
+            item["type"] not in ("message", "function_call") or item.get("phase") for item in items
+        ):
+            self.keep(items=[_without_call(item) for item in items])
+
+    def usage(self, counts: Json) -> Usage:
+        return Usage(
+            count(counts, "input_tokens"),
+            count(counts, "output_tokens"),
+            count(counts, "output_tokens_details", "reasoning_tokens"),
+            count(counts, "input_tokens_details", "cached_tokens"),
+            count(counts, "input_tokens_details", "cache_write_tokens"),
+        )
+
+
+def _key(item: Json) -> str | None:
+    return item.get("id") or item.get("call_id")
+
+
+def _text(item: Json) -> str:
+    return "".join(part.get("text") or part.get("refusal") or "" for part in item["content"])
+
+
+def _can_go_back(item: Json) -> bool:
+    return item["type"] != "reasoning" or bool(item.get("encrypted_content") or item.get("content"))
+
+
+def _without_call(item: Json) -> Json:
+    """A call is written from the message, where its id is unique and its arguments are valid."""
+    if item["type"] != "function_call":
+        return item
+    return {key: item[key] for key in ("type", "id") if item.get(key)}
+
+
+class ResponsesWriter(OpenAiWriter):
+    reader_type = ResponsesReader
+    provider_tools: ClassVar = {"web_search": {"type": "web_search"}}
+
+    @staticmethod
+    def mixes_schema(endpoint: Endpoint) -> bool:
+        return at_openai(endpoint) or endpoint.provider in ("openai", "openai-responses")
+
+    def path(self) -> str:
+        return "/responses"
+
+    def body(self) -> Json:
+        late = self.turn_start() if self.request.runtime_context and at_openai(self.endpoint) else 0
+        body = {"model": self.endpoint.model, "input": self._input(late), "stream": True}
+        body |= {"store": False, "include": self._include(), **self.sampling()}
+        if instructions := self.system_text(with_context=not late):
+            body["instructions"] = instructions
+        if tools := self.tools(_function) + self.hosted_tools():
+            body["tools"] = tools
+        if effort := self.effort():
+            shown = effort != "none" and self.uses("reasoning summary")
+            body["reasoning"] = {"effort": effort} | ({"summary": "auto"} if shown else {})
+        if self.max_tokens:
+            body["max_output_tokens"] = max(self.max_tokens, 16)  # The least that it takes.
+        if (schema := self.request.output_schema) is not None:
+            body["text"] = {"format": {"type": "json_schema", **self.output_format(schema)}}
+        return body
+
+    def _include(self) -> list[str]:
+        include = ["web_search_call.action.sources"] if self.request.provider_tools else []
+        may_reason = not 0 < model_version(self.endpoint.model, "gpt") < 5
+        if may_reason and self.uses("encrypted reasoning"):
+            include.append("reasoning.encrypted_content")
+        return include
+
+    def _input(self, late: int) -> list[Json]:
+        items: list[Json] = []
+        for index, message in enumerate(self.request.messages):
+            if late and index == late:
+                items.append({"role": "developer", "content": self.request.runtime_context})
+            if message.role == "assistant":
+                items += self._assistant(message)
+            elif message.role == "user":
+                items.append({"role": "user", "content": self._content(message.content)})
+            else:
+                result = {"call_id": message.tool_call_id, "output": self._content(message.content)}
+                items.append({"type": "function_call_output", **result})
+        return items
+
+    def _content(self, content: Content) -> Content:
+        return content if isinstance(content, str) else self.parts(content) or ""
+
+    def _assistant(self, message: Message) -> list[Json]:
+        calls = [_call(call) for call in message.tool_calls]
+        if items := self.kept(message).get("items"):
+            text = "".join(_text(item) for item in items if item["type"] == "message")
+            slots = sum(item["type"] == "function_call" for item in items)
+            if well_formed(text) == message.text and slots == len(calls):
+                return [i | calls.pop(0) if i["type"] == "function_call" else i for i in items]
+        said = {"type": "message", "role": "assistant", "content": message.text}
+        return [said, *calls] if message.text else calls
+
+    def text_part(self, text: str) -> Json:
+        return {"type": "input_text", "text": text}
+
+    def media_part(self, media: Media) -> Json | None:
+        if media.kind == "image":
+            source = "file_id" if media.source == "file" else "image_url"
+            return {"type": "input_image", source: media.url, "detail": "auto"}
+        return {"type": "input_file", **file_fields(media)} if media.kind == "document" else None
+
+
+def _call(call: ToolCall) -> Json:
+    named = {"call_id": call.id, "name": wire_name(call.name)}
+    return {"type": "function_call", **named, "arguments": call.arguments}
+
+
+def _function(name: str, description: str, parameters: Json) -> Json:
+    # Left unsaid, `strict` makes every optional parameter a required one.
+    declared = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", **declared, "strict": False}

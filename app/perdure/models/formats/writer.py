@@ -1,0 +1,259 @@
+"""What writing a request takes in every format."""
+
+import base64
+import functools
+import json
+import mimetypes
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from perdure.core.errors import ModelError
+from perdure.core.messages import Content, Message, ToolCall
+from perdure.core.model import ModelRequest, Reasoning
+from perdure.core.reply import Reply
+from perdure.core.tools import Tool
+from perdure.core.values import Json, digest, dumps
+from perdure.models.endpoint import Endpoint
+from perdure.models.failures import Failure
+from perdure.models.formats.reader import Reader
+from perdure.models.formats.schemas import inlined
+
+# A part of a request that can be left out, and the case in which it was refused.
+Feature = tuple[str, str]
+
+# How servers object to each feature. The first that a request used and its error matches is blamed.
+OBJECTIONS = {
+    "bound thinking": r"bound to a different conversation",
+    "encrypted reasoning": r"encrypted content is not supported",
+    "signed blocks": r"signature|encrypted.content|of type 'reasoning'|reasoning_(content|details)"
+    r"|messages.{0,80}reasoning|extra_content|thinking. blocks?",
+    "temperature": r"(?=.*temperature).*(support|deprecated|only|allowed|permitted|unknown|unrec)",
+    "reasoning summary": r"summar",
+    "reasoning level": r"reasoning|thinking|effort",
+    "reasoning": r"reasoning|thinking|effort",
+    "stream options": r"stream_options|include_usage",
+    "max_tokens": r"max_completion_tokens",
+    "late context": r"role.{0,40}system|system.{0,40}(role|message)",
+    "references": r"\$ref|\$defs|recursi|circular",
+    "exact schema": r"schema",
+}
+NEAREST_LEVEL: dict[Reasoning, Reasoning] = {"off": "low", "minimal": "low", "xhigh": "high"}
+THINKING_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576}
+
+PORTABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+DATA_URL = re.compile(r"data:([^;,]*)[^,]*;base64,")
+TEXT_TYPES = re.compile(r"text/|application/(.*\+)?(json|xml|yaml|x-yaml|toml)\b")
+USUAL_TYPES = {"image": "image/png", "audio": "audio/wav", "video": "video/mp4"}
+PDF = "application/pdf"
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    kind: str  # image, audio, video or document
+    source: str  # data, url or file
+    value: str
+    mime_type: str
+
+    @classmethod
+    def of(cls, part: Json) -> "Media":
+        source, value = part["source"]["type"], part["source"]["value"]
+        mime_type = part["source"].get("mimeType")
+        if head := DATA_URL.match(value):
+            source, value, mime_type = "data", value[head.end() :], mime_type or head[1]
+        if source == "url" and not mime_type:
+            mime_type = mimetypes.guess_type(value.partition("?")[0])[0]
+        return cls(part["type"], source, value, mime_type or USUAL_TYPES.get(part["type"], PDF))
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.mime_type};base64,{self.value}" if self.source == "data" else self.value
+
+    def as_text(self) -> str | None:
+        if self.source != "data" or not TEXT_TYPES.match(self.mime_type):
+            return None
+        try:
+            return base64.b64decode(self.value).decode("utf-8-sig")
+        except ValueError:
+            return None
+
+
+class Writer(ABC):
+    """Writes one request, leaving out the features in `refused`."""
+
+    reader_type: ClassVar[type[Reader]]
+    provider_tools: ClassVar[dict[str, Json]] = {}
+
+    def __init__(
+        self, endpoint: Endpoint, request: ModelRequest, refused: Collection[Feature] = ()
+    ) -> None:
+        self.endpoint, self.request, self._refused = endpoint, request, refused
+        # Behind a gateway, the start of a model's name tells who signs its blocks.
+        self.origin = f"{endpoint.api}:{endpoint.name.rpartition('/')[0]}"
+        self.max_tokens = min(
+            filter(None, (request.max_output_tokens, endpoint.max_output_tokens)), default=None
+        )
+        self.warnings: dict[str, None] = {}
+        self._used: dict[str, Feature] = {}
+        self._tool_names: dict[str, str] = {}
+        self.reasoning = self._reasoning()
+
+    @staticmethod
+    def mixes_schema(endpoint: Endpoint) -> bool:
+        """Whether the model still calls tools when it is given a response format."""
+        return True
+
+    @abstractmethod
+    def path(self) -> str: ...
+
+    @abstractmethod
+    def body(self) -> Json: ...
+
+    @abstractmethod
+    def text_part(self, text: str) -> Json: ...
+
+    @abstractmethod
+    def media_part(self, media: Media) -> Json | None:
+        """None for what the format cannot carry."""
+
+    def headers(self, secret: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {secret}"} if secret else {}
+
+    def reader(self, reply: Reply) -> Reader:
+        return self.reader_type(reply, self.origin, self._tool_names)
+
+    def continues(self) -> bool:
+        """Whether the provider paused its answer, so that `body` now asks for the rest."""
+        return False
+
+    def uses(self, name: str, case: str = "") -> bool:
+        """Whether to send a feature. If so, it can be blamed for a refusal."""
+        if (name, case) in self._refused:
+            return False
+        self._used[name] = name, case
+        return True
+
+    def blamed_for(self, failure: Failure) -> Feature | None:
+        if failure.status in (400, 422) and failure.code == "model_error":
+            for name, objection in OBJECTIONS.items():
+                if name in self._used and re.search(objection, failure.cause[:500], re.I | re.S):
+                    return self._used[name]
+        return None
+
+    def warn(self, problem: str) -> None:
+        self.warnings[f"The model {self.endpoint.name} {problem}."] = None
+
+    def temperature(self, accepted: bool, highest: float = 2) -> Json:
+        wanted = self.request.temperature
+        if accepted and self.uses("temperature", self.reasoning or ""):
+            if wanted and wanted > highest:
+                self.warn(f"takes a temperature of at most {highest}, which was used")
+            return {"temperature": min(wanted or 0, highest)}
+        if wanted is not None:
+            self.warn(f"does not take a temperature here, so {wanted:g} was left out")
+        return {}
+
+    def _reasoning(self) -> Reasoning | None:
+        wanted = self.request.reasoning
+        if wanted is None or (wanted in NEAREST_LEVEL and self.uses("reasoning level", wanted)):
+            return wanted
+        level = NEAREST_LEVEL.get(wanted, wanted)
+        if not self.uses("reasoning", level):
+            self.warn(f"does not take `reasoning: {wanted}`, so its own default was used")
+            return None
+        if level != wanted:
+            self.warn(f"does not take `reasoning: {wanted}`, so `{level}` was used")
+        return level
+
+    def system_text(self, with_context: bool) -> str:
+        texts = [part.text for part in self.request.system]
+        return "\n\n".join(filter(None, [*texts, with_context and self.request.runtime_context]))
+
+    def turn_start(self) -> int:
+        """The index of the last user message, which stays put for all the steps of a run."""
+        messages = self.request.messages
+        return next((i for i in range(len(messages) - 1, 0, -1) if messages[i].role == "user"), 0)
+
+    def kept(self, message: Message) -> Json:
+        """What this provider, and no other, asked to have back with a message."""
+        if not message.opaque or message.opaque.get("origin") != self.origin:
+            return {}
+        if self.uses("signed blocks"):
+            return message.opaque
+        self.warn("refused its own earlier reasoning, which was left out")
+        return {}
+
+    def parts(self, content: Content) -> list[Json]:
+        """The content without empty texts, which providers refuse."""
+        if isinstance(content, str):
+            return [self.text_part(content)] if content.strip() else []
+        return [written for part in content for written in self._part(part)]
+
+    def _part(self, part: Json) -> list[Json]:
+        if part["type"] == "text":
+            return self.parts(part["text"])
+        media = Media.of(part)
+        if (text := media.as_text()) is not None:
+            return self.parts(text)
+        if written := self.media_part(media):
+            return [written]
+        what = f"{media.kind} ({media.mime_type}, given as {media.source})"
+        self.warn(f"cannot be sent an attached {what}, which was left out")
+        return [self.text_part(f"[An attached {what} was left out: you cannot read it.]")]
+
+    def tools(self, declare: Callable[[str, str, Json], Json]) -> list[Json]:
+        return [
+            declare(self._declared_name(tool), tool.description, self._parameters(tool))
+            for tool in self.request.tools
+        ]
+
+    def hosted_tools(self) -> list[Json]:
+        for name in self.request.provider_tools:
+            if name not in self.provider_tools:
+                raise ModelError(f"The model {self.endpoint.name} has no provider tool {name!r}.")
+        return [self.provider_tools[name] for name in self.request.provider_tools]
+
+    def _declared_name(self, tool: Tool) -> str:
+        name = wire_name(tool.name)
+        self._tool_names[name] = tool.name
+        return name
+
+    def _parameters(self, tool: Tool) -> Json:
+        schema, text = tool.parameters, dumps(tool.parameters)
+        if '"$ref"' in text:
+            schema, exact = inlined(text)
+            if not exact and self.uses("references"):
+                schema = tool.parameters
+            elif not exact:
+                self.warn(f"takes no $ref, so part of the schema of {tool.name} was left open")
+        if "properties" in schema and "type" in schema:
+            return schema
+        return {"type": "object", "properties": {}, **schema}
+
+
+@functools.lru_cache(maxsize=16384)
+def wire_name(name: str) -> str:
+    """A name that every provider accepts, and that is the same in every request."""
+    if PORTABLE_NAME.fullmatch(name):
+        return name
+    plain = re.sub(r"^(?=[0-9-])|[^A-Za-z0-9_-]", "_", name)
+    return f"{plain[:51]}_{digest(name)[:12]}"
+
+
+def arguments_of(call: ToolCall) -> Json:
+    arguments = json.loads(call.arguments)
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def at_openai(endpoint: Endpoint) -> bool:
+    """Whether this is OpenAI's own service, rather than a server that imitates it."""
+    return (urlsplit(endpoint.base_url).hostname or "").endswith((".openai.com", ".azure.com"))
+
+
+def model_version(model: str, family: str) -> float:
+    """4.6 for claude-opus-4-6, 2.5 for gemini-2.5-pro, and 0 for a name without a version."""
+    found = re.search(rf"{family}-(?:[a-z]+-)?(\d)(?:[.-](\d)(?!\d))?", model)
+    return float(f"{found[1]}.{found[2] or 0}") if found else 0

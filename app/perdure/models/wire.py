@@ -1,0 +1,115 @@
+"""A model behind an HTTP API, in any of the four wire formats."""
+
+import functools
+from dataclasses import replace
+
+from yarl import URL
+
+from perdure.core.errors import ModelError
+from perdure.core.model import ModelInfo, ModelRequest, SystemPart
+from perdure.core.reply import Reply
+from perdure.core.values import Json, dumps, parse_untrusted
+from perdure.models.endpoint import Endpoint
+from perdure.models.failures import Failure
+from perdure.models.formats.anthropic import AnthropicWriter
+from perdure.models.formats.chat import ChatWriter
+from perdure.models.formats.gemini import GeminiWriter
+from perdure.models.formats.responses import ResponsesWriter
+from perdure.models.formats.writer import Feature, Writer
+from perdure.models.http import Http
+
+WRITERS: dict[str, type[Writer]] = {
+    "openai-chat": ChatWriter,
+    "openai-responses": ResponsesWriter,
+    "anthropic": AnthropicWriter,
+    "anthropic-vertex": AnthropicWriter,
+    "google": GeminiWriter,
+    "google-vertex": GeminiWriter,
+}
+MAX_REMEMBERED_REFUSALS = 1000
+SCHEMA_PROMPT = "Call tools as needed. Your final answer must be only JSON that fits this schema:\n"
+
+
+class WireModel:
+    def __init__(self, endpoint: Endpoint, info: ModelInfo, http: Http) -> None:
+        self.endpoint, self.info, self._http = endpoint, info, http
+        self._format = WRITERS[endpoint.api]
+        self._refused: frozenset[Feature] = frozenset()
+
+    async def stream(self, request: ModelRequest, reply: Reply) -> None:
+        reply.model = self.info.name
+        schema = request.output_schema
+        if schema is None or not request.tools or self._format.mixes_schema(self.endpoint):
+            await self._ask(request, reply)
+        else:
+            await self._ask_tools_first(request, schema, reply)
+
+    async def _ask_tools_first(self, request: ModelRequest, schema: Json, reply: Reply) -> None:
+        """Where a response format would suppress calls, it is used only to redo a bad answer."""
+        system = [*request.system, SystemPart(SCHEMA_PROMPT + dumps(schema))]
+        draft = Reply()
+        try:
+            await self._ask(replace(request, system=system, output_schema=None), draft)
+        finally:
+            reply.usage += draft.usage
+            reply.warnings += draft.warnings
+        message = draft.close()
+        if not (message.tool_calls or draft.stop != "end" or _fits(message.text, schema)):
+            return await self._ask(replace(request, tools=(), provider_tools=()), reply)
+        reply.stop, reply.opaque, reply.sources = draft.stop, draft.opaque, draft.sources
+        reply.reasoning(message.reasoning)
+        reply.text(message.text)
+        for call in message.tool_calls:
+            reply.call(call.id, call.id, call.name)
+            reply.arguments(call.id, call.arguments)
+        return None
+
+    async def _ask(self, request: ModelRequest, reply: Reply) -> None:
+        """Send the request, again without each optional feature that the server objects to."""
+        refused = self._refused
+        while True:
+            writer = self._format(self.endpoint, request, refused)
+            secret = await self.endpoint.token() if self.endpoint.token else self.endpoint.api_key
+            try:
+                await self._send(writer, secret and secret.strip(), reply)
+                break
+            except Failure as failure:
+                if reply.started or not (feature := writer.blamed_for(failure)):
+                    raise failure.explained(self.endpoint, secret and secret.strip()) from None
+                refused |= {feature}
+        reply.warnings += [text for text in writer.warnings if text not in reply.warnings]
+        # Only a refusal that a success has confirmed is remembered.
+        if refused is not self._refused and len(self._refused) < MAX_REMEMBERED_REFUSALS:
+            self._refused |= {feature for feature in refused if feature[0] != "signed blocks"}
+
+    async def _send(self, writer: Writer, secret: str | None, reply: Reply) -> None:
+        more = True
+        while more:
+            body = dumps(writer.body()).encode()
+            try:
+                url = _url(self.endpoint.base_url, writer.path())
+            except ValueError:
+                raise ModelError(f"The base URL of {self.endpoint.name} is not valid.") from None
+            await self._http.post(url, writer.headers(secret), body, lambda: writer.reader(reply))
+            more = writer.continues()
+
+
+@functools.lru_cache(maxsize=1024)
+def _url(base_url: str, path: str) -> URL:
+    base, (path, _, query) = URL(base_url), path.partition("?")
+    if not base.host or base.scheme not in ("http", "https"):
+        raise ValueError("not a web address")
+    joined = base.with_path(base.path.rstrip("/") + path, keep_query=True)
+    return joined.extend_query(query) if query else joined
+
+
+def _fits(text: str, schema: Json) -> bool:
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    try:  # The empty registry keeps a remote $ref from being fetched.
+        validator = validator_for(schema)(schema, registry=Registry())
+        return bool(validator.is_valid(parse_untrusted(text)))
+    except (ValueError, Unresolvable):
+        return False
