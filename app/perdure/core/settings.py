@@ -26,6 +26,15 @@ class Paths(Table):
     skills: list[Path] = [Path("skills"), Path(".agents/skills")]
 
 
+class SandboxLimits(Table):
+    """What `perdure sandbox` gives each job, and how many it runs at once."""
+
+    memory_mib: int = Field(default=1024, ge=32)
+    processes: int = Field(default=128, ge=4)
+    file_mib: int = Field(default=256, gt=0)
+    jobs: int = Field(default=8, gt=0)
+
+
 class Settings(Table):
     # Models
     model: str = "auto"
@@ -39,6 +48,14 @@ class Settings(Table):
     paths: Paths = Paths()
     tool_timeout_seconds: float = Field(300, gt=0)
     disabled_tools: list[str] = []
+
+    # Scripts and built-in tools
+    script_execution: bool = True
+    workspace_dir: Path = Path(".perdure/workspaces")
+    fetch_allowed_hosts: list[str] = []
+    sandbox_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    sandbox_auth_token: SecretStr | None = None
+    sandbox_limits: SandboxLimits = SandboxLimits()
 
     # Storage and replicas
     database_url: SecretStr | None = None
@@ -63,4 +80,11 @@ class Settings(Table):
     @model_validator(mode="after")
     def _check_models(self) -> Self:
         check_model_tables(self)
+        return self
+
+    @model_validator(mode="after")
+    def _check_sandbox(self) -> Self:
+        if bool(self.sandbox_url) != bool(self.sandbox_auth_token):
+            missing = "SANDBOX_AUTH_TOKEN" if self.sandbox_url else "SANDBOX_URL"
+            raise ValueError(f"{missing} is not set: the sandbox needs both its URL and its token")
         return self

@@ -1,0 +1,20 @@
+"""A job as a plain subprocess, for development. It can do whatever the server's user can."""
+
+import os
+import sys
+from pathlib import Path
+
+from perdure.capabilities.execution.job import Job, JobResult
+from perdure.capabilities.execution.process import supervise, unpacked
+
+INHERITED = ("HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
+
+
+async def run_locally(job: Job) -> JobResult:
+    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    ours, theirs = [str(Path(sys.executable).parent)], os.get_exec_path()
+    # A script needs the project's packages; a command should find what the user's shell finds.
+    path = os.pathsep.join(ours + theirs if job.files else theirs + ours)
+    async with unpacked(job.files) as files:
+        env = {**inherited, **job.env, "PATH": path, "JOB_FILES": str(files)}
+        return await supervise(job, job.argv, job.workspace or files, env)
