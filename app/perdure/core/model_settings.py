@@ -56,7 +56,7 @@ class ProviderSettings(ModelFacts):
 class ModelEntry(ModelFacts):
     model: str | None = None  # provider/model; the entry's own name if left out.
     roles: tuple[Role, ...] = ()
-    deprecated: bool = False
+    deprecated: bool | None = None  # As the price data says, if left out.
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,115 @@
+"""One model of one provider: what is known about it, and whether a policy admits it."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from perdure.core.agent import ModelPolicy
+from perdure.core.model import ModelInfo
+from perdure.core.model_settings import ModelEntry, Prices, TenantPolicy
+from perdure.models.prices import Listing, PriceList, look_up
+from perdure.models.providers import Provider
+
+FREE = Prices(input=0, output=0)
+# Ollama cuts a longer prompt without a word, so assume the least that it gives a model.
+OWN_WINDOWS = {"local": 8192, "ollama": 4096}
+ASSUMED_WINDOW = 128_000
+
+TRAITS = ("tools", "structured_output", "reasoning", "vision")  # The rest are provider tools.
+NO_SCHEMA = re.compile(r"gpt-3|gpt-4($|-)|claude-([23]|(opus|sonnet)-4($|-0|-2025|@))")
+REASONS = re.compile(r"^o\d|gpt-([5-9]|oss)|claude-(3-7|[a-z]+-[4-9])|gemini-(2\.5|[3-9])")
+SEES = re.compile(r"^o[34]($|-2)|o4-mini|gpt-(4[o.]|[5-9])|claude-(?!2)|gemini")
+PROVIDER_TOOLS = {
+    "openai-responses": (re.compile(r"^o[3-9](?!-mini)|o4-mini|gpt-(4o|4\.1(?!-nano)|[5-9])")),
+    "anthropic": re.compile(r"claude-(3-[57]|[a-z]+-[4-9])"),
+    "google": re.compile(r"gemini-[2-9]"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    provider: Provider
+    model: str
+    entry: ModelEntry
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider.name}/{self.model}"
+
+    def stated(self, fact: str) -> Any:
+        """What the model's entry in the settings says, or else its provider's."""
+        own = getattr(self.entry, fact)
+        return getattr(self.provider.entry, fact) if own is None else own
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    info: ModelInfo
+    prices: PriceList | None
+    capabilities: frozenset[str]
+    residency: str | None
+    deprecated: bool
+
+
+def learn(candidate: Candidate) -> Facts:
+    """The settings outrank the price data, which this may take a while to load."""
+    provider, prices = candidate.provider, candidate.stated("prices")
+    if provider.kind in OWN_WINDOWS:
+        listing = Listing(lambda tokens: FREE, OWN_WINDOWS[provider.kind])
+    else:
+        listing = look_up(candidate.model, provider.vendor, provider.base_url)
+    price_list = (lambda tokens: prices) if prices else listing.prices
+    stated = candidate.stated("capabilities")
+    capabilities = frozenset(map(_spelling, _presumed(candidate) if stated is None else stated))
+    info = ModelInfo(
+        candidate.name,
+        candidate.stated("context_window") or listing.context_window or ASSUMED_WINDOW,
+        structured_output="structured_output" in capabilities,
+        provider_tools=capabilities.difference(TRAITS),
+        priced=price_list is not None,
+    )
+    deprecated = candidate.entry.deprecated
+    deprecated = listing.deprecated if deprecated is None else deprecated
+    return Facts(info, price_list, capabilities, candidate.stated("residency"), deprecated)
+
+
+def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[str]:
+    found = []
+    if isinstance(policy, TenantPolicy):
+        if not any(fnmatchcase(candidate.name, pattern) for pattern in policy.allow):
+            found.append("it is not among the allowed models")
+        if any(fnmatchcase(candidate.name, pattern) for pattern in policy.deny):
+            found.append("it is among the denied models")
+    if lacking := [
+        c for c in policy.required_capabilities if _spelling(c) not in facts.capabilities
+    ]:
+        found.append(f"it lacks {', '.join(lacking)}")
+    stays_here = candidate.provider.kind == "local" and facts.residency is None
+    wanted = policy.residency
+    if wanted and not stays_here and wanted.lower() != (facts.residency or "").lower():
+        found.append(f"its residency is {facts.residency or 'not stated'}, not {wanted}")
+    if policy.max_price is not None:
+        if facts.prices is None:
+            found.append("its price is not known")
+        elif (price := facts.prices(0).output) > policy.max_price:
+            found.append(f"a million output tokens cost ${price:g}, over ${policy.max_price:g}")
+    return found
+
+
+def _presumed(candidate: Candidate) -> list[str]:
+    provider, model = candidate.provider, candidate.model.lower()
+    searchers = PROVIDER_TOOLS.get(provider.api)
+    known = {
+        "tools": True,
+        "structured_output": not NO_SCHEMA.search(model),
+        "reasoning": REASONS.search(model),
+        "vision": SEES.search(model),
+        "web_search": searchers and searchers.search(model),
+    }
+    return [capability for capability, present in known.items() if present]
+
+
+def _spelling(capability: str) -> str:
+    """kebab-case, camelCase and snake_case name the same capability."""
+    return re.sub(r"-|(?<=[a-z])(?=[A-Z])", "_", capability).lower()

@@ -1,0 +1,65 @@
+"""Prices and context windows, from the data that ships inside genai-prices."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from perdure.core.model_settings import Prices
+from perdure.core.usage import Usage
+
+PriceList = Callable[[int], Prices]  # By input tokens: long prompts often cost more for each.
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    prices: PriceList | None = None
+    context_window: int | None = None
+    deprecated: bool = False
+
+
+def cost(usage: Usage, price_list: PriceList) -> float:
+    prices = price_list(usage.input_tokens)
+    read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
+    return (
+        max(0, usage.input_tokens - read - written) * prices.input
+        + read * (prices.input if prices.cached_input is None else prices.cached_input)
+        + written * (prices.input if prices.cache_write is None else prices.cache_write)
+        + usage.output_tokens * prices.output
+    ) / 1e6
+
+
+def look_up(model: str, vendor: str | None, base_url: str) -> Listing:
+    """Ask the server's own price list first, then those of whoever the name points to."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    *prefixes, bare = model.split("/")
+    attempts = [(model, None, base_url), (model, vendor, None)]
+    attempts += [(bare, prefix, None) for prefix in prefixes]
+    for name, provider, url in attempts:
+        try:
+            _, found = get_snapshot().find_provider_model(name, None, provider, url)
+        except LookupError:
+            continue
+        return Listing(_price_list(found), found.context_window, bool(found.deprecated))
+    return Listing()
+
+
+def _price_list(model: Any) -> PriceList | None:
+    def prices(input_tokens: int) -> Prices:
+        now = model.get_prices(datetime.now(UTC))  # Some change with the date or the hour.
+        return Prices(
+            input=_rate(now.input_mtok, input_tokens) or 0,
+            output=_rate(now.output_mtok, input_tokens) or 0,
+            cached_input=_rate(now.cache_read_mtok, input_tokens),
+            cache_write=_rate(now.cache_write_mtok, input_tokens),
+        )
+
+    return None if model.get_prices(datetime.now(UTC)).input_mtok is None else prices
+
+
+def _rate(price: Any, input_tokens: int) -> float | None:
+    if hasattr(price, "tiers"):
+        reached = [tier.price for tier in price.tiers if input_tokens > tier.start]
+        price = reached[-1] if reached else price.base
+    return None if price is None else float(price)

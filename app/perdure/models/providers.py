@@ -1,0 +1,168 @@
+"""Where each provider is, and whether the settings and variables are enough to call it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from perdure.core.model_settings import Api, ProviderSettings
+from perdure.core.settings import Settings
+from perdure.models.local import source
+
+OLLAMA_PORT = 11434
+GOOGLE_MULTI_REGIONS = ("us", "eu")
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    name: str
+    api: Api
+    base_url: str
+    kind: Literal["hosted", "vertex", "ollama", "local"] = "hosted"
+    vendor: str | None = None  # Whose price list and tools apply.
+    api_key: str | None = field(default=None, repr=False)
+    api_key_env: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    missing: str | None = None  # What to do before it can be called.
+    automatic: bool = False  # Whether `auto` and roles may choose it.
+    entry: ProviderSettings = field(default_factory=ProviderSettings)
+
+
+@dataclass(frozen=True, slots=True)
+class _Vendor:
+    api: Api
+    url: str
+    url_env: str
+    key_envs: tuple[str, ...]
+    roles: Mapping[str, str]
+
+
+VENDORS = {
+    "openai": _Vendor(
+        "openai-responses",
+        "https://api.openai.com/v1",
+        "OPENAI_BASE_URL",
+        ("OPENAI_API_KEY",),
+        {"fast": "gpt-5.4-nano", "smart": "gpt-5.4"},
+    ),
+    "google": _Vendor(
+        "google",
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        {"fast": "gemini-3.5-flash-lite", "smart": "gemini-3.8-flash"},
+    ),
+    "anthropic": _Vendor(
+        "anthropic",
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        ("ANTHROPIC_API_KEY",),
+        {"fast": "claude-haiku-5-5", "smart": "claude-sonnet-5-5"},
+    ),
+}
+# In the order that `auto` tries them, then those that are only ever chosen by name.
+ORDER = ("openai", "google-vertex", "google", "anthropic", "ollama", "local")
+BY_NAME = ("openai-chat", "openai-responses", "anthropic-vertex")
+
+
+def find_providers(settings: Settings, environ: Mapping[str, str]) -> dict[str, Provider]:
+    """Every provider, in the order that `auto` tries them."""
+    variables = {name: value.strip() for name, value in environ.items() if value.strip()}
+    found = {}
+    for name in dict.fromkeys([*settings.providers, *ORDER, *BY_NAME]):
+        entry = settings.providers.get(name, ProviderSettings())
+        provider = _provider(name, entry, variables)
+        found[name] = replace(
+            provider,
+            api=entry.api or provider.api,
+            base_url=provider.base_url.rstrip("/"),
+            roles={"fast": entry.model, "smart": entry.model} if entry.model else provider.roles,
+            automatic=name != "anthropic-vertex"
+            and (provider.automatic or name in settings.providers),
+        )
+    return found
+
+
+def _provider(name: str, entry: ProviderSettings, variables: Mapping[str, str]) -> Provider:
+    if name in ("google-vertex", "anthropic-vertex"):
+        return _vertex(name, entry, variables)
+    if name in VENDORS or name in BY_NAME:
+        return _vendor(name, entry, variables)
+    if name == "local" and not entry.base_url:
+        roles = dict.fromkeys(("fast", "smart"), source.DEFAULT_MODEL)
+        missing = None if source.installed() else f"run {source.INSTALL}"
+        return Provider(name, "openai-chat", "", "local", roles=roles, missing=missing, entry=entry)
+    key = variables.get(entry.api_key_env or "")
+    server = Provider(
+        name,
+        "openai-chat",
+        entry.base_url or _ollama_url(variables.get("OLLAMA_HOST", "127.0.0.1")),
+        api_key=key,
+        api_key_env=entry.api_key_env,
+        missing=f"set {entry.api_key_env}" if entry.api_key_env and not key else None,
+        entry=entry,
+    )
+    if name == "ollama":
+        url = server.base_url.rstrip("/").removesuffix("/v1") + "/v1"
+        return replace(server, base_url=url, kind="ollama", automatic="OLLAMA_HOST" in variables)
+    return server
+
+
+def _vendor(name: str, entry: ProviderSettings, variables: Mapping[str, str]) -> Provider:
+    vendor_name = name.partition("-")[0]
+    vendor = VENDORS[vendor_name]
+    url = entry.base_url or variables.get(vendor.url_env)
+    key_envs = (entry.api_key_env,) if entry.api_key_env else vendor.key_envs
+    key_env = next((env for env in key_envs if env in variables), key_envs[0])
+    keyless = url and not entry.api_key_env  # A server of one's own may ask for none.
+    missing = None if key_env in variables or keyless else f"set {key_env}"
+    if url and not url.startswith(("http://", "https://")):
+        missing = f"begin {vendor.url_env} with http:// or https://"
+    return Provider(
+        name,
+        "openai-chat" if name == "openai-chat" or (name == "openai" and url) else vendor.api,
+        url or vendor.url,
+        vendor=vendor_name,
+        api_key=variables.get(key_env),
+        api_key_env=key_env,
+        roles=vendor.roles,
+        missing=missing,
+        automatic=name in ORDER and bool(url or key_env in variables),
+        entry=entry,
+    )
+
+
+def _vertex(name: str, entry: ProviderSettings, variables: Mapping[str, str]) -> Provider:
+    publisher = name.partition("-")[0]
+    project = variables.get("GOOGLE_CLOUD_PROJECT")
+    location = variables.get("GOOGLE_CLOUD_LOCATION", "global")
+    if publisher == "anthropic":
+        project = variables.get("ANTHROPIC_VERTEX_PROJECT_ID", project)
+        location = variables.get("CLOUD_ML_REGION", location)
+    url = entry.base_url or variables.get(f"{publisher.upper()}_VERTEX_BASE_URL")
+    url = (url or _vertex_url(location)).rstrip("/").removesuffix("/v1")
+    return Provider(
+        name,
+        VENDORS[publisher].api,
+        f"{url}/v1/projects/{project}/locations/{location}/publishers/{publisher}",
+        "vertex",
+        vendor="google",
+        roles=VENDORS[publisher].roles,
+        missing=None if project else "set GOOGLE_CLOUD_PROJECT",
+        automatic=variables.get("GOOGLE_GENAI_USE_VERTEXAI", "").lower() in ("true", "1"),
+        entry=entry.model_copy(update={"residency": entry.residency or location}),
+    )
+
+
+def _vertex_url(location: str) -> str:
+    if location in GOOGLE_MULTI_REGIONS:
+        return f"https://aiplatform.{location}.rep.googleapis.com"
+    return f"https://{'' if location == 'global' else f'{location}-'}aiplatform.googleapis.com"
+
+
+def _ollama_url(host: str) -> str:
+    """OLLAMA_HOST may be a URL, a host with a port, or either of those two alone."""
+    if "://" in host:
+        return host
+    address, slash, path = host.partition("/")
+    port = "" if ":" in address.rpartition("]")[2] else f":{OLLAMA_PORT}"
+    return f"http://{'127.0.0.1' * address.startswith(':')}{address}{port}{slash}{path}"

@@ -1,0 +1,193 @@
+"""Turn a name (`auto`, a role, a registry name or provider/model) into a model to call."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from perdure.core.agent import ModelPolicy
+from perdure.core.errors import ConfigError, ModelError
+from perdure.core.model import Model, ModelInfo
+from perdure.core.model_settings import ROLES, ModelEntry, model_problem
+from perdure.core.settings import Settings
+from perdure.models.candidate import Candidate, learn, objections
+from perdure.models.endpoint import Endpoint
+from perdure.models.http import Http
+from perdure.models.local import source
+from perdure.models.local.model import LocalModel
+from perdure.models.ollama import newest_model
+from perdure.models.providers import Provider, find_providers
+from perdure.models.routing import Fallback, Metered
+from perdure.models.vertex import VertexTokens
+from perdure.models.wire import WireModel
+
+REMEMBERED = 1024  # Names can come from stored agents, so there is no end to them.
+WAYS = f"""To get a model, do one of these:
+- set OPENAI_API_KEY, GEMINI_API_KEY or ANTHROPIC_API_KEY, in the environment or in .env
+- for Vertex AI, set GOOGLE_GENAI_USE_VERTEXAI=true and GOOGLE_CLOUD_PROJECT
+- for Ollama, set OLLAMA_HOST
+- for a gateway or compatible server, add [providers.NAME] with base_url and model to perdure.toml
+- for a small model on this machine, run {source.INSTALL}"""
+ONLY_A_TRIAL = (
+    "This small model proves an install and is not fit for production. For a better one, set "
+    "OPENAI_API_KEY, GEMINI_API_KEY, ANTHROPIC_API_KEY or OLLAMA_HOST, or the `model` setting."
+)
+
+
+class Models:
+    def __init__(self, settings: Settings, environ: Mapping[str, str], root: Path) -> None:
+        self._settings, self._environ, self._root = settings, environ, root
+        self._providers = find_providers(settings, environ)
+        self._http = Http(settings.model_retries, settings.model_idle_seconds)
+        key_file = environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+        self._tokens = VertexTokens(root / Path(key_file).expanduser() if key_file else None)
+        self._resolved: dict[tuple[object, ...], Model] = {}
+
+    async def resolve(self, name: str, *, policy: ModelPolicy, tenant: str) -> Model:
+        """Raises ConfigError, saying why each candidate failed."""
+        tenant = tenant if tenant in self._settings.model_policies else "*"
+        key = (name, tenant, policy.residency, policy.max_price, *policy.required_capabilities)
+        if (model := self._resolved.get(key)) is None:
+            model = await self._choose(name, policy, tenant)
+            if len(self._resolved) >= REMEMBERED:
+                self._resolved.clear()
+            model = self._resolved.setdefault(key, model)
+        return model
+
+    async def prepare(self, names: Iterable[str]) -> list[str]:
+        """Start the local models that `names` need. Returns lines for the log, problems too."""
+        lines = []
+        for name in dict.fromkeys(names):
+            try:
+                candidates, failures = await self._candidates(name)
+                if not candidates:
+                    raise self._nothing_fits(name, failures)
+                chosen = candidates[:1] if name == "auto" else candidates
+                if chosen[0].name != name:
+                    lines.append(f"Model {name} is {', then '.join(c.name for c in chosen)}.")
+                lines += [f"Model {name} passed over {failure}." for failure in failures]
+                for candidate in chosen:
+                    lines += await self._start(candidate)
+            except (ConfigError, ModelError) as error:
+                lines.append(error.message)
+        return list(dict.fromkeys(lines))
+
+    async def aclose(self) -> None:
+        """Local models stay up for the rest of the process, which shares them."""
+        await self._http.aclose()
+
+    async def _choose(self, name: str, policy: ModelPolicy, tenant: str) -> Model:
+        policies = {"model-policy": policy}
+        if tenant_policy := self._settings.model_policies.get(tenant):
+            policies["the tenant's policy"] = tenant_policy
+        candidates, failures = await self._candidates(name)
+        fitting = []
+        for candidate in candidates:
+            facts = await asyncio.to_thread(learn, candidate)
+            reasons = ["it is deprecated"] if facts.deprecated and name in ROLES else []
+            for whose, rules in policies.items():
+                reasons += [f"{text} ({whose})" for text in objections(candidate, facts, rules)]
+            if reasons:
+                failures.append(f"{candidate.name}: {'; '.join(reasons)}")
+            else:
+                fitting.append(Metered(self._connect(candidate, facts.info), facts.prices))
+        if not fitting:
+            raise self._nothing_fits(name, failures, advise=not candidates)
+        return Fallback(fitting) if name in ROLES and len(fitting) > 1 else fitting[0]
+
+    async def _candidates(self, name: str) -> tuple[list[Candidate], list[str]]:
+        """Those that could be called, best first, and why each other one could not."""
+        if problem := model_problem(name, self._settings):
+            raise ConfigError(problem)
+        failures: list[str] = []
+        names = self._listed(name)
+        if not names:
+            names = await self._defaults(name, failures)
+        candidates = []
+        for candidate in map(self._candidate, names):
+            try:
+                if candidate.provider.missing:
+                    raise ConfigError(candidate.provider.missing)
+                if candidate.provider.kind == "local":
+                    source.locate(candidate.model, self._root)
+                candidates.append(candidate)
+            except ConfigError as error:
+                failures.append(f"{candidate.name}: {error.message}")
+        return candidates, failures
+
+    def _listed(self, name: str) -> list[str]:
+        """The names that the user gave for `name`."""
+        if name != "auto" and name not in ROLES:
+            return [name]
+        entries = self._settings.models
+        own = [name] if name in entries else []
+        return own + [key for key, entry in entries.items() if name in entry.roles and key != name]
+
+    async def _defaults(self, name: str, failures: list[str]) -> list[str]:
+        """Each configured provider's model for a role; the local one only if there is no other."""
+        role = "fast" if name == "auto" else name
+        configured = [provider for provider in self._providers.values() if provider.automatic]
+        names = []
+        for provider in configured or [self._providers["local"]]:
+            try:
+                names.append(await self._default(provider, role))
+            except ConfigError as error:
+                failures.append(f"{provider.name}: {error.message}")
+        return names
+
+    async def _default(self, provider: Provider, role: str) -> str:
+        if not provider.entry.model:
+            for name in self._listed(role):
+                candidate = self._candidate(name)
+                if candidate.provider is provider and not candidate.entry.deprecated:
+                    return name
+        if model := provider.roles.get(role):
+            return f"{provider.name}/{model}"
+        if provider.kind == "ollama":
+            return f"ollama/{await newest_model(provider)}"
+        raise ConfigError(f"give providers.{provider.name} a model")
+
+    def _candidate(self, name: str) -> Candidate:
+        entries = self._settings.models
+        entry = entries.get(name, ModelEntry())
+        full_name = entry.model or name
+        # A short name has the facts that are stated under the full one, unless it has its own.
+        described = entries.get(full_name) or next(
+            (other for other in entries.values() if other.model == name), ModelEntry()
+        )
+        own = {fact: getattr(entry, fact) for fact in entry.model_fields_set}
+        provider, _, model = full_name.partition("/")
+        return Candidate(self._providers[provider], model, described.model_copy(update=own))
+
+    def _connect(self, candidate: Candidate, info: ModelInfo) -> WireModel | LocalModel:
+        provider = candidate.provider
+        endpoint = Endpoint(
+            provider.api,
+            provider.name,
+            candidate.model,
+            provider.base_url,
+            api_key=provider.api_key,
+            api_key_env=provider.api_key_env,
+            token=self._tokens if provider.kind == "vertex" else None,
+            max_output_tokens=candidate.stated("max_output_tokens"),
+        )
+        if provider.kind == "local":
+            location = source.locate(candidate.model, self._root)
+            return LocalModel(location, endpoint, info, self._http, self._environ)
+        return WireModel(endpoint, info, self._http)
+
+    async def _start(self, candidate: Candidate) -> list[str]:
+        if candidate.provider.kind != "local":
+            return []
+        model = self._connect(candidate, learn(candidate).info)
+        assert isinstance(model, LocalModel)
+        await model.start()
+        return [ONLY_A_TRIAL] if candidate.model == source.DEFAULT_MODEL else []
+
+    def _nothing_fits(self, name: str, failures: list[str], advise: bool = True) -> ConfigError:
+        if name != "auto" and name not in ROLES:
+            named = "" if failures[0].startswith(f"{name}:") else f"{name}, which is "
+            return ConfigError(f"Cannot use the model {named}{failures[0]}.")
+        lines = [f"No model can serve as {name}.", *(f"- {failure}" for failure in failures)]
+        return ConfigError(
+            "\n".join([*lines, WAYS] if advise and not self._listed(name) else lines)
+        )
