@@ -1,0 +1,92 @@
+"""A private Postgres cluster in a temporary folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+from tests.support.system import TIMEOUT, find_program, free_port, wait_for
+
+
+class Postgres:
+    """A context manager. Keywords are server settings; the user `postgres` needs no password."""
+
+    def __init__(self, **settings):
+        self.port = free_port()
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        self.settings = {
+            "port": self.port,
+            "listen_addresses": "127.0.0.1",
+            "unix_socket_directories": "",
+            "max_connections": 200,
+            "fsync": "off",
+            **settings,
+        }
+        self.process = None
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="perdure-postgres-"))
+        self._user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root.
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        try:
+            options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
+            assert self._spawn("initdb", "--no-sync", *options).wait() == 0, self.log
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop(crash=True)
+        shutil.rmtree(self.folder)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def start(self):
+        self.process = self._spawn("postgres", *(f"--{k}={v}" for k, v in self.settings.items()))
+        wait_for(self._is_ready)
+
+    def stop(self, *, crash=False):
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+            self.process.wait(TIMEOUT)
+
+    def sql(self, statement, parameters=None, *, url=None):
+        """Run one statement, in the database at `url` if given, and return its rows."""
+        import psycopg
+
+        with psycopg.connect(url or self.url, autocommit=True) as connection:
+            cursor = connection.execute(statement, parameters)
+            return cursor.fetchall() if cursor.description else []
+
+    def create_database(self):
+        name = f"test_{uuid.uuid4().hex[:12]}"
+        self.sql(f"CREATE DATABASE {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
+
+    def drop_database(self, url):
+        self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _spawn(self, program, *arguments):
+        path = Path(find_program("postgres")).resolve().with_name(program)
+        with (self.folder / "log").open("a") as log:
+            command = [path, "-D", self.folder / "data", *arguments]
+            return subprocess.Popen(
+                command, cwd=self.folder, user=self._user, stdout=log, stderr=log
+            )
+
+    def _is_ready(self):
+        import psycopg
+
+        assert self.process.poll() is None, self.log
+        try:
+            return self.sql("SELECT 1")
+        except psycopg.OperationalError:
+            return False

@@ -1,0 +1,63 @@
+"""Programs, ports, the environment and waiting."""
+
+import os
+import re
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+TIMEOUT = 60  # Only a failing test waits this long.
+OUTSIDE_ENV = dict(os.environ)
+
+_PRIVATE = re.compile(
+    r"(PERDURE|OPENAI|ANTHROPIC|GEMINI|GOOGLE|OLLAMA|SANDBOX|DBOS|OTEL)_.*|PG[A-Z]+"
+    r"|.*_(API_KEY|PROXY)|CLOUD_ML_REGION",
+    re.IGNORECASE,
+)
+_PACKAGES = {
+    "bwrap": "bubblewrap",
+    "nginx": "nginx-light",
+    "node": "nodejs npm",
+    "npm": "nodejs npm",
+    "postgres": "postgresql",
+}
+
+
+def scrubbed(environment):
+    return {name: value for name, value in environment.items() if not _PRIVATE.fullmatch(name)}
+
+
+def find_program(program):
+    # Debian keeps servers off an ordinary user's PATH.
+    postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    folders = [*os.get_exec_path(), "/usr/sbin", *map(str, postgres)]
+    return shutil.which(program, path=os.pathsep.join(folders))
+
+
+def need(program):
+    """Return the program's path, or skip the test and say how to get it."""
+    if path := find_program(program):
+        return path
+    package = _PACKAGES.get(program, program)
+    pytest.skip(f"{program} is missing. On Debian or Ubuntu: sudo apt-get install {package}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, timeout=TIMEOUT):
+    """Call `condition` until it gives something true, and return that."""
+    __tracebackhide__ = True
+    deadline, pause = time.monotonic() + timeout, 0.01
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"Still {value!r} after {timeout} s.")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.2)
+    return value
