@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from perdure.core.errors import AgentNotFound, PerdureError
+    from perdure.core.function_tool import tool
     from perdure.core.tools import ToolContext
 
-__all__ = ["AgentNotFound", "PerdureError", "ToolContext"]
+__all__ = ["AgentNotFound", "PerdureError", "ToolContext", "tool"]
 
 # Names load on first use, so the command line starts without the server's libraries.
 _HOMES = {
     "AgentNotFound": "core.errors",
     "PerdureError": "core.errors",
     "ToolContext": "core.tools",
+    "tool": "core.function_tool",
 }
 
 if not TYPE_CHECKING:

@@ -1,29 +1,88 @@
 """The one definition of an agent, whether it was written in markdown or Python, or stored."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
+from perdure.core.errors import ConfigError
 from perdure.core.model import Reasoning
+from perdure.core.tools import Tool
 from perdure.core.values import Json, digest
 
 
+def snake_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", key).lower()
+
+
+def namespace(agent_id: str) -> str:
+    """An agent's id as it appears in the names of tools."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", agent_id)
+
+
+def split_names(value: object) -> object:
+    """`a, b` is a list too."""
+    if isinstance(value, str):
+        return [name for part in re.split(r"[,\n]", value) if (name := part.strip())]
+    return value
+
+
+Names = Annotated[list[str], BeforeValidator(split_names)]
+
+
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+    """Takes its keys in kebab-case, camelCase or snake_case. A key with no value is left out."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: object) -> object:
+        if not isinstance(data, Mapping):
+            return data
+        written: dict[str, str] = {}
+        for key in data:
+            field = snake_case(key) if snake_case(str(key)) in cls.model_fields else key
+            if field in written:
+                raise PydanticCustomError(
+                    "spelled_twice",
+                    "{first} and {key} are two spellings of one key. Keep one.",
+                    {"first": written[field], "key": key},
+                )
+            written[field] = key
+        return {
+            field: data[key]
+            for field, key in written.items()
+            if data[key] is not None or field not in cls.model_fields
+        }
 
 
 class ModelPolicy(Section):
-    required_capabilities: list[str] = []
+    required_capabilities: Names = []
     residency: str | None = None
     max_price: float | None = Field(None, ge=0)  # US dollars for a million output tokens.
 
 
 class ToolPolicy(Section):
-    preloaded: list[str] = []
-    categories: list[str] = []
-    excluded: list[str] = []
+    preloaded: Names = []
+    categories: Names = []
+    excluded: Names = []
     budget: int | None = Field(None, gt=0)
 
 
@@ -60,7 +119,7 @@ class DynamicAutomations(Section):
 class DynamicConnections(Section):
     dynamic: bool = False
     approval: bool = True
-    allowed_hosts: list[str] = []
+    allowed_hosts: Names = []
 
 
 class AgentDefinition(Section):
@@ -72,20 +131,20 @@ class AgentDefinition(Section):
 
     model: str | None = None
     model_policy: ModelPolicy = ModelPolicy()
-    allowed_models: list[str] = []
+    allowed_models: Names = []
     temperature: float | None = Field(None, ge=0, le=2)
     reasoning: Reasoning | None = None
 
-    tools: Any = []
-    denied_tools: list[str] = []
+    tools: Any = []  # True, a list of names and Tools, or a map of name to bool.
+    denied_tools: Names = []
     tool_policy: ToolPolicy = ToolPolicy()
-    provider_tools: list[str] = []
-    delegates: list[str] = []
-    mcp_servers: list[Any] | None = None
-    projects: list[str] = ["*"]
+    provider_tools: Names = []
+    delegates: Names = []
+    mcp_servers: list[Any] | Json | None = None
+    projects: Names = ["*"]
     skills: bool | list[str] | None = None
 
-    output_schema: Json | type[Any] | None = None
+    output_schema: Any = None  # A JSON Schema, or a type that pydantic can validate.
     output_mode: Literal["native", "prompted"] = "native"
     output_retries: int = Field(2, ge=0)
     max_steps: int = Field(25, gt=0)
@@ -93,7 +152,7 @@ class AgentDefinition(Section):
     limits: Limits = Limits()
     memory: Memory | Literal[False] = Memory()
 
-    context_providers: list[str] = []
+    context_providers: Names = []
     authorization_policy: str | None = None
     permissions: Permissions | None = None
     streaming: bool = True
@@ -108,7 +167,142 @@ class AgentDefinition(Section):
     resolve_runtime_state: Callable[..., Any] | None = None
     middleware: list[Callable[..., Any]] = []
 
+    @field_validator("tools")
+    @classmethod
+    def _read_tools(cls, value: object) -> object:
+        value = split_names(value)
+        if isinstance(value, bool):
+            return value or []
+        if isinstance(value, Mapping):
+            if all(isinstance(key, str) and isinstance(on, bool) for key, on in value.items()):
+                return dict(value)
+            raise ValueError("a map of tools must give each name true or false")
+        if not isinstance(value, list | tuple):
+            raise ValueError("must be true, a list of names, or a map of name to true or false")
+        if list(value) == ["*"]:
+            return True
+        return [item if isinstance(item, str) else _inline_tool(item) for item in value]
+
+    @field_validator("skills", mode="before")
+    @classmethod
+    def _read_skills(cls, value: object) -> object:
+        value = split_names(value)
+        return True if value == ["*"] else value
+
+    @field_validator("reasoning", mode="before")
+    @classmethod
+    def _read_reasoning(cls, value: object) -> object:
+        return "off" if value is False else value
+
+    @field_validator("memory", mode="before")
+    @classmethod
+    def _read_memory(cls, value: object) -> object:
+        return {"type": value} if isinstance(value, str) else {} if value is True else value
+
+    @field_validator(
+        "self_improvement", "dynamic_automations", "dynamic_connections", mode="before"
+    )
+    @classmethod
+    def _read_switch(cls, value: object, info: ValidationInfo) -> object:
+        if value is True:
+            return {} if info.field_name == "self_improvement" else {"dynamic": True}
+        return None if value is False else value
+
+    @field_validator("output_schema")
+    @classmethod
+    def _read_output_schema(cls, value: object) -> object:
+        json_schema_of(value)
+        return value
+
+    @property
+    def fails_closed(self) -> bool:
+        """`tools: true` with `denied-tools` gives no project tools, not even preloaded ones."""
+        return self.tools is True and bool(self.denied_tools)
+
+    @property
+    def all_tools(self) -> bool:
+        return self.tools is True and not self.denied_tools
+
+    @cached_property
+    def blocked_tools(self) -> frozenset[str]:
+        """As written. Resolve them before comparing: one tool can go by several names."""
+        switches = self.tools if isinstance(self.tools, dict) else {}
+        off = [name for name, on in switches.items() if not on]
+        return frozenset([*self.denied_tools, *off, *self.tool_policy.excluded])
+
+    @cached_property
+    def named_tools(self) -> list[str]:
+        """The names in `tools`, less the blocked ones."""
+        names = [] if self.tools is True else [t for t in self.tools if isinstance(t, str)]
+        return [name for name in dict.fromkeys(names) if name not in self.blocked_tools]
+
+    @cached_property
+    def inline_tools(self) -> list[Tool]:
+        """The functions in `tools`, less the blocked ones."""
+        tools = [] if self.tools is True else [t for t in self.tools if isinstance(t, Tool)]
+        return [tool for tool in tools if tool.name not in self.blocked_tools]
+
+    @cached_property
+    def output_json_schema(self) -> Json | None:
+        return json_schema_of(self.output_schema)
+
     @cached_property
     def version(self) -> str:
         """From the content, so every replica agrees on it."""
-        return digest(self.model_dump_json(fallback=lambda value: value.__qualname__))
+        content = _stable(self)
+        if self.output_schema is not None:
+            content["output_schema"] = self.output_json_schema
+        return digest(json.dumps(content, default=_stable, skipkeys=True))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would copy the cached properties too, and they would be stale."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
+        return copy
+
+
+def json_schema_of(schema: Any) -> Json | None:
+    """The JSON Schema of a type, or a raw one unchanged. Raises ValueError if it is neither."""
+    if schema is None:
+        return None
+    if isinstance(schema, dict):
+        from jsonschema import Draft202012Validator, SchemaError, validators
+
+        try:
+            dialect = {"$schema": str(schema.get("$schema", ""))}
+            validators.validator_for(dialect, Draft202012Validator).check_schema(schema)
+        except SchemaError as error:
+            raise ValueError(f"not a JSON Schema: at {error.json_path}, {error.message}") from None
+        return schema
+    if isinstance(schema, str | int | float | list):
+        raise ValueError("must be a JSON Schema written in place or, in Python, a type")
+    try:
+        return TypeAdapter(schema).json_schema()
+    except PydanticUserError as error:
+        raise ValueError(f"{schema!r} has no JSON Schema") from error
+
+
+def _inline_tool(value: object) -> Tool:
+    from perdure.core.function_tool import as_tool
+
+    if not isinstance(value, Tool) and not callable(value):
+        raise ValueError(f"{value!r:.60} is not the name of a tool")
+    try:
+        return as_tool(value)
+    except ConfigError as error:
+        raise ValueError(error.message) from error
+
+
+def _stable(value: Any) -> Any:
+    """A form for JSON that holds no address, and that a newly added field does not change."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields.items()
+        return {key: vars(value)[key] for key, field in fields if vars(value)[key] != field.default}
+    if isinstance(value, Tool):
+        return [value.name, value.description, value.parameters, value.effect, bool(value.approval)]
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    if callable(value) or " at 0x" in str(value):
+        return getattr(value, "__qualname__", type(value).__qualname__)
+    return str(value)

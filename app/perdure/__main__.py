@@ -1,0 +1,3 @@
+from perdure.cli.main import app
+
+app(prog_name="perdure")

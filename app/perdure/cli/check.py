@@ -1,0 +1,86 @@
+"""`perdure check`: load a project as the server would, and say what is there and what is wrong."""
+
+import contextlib
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.settings import Settings
+from perdure.core.values import Json, well_formed
+from perdure.project.discovery import Project, discover
+from perdure.project.problems import Problem
+from perdure.project.root import find_root
+from perdure.project.settings import SettingsError, load_settings
+
+
+def check_project(directory: Path | None, as_json: bool) -> int:
+    """Returns the exit status."""
+    project = _load(find_root(directory))
+    if as_json:
+        report = {
+            "agents": [_describe(project.agents[key], project) for key in sorted(project.agents)],
+            "tools": sorted(project.tools),
+            "skills": sorted(project.skills),
+            "problems": [asdict(problem) for problem in project.problems],
+        }
+        typer.echo(json.dumps(report, indent=2))
+    else:
+        _print(project)
+    return int(any(problem.level == "error" for problem in project.problems))
+
+
+def _load(root: Path) -> Project:
+    problems: list[Problem] = []
+    try:
+        settings = load_settings(root)
+    except SettingsError as error:
+        settings, problems = Settings(), list(error.problems)
+    with contextlib.redirect_stdout(sys.stderr):  # A project's files may print as they load.
+        project = discover(root, settings)
+    project.problems[:0] = problems
+    if not project.agents and not project.problems:
+        message = f"There are no agents in {root}. `perdure init` starts a project."
+        project.problems.append(Problem("agents", 1, "warning", message))
+    return project
+
+
+def _describe(agent: AgentDefinition, project: Project) -> Json:
+    """`tools` and `skills` are lists as the agent declares them; "all" is spelled out."""
+    tools = [*agent.named_tools, *(tool.name for tool in agent.inline_tools)]
+    if agent.all_tools:
+        resolved = (project.resolve_tool(agent.id, name) for name in agent.blocked_tools)
+        tools = sorted(project.visible_tools(agent.id).keys() - {t.name for t in resolved if t})
+    skills = agent.skills or []
+    if agent.skills is None or agent.skills is True:
+        skills = sorted(project.visible_skills(agent.id))
+    return {
+        "id": agent.id,
+        "name": agent.name or agent.id,
+        "description": agent.description,
+        "model": agent.model,
+        "tools": tools,
+        "skills": skills,
+    }
+
+
+def _print(project: Project) -> None:
+    width = max(map(len, project.agents), default=0)
+    for agent_id, agent in sorted(project.agents.items()):
+        summary = " ".join(agent.description.split())
+        summary = summary if len(summary) <= 70 else f"{summary[:69]}…"
+        typer.echo(f"{agent_id:{width}}  {summary}".rstrip())
+    for problem in project.problems:
+        typer.secho(well_formed(str(problem)), fg="red" if problem.level == "error" else "yellow")
+    levels = [problem.level for problem in project.problems]
+    counts = {
+        "agent": len(project.agents),
+        "tool": len(project.tools),
+        "skill": len(project.skills),
+        "error": levels.count("error"),
+        "warning": levels.count("warning"),
+    }
+    typer.echo(", ".join(f"{n} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items()))

@@ -1,0 +1,16 @@
+"""A skill: instructions that a model loads when it needs them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    id: str
+    name: str
+    description: str
+    instructions: str
+    folder: Path | None = None  # None for a skill that is stored, and so has no files.
+    version: str = ""
+    allowed_tools: tuple[str, ...] = ()  # Recorded; it restricts nothing.
+    owner: str | None = None  # The id of the only agent that sees it.

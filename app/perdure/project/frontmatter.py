@@ -1,0 +1,204 @@
+"""Markdown with YAML frontmatter, read as people write it and with the line of every key.
+
+Values are built from the parser's events, not by `yaml.safe_load`, to give plain JSON data by the
+rules of YAML 1.2 (`off` and `2026-01-01` are text), to refuse repeated keys, and to bound nesting
+and aliases before they cost anything.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from perdure.core.values import MAX_DEPTH, Json, well_formed
+from perdure.project.problems import FileError
+
+Location = tuple[str | int, ...]
+
+MAX_ALIASED_SIZE = 1 << 20  # Characters that aliases may repeat, in all.
+# Whatever these hold is text, even `1.10`, `[Beta] search` or `Posts to #general`.
+TEXT_KEYS = ("name", "description", "argument-hint")
+
+_OPENING = re.compile(r"\s*-{3,}[^\S\n]*(?:\n|\Z)")
+_CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$", re.MULTILINE)
+_ENTRY = re.compile(r"( *(?:- +)?)([\w.-]+):[ \t]+([^\s#].*)")
+_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})?(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    data: Json = field(default_factory=dict)
+    body: str = ""
+    lines: dict[Location, int] = field(default_factory=dict)
+
+
+def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
+    """Raises FileError."""
+    text = re.sub(r"\r\n?", "\n", well_formed(text).removeprefix("\ufeff"))
+    opening = _OPENING.match(text)
+    if not opening:
+        return Document(body=text.strip())
+    first_line = text.count("\n", 0, opening.end()) + 1
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        message = "The YAML frontmatter never ends. Close it with a line of ---."
+        raise FileError(message, max(first_line - 1, 1))
+    source = _quote_text(text[opening.end() : closing.start()])
+    builder = _Builder(source, first_line, max_depth)
+    data = builder.document()
+    if not isinstance(data, dict | None):
+        message = (
+            "The YAML frontmatter must be lines of `key: value`, with a space after the colon."
+        )
+        raise FileError(message, first_line)
+    return Document(data or {}, text[closing.end() :].strip(), builder.lines)
+
+
+def _quote_text(source: str) -> str:
+    """Quote the one-line values that their author meant as text, but YAML would not."""
+    lines = source.split("\n")
+    filled = [(n, line) for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
+    depths = [len(line) - len(line.lstrip()) for _, line in filled] + [0]
+    value_of = None  # The indent of a key whose value goes on over these lines.
+    for index, (number, line) in enumerate(filled):
+        if value_of is not None and depths[index] > value_of:
+            continue
+        value_of = None
+        if entry := _ENTRY.fullmatch(line.rstrip()):
+            indent, key, value = entry.groups()
+            if depths[index + 1] > len(indent):
+                value_of = len(indent)
+            elif text := _as_text(value, prose=not indent and key.lower() in TEXT_KEYS):
+                quoted = text.replace("'", "''")
+                lines[number] = f"{indent}{key}: '{quoted}'"
+    return "\n".join(lines)
+
+
+def _as_text(value: str, *, prose: bool) -> str | None:
+    """The text that a value stands for, or None to leave it to YAML."""
+    text = re.split(r"[ \t]#(?:\s|$)" if prose else r"[ \t]#", value, maxsplit=1)[0].rstrip()
+    if prose:
+        is_yaml = re.fullmatch(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(\s+#.*)?""", value)
+        is_open = value[0] in "\"'" and value.count(value[0]) == 1
+        return None if is_yaml or is_open or re.fullmatch(r"[|>][-+]?|~|null", text) else text
+    if text[0] in "\"'[{&!|>":
+        return None
+    return text if re.search(r":(\s|$)|^[@`%]|^\*(\W|$)", text) else None
+
+
+class _Builder:
+    def __init__(self, source: str, first_line: int, max_depth: int) -> None:
+        self.source = source
+        self.first_line = first_line
+        self.max_depth = max_depth
+        self.events: Iterator[Any] = iter(())
+        self.lines: dict[Location, int] = {}
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # Value, size and depth.
+        self.size = 0
+        self.aliased = 0
+        self.deepest = 0
+
+    def document(self) -> Any:
+        try:
+            self.events = yaml.parse(self.source, Loader=_LOADER)
+            documents = [
+                self.value(next(self.events), ())
+                for event in self.events
+                if isinstance(event, yaml.DocumentStartEvent)
+            ]
+        except yaml.YAMLError as error:
+            raise self.explain(error) from None
+        if len(documents) > 1:
+            raise FileError("A line of --- must hold nothing else.", self.first_line)
+        return documents[0] if documents else None
+
+    def value(self, event: Any, where: Location) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event, where)
+        if event.tag:
+            raise self.fault(
+                event, "YAML tags are not supported. Quote a value that starts with !."
+            )
+        size, outer, self.deepest = self.size, self.deepest, len(where)
+        self.size += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            self.size += len(event.value)
+            value = event.value if event.style else _plain(event.value)
+        else:
+            self.descend(event, len(where) + 1)
+            is_map = isinstance(event, yaml.MappingStartEvent)
+            value = self.mapping(where) if is_map else self.sequence(where)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.size - size, self.deepest - len(where)
+        self.deepest = max(outer, self.deepest)
+        return value
+
+    def sequence(self, where: Location) -> list[Any]:
+        items: list[Any] = []
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            self.lines[(*where, len(items))] = self.first_line + event.start_mark.line
+            items.append(self.value(event, (*where, len(items))))
+        return items
+
+    def mapping(self, where: Location) -> Json:
+        items: Json = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.fault(
+                    event, "A YAML key must be text. Quote a value that starts with {."
+                )
+            if (key := event.value) in items:
+                raise self.fault(event, f"The YAML key {key!r} is given twice. Keep one.")
+            self.size += len(key)
+            self.lines[(*where, key)] = self.first_line + event.start_mark.line
+            items[key] = self.value(next(self.events), (*where, key))
+        return items.pop("<<") | items if isinstance(items.get("<<"), dict) else items
+
+    def alias(self, event: Any, where: Location) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.fault(event, f"The YAML alias *{event.anchor} has no anchor. Quote it.")
+        value, size, depth = self.anchors[event.anchor]
+        self.descend(event, len(where) + depth)
+        self.size += size
+        self.aliased += size
+        if self.aliased > MAX_ALIASED_SIZE:
+            raise self.fault(event, f"YAML aliases repeat over {MAX_ALIASED_SIZE:,} characters.")
+        return value
+
+    def descend(self, event: Any, depth: int) -> None:
+        if depth > self.max_depth:
+            raise self.fault(event, f"The YAML is nested more than {self.max_depth} levels deep.")
+        self.deepest = max(self.deepest, depth)
+
+    def fault(self, event: Any, message: str) -> FileError:
+        return FileError(message, self.first_line + event.start_mark.line)
+
+    def explain(self, error: Any) -> FileError:
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            # What was left open is found out late, and is best shown where it began.
+            is_open = re.search("flow|quoted|simple key", error.context or "")
+            line = (
+                error.context_mark if is_open and error.context_mark else error.problem_mark
+            ).line
+            reason = " ".join(filter(None, [error.problem, error.context]))
+        else:
+            line = self.source.count(
+                "\n", 0, max(self.source.find(chr(max(error.character, 0))), 0)
+            )
+            reason = "it holds a control character"
+        if re.match(r" *[^\S ]", "".join(self.source.split("\n")[line : line + 1])):
+            reason = "indent with plain spaces, not tabs"
+        return FileError(f"The frontmatter is not valid YAML: {reason}.", self.first_line + line)
+
+
+def _plain(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if (number := _NUMBER.fullmatch(text)) and re.match(r"[-+]?\.?[0-9]", text):
+        return float(text) if any(number.groups()) else int(text)
+    return text

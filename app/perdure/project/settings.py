@@ -1,0 +1,150 @@
+"""Reading settings: `perdure.toml`, overridden by `.env`, overridden by the environment."""
+
+import io
+import json
+import logging
+import os
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from perdure.core.agent import split_names
+from perdure.core.errors import ConfigError
+from perdure.core.settings import MIB, Settings
+from perdure.core.values import Json
+from perdure.project.files import read_text
+from perdure.project.frontmatter import Location
+from perdure.project.problems import FileError, Problem, did_you_mean
+
+log = logging.getLogger("perdure")
+
+PREFIX = "PERDURE_"
+UNPREFIXED = ("SANDBOX_URL", "SANDBOX_AUTH_TOKEN")
+COLLECTIONS = ("list_type", "tuple_type", "dict_type", "model_type")
+
+
+class SettingsError(ConfigError):
+    """Holds each problem with its place, for `perdure check`."""
+
+    def __init__(self, *problems: Problem) -> None:
+        places = (f"{p.file}:{p.line}: " if p.line else "" for p in problems)
+        super().__init__("\n".join(at + p.message for at, p in zip(places, problems, strict=True)))
+        self.problems = problems
+
+
+def load_environ(root: Path) -> dict[str, str]:
+    """The project's `.env` under the real environment. `os.environ` is not changed."""
+    text = _read(root / ".env")
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or (binding.key and binding.value is None):
+            source = binding.original.string
+            line = binding.original.line + source.count("\n", 0, len(source) - len(source.lstrip()))
+            message = "This line is not NAME=value, or a quote on it is never closed."
+            raise SettingsError(Problem(".env", line, "error", message))
+    values = dotenv_values(stream=io.StringIO(text))
+    return {name: value or "" for name, value in values.items()} | dict(os.environ)
+
+
+def load_settings(root: Path) -> Settings:
+    """Raises SettingsError, which never quotes a value, since it may be a secret."""
+    text = _read(root / "perdure.toml")
+    try:
+        data = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
+        message = f"The file is not valid TOML: {error}."
+        raise SettingsError(Problem("perdure.toml", line, "error", message)) from None
+    variables = _apply_variables(data, load_environ(root))
+    while True:
+        try:
+            return Settings.model_validate(data)
+        except ValidationError as error:
+            faults = error.errors()
+        if not [fault for fault in faults if _decode(data, fault)]:
+            raise SettingsError(*(_problem(root, fault, variables) for fault in faults))
+
+
+def _read(path: Path) -> str:
+    try:
+        return read_text(path, MIB) if path.is_file() else ""  # A virtualenv may be named .env.
+    except FileError as error:
+        raise SettingsError(Problem(path.name, error.line, "error", error.message)) from None
+
+
+def _apply_variables(data: Json, environ: dict[str, str]) -> dict[Location, str]:
+    """`PERDURE_PATHS__TOOLS` sets `paths.tools`. Returns the variable behind each setting."""
+    applied: dict[Location, str] = {}
+    names = [*UNPREFIXED, *sorted(name for name in environ if name.startswith(PREFIX))]
+    for name in sorted(names, key=lambda name: name in os.environ):
+        where = tuple(name.removeprefix(PREFIX).lower().split("__"))
+        if not (value := environ.get(name, "").strip()):
+            continue
+        if where[0] in Settings.model_fields:
+            _put(data, where, value)
+            applied[where] = name
+        elif name.startswith(PREFIX):
+            # Not an error: Kubernetes sets PERDURE_PORT and more for a service of that name.
+            ending = did_you_mean(where[0].upper(), map(str.upper, Settings.model_fields))
+            if ending != "." or name not in os.environ:
+                log.warning("%s is not a setting and is ignored%s", name, ending)
+    return applied
+
+
+def _put(data: Any, where: Location, value: object) -> None:
+    for step in where[:-1]:
+        if isinstance(data, dict) and not isinstance(data.get(step), dict | list):
+            data[step] = {}
+        data = data[step]
+    data[where[-1]] = value
+
+
+def _decode(data: Json, fault: ErrorDetails) -> bool:
+    """Where text stands for a list or a table, read it as JSON or as `a, b`."""
+    text = fault["input"]
+    if fault["type"] not in COLLECTIONS or not isinstance(text, str):
+        return False
+    if text.startswith(("[", "{")):
+        try:
+            _put(data, fault["loc"], json.loads(text))
+        except (ValueError, RecursionError):
+            return False
+    else:
+        _put(data, fault["loc"], split_names(text))
+    return True
+
+
+def _problem(root: Path, fault: ErrorDetails, variables: dict[Location, str]) -> Problem:
+    where = fault["loc"]
+    name = ".".join(map(str, where))
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if fault["type"] == "extra_forbidden":
+        known = Settings.model_fields if len(where) == 1 else ()
+        message = f"There is no such setting{did_you_mean(str(where[-1]), known)}"
+    elif fault["type"] in ("dict_type", "model_type"):
+        message = "Input should be a table."
+    for place, variable in variables.items():
+        if where[: len(place)] == place:
+            if variable in os.environ:
+                return Problem("environment", 0, "error", f"{variable}: {message}")
+            return Problem(
+                ".env", _line(root / ".env", [variable]), "error", f"{variable}: {message}"
+            )
+    line = _line(root / "perdure.toml", where)
+    return Problem("perdure.toml", line, "error", f"{name}: {message}" if name else message)
+
+
+def _line(path: Path, keys: Sequence[str | int]) -> int:
+    """Where the keys appear, one after another. Neither file's parser keeps positions."""
+    text, start = _read(path), 0
+    for key in keys:
+        pattern = re.compile(rf"^[^#=\n]*?(?<![\w-]){re.escape(str(key))}[\"' \t]*[=.\]]", re.M)
+        if found := pattern.search(text, start):
+            start = found.start()
+    return text.count("\n", 0, start) + 1
