@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+
+.PHONY: run install test lint ruff mypy layers bench chaos constraints
+
+# Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
+run: $(INSTALLED)
+	$(BIN)/perdure dev $(ARGS)
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --durations=15 -rfEs $(ARGS)
+
+lint: mypy ruff layers
+
+ruff: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+
+mypy: $(INSTALLED)
+	$(BIN)/mypy
+
+layers: $(INSTALLED)
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+# Pin the newest version of every dependency.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --editable ".[local,dev]"
+	build/pins/bin/pip freeze --exclude-editable > constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[local,dev]"
+	touch $@
