@@ -178,7 +178,7 @@ def anchors(page):
 def test_links_lead_somewhere():
     broken = []
     for page in PAGES:
-        for token in (child for token in parse(page) for child in token.children or []):
+        for token in (child for block in parse(page) for child in block.children or []):
             link = urlsplit(token.attrs.get("href") or token.attrs.get("src") or "")
             target = page.parent / unquote(link.path) if link.path else page
             if link.scheme:
