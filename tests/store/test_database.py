@@ -56,6 +56,11 @@ async def test_urls_work_as_hosting_services_print_them(opened, hosted, scheme, 
         assert await database.read(is_encrypted) is encrypted
 
 
+async def test_an_option_that_cannot_be_honoured_is_reported(opened, postgres_url, caplog):
+    async with opened(f"{postgres_url}?channel_binding=require&sslmode=disable"):
+        assert "does not support channel_binding." in caplog.text
+
+
 async def test_required_tls_is_never_given_up(opened, postgres_url):
     with pytest.raises(ConfigError, match="SSL"):
         async with opened(f"{postgres_url}?sslmode=require"):

@@ -26,6 +26,8 @@ PATIENCE_SECONDS = 60
 # Connection lost, server out of connections or shutting down, deadlock, idle too long, and a
 # primary that became a standby.
 PASSING_STATES = ("08", "53300", "57P", "40P01", "25P03", "25006")
+# Options of libpq's that hosting services put in URLs, and that asyncpg would send to the server.
+LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "keepalives", "tcp_user_timeout")
 
 
 class Database(ABC):
@@ -98,6 +100,10 @@ class Sqlite(Database):
 class Postgres(Database):
     def __init__(self, url: sa.URL, settings: Settings) -> None:
         self.url = url.set(drivername="postgresql")
+        ignored = [name for name in url.query if name.startswith(LIBPQ_ONLY)]
+        if ignored:
+            logger.warning("database_url: the driver does not support %s.", ", ".join(ignored))
+        self._dsn = self.url.difference_update_query(ignored).render_as_string(False)
         self._idle_ms = round(settings.lease_seconds * 1000)
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
@@ -113,7 +119,7 @@ class Postgres(Database):
         import asyncpg
 
         # asyncpg reads libpq's URLs itself, `sslmode` included.
-        connection = await asyncpg.connect(self.url.render_as_string(False), timeout=10)
+        connection = await asyncpg.connect(self._dsn, timeout=10)
         # A frozen replica must not hold the locks that its successor needs.
         await connection.execute(f"SET idle_in_transaction_session_timeout = {self._idle_ms}")
         return connection
