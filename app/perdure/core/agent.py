@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PydanticUserError,
     TypeAdapter,
@@ -17,60 +16,18 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
 
 from perdure.core.errors import ConfigError
+from perdure.core.mcp import McpServer, list_servers
 from perdure.core.model import Reasoning
+from perdure.core.section import Names, Section, split_names
 from perdure.core.tools import Tool
 from perdure.core.values import Json, digest
-
-
-def snake_case(key: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", key).lower()
 
 
 def namespace(agent_id: str) -> str:
     """An agent's id as it appears in the names of tools."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", agent_id)
-
-
-def split_names(value: object) -> object:
-    """`a, b` is a list too."""
-    if isinstance(value, str):
-        return [name for part in re.split(r"[,\n]", value) if (name := part.strip())]
-    return value
-
-
-Names = Annotated[list[str], BeforeValidator(split_names)]
-
-
-class Section(BaseModel):
-    """Takes its keys in kebab-case, camelCase or snake_case. A key with no value is left out."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _respell(cls, data: object) -> object:
-        if not isinstance(data, Mapping):
-            return data
-        written: dict[str, str] = {}
-        for key in data:
-            field = snake_case(key) if snake_case(str(key)) in cls.model_fields else key
-            if field in written:
-                raise PydanticCustomError(
-                    "spelled_twice",
-                    "{first} and {key} are two spellings of one key. Keep one.",
-                    {"first": written[field], "key": key},
-                )
-            written[field] = key
-        return {
-            field: data[key]
-            for field, key in written.items()
-            if data[key] is not None or field not in cls.model_fields
-        }
 
 
 class ModelPolicy(Section):
@@ -121,6 +78,15 @@ class DynamicConnections(Section):
     approval: bool = True
     allowed_hosts: Names = []
 
+    @model_validator(mode="after")
+    def _check_hosts(self) -> Self:
+        if self.dynamic and not self.allowed_hosts:
+            raise ValueError("list the hosts that the agent may connect to in allowed-hosts")
+        for host in self.allowed_hosts:
+            if not re.fullmatch(r"((\*\.)?[\w.-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?", host):
+                raise ValueError(f"{host!r} is not host, host:port or *.domain")
+        return self
+
 
 class AgentDefinition(Section):
     id: str = ""
@@ -140,7 +106,7 @@ class AgentDefinition(Section):
     tool_policy: ToolPolicy = ToolPolicy()
     provider_tools: Names = []
     delegates: Names = []
-    mcp_servers: list[Any] | Json | None = None
+    mcp_servers: Annotated[list[McpServer] | None, BeforeValidator(list_servers)] = None
     projects: Names = ["*"]
     skills: bool | list[str] | None = None
 
@@ -188,6 +154,13 @@ class AgentDefinition(Section):
     def _read_skills(cls, value: object) -> object:
         value = split_names(value)
         return True if value == ["*"] else value
+
+    @field_validator("mcp_servers")
+    @classmethod
+    def _check_server_ids(cls, servers: list[McpServer]) -> list[McpServer]:
+        if len({namespace(server.id) for server in servers}) < len(servers):
+            raise ValueError("two servers would give their tools the same names. Rename one")
+        return servers
 
     @field_validator("reasoning", mode="before")
     @classmethod

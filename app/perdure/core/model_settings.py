@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from perdure.core.agent import ModelPolicy, Section
+from perdure.core.agent import ModelPolicy
+from perdure.core.section import Section
 
 if TYPE_CHECKING:
     from perdure.core.settings import Settings

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
+from perdure.core.mcp import Url
 from perdure.core.model_settings import (
     ModelEntry,
     ProviderSettings,
@@ -48,6 +49,13 @@ class Settings(Table):
     paths: Paths = Paths()
     tool_timeout_seconds: float = Field(300, gt=0)
     disabled_tools: list[str] = []
+
+    # MCP
+    mcp_url: Url | None = None
+    mcp_token: SecretStr | None = None
+    project_slug: str | None = Field(None, pattern=r"^[\w.-]+$")
+    mcp_timeout_seconds: float = Field(20, gt=0)
+    mcp_idle_seconds: float = Field(300, gt=0)
 
     # Scripts and built-in tools
     script_execution: bool = True

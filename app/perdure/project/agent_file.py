@@ -8,8 +8,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from perdure.core.agent import AgentDefinition, snake_case
+from perdure.core.agent import AgentDefinition
 from perdure.core.model_settings import model_problem
+from perdure.core.section import snake_case
 from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.project.files import check_size

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from perdure.core.agent import AgentDefinition
+from perdure.core.mcp import McpServer
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
 from perdure.project.problems import Problem
@@ -43,6 +44,8 @@ class Project:
     root: Path
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    mcp_servers: dict[str, McpServer] = field(default_factory=dict)
+    default_server: McpServer | None = None
     tool_catalog: Catalog[Tool] = field(default_factory=Catalog)
     skill_catalog: Catalog[Skill] = field(default_factory=Catalog)
 

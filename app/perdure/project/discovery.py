@@ -18,9 +18,11 @@ from perdure.core.settings import Settings
 from perdure.project.agent_file import ParsedAgent, check_definition, parse_agent
 from perdure.project.catalog import Catalog, Project
 from perdure.project.files import entries, named, read_text
+from perdure.project.mcp_file import default_server, read_mcp_file, server_warnings
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
 from perdure.project.references import check_references
+from perdure.project.settings import load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
 __all__ = ["Project", "discover"]
@@ -59,6 +61,7 @@ class _Discovery:
         self.register_agents()
         self.add_tools(modules, tool_files)
         self.add_skills()
+        self.add_mcp_servers()
         check_references(self.parsed, self.project)
         problems = self.report.problems + [p for parsed in self.parsed for p in parsed.problems]
         self.project.problems = sorted(problems, key=lambda problem: (problem.file, problem.line))
@@ -192,6 +195,16 @@ class _Discovery:
         if owner:
             tool = replace(tool, name=_owned_id(owner, tool.name), aliases=(tool.name,))
         self.add(self.project.tool_catalog, tool.name, tool, owner, function.name, path, line)
+
+    def add_mcp_servers(self) -> None:
+        project, environ = self.project, load_environ(self.project.root)
+        project.mcp_servers = read_mcp_file(project.root, self.settings, environ, self.report)
+        project.default_server = default_server(self.settings)
+        for parsed in self.parsed:
+            servers = parsed.definition.mcp_servers if parsed.definition else None
+            for index, server in enumerate(servers or ()):
+                for warning in server_warnings(server, environ):
+                    parsed.add("warning", warning, "mcp_servers", index)
 
     def add_skills(self) -> None:
         seen: set[Path] = set()

@@ -28,6 +28,8 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
                 known = chain(project.visible_tools(agent.id), BUILTIN_NAMES)
             elif kind == "skill":
                 known = project.visible_skills(agent.id)
+            elif kind == "MCP server":
+                known = project.mcp_servers
             suggestions -= 1
             ending = did_you_mean(name, known) if suggestions >= 0 else "."
             parsed.add("warning", f"There is no {kind} {name!r} for this agent{ending}", *where)
@@ -55,10 +57,17 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
     for index, name in enumerate(agent.delegates):
         if name not in project.agents:
             yield "delegate", name, ("delegates", index)
+    for index, server in enumerate(agent.mcp_servers or ()):
+        if server.kind and not project.default_server:
+            yield "setting", "mcp_url", ("mcp_servers", index)
+        elif not (server.kind or server.transport or server.id in project.mcp_servers):
+            yield "MCP server", server.id, ("mcp_servers", index)
 
 
 def _may_have_remote_tools(agent: AgentDefinition, project: Project) -> bool:
     """Only a server can say which tools it has, and checking calls nobody."""
+    if agent.mcp_servers is None:
+        return bool(project.mcp_servers or project.default_server)
     return bool(agent.mcp_servers)
 
 

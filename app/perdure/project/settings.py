@@ -15,8 +15,8 @@ from dotenv.parser import parse_stream
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from perdure.core.agent import split_names
 from perdure.core.errors import ConfigError
+from perdure.core.section import split_names
 from perdure.core.settings import MIB, Settings
 from perdure.core.values import Json
 from perdure.project.files import read_text

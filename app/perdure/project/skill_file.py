@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from perdure.core.agent import snake_case
+from perdure.core.section import snake_case
 from perdure.core.settings import MIB, Settings
 from perdure.core.skills import Skill
 from perdure.project.files import entries, named, read_text

@@ -1,0 +1,230 @@
+"""How an MCP server is declared, on an agent or in `.agents/mcp.json`."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from perdure.core.section import Names, Section, snake_case, split_names
+
+DEFAULT_SERVER = "default"
+WORKSPACE = "${workspaceFolder}"
+# ${env:NAME} and ${vault:NAME}; ${NAME} and ${NAME:-fallback} are other programs' spelling of env.
+VARIABLE = re.compile(
+    r"\$\{(?:(?P<source>\w+):(?!-))?(?P<name>[^${}:]+)(?::-(?P<fallback>[^${}]*))?\}"
+)
+HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+HTTP_SPELLINGS = ("streamable_http", "remote")
+URL_SPELLINGS = ("server_url", "http_url")
+
+
+def _as_text(value: object) -> object:
+    """People write `PORT: 8080` and `DEBUG: true`."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+
+
+def variables_in(text: str) -> Iterator[tuple[str, str, str | None]]:
+    """The source, name and fallback of each variable."""
+    for match in VARIABLE.finditer(text):
+        if match[0] != WORKSPACE:
+            yield match["source"] or "env", match["name"], match["fallback"]
+
+
+def read_url(url: str) -> str:
+    """Raises ValueError."""
+    url = url.strip()
+    if VARIABLE.search(url):
+        raise ValueError("variables are filled only in env and headers, not in a url")
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("a url starts with http:// or https:// and a host")
+    if not url.isprintable() or " " in url or "\\" in url:
+        raise ValueError("a url holds no space, backslash or control character")
+    return url
+
+
+Url = Annotated[str, AfterValidator(read_url)]
+
+
+def _check_variables(texts: Mapping[str, str], *sources: str) -> None:
+    for text in texts.values():
+        for source, name, _ in variables_in(text):
+            if source not in sources:
+                forms = " or ".join(f"${{{known}:NAME}}" for known in sources)
+                raise ValueError(f"${{{source}:{name}}} cannot be filled here; write {forms}")
+
+
+def _check_headers(headers: Mapping[str, str]) -> None:
+    _check_variables(headers, "env", "vault")
+    for name in headers:
+        if not HEADER_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} is not a name for a header")
+
+
+class Transport(Section):
+    """Has `url` or `command`, never both."""
+
+    type: Literal["http", "stdio"] | None = None
+    url: Url | None = None
+    headers: dict[str, Text] = Field({}, repr=False)
+    command: str | None = Field(None, min_length=1)
+    args: list[Text] = []
+    env: dict[str, Text] = Field({}, repr=False)
+    cwd: str | None = None
+
+    @field_validator("type", mode="before")
+    @classmethod
+    def _read_type(cls, value: object) -> object:
+        kind = snake_case(str(value))
+        if kind == "sse":
+            raise ValueError("the older SSE transport is not supported; use the server's http url")
+        return "http" if kind in HTTP_SPELLINGS else kind
+
+    @field_validator("headers")
+    @classmethod
+    def _read_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        _check_headers(headers)
+        return headers
+
+    @field_validator("env")
+    @classmethod
+    def _read_env(cls, env: dict[str, str]) -> dict[str, str]:
+        _check_variables(env, "env")  # One process serves everyone, so it gets nobody's vault.
+        return env
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        http = [key for key in ("url", "headers") if getattr(self, key)]
+        stdio = [key for key in ("command", "args", "env", "cwd") if getattr(self, key)]
+        if self.type:
+            (http if self.type == "http" else stdio).append(f"type {self.type}")
+        if http and stdio:
+            raise ValueError(f"transports are mixed: {http[0]} does not go with {stdio[0]}")
+        if not self.url and not self.command:
+            raise ValueError("a server needs a url or a command")
+        return self
+
+
+class Auth(Section):
+    """A function gets the run, and may be async."""
+
+    type: Literal["bearer", "headers", "google"] | None = None
+    token: Text | Callable[..., Any] | None = Field(None, repr=False)
+    headers: dict[str, Text] | Callable[..., Any] | None = Field(None, repr=False)
+    scopes: Names = []
+
+    @field_validator("type", mode="before")
+    @classmethod
+    def _read_type(cls, value: object) -> object:
+        return snake_case(str(value)).removesuffix("_oauth")
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        kinds = {"bearer": self.token, "headers": self.headers, "google": self.scopes}
+        given = [kind for kind, value in kinds.items() if value]
+        if len(given) != 1 or self.type not in (None, *given):
+            raise ValueError("give one of token (bearer), headers (headers) and scopes (google)")
+        _check_headers(self.written_headers)
+        return self
+
+    @property
+    def written_headers(self) -> dict[str, str]:
+        if isinstance(self.token, str):
+            return {"Authorization": f"Bearer {self.token}"}
+        return self.headers if isinstance(self.headers, dict) else {}
+
+
+class ServerPolicy(Section):
+    """`allow` and `deny` hold names or globs."""
+
+    allow: Names | None = None
+    deny: Names = []
+    approval: Literal["never", "writes", "always"] = "never"
+
+    def admits(self, *names: str) -> bool:
+        """Whether a tool that goes by these names may be used."""
+
+        def matches(patterns: list[str]) -> bool:
+            return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
+
+        return (self.allow is None or matches(self.allow)) and not matches(self.deny)
+
+    def asks(self, *, read_only: bool) -> bool:
+        return self.approval == "always" or (self.approval == "writes" and not read_only)
+
+
+class McpServer(Section):
+    """With no `transport`, it stands for the default server or for one of the project's."""
+
+    id: str = Field(min_length=1, max_length=100)
+    kind: Literal["default"] | None = None
+    description: str = ""
+    transport: Transport | None = None
+    auth: Auth | None = None
+    tool_policy: ServerPolicy = ServerPolicy()
+    disabled: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nest_transport(cls, data: object) -> object:
+        """`mcp.json` has the transport's keys beside the others."""
+        if isinstance(data, str):
+            data = {"id": data}
+        if not isinstance(data, Mapping):
+            return data
+        server = dict(data)
+        if server.get("kind") == DEFAULT_SERVER:
+            server.setdefault("id", DEFAULT_SERVER)
+        transport = server.pop("transport", None) or {}
+        if isinstance(transport, str):
+            transport = {"type": transport}
+        if not isinstance(transport, Mapping):
+            return {**server, "transport": transport}
+        nested = dict(transport)
+        for key, value in data.items():
+            field = "url" if snake_case(str(key)) in URL_SPELLINGS else snake_case(str(key))
+            if field in Transport.model_fields:
+                if nested.setdefault(field, value) != value:
+                    raise ValueError(f"the transport's {field} is given twice")
+                del server[key]
+        if server.get("id") == DEFAULT_SERVER and not nested:
+            server["kind"] = DEFAULT_SERVER
+        return {**server, "transport": nested or None}
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        if self.kind and (self.transport or self.auth):
+            raise ValueError("the default server's address and identity come from the settings")
+        if self.auth and not (self.transport and self.transport.url):
+            raise ValueError("auth goes with a url; give a command its secrets in env")
+        return self
+
+    @property
+    def written_headers(self) -> dict[str, str]:
+        """With their variables not yet filled."""
+        headers = self.transport.headers if self.transport else {}
+        return headers | (self.auth.written_headers if self.auth else {})
+
+    def variables(self) -> list[tuple[str, str, str | None]]:
+        """The source (`env` or `vault`), name and fallback of every variable that it reads."""
+        env = self.transport.env if self.transport else {}
+        texts = [*env.values(), *self.written_headers.values()]
+        return [variable for text in texts for variable in variables_in(text)]
+
+
+def list_servers(value: object) -> object:
+    """A map by id, or names with commas between them, as a list."""
+    if not isinstance(value, Mapping):
+        return [] if value is False else split_names(value)
+    if isinstance(value.get("kind"), str):
+        return [value]
+    return [
+        {**(server or {}), "id": str(name)} if isinstance(server, Mapping | None) else [server]
+        for name, server in value.items()
+    ]

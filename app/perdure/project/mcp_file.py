@@ -1,0 +1,174 @@
+"""`.agents/mcp.json`, as editors save it: comments, trailing commas and their own keys."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from perdure.core.agent import namespace
+from perdure.core.mcp import DEFAULT_SERVER, VARIABLE, Auth, McpServer, Transport
+from perdure.core.settings import Settings
+from perdure.project.files import read_text
+from perdure.project.frontmatter import Location
+from perdure.project.problems import FileError, Report, did_you_mean
+
+MCP_FILE = Path(".agents/mcp.json")
+SERVER_LISTS = ("servers", "mcpServers")
+OTHER_KEYS = ("version", "$schema", "inputs")
+SERVER_KEYS = [key.replace("_", "-") for key in (*McpServer.model_fields, *Transport.model_fields)]
+STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[}}\]])")
+TOKEN = re.compile(rf"({STRING})(\s*:)?|[{{}}\[\]]")
+
+
+def read_mcp_file(
+    root: Path, settings: Settings, environ: Mapping[str, str], report: Report
+) -> dict[str, McpServer]:
+    """The servers by id. A broken one is reported, and does not hide the others."""
+    path = root / MCP_FILE
+    if not path.exists() and not path.is_symlink():
+        return {}
+    try:
+        data, lines = _parse(read_text(path, settings.max_definition_bytes), settings.max_nesting)
+    except FileError as error:
+        report.error(path, error.message, error.line)
+        return {}
+    return _Reader(path, lines, report).servers(data, environ)
+
+
+def default_server(settings: Settings) -> McpServer | None:
+    if not settings.mcp_url:
+        return None
+    token, slug = settings.mcp_token, settings.project_slug
+    return McpServer(
+        id=DEFAULT_SERVER,
+        transport=Transport(url=settings.mcp_url, headers={"X-Project-Slug": slug} if slug else {}),
+        auth=Auth(token=lambda run: token.get_secret_value()) if token else None,
+    )
+
+
+def server_warnings(server: McpServer, environ: Mapping[str, str]) -> Iterator[str]:
+    for source, name, fallback in dict.fromkeys(server.variables()):
+        if source == "env" and fallback is None and not environ.get(name):
+            yield f"The MCP server {server.id!r} needs {name}, which is not set."
+    if transport := server.transport:
+        for text in (transport.command or "", transport.cwd or "", *transport.args):
+            for match in VARIABLE.finditer(text):
+                if match["source"]:
+                    yield f"{match[0]} stays as it is: only env and headers are filled."
+
+
+def _parse(text: str, max_depth: int) -> tuple[Any, dict[Location, int]]:
+    for noise in (COMMENT, TRAILING_COMMA):  # Blanked, so that lines and columns stay true.
+        text = noise.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
+    if not text.strip():
+        return {}, {}
+    try:
+        data = json.loads(text)
+    except json.JSONDecodeError as error:
+        message = f"This is not JSON: {error.msg.removesuffix(' at')}, at column {error.colno}."
+        if "escape" in error.msg:
+            message += " Write each backslash twice."
+        raise FileError(message, error.lineno) from None
+    except (RecursionError, ValueError):
+        raise FileError("The file is nested too deeply, or holds too long a number.") from None
+    return data, _key_lines(text, max_depth)
+
+
+def _key_lines(text: str, max_depth: int) -> dict[Location, int]:
+    """Where each key of valid JSON stands."""
+    lines: dict[Location, int] = {}
+    where: list[str | int] = []
+    line, counted = 1, 0
+    for token in TOKEN.finditer(text):
+        line, counted = line + text.count("\n", counted, token.start()), token.start()
+        if token[0] in "{[":
+            if where and isinstance(where[-1], int):  # Tells a list's members apart.
+                where[-1] += 1
+            where.append(0)
+            if len(where) > max_depth:
+                raise FileError(f"The file is nested more than {max_depth} levels deep.", line)
+        elif token[0] in "}]":
+            where.pop()
+        elif token[2]:
+            where[-1] = json.loads(token[1])
+            if tuple(where) in lines:
+                raise FileError(f"The key {where[-1]!r} is given twice. Keep one.", line)
+            lines[tuple(where)] = line
+    return lines
+
+
+class _Reader:
+    def __init__(self, path: Path, lines: dict[Location, int], report: Report) -> None:
+        self.path, self.lines, self.report = path, lines, report
+
+    def servers(self, data: Any, environ: Mapping[str, str]) -> dict[str, McpServer]:
+        servers: dict[str, McpServer] = {}
+        for where, entry in self.entries(data):
+            if (server := self.server(where, entry)) is None:
+                continue
+            line = self.lines[where]
+            if (taken := servers.setdefault(namespace(server.id), server)) is not server:
+                message = f"{server.id!r} would give its tools the same names as {taken.id!r}."
+                self.report.error(self.path, f"{message} Rename one.", line)
+            for warning in server_warnings(server, environ):
+                self.report.warn(self.path, warning, line)
+        return {server.id: server for server in servers.values()}
+
+    def entries(self, data: Any) -> Iterator[tuple[Location, Any]]:
+        if not isinstance(data, dict):
+            self.report.error(self.path, 'The file must hold an object: {"servers": {…}}.')
+        elif data.get("version", 1) not in (1, "1"):
+            self.report.error(self.path, "Only version 1 is known.", self.lines["version",])
+        else:
+            for key, value in data.items():
+                line = self.lines[key,]
+                if key in SERVER_LISTS and isinstance(value, dict):
+                    yield from (((key, name), entry) for name, entry in value.items())
+                elif key in SERVER_LISTS:
+                    self.report.error(self.path, f"{key} must map names to servers.", line)
+                elif key not in OTHER_KEYS:
+                    message = f"The key {key!r} is unknown and is ignored. Servers go in 'servers'."
+                    self.report.warn(self.path, message, line)
+
+    def server(self, where: Location, entry: Any) -> McpServer | None:
+        if isinstance(entry, dict) and entry.get("disabled") is True:
+            return None
+        try:
+            server = isinstance(entry, dict) and McpServer.model_validate(entry | {"id": where[-1]})
+        except ValidationError as error:
+            return self.server(where, entry) if self.forgive(where, entry, error) else None
+        if server and server.transport:
+            return server
+        message = f"{where[-1]}: a server needs a url or a command."
+        self.report.error(self.path, message, self.lines[where])
+        return None
+
+    def forgive(self, where: Location, entry: dict[str, Any], error: ValidationError) -> bool:
+        """Report the faults. If all were unknown keys of the server itself, take them out.
+
+        One inside `auth` or `tool-policy` is an error: ignoring it could grant too much.
+        """
+        forgiven = True
+        for fault in error.errors():
+            place = where
+            for step in map(str, fault["loc"]):
+                first, *rest = step.split("_")
+                spellings = (step, step.replace("_", "-"), first + "".join(map(str.title, rest)))
+                place = next(((*place, s) for s in spellings if (*place, s) in self.lines), place)
+            name = ".".join(map(str, place[1:]))
+            if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+                del entry[key := str(fault["loc"][0])]
+                ending = did_you_mean(key, SERVER_KEYS) if len(entry) < 50 else "."
+                message = f"The key {name!r} is unknown and is ignored{ending}"
+                self.report.warn(self.path, message, self.lines[place])
+            else:
+                forgiven = False
+                unknown = fault["type"] == "extra_forbidden"
+                why = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
+                self.report.error(self.path, f"{name}: {why.rstrip('.')}.", self.lines[place])
+        return forgiven
