@@ -1,5 +1,6 @@
 """The `providers`, `models` and `model_policies` tables of the settings."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field, model_validator
@@ -18,6 +19,9 @@ BUILT_IN_PROVIDERS = (
     *("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-vertex"),
     *("google", "google-vertex", "ollama", "local"),
 )
+LOCAL_APIS = ("openai-chat", "openai-responses", "anthropic")
+# Some providers take the model's name in the URL, which these would change.
+ALTERS_URL = re.compile(r"[?#\\\x00-\x1f]|(^|/)\.\.(/|$)")
 
 
 def _web_address(url: str) -> str:
@@ -89,6 +93,12 @@ def check_model_tables(settings: "Settings") -> None:
             raise ValueError(f"providers.{name}: a provider's name cannot hold a slash.")
         if name not in BUILT_IN_PROVIDERS and not provider.base_url:
             raise ValueError(f"providers.{name} needs a base_url.")
+        if provider.api and name in ("google-vertex", "anthropic-vertex"):
+            raise ValueError(f"providers.{name}.api: Vertex AI has one format; leave it out.")
+        if name == "local" and not provider.base_url and provider.api not in (None, *LOCAL_APIS):
+            raise ValueError(f"providers.local.api must be one of: {', '.join(LOCAL_APIS)}.")
+        if provider.model and (problem := _full_name_problem(f"{name}/{provider.model}", settings)):
+            raise ValueError(f"providers.{name}.model: {problem}")
     if "auto" in settings.models:
         raise ValueError("models.auto: the name is taken. Use the `model` setting instead.")
     for name, entry in settings.models.items():
@@ -100,6 +110,8 @@ def _full_name_problem(name: str, settings: "Settings") -> str | None:
     provider, _, model = name.partition("/")
     if not model:
         return f"The model {name!r} is not written as provider/model, like openai/gpt-5.4."
+    if provider != "local" and ALTERS_URL.search(model):
+        return f"The model {name!r} holds `..`, `?`, `#`, a backslash or a control character."
     if provider in BUILT_IN_PROVIDERS or provider in settings.providers:
         return None
     known = ", ".join(dict.fromkeys([*settings.providers, *BUILT_IN_PROVIDERS]))

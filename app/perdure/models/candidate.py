@@ -1,6 +1,7 @@
 """One model of one provider: what is known about it, and whether a policy admits it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -9,22 +10,22 @@ from perdure.core.agent import ModelPolicy
 from perdure.core.model import ModelInfo
 from perdure.core.model_settings import ModelEntry, Prices, TenantPolicy
 from perdure.models.prices import Listing, PriceList, look_up
-from perdure.models.providers import Provider
+from perdure.models.providers import OPENAI_FORMATS, Provider
+from perdure.models.wire import WRITERS
 
 FREE = Prices(input=0, output=0)
 # Ollama cuts a longer prompt without a word, so assume the least that it gives a model.
 OWN_WINDOWS = {"local": 8192, "ollama": 4096}
 ASSUMED_WINDOW = 128_000
 
-TRAITS = ("tools", "structured_output", "reasoning", "vision")  # The rest are provider tools.
+# The price data lists no capabilities, so they are presumed from the name unless stated.
 NO_SCHEMA = re.compile(r"gpt-3|gpt-4($|-)|claude-([23]|(opus|sonnet)-4($|-0|-2025|@))")
 REASONS = re.compile(r"^o\d|gpt-([5-9]|oss)|claude-(3-7|[a-z]+-[4-9])|gemini-(2\.5|[3-9])")
 SEES = re.compile(r"^o[34]($|-2)|o4-mini|gpt-(4[o.]|[5-9])|claude-(?!2)|gemini")
-PROVIDER_TOOLS = {
-    "openai-responses": (re.compile(r"^o[3-9](?!-mini)|o4-mini|gpt-(4o|4\.1(?!-nano)|[5-9])")),
-    "anthropic": re.compile(r"claude-(3-[57]|[a-z]+-[4-9])"),
-    "google": re.compile(r"gemini-[2-9]"),
-}
+SEARCHES = re.compile(
+    r"^o[3-9](?!-mini)|o4-mini|gpt-(4o|4\.1(?!-nano)|[5-9])"
+    r"|claude-(3-[57]|[a-z]+-[4-9])|gemini-[2-9]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,13 @@ class Candidate:
     @property
     def name(self) -> str:
         return f"{self.provider.name}/{self.model}"
+
+    def matches(self, patterns: Sequence[str]) -> bool:
+        """`openai/*` covers OpenAI under the names of its two formats too."""
+        names = [self.name.lower()]
+        if self.provider.name in OPENAI_FORMATS:
+            names.append(f"openai/{self.model.lower()}")
+        return any(fnmatchcase(name, pattern.lower()) for name in names for pattern in patterns)
 
     def stated(self, fact: str) -> Any:
         """What the model's entry in the settings says, or else its provider's."""
@@ -66,7 +74,7 @@ def learn(candidate: Candidate) -> Facts:
         candidate.name,
         candidate.stated("context_window") or listing.context_window or ASSUMED_WINDOW,
         structured_output="structured_output" in capabilities,
-        provider_tools=capabilities.difference(TRAITS),
+        provider_tools=capabilities.intersection(WRITERS[provider.api].provider_tools),
         priced=price_list is not None,
     )
     deprecated = candidate.entry.deprecated
@@ -77,9 +85,9 @@ def learn(candidate: Candidate) -> Facts:
 def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[str]:
     found = []
     if isinstance(policy, TenantPolicy):
-        if not any(fnmatchcase(candidate.name, pattern) for pattern in policy.allow):
+        if not candidate.matches(policy.allow):
             found.append("it is not among the allowed models")
-        if any(fnmatchcase(candidate.name, pattern) for pattern in policy.deny):
+        if candidate.matches(policy.deny):
             found.append("it is among the denied models")
     if lacking := [
         c for c in policy.required_capabilities if _spelling(c) not in facts.capabilities
@@ -87,7 +95,10 @@ def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[
         found.append(f"it lacks {', '.join(lacking)}")
     stays_here = candidate.provider.kind == "local" and facts.residency is None
     wanted = policy.residency
-    if wanted and not stays_here and wanted.lower() != (facts.residency or "").lower():
+    # `us` covers `us-central1`.
+    if wanted and not (
+        stays_here or f"{facts.residency or ''}-".lower().startswith(f"{wanted.lower()}-")
+    ):
         found.append(f"its residency is {facts.residency or 'not stated'}, not {wanted}")
     if policy.max_price is not None:
         if facts.prices is None:
@@ -98,14 +109,14 @@ def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[
 
 
 def _presumed(candidate: Candidate) -> list[str]:
-    provider, model = candidate.provider, candidate.model.lower()
-    searchers = PROVIDER_TOOLS.get(provider.api)
+    model = candidate.model.lower().rpartition("/")[2]
+    hosted_tools = WRITERS[candidate.provider.api].provider_tools
     known = {
         "tools": True,
         "structured_output": not NO_SCHEMA.search(model),
         "reasoning": REASONS.search(model),
         "vision": SEES.search(model),
-        "web_search": searchers and searchers.search(model),
+        "web_search": "web_search" in hosted_tools and SEARCHES.search(model),
     }
     return [capability for capability, present in known.items() if present]
 

@@ -35,7 +35,7 @@ def look_up(model: str, vendor: str | None, base_url: str) -> Listing:
 
     *prefixes, bare = model.split("/")
     attempts = [(model, None, base_url), (model, vendor, None)]
-    attempts += [(bare, prefix, None) for prefix in prefixes]
+    attempts += [(bare, prefix, None) for prefix in (*prefixes, None)]
     for name, provider, url in attempts:
         try:
             _, found = get_snapshot().find_provider_model(name, None, provider, url)

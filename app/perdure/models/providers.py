@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from perdure.core.model_settings import Api, ProviderSettings
+from perdure.core.model_settings import ProviderSettings
 from perdure.core.settings import Settings
+from perdure.models.endpoint import WireApi
 from perdure.models.local import source
 
 OLLAMA_PORT = 11434
@@ -15,7 +16,7 @@ GOOGLE_MULTI_REGIONS = ("us", "eu")
 @dataclass(frozen=True, slots=True)
 class Provider:
     name: str
-    api: Api
+    api: WireApi
     base_url: str
     kind: Literal["hosted", "vertex", "ollama", "local"] = "hosted"
     vendor: str | None = None  # Whose price list and tools apply.
@@ -29,7 +30,7 @@ class Provider:
 
 @dataclass(frozen=True, slots=True)
 class _Vendor:
-    api: Api
+    api: WireApi
     url: str
     url_env: str
     key_envs: tuple[str, ...]
@@ -61,7 +62,9 @@ VENDORS = {
 }
 # In the order that `auto` tries them, then those that are only ever chosen by name.
 ORDER = ("openai", "google-vertex", "google", "anthropic", "ollama", "local")
-BY_NAME = ("openai-chat", "openai-responses", "anthropic-vertex")
+OPENAI_FORMATS = ("openai-chat", "openai-responses")
+BY_NAME = (*OPENAI_FORMATS, "anthropic-vertex")
+VERTEX: dict[str, WireApi] = {"google": "google-vertex", "anthropic": "anthropic-vertex"}
 
 
 def find_providers(settings: Settings, environ: Mapping[str, str]) -> dict[str, Provider]:
@@ -69,7 +72,7 @@ def find_providers(settings: Settings, environ: Mapping[str, str]) -> dict[str, 
     variables = {name: value.strip() for name, value in environ.items() if value.strip()}
     found = {}
     for name in dict.fromkeys([*settings.providers, *ORDER, *BY_NAME]):
-        entry = settings.providers.get(name, ProviderSettings())
+        entry = _entry(name, settings)
         provider = _provider(name, entry, variables)
         found[name] = replace(
             provider,
@@ -82,10 +85,18 @@ def find_providers(settings: Settings, environ: Mapping[str, str]) -> dict[str, 
     return found
 
 
+def _entry(name: str, settings: Settings) -> ProviderSettings:
+    if name in settings.providers:
+        return settings.providers[name]
+    if name in OPENAI_FORMATS and "openai" in settings.providers:  # The same server and key.
+        return settings.providers["openai"].model_copy(update={"api": None})
+    return ProviderSettings()
+
+
 def _provider(name: str, entry: ProviderSettings, variables: Mapping[str, str]) -> Provider:
-    if name in ("google-vertex", "anthropic-vertex"):
+    if name in VERTEX.values():
         return _vertex(name, entry, variables)
-    if name in VENDORS or name in BY_NAME:
+    if name in VENDORS or name in OPENAI_FORMATS:
         return _vendor(name, entry, variables)
     if name == "local" and not entry.base_url:
         roles = dict.fromkeys(("fast", "smart"), source.DEFAULT_MODEL)
@@ -142,8 +153,8 @@ def _vertex(name: str, entry: ProviderSettings, variables: Mapping[str, str]) ->
     url = (url or _vertex_url(location)).rstrip("/").removesuffix("/v1")
     return Provider(
         name,
-        VENDORS[publisher].api,
-        f"{url}/v1/projects/{project}/locations/{location}/publishers/{publisher}",
+        VERTEX[publisher],
+        f"{url}/v1/projects/{project}/locations/{location}",
         "vertex",
         vendor="google",
         roles=VENDORS[publisher].roles,

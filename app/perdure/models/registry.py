@@ -9,7 +9,7 @@ from perdure.core.errors import ConfigError, ModelError
 from perdure.core.model import Model, ModelInfo
 from perdure.core.model_settings import ROLES, ModelEntry, model_problem
 from perdure.core.settings import Settings
-from perdure.models.candidate import Candidate, learn, objections
+from perdure.models.candidate import Candidate, Facts, learn, objections
 from perdure.models.endpoint import Endpoint
 from perdure.models.http import Http
 from perdure.models.local import source
@@ -41,6 +41,11 @@ class Models:
         key_file = environ.get("GOOGLE_APPLICATION_CREDENTIALS")
         self._tokens = VertexTokens(root / Path(key_file).expanduser() if key_file else None)
         self._resolved: dict[tuple[object, ...], Model] = {}
+        self._own_names = {  # What the operator wrote, as opposed to a caller.
+            settings.model,
+            f"local/{self._providers['local'].roles.get('fast')}",
+            *(entry.model or name for name, entry in settings.models.items()),
+        }
 
     async def resolve(self, name: str, *, policy: ModelPolicy, tenant: str) -> Model:
         """Raises ConfigError, saying why each candidate failed."""
@@ -57,10 +62,12 @@ class Models:
         """Start the local models that `names` need. Returns lines for the log, problems too."""
         lines = []
         for name in dict.fromkeys(names):
+            self._own_names.add(name)
             try:
                 candidates, failures = await self._candidates(name)
-                if not candidates:
-                    raise self._nothing_fits(name, failures)
+                if name in ROLES or "*" in self._settings.model_policies:  # Else no price data yet.
+                    fitting = await self._fitting(name, candidates, failures, ModelPolicy(), "*")
+                    candidates = [candidate for candidate, _ in fitting]
                 chosen = candidates[:1] if name == "auto" else candidates
                 if chosen[0].name != name:
                     lines.append(f"Model {name} is {', then '.join(c.name for c in chosen)}.")
@@ -76,10 +83,25 @@ class Models:
         await self._http.aclose()
 
     async def _choose(self, name: str, policy: ModelPolicy, tenant: str) -> Model:
+        candidates, failures = await self._candidates(name)
+        models = [
+            Metered(self._connect(candidate, facts.info), facts.prices)
+            for candidate, facts in await self._fitting(name, candidates, failures, policy, tenant)
+        ]
+        return Fallback(models) if name in ROLES and len(models) > 1 else models[0]
+
+    async def _fitting(
+        self,
+        name: str,
+        candidates: list[Candidate],
+        failures: list[str],
+        policy: ModelPolicy,
+        tenant: str,
+    ) -> list[tuple[Candidate, Facts]]:
+        """Those that both policies admit, at least one. The others join `failures`."""
         policies = {"model-policy": policy}
         if tenant_policy := self._settings.model_policies.get(tenant):
             policies["the tenant's policy"] = tenant_policy
-        candidates, failures = await self._candidates(name)
         fitting = []
         for candidate in candidates:
             facts = await asyncio.to_thread(learn, candidate)
@@ -89,13 +111,13 @@ class Models:
             if reasons:
                 failures.append(f"{candidate.name}: {'; '.join(reasons)}")
             else:
-                fitting.append(Metered(self._connect(candidate, facts.info), facts.prices))
+                fitting.append((candidate, facts))
         if not fitting:
-            raise self._nothing_fits(name, failures, advise=not candidates)
-        return Fallback(fitting) if name in ROLES and len(fitting) > 1 else fitting[0]
+            raise self._nothing_fits(name, failures, advise=False)
+        return fitting
 
     async def _candidates(self, name: str) -> tuple[list[Candidate], list[str]]:
-        """Those that could be called, best first, and why each other one could not."""
+        """Those that could be called, best first and at least one, and why the others cannot."""
         if problem := model_problem(name, self._settings):
             raise ConfigError(problem)
         failures: list[str] = []
@@ -105,14 +127,22 @@ class Models:
         candidates = []
         for candidate in map(self._candidate, names):
             try:
-                if candidate.provider.missing:
-                    raise ConfigError(candidate.provider.missing)
-                if candidate.provider.kind == "local":
-                    source.locate(candidate.model, self._root)
+                self._check_callable(candidate)
                 candidates.append(candidate)
             except ConfigError as error:
                 failures.append(f"{candidate.name}: {error.message}")
+        if not candidates:
+            raise self._nothing_fits(name, failures, advise=True)
         return candidates, failures
+
+    def _check_callable(self, candidate: Candidate) -> None:
+        if candidate.provider.missing:
+            raise ConfigError(candidate.provider.missing)
+        if candidate.provider.kind == "local":
+            # A stored agent must not make this machine download and load whatever it names.
+            if self._settings.auth != "none" and candidate.name not in self._own_names:
+                raise ConfigError("list it under [models] in perdure.toml")
+            source.locate(candidate.model, self._root)
 
     def _listed(self, name: str) -> list[str]:
         """The names that the user gave for `name`."""
@@ -125,13 +155,17 @@ class Models:
     async def _defaults(self, name: str, failures: list[str]) -> list[str]:
         """Each configured provider's model for a role; the local one only if there is no other."""
         role = "fast" if name == "auto" else name
-        configured = [provider for provider in self._providers.values() if provider.automatic]
-        names = []
-        for provider in configured or [self._providers["local"]]:
-            try:
-                names.append(await self._default(provider, role))
-            except ConfigError as error:
-                failures.append(f"{provider.name}: {error.message}")
+        names, configured = [], False
+        for provider in self._providers.values():
+            if provider.automatic or (provider.kind == "local" and not configured):
+                configured |= provider.kind == "ollama"  # Even while it is down.
+                try:
+                    if provider.missing:
+                        raise ConfigError(provider.missing)
+                    names.append(await self._default(provider, role))
+                    configured = True
+                except ConfigError as error:
+                    failures.append(f"{provider.name}: {error.message}")
         return names
 
     async def _default(self, provider: Provider, role: str) -> str:
@@ -183,11 +217,11 @@ class Models:
         await model.start()
         return [ONLY_A_TRIAL] if candidate.model == source.DEFAULT_MODEL else []
 
-    def _nothing_fits(self, name: str, failures: list[str], advise: bool = True) -> ConfigError:
+    def _nothing_fits(self, name: str, failures: list[str], *, advise: bool) -> ConfigError:
         if name != "auto" and name not in ROLES:
             named = "" if failures[0].startswith(f"{name}:") else f"{name}, which is "
             return ConfigError(f"Cannot use the model {named}{failures[0]}.")
         lines = [f"No model can serve as {name}.", *(f"- {failure}" for failure in failures)]
-        return ConfigError(
-            "\n".join([*lines, WAYS] if advise and not self._listed(name) else lines)
-        )
+        if advise and not self._listed(name):
+            lines.append(WAYS)
+        return ConfigError("\n".join(lines))

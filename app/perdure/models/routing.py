@@ -35,28 +35,47 @@ class Metered:
 
 
 class Fallback:
-    """Asks each model in turn until one is up. A prompt is sized for the first."""
+    """Asks each model in turn until one is up."""
 
     def __init__(self, models: Sequence[Model]) -> None:
-        self.info = replace(models[0].info, priced=all(model.info.priced for model in models))
+        self._info = replace(models[0].info, priced=all(model.info.priced for model in models))
         self._models = models
         self._down_until: dict[str, float] = {}
 
+    @property
+    def info(self) -> ModelInfo:
+        """The first model's, with the window of the one that will be asked next."""
+        if not self._down_until:
+            return self._info
+        return replace(self._info, context_window=self._in_order()[0].info.context_window)
+
     async def stream(self, request: ModelRequest, reply: Reply) -> None:
-        first, *rest = self._models
-        able = [first, *(model for model in rest if _can_serve(model.info, request))]
-        now, failures = time.monotonic(), []
-        for model in sorted(able, key=lambda model: self._down_until.get(model.info.name, 0) > now):
-            reply.usage, reply.opaque, reply.warnings, reply.sources = Usage(), None, [], []
+        failures = []
+        for model in self._in_order():
+            if model is not self._models[0] and not _can_serve(model.info, request):
+                continue
+            spent, reply.usage = reply.usage, Usage()  # Each model's tokens have its own price.
             try:
-                return await model.stream(request, reply)
+                await model.stream(request, reply)
+                self._down_until.pop(model.info.name, None)
+                return
             except ModelError as error:
-                if error.code != "model_unavailable" or reply.started:
+                if error.code != "model_unavailable":
                     raise
                 self._down_until[model.info.name] = time.monotonic() + REST_SECONDS
-                log.warning("%s is down: %s", model.info.name, error.message)
-                failures.append(f"- {model.info.name}: {error.message}")
+                if reply.started:  # What a client has seen cannot be taken back.
+                    raise
+                log.warning("%s", error.message)
+                failures.append(f"- {error.message}")
+                reply.opaque, reply.warnings, reply.sources = None, [], []
+            finally:
+                if spent.total_tokens:
+                    reply.usage += spent
         raise ModelError("\n".join(["Every model is down.", *failures]), code="model_unavailable")
+
+    def _in_order(self) -> list[Model]:
+        now = time.monotonic()
+        return sorted(self._models, key=lambda m: self._down_until.get(m.info.name, 0) > now)
 
 
 def _can_serve(info: ModelInfo, request: ModelRequest) -> bool:

@@ -1,13 +1,14 @@
 """Bearer tokens for Vertex AI, from Google's application default credentials."""
 
 import asyncio
-import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from perdure.core.errors import ModelError
 
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+TIMEOUT_SECONDS = 15
 ADVICE = "Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`."
 
 
@@ -15,31 +16,37 @@ class VertexTokens:
     def __init__(self, key_file: Path | None) -> None:
         self._key_file = key_file  # google-auth would not see one that only .env names.
         self._credentials: Any = None
-        self._lock = threading.Lock()
+        self._refreshing: asyncio.Task[None] | None = None
 
     async def __call__(self) -> str:
         if not (self._credentials and self._credentials.valid):
-            await asyncio.to_thread(self._refresh)
+            # All runs wait for one request, so a slow token server cannot take every thread.
+            if self._refreshing is None or self._refreshing.done():
+                self._refreshing = asyncio.create_task(asyncio.to_thread(self._refresh))
+            await asyncio.shield(self._refreshing)
         return str(self._credentials.token)
 
     def _refresh(self) -> None:
-        import google.auth
         from google.auth.exceptions import GoogleAuthError, TransportError
         from google.auth.transport.requests import Request
 
-        auth: Any = google.auth
         try:
-            with self._lock:
-                if self._credentials is None:
-                    self._credentials, _ = (
-                        auth.load_credentials_from_file(self._key_file, scopes=SCOPES)
-                        if self._key_file
-                        else auth.default(scopes=SCOPES)
-                    )
-                if not self._credentials.valid:
-                    self._credentials.refresh(Request())
+            self._credentials = self._credentials or self._load()
+            self._credentials.refresh(partial(Request(), timeout=TIMEOUT_SECONDS))
         except GoogleAuthError as error:
             cause = f"Google gave no token for Vertex AI: {str(error.args[0]).rstrip('.')}."
             if isinstance(error, TransportError) or error.retryable:
                 raise ModelError(cause, code="model_unavailable") from error
             raise ModelError(f"{cause} {ADVICE}", code="model_auth") from error
+
+    def _load(self) -> Any:
+        import google.auth
+
+        auth: Any = google.auth
+        if self._key_file is None:
+            return auth.default(scopes=SCOPES)[0]
+        try:
+            return auth.load_credentials_from_file(self._key_file, scopes=SCOPES)[0]
+        except (OSError, AttributeError) as error:  # A folder, or JSON that is not an object.
+            message = f"{self._key_file} cannot be read as a Google key file. {ADVICE}"
+            raise ModelError(message, code="model_auth") from error

@@ -23,7 +23,7 @@ class LocalModel:
     async def start(self) -> WireModel:
         server = local_server(self.source, self.info.context_window, self.environ)
         if self._wire is None or self._wire[0] != server.key:
-            url = await server.url() + ("" if self.endpoint.api == "anthropic" else "/v1")
+            url = f"{await server.url()}/v1"
             endpoint = replace(self.endpoint, base_url=url, api_key=server.key)
             self._wire = server.key, WireModel(endpoint, self.info, self.http)
         return self._wire[1]

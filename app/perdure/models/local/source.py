@@ -1,5 +1,6 @@
 """What may follow `local/`: a GGUF file or a Hugging Face repository."""
 
+import os
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,8 +18,8 @@ def installed() -> bool:
 
 def locate(model: str, root: Path) -> str:
     """An absolute path, or `owner/repository[:file]`."""
-    path = root / Path(model).expanduser()
-    if path.is_file():
+    path = root / os.path.expanduser(model)
+    if os.path.isfile(path):  # Unlike Path's, these two do not raise on an impossible name.
         return str(path.resolve())
     if model.partition(":")[0].lower().endswith(".gguf") or not REPOSITORY.fullmatch(model):
         raise ConfigError(
