@@ -53,3 +53,12 @@ def check(directory: Directory = None, as_json: AsJson = False) -> None:
     from perdure.cli.check import check_project
 
     raise typer.Exit(check_project(directory, as_json))
+
+
+@app.command()
+def sandbox(directory: Directory = None, host: str = "127.0.0.1", port: int = 8100) -> None:
+    """Run scripts and commands for servers, each confined by bubblewrap."""
+    from perdure.cli.sandbox import serve_sandbox
+    from perdure.project.root import find_root
+
+    serve_sandbox(find_root(directory), host, port)

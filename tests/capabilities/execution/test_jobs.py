@@ -1,7 +1,6 @@
 """Jobs behave alike as subprocesses and in the sandbox, which also confines them."""
 
 import asyncio
-import shutil
 import socket
 import uuid
 from pathlib import Path
@@ -14,6 +13,7 @@ from perdure.capabilities.execution import Job, run_job
 from perdure.capabilities.execution.service import Sandbox
 from perdure.core.errors import ToolError
 from perdure.core.settings import MIB, SandboxLimits, Settings
+from tests.support import need
 
 LIMITS = SandboxLimits(memory_mib=96, processes=16, file_mib=2, jobs=2)
 
@@ -26,8 +26,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 async def sandboxed(workspace):
-    if not shutil.which("bwrap"):
-        pytest.skip("bubblewrap is not installed")
+    need("bwrap")
     runner = await Sandbox("token", workspace.parent, LIMITS).start("127.0.0.1", 0)
     url = f"http://127.0.0.1:{runner.addresses[0][1]}"
     yield Settings(sandbox_url=url, sandbox_auth_token="token")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from perdure.capabilities.execution.job import Job, JobResult
+from perdure.capabilities.execution.job import WORKSPACE_MOUNT, Job, JobResult
 from perdure.capabilities.execution.process import descendants, supervise, unpacked
 from perdure.core.errors import ConfigError
 from perdure.core.settings import MIB, SandboxLimits
@@ -17,6 +17,7 @@ from perdure.core.settings import MIB, SandboxLimits
 SAMPLE_SECONDS = 0.1
 NOBODY = "65534"
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+VISIBLE = (*SYSTEM, sys.base_prefix, sys.prefix)
 
 
 async def run_confined(job: Job, limits: SandboxLimits) -> JobResult:
@@ -37,6 +38,16 @@ async def check_confinement(limits: SandboxLimits) -> None:
         )
 
 
+def check_unseen(*private: Path) -> None:
+    for folder in private:
+        for visible in VISIBLE:
+            if folder.is_relative_to(Path(visible).resolve()):
+                raise ConfigError(
+                    f"{folder} is inside {visible}, which every job can read. "
+                    "Keep the project and `workspace_dir` elsewhere."
+                )
+
+
 def _command(job: Job, files: Path, limits: SandboxLimits) -> list[str]:
     if not (bwrap := shutil.which("bwrap")):
         raise ConfigError("The sandbox needs Linux and bubblewrap: apt-get install bubblewrap")
@@ -53,12 +64,12 @@ def _command(job: Job, files: Path, limits: SandboxLimits) -> list[str]:
     argv += ["--proc", "/proc", "--dev", "/dev"]
     for scratch in ("/tmp", "/dev/shm"):
         argv += ["--size", file_bytes, "--tmpfs", scratch]
-    for path in (*SYSTEM, sys.base_prefix, sys.prefix):
+    for path in VISIBLE:
         argv += ["--ro-bind-try", path, path]
     argv += ["--bind", str(files), "/job"]
     if job.workspace:
-        argv += ["--bind", str(job.workspace), "/workspace"]
-    argv += ["--chdir", "/workspace" if job.workspace else "/job"]
+        argv += ["--bind", str(job.workspace), WORKSPACE_MOUNT]
+    argv += ["--chdir", WORKSPACE_MOUNT if job.workspace else "/job"]
     argv += ["--remount-ro", "/dev", "--remount-ro", "/"]
     for name, value in env.items():
         argv += ["--setenv", name, value]

@@ -14,6 +14,7 @@ MAX_UPLOAD_BYTES = 32 * MIB
 MAX_ARGUMENT_BYTES = 120_000  # Linux refuses a single argument over 128 KiB.
 TIMED_OUT = 124
 KILLED = 137
+WORKSPACE_MOUNT = "/workspace"  # Where a job in the sandbox finds its workspace.
 
 # Variables that choose which program runs, or make an interpreter or the linker load code.
 LOADS_CODE = re.compile(

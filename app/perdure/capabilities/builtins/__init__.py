@@ -1,0 +1,1 @@
+"""The tools that an agent gets by naming them."""

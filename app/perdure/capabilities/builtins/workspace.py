@@ -1,0 +1,137 @@
+"""The folder in which the built-in tools work, and the scope of their paths."""
+
+import contextlib
+import os
+import re
+import secrets
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from perdure.capabilities.execution.job import WORKSPACE_MOUNT
+from perdure.core.errors import ToolError
+from perdure.core.settings import Settings
+from perdure.core.tools import ToolContext
+
+MAX_PATH = 4096
+PRIVATE_NAME = re.compile(r"\.perdure|\.env(\.(?!example$|sample$|template$).*)?", re.IGNORECASE)
+NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe must not wait either.
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path  # Resolved, like `project`. It is made when something is first written.
+    project: Path
+    settings: Settings
+    unreadable: Sequence[str] = ()  # Globs of relative paths whose content no tool may give.
+
+    def resolve(self, path: str) -> Path:
+        """Where a path really leads. Raises ToolError if that is out of scope."""
+        if "\0" in path or len(path) > MAX_PATH:
+            raise ToolError(f"A path holds no NUL and at most {MAX_PATH} characters.")
+        given = Path(path)
+        if self.settings.sandbox_url and given.is_relative_to(WORKSPACE_MOUNT):
+            given = given.relative_to(WORKSPACE_MOUNT)
+        real = Path(os.path.realpath(self.folder / given))
+        if not real.is_relative_to(self.folder):
+            raise ToolError(f"{path} is outside the workspace. Give a path inside it.")
+        if self.is_private(real):
+            raise ToolError(f"{path} is out of scope: it holds secrets, or defines the agents.")
+        return real
+
+    def is_private(self, real: Path) -> bool:
+        inside = real.is_relative_to(self.folder)  # The workspace may itself be in `.perdure/`.
+        parts = real.parts[len(self.folder.parts) :] if inside else real.parts
+        if any(PRIVATE_NAME.fullmatch(part) for part in parts):
+            return True
+        return _prefix(real).startswith(self._private_prefixes)
+
+    @cached_property
+    def _private_prefixes(self) -> tuple[str, ...]:
+        paths, workspaces = self.settings.paths, self.settings.workspace_dir
+        names = [*paths.agents, *paths.tools, *paths.skills, Path(".agents"), Path("perdure.toml")]
+        places = [(self.project / name).resolve() for name in [*names, Path(".env"), workspaces]]
+        # A person who starts the terminal in `skills/` has not put that folder in scope.
+        own = self.folder.parent == places[-1]
+        return tuple(map(_prefix, places[:-1] if own else places))
+
+    def name(self, real: Path) -> str:
+        """The path as the model is shown it."""
+        return os.fsencode(real.relative_to(self.folder)).decode(errors="replace")
+
+    @contextlib.contextmanager
+    def open(self, real: Path) -> Iterator[BinaryIO]:
+        if any(fnmatchcase(self.name(real), glob) for glob in self.unreadable):
+            raise ToolError(f"The agent's `permissions` deny reading {self.name(real)}.")
+        with self._parent(real) as parent:
+            descriptor = os.open(real.name, NO_LINKS, dir_fd=parent)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise ToolError(f"{self.name(real)} is not a file.")
+        with open(descriptor, "rb") as file:
+            yield file
+
+    def write(self, real: Path, content: bytes) -> None:
+        """A reader, or a crash, finds the old content or the new and never a part."""
+        draft = f".{secrets.token_hex(8)}.tmp"
+        with self._parent(real, create=True) as parent:
+            created = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent)
+            try:
+                with open(created, "wb") as file:
+                    with contextlib.suppress(FileNotFoundError):
+                        os.fchmod(created, os.lstat(real.name, dir_fd=parent).st_mode & 0o777)
+                    file.write(content)
+                    file.flush()
+                    os.fsync(created)
+                os.replace(draft, real.name, src_dir_fd=parent, dst_dir_fd=parent)
+            except OSError:
+                os.unlink(draft, dir_fd=parent)
+                raise
+
+    def delete(self, entry: Path) -> None:
+        with self._parent(entry) as parent:
+            is_folder = stat.S_ISDIR(os.lstat(entry.name, dir_fd=parent).st_mode)
+            (os.rmdir if is_folder else os.unlink)(entry.name, dir_fd=parent)
+
+    def entries(self, real: Path) -> list[tuple[Path, os.stat_result]]:
+        """What a folder holds that is in scope, by name. Links are not followed."""
+        if real == self.folder and not real.exists():
+            return []
+        with self._descend(real) as folder, os.scandir(folder) as found:
+            named = [(real / entry.name, entry.stat(follow_symlinks=False)) for entry in found]
+        return sorted(entry for entry in named if not self.is_private(entry[0]))
+
+    def _parent(self, real: Path, create: bool = False) -> contextlib.AbstractContextManager[int]:
+        if real == self.folder:
+            raise ToolError("That is the workspace itself. Give the path of a file.")
+        return self._descend(real.parent, create)
+
+    @contextlib.contextmanager
+    def _descend(self, real: Path, create: bool = False) -> Iterator[int]:
+        """Open a folder a step at a time, since a job can swap one for a link after `resolve`."""
+        if create:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            for part in real.relative_to(self.folder).parts:
+                if create:
+                    with contextlib.suppress(FileExistsError):
+                        os.mkdir(part, dir_fd=descriptor)
+                deeper = os.open(part, NO_LINKS | os.O_DIRECTORY, dir_fd=descriptor)
+                os.close(descriptor)
+                descriptor = deeper
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+
+def _prefix(path: Path) -> str:
+    return f"{path}/".casefold()  # Some filesystems ignore case.
+
+
+# A tool's parameter of this type gets the run's workspace, and the model does not see it.
+Here = Annotated[Workspace, ToolContext]
