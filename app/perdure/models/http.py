@@ -75,7 +75,9 @@ class Http:
                     async with response:
                         await _read(response, reader, watchdog)
         except (aiohttp.ClientError, OSError) as error:
-            raise self._broken(error, url, answered=response is not None) from None
+            if not reader.complete:
+                raise self._broken(error, url, answered=response is not None) from None
+            reader.finish()
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             if response is None:
                 raise Failure("the key or the base URL cannot be sent over HTTP", 0) from None
@@ -176,12 +178,14 @@ async def _read_whole(response: aiohttp.ClientResponse, reader: Reader) -> None:
         text = text or raw.decode(errors="replace") or response.reason
         failure = Failure.from_body(body or text, response.status)
         failure.retry_after = _retry_after(response.headers)
-        raise failure
-    if not isinstance(body, dict):
+        return reader.error(failure)
+    if isinstance(body, dict) and body.get("error"):
+        return reader.error(Failure.from_body(body))
+    if isinstance(body, dict):
+        reader.whole(body)
+    if not reader.complete:
         raise Failure("the answer is not from a model API. Check the provider's base URL", 0)
-    if body.get("error"):
-        raise Failure.from_body(body)
-    reader.whole(body)
+    return None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -66,7 +66,7 @@ class WireModel:
 
     async def _ask(self, request: ModelRequest, reply: Reply) -> None:
         """Send the request, again without each optional feature that the server objects to."""
-        refused = self._refused
+        refused, lasting = self._refused, []
         while True:
             writer = self._format(self.endpoint, request, refused)
             secret = await self.endpoint.token() if self.endpoint.token else self.endpoint.api_key
@@ -77,10 +77,11 @@ class WireModel:
                 if reply.started or not (feature := writer.blamed_for(failure)):
                     raise failure.explained(self.endpoint, secret and secret.strip()) from None
                 refused |= {feature}
+                lasting += [feature] if writer.lasts(feature, failure) else []
         reply.warnings += [text for text in writer.warnings if text not in reply.warnings]
         # Only a refusal that a success has confirmed is remembered.
-        if refused is not self._refused and len(self._refused) < MAX_REMEMBERED_REFUSALS:
-            self._refused |= {feature for feature in refused if feature[0] != "signed blocks"}
+        if lasting and len(self._refused) < MAX_REMEMBERED_REFUSALS:
+            self._refused |= set(lasting)
 
     async def _send(self, writer: Writer, secret: str | None, reply: Reply) -> None:
         more = True

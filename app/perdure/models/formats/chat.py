@@ -1,5 +1,6 @@
 """Chat Completions, as spoken by OpenAI, Ollama and every compatible server."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
 from perdure.models.formats.openai import OpenAiWriter, file_fields
 from perdure.models.formats.reader import Reader, count
-from perdure.models.formats.writer import Media, at_openai, wire_name
+from perdure.models.formats.writer import Media, at_openai, host_of, wire_name
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 
@@ -66,6 +67,17 @@ class ChatReader(Reader):
 
     def done(self) -> None:
         self.closed = self.complete = True
+
+    def error(self, failure: Failure) -> None:
+        """Groq rejects a call with bad arguments itself. As a call, the model can correct it."""
+        call = None
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            made = json.loads(json.loads(failure.detail)["failed_generation"])
+            call = {"name": str(made["name"]), "arguments": made["arguments"]}
+        if call is None:
+            raise failure
+        self._call_piece({"index": -1, "function": call})
+        self.done()
 
     def _delta(self, delta: Json) -> None:
         for name in ("reasoning_content", "reasoning"):
@@ -190,8 +202,9 @@ class ChatWriter(OpenAiWriter):
     def _messages(self, own: bool) -> list[Json]:
         # Many chat templates take one system message, and only at the start.
         late = self.turn_start() if own and self.request.runtime_context else 0
+        late = late if late and self.uses("late context") else 0
         system = self.system_text(with_context=not late)
-        written: list[Json] = [{"role": "system", "content": system}] if system else []
+        written: list[Json] = []
         attached: list[Json] = []  # A tool message holds only text, so a user message follows.
         for index, message in enumerate(self.request.messages):
             if attached and message.role != "tool":
@@ -209,7 +222,20 @@ class ChatWriter(OpenAiWriter):
                 written.append(self._assistant(message))
         if attached:
             written.append({"role": "user", "content": attached})
-        return written
+        return self._with_system(system, written) if system else written
+
+    def _with_system(self, system: str, written: list[Json]) -> list[Json]:
+        if not self.uses("system role"):
+            first = written.pop(0)["content"] if written and written[0]["role"] == "user" else []
+            if isinstance(first, str):
+                return [{"role": "user", "content": f"{system}\n\n{first}"}, *written]
+            return [{"role": "user", "content": [self.text_part(system), *first]}, *written]
+        if not _asks_for_caching(self.endpoint):
+            return [{"role": "system", "content": system}, *written]
+        stable = self.parts(self.system_text(with_context=False))
+        cached = [part | {"cache_control": {"type": "ephemeral"}} for part in stable]
+        context = self.parts(self.request.runtime_context)
+        return [{"role": "system", "content": cached + context}, *written]
 
     def _result(self, message: Message, attached: list[Json]) -> Json:
         text = message.content
@@ -241,6 +267,9 @@ class ChatWriter(OpenAiWriter):
             ):
                 if extra:
                     call["extra_content"] = extra
+        # In thinking mode DeepSeek and Kimi want the field even on what another model wrote.
+        if "reasoning_content" not in written and not self.uses("bare answers"):
+            written["reasoning_content"] = message.reasoning
         return written
 
     def text_part(self, text: str) -> Json:
@@ -254,6 +283,10 @@ class ChatWriter(OpenAiWriter):
         if media.kind == "document" and media.source != "url":
             return {"type": "file", "file": file_fields(media)}
         return None
+
+
+def _asks_for_caching(endpoint: Endpoint) -> bool:
+    return endpoint.model.startswith("anthropic/") and host_of(endpoint.base_url) == "openrouter.ai"
 
 
 def _function(name: str, description: str, parameters: Json) -> Json:

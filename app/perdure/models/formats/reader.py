@@ -49,8 +49,11 @@ class Reader(ABC):
                 return None
             event = json.loads(data.decode(errors="replace"))  # It takes half a surrogate pair.
         if event.get("error"):
-            raise Failure.from_body(event)
-        self.event(event)
+            return self.error(Failure.from_body(event))
+        return self.event(event)
+
+    def error(self, failure: Failure) -> None:
+        raise failure
 
     def done(self) -> None:
         self.closed = True

@@ -48,7 +48,8 @@ class ResponsesReader(Reader):
                 raise Failure.from_body(event)
 
     def whole(self, body: Json) -> None:
-        self._end(body)
+        if "output" in body:
+            self._end(body)
 
     def _open(self, item: Json) -> None:
         if item["type"] == "function_call" and (key := _key(item)) not in self._calls:

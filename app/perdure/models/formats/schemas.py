@@ -16,6 +16,7 @@ SUBSCHEMAS = (
     *("items", "prefixItems", "additionalItems", "contains", "additionalProperties"),
     *("propertyNames", "anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
 )
+UNIONS = ("anyOf", "oneOf", "allOf")
 # Anthropic's output format refuses these.
 BOUNDS = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength"),
@@ -42,9 +43,35 @@ def _mapped(schema: Json, change: Callable[[Json], Json]) -> Json:
 
 
 @functools.lru_cache(maxsize=4096)
-def inlined(text: str) -> tuple[Json, bool]:
-    """The schema without references, and whether it still says the same."""
-    root = json.loads(text)
+def portable(text: str) -> tuple[Json, bool]:
+    """A tool's parameters in the form that most providers take, and whether they say the same."""
+    schema, exact = _inlined(json.loads(text))
+    return {"type": "object", "properties": {}} | _with_items(schema), exact
+
+
+def _with_items(schema: Json) -> Json:
+    """OpenAI refuses an array that does not say what it holds."""
+    result = _mapped(schema, _with_items)
+    return {"items": {}} | result if result.get("type") == "array" else result
+
+
+def merged(schema: Json) -> Json:
+    """One object with the properties of every branch of a top-level union."""
+    result = {key: value for key, value in schema.items() if key not in UNIONS}
+    choices: dict[str, list[Json]] = {}
+    for key in UNIONS:
+        for branch in schema.get(key, ()):
+            branch = merged(branch) if isinstance(branch, dict) else {"properties": {}}
+            for name, choice in branch["properties"].items():
+                if choice not in choices.setdefault(name, []):
+                    choices[name].append(choice)
+    gained = {
+        name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in choices.items()
+    }
+    return result | {"properties": gained | schema.get("properties", {})}
+
+
+def _inlined(root: Json) -> tuple[Json, bool]:
     exact, left = True, MAX_INLINED
 
     def expand(schema: Json, within: tuple[str, ...]) -> Json:

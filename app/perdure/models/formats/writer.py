@@ -20,7 +20,7 @@ from perdure.core.values import Json, digest, dumps
 from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
-from perdure.models.formats.schemas import inlined
+from perdure.models.formats.schemas import UNIONS, merged, portable
 
 # A part of a request that can be left out, and the case in which it was refused.
 Feature = tuple[str, str]
@@ -29,6 +29,7 @@ Feature = tuple[str, str]
 OBJECTIONS = {
     "bound thinking": r"bound to a different conversation",
     "encrypted reasoning": r"encrypted content is not supported",
+    "bare answers": r"(?=.*reasoning_content).*(missing|must be passed back)",
     "signed blocks": r"signature|encrypted.content|of type 'reasoning'|reasoning_(content|details)"
     r"|messages.{0,80}reasoning|extra_content|thinking. blocks?",
     "temperature": r"(?=.*temperature).*(support|deprecated|only|allowed|permitted|unknown|unrec)",
@@ -38,6 +39,8 @@ OBJECTIONS = {
     "stream options": r"stream_options|include_usage",
     "max_tokens": r"max_completion_tokens",
     "late context": r"role.{0,40}system|system.{0,40}(role|message)",
+    "system role": r"role.{0,40}system|system.{0,40}role|developer instruction",
+    "unions": r"(one|any|all)Of.{0,80}top.level",
     "references": r"\$ref|\$defs|recursi|circular",
     "exact schema": r"schema",
 }
@@ -143,6 +146,13 @@ class Writer(ABC):
                     return self._used[name]
         return None
 
+    @staticmethod
+    def lasts(feature: Feature, failure: Failure) -> bool:
+        """Whether a refusal is about the model, and not about one conversation's signed blocks."""
+        if feature[0] in ("bound thinking", "encrypted reasoning", "bare answers"):
+            return True
+        return not re.search(OBJECTIONS["signed blocks"], failure.cause[:500], re.I | re.S)
+
     def warn(self, problem: str) -> None:
         self.warnings[f"The model {self.endpoint.name} {problem}."] = None
 
@@ -222,16 +232,15 @@ class Writer(ABC):
         return name
 
     def _parameters(self, tool: Tool) -> Json:
-        schema, text = tool.parameters, dumps(tool.parameters)
-        if '"$ref"' in text:
-            schema, exact = inlined(text)
-            if not exact and self.uses("references"):
-                schema = tool.parameters
-            elif not exact:
-                self.warn(f"takes no $ref, so part of the schema of {tool.name} was left open")
-        if "properties" in schema and "type" in schema:
-            return schema
-        return {"type": "object", "properties": {}, **schema}
+        schema, exact = portable(dumps(tool.parameters))
+        if not exact and self.uses("references"):
+            schema = {"type": "object", **tool.parameters}
+        elif not exact:
+            self.warn(f"takes no $ref, so part of the schema of {tool.name} was left open")
+        if not schema.keys().isdisjoint(UNIONS) and not self.uses("unions"):
+            self.warn(f"takes no choice between schemas, so those of {tool.name} were merged")
+            schema = merged(portable(dumps(tool.parameters))[0])
+        return schema
 
 
 @functools.lru_cache(maxsize=16384)
@@ -250,9 +259,18 @@ def arguments_of(call: ToolCall) -> Json:
 
 def at_openai(endpoint: Endpoint) -> bool:
     """Whether this is OpenAI's own service, rather than a server that imitates it."""
-    return (urlsplit(endpoint.base_url).hostname or "").endswith((".openai.com", ".azure.com"))
+    return host_of(endpoint.base_url).endswith((".openai.com", ".azure.com"))
 
 
+@functools.lru_cache(maxsize=1024)
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:  # Reported when the request is sent.
+        return ""
+
+
+@functools.lru_cache(maxsize=1024)
 def model_version(model: str, family: str) -> float:
     """4.6 for claude-opus-4-6, 2.5 for gemini-2.5-pro, and 0 for a name without a version."""
     found = re.search(rf"{family}-(?:[a-z]+-)?(\d)(?:[.-](\d)(?!\d))?", model)
