@@ -19,7 +19,10 @@ def _branch_query() -> sa.Select[tuple[Json]]:
     found = path.cte("branch", recursive=True)
     found = found.union_all(
         sa.select(messages, found.c.depth + 1).where(
-            _in_thread, messages.c.seq == found.c.parent, found.c.depth < sa.bindparam("limit")
+            _in_thread,
+            messages.c.seq == found.c.parent,
+            found.c.depth < sa.bindparam("limit"),
+            found.c.seq != sa.bindparam("floor"),
         )
     )
     return sa.select(found).order_by(found.c.seq)
@@ -59,11 +62,14 @@ def from_row(row: Row) -> Message:
     return from_body(row.body, row.seq, (row.private or {}).get("opaque"))
 
 
-def branch(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> Sequence[Row]:
-    """The last `limit` messages on the way from the root to `head`."""
+def branch(
+    db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1, floor: int = 0
+) -> Sequence[Row]:
+    """The last `limit` messages on the way to `head`: from `floor` if it is on it, else the root."""
     if not head:
         return []
-    return db.execute(_BRANCH, {"thread": thread_key, "head": head, "limit": limit}).all()
+    bounds = {"head": head, "limit": limit, "floor": floor}
+    return db.execute(_BRANCH, {"thread": thread_key, **bounds}).all()
 
 
 def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:

@@ -28,6 +28,10 @@ class SafeText(sa.TypeDecorator[str]):
         return value and value.replace("\uffff0", "\0").replace("\uffff1", "\uffff")
 
 
+class Encoded(str):
+    """JSON that is already written, so that later changes to the value do not reach the row."""
+
+
 class JsonText(sa.TypeDecorator[Any]):
     """JSON as text, since JSONB refuses NUL."""
 
@@ -35,6 +39,8 @@ class JsonText(sa.TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        if isinstance(value, Encoded):
+            return str(value)
         return None if value is None else dumps(value)
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
