@@ -1,13 +1,17 @@
 """Programs, ports, the environment and waiting."""
 
+import hashlib
 import os
 import re
 import shutil
 import socket
+import subprocess
 import time
+from functools import cache
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT = 60  # Only a failing test waits this long.
@@ -44,6 +48,22 @@ def need(program):
         return path
     package = _PACKAGES.get(program, program)
     pytest.skip(f"{program} is missing. On Debian or Ubuntu: sudo apt-get install {package}")
+
+
+@cache
+def npm_installed(package_file):
+    """Install its dependencies once for this user, and return the folder."""
+    version = hashlib.sha256(package_file.read_bytes()).hexdigest()[:12]
+    caches = OUTSIDE_ENV.get("XDG_CACHE_HOME") or os.path.join(OUTSIDE_ENV["HOME"], ".cache")
+    folder = Path(caches, "perdure-tests", f"npm-{version}")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "installed").exists():
+            shutil.copy(package_file, folder)
+            command = [need("npm"), "install", "--no-audit", "--no-fund", "--ignore-scripts"]
+            subprocess.run(command, cwd=folder, env=OUTSIDE_ENV, check=True)
+            (folder / "installed").touch()
+    return folder
 
 
 def free_port():

@@ -1,6 +1,7 @@
-"""Bearer tokens for Vertex AI, from Google's application default credentials."""
+"""Bearer tokens for Vertex AI or other scopes, from Google's application default credentials."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ ADVICE = "Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-de
 
 
 class VertexTokens:
-    def __init__(self, key_file: Path | None) -> None:
+    def __init__(self, key_file: Path | None, scopes: Sequence[str] = SCOPES) -> None:
+        self._scopes = list(scopes)
         self._key_file = key_file  # google-auth would not see one that only .env names.
         self._credentials: Any = None
         self._refreshing: asyncio.Task[None] | None = None
@@ -34,7 +36,7 @@ class VertexTokens:
             self._credentials = self._credentials or self._load()
             self._credentials.refresh(partial(Request(), timeout=TIMEOUT_SECONDS))
         except GoogleAuthError as error:
-            cause = f"Google gave no token for Vertex AI: {str(error.args[0]).rstrip('.')}."
+            cause = f"Google gave no token: {str(error.args[0]).rstrip('.')}."
             if isinstance(error, TransportError) or error.retryable:
                 raise ModelError(cause, code="model_unavailable") from error
             raise ModelError(f"{cause} {ADVICE}", code="model_auth") from error
@@ -44,9 +46,9 @@ class VertexTokens:
 
         auth: Any = google.auth
         if self._key_file is None:
-            return auth.default(scopes=SCOPES)[0]
+            return auth.default(scopes=self._scopes)[0]
         try:
-            return auth.load_credentials_from_file(self._key_file, scopes=SCOPES)[0]
+            return auth.load_credentials_from_file(self._key_file, scopes=self._scopes)[0]
         except (OSError, AttributeError) as error:  # A folder, or JSON that is not an object.
             message = f"{self._key_file} cannot be read as a Google key file. {ADVICE}"
             raise ModelError(message, code="model_auth") from error

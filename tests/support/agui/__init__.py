@@ -23,25 +23,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from tests.support.client import Event, Events, user_message
-from tests.support.system import OUTSIDE_ENV, need
+from tests.support.system import need, npm_installed
 
 HERE = Path(__file__).parent
-
-
-@cache
-def installed_client():
-    """Install the client once for this user, and return the folder."""
-    version = hashlib.sha256((HERE / "package.json").read_bytes()).hexdigest()[:12]
-    caches = OUTSIDE_ENV.get("XDG_CACHE_HOME") or os.path.join(OUTSIDE_ENV["HOME"], ".cache")
-    folder = Path(caches, "perdure-tests", f"ag-ui-{version}")
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        if not (folder / "installed").exists():
-            shutil.copy(HERE / "package.json", folder)
-            command = [need("npm"), "install", "--no-audit", "--no-fund", "--ignore-scripts"]
-            subprocess.run(command, cwd=folder, env=OUTSIDE_ENV, check=True)
-            (folder / "installed").touch()
-    return folder
 
 
 class OfficialClient:
@@ -59,7 +43,7 @@ class OfficialClient:
     def __enter__(self):
         self._node = subprocess.Popen(
             [need("node"), HERE / "driver.mjs"],
-            cwd=installed_client(),
+            cwd=npm_installed(HERE / "package.json"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",

@@ -18,7 +18,9 @@ async def look_up(host: str) -> list[str]:
     return list(dict.fromkeys(str(address[4][0]) for address in found))
 
 
-async def vetted_addresses(url: URL, allowed: Sequence[str]) -> list[str]:
+async def vetted_addresses(
+    url: URL, allowed: Sequence[str], setting: str = "fetch_allowed_hosts"
+) -> list[str]:
     """The addresses to connect to, and to no others. Raises ToolError if the URL is refused.
 
     An entry of `allowed` is a host, `host:port` or a glob. A glob admits only public addresses.
@@ -31,15 +33,13 @@ async def vetted_addresses(url: URL, allowed: Sequence[str]) -> list[str]:
     by_name = not names.isdisjoint(entries)
     globs = [entry for entry in entries if "*" in entry]
     if not by_name and not any(fnmatchcase(name, glob) for name in names for glob in globs):
-        raise ToolError(f"{url.host} is not among the server's `fetch_allowed_hosts`.")
+        raise ToolError(f"{url.host} is not among the server's `{setting}`.")
     try:
         addresses = await look_up(url.raw_host)
     except (OSError, UnicodeError):
         raise ToolError(f"The host {url.host} was not found.") from None
     if not by_name and not all(_is_public(ip_address(address)) for address in addresses):
-        raise ToolError(
-            f"{url.host} is a private address, which `fetch_allowed_hosts` must list by name."
-        )
+        raise ToolError(f"{url.host} is a private address, which `{setting}` must list by name.")
     return addresses
 
 

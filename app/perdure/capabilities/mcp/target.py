@@ -1,0 +1,126 @@
+"""From a server as it was declared to the address and credentials of one connection."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perdure.core.calling import call_user
+from perdure.core.errors import PerdureError, ToolError
+from perdure.core.identity import User
+from perdure.core.mcp import HEADER_NAME, VARIABLE, WORKSPACE, Auth, McpServer
+from perdure.models.vertex import VertexTokens
+
+Pairs = tuple[tuple[str, str], ...]
+Secrets = Callable[[str], Awaitable[str]]
+
+
+class ServerDown(Exception):
+    """Its message completes "The MCP server 'x' …", and holds no address or credential."""
+
+    def __init__(self, message: str, *, sent: bool = False) -> None:
+        super().__init__(message.rstrip("."))
+        self.sent = sent  # Whether the server may have acted on the request.
+
+
+class Lost(ServerDown):
+    """The session is gone, and a new one may do better."""
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """Runs share a connection only if all of this is equal."""
+
+    url: str = field(default="", repr=False)
+    headers: Pairs = field(default=(), repr=False)
+    command: tuple[str, ...] = ()
+    env: Pairs = field(default=(), repr=False)
+    cwd: Path | None = None
+    # For a server that a model chose: where it may lead, and whose it is.
+    allowed_hosts: tuple[str, ...] = ()
+    owner: User | None = None
+
+
+class Targets:
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self._root, self._environ = root, environ
+        self._google: dict[tuple[str, ...], VertexTokens] = {}
+
+    async def resolve(self, server: McpServer, run: object, secret: Secrets) -> Target:
+        """`run` is what the server's auth function gets. Raises ServerDown."""
+        transport = server.transport
+        assert transport is not None
+        if transport.command:
+            command = tuple(map(self._in_root, (transport.command, *transport.args)))
+            env = [(name, await self._fill(text, secret)) for name, text in transport.env.items()]
+            cwd = self._root / self._in_root(transport.cwd or "")
+            return Target(command=command, env=tuple(env), cwd=cwd)
+        headers = {
+            name.lower(): await self._fill(text, secret)
+            for name, text in server.written_headers.items()
+        }
+        if server.auth:
+            headers |= await self._computed_headers(server.auth, run)
+        checked = sorted(_checked(name, value) for name, value in headers.items())
+        return Target(url=transport.url or "", headers=tuple(checked))
+
+    def _in_root(self, text: str) -> str:
+        text = text.replace(WORKSPACE, str(self._root))
+        return str(Path(text).expanduser()) if text.startswith("~/") else text
+
+    async def _fill(self, text: str, secret: Secrets) -> str:
+        values = iter([await self._value(match, secret) for match in VARIABLE.finditer(text)])
+        return VARIABLE.sub(lambda _: next(values), text)
+
+    async def _value(self, variable: re.Match[str], secret: Secrets) -> str:
+        name, fallback = variable["name"], variable["fallback"]
+        if variable[0] == WORKSPACE:
+            return str(self._root)
+        if variable["source"] == "vault":
+            try:
+                return await secret(name)
+            except (ToolError, PerdureError) as error:
+                if fallback is None:
+                    raise ServerDown(f"needs the secret {name}: {error}") from None
+        elif value := self._environ.get(name):
+            return value
+        if fallback is None:
+            raise ServerDown(f"needs {name}, which is not set")
+        return fallback
+
+    async def _computed_headers(self, auth: Auth, run: object) -> dict[str, str]:
+        if auth.scopes:
+            return {"authorization": f"Bearer {await self._google_token(tuple(auth.scopes))}"}
+        function = auth.token or auth.headers
+        if not callable(function):
+            return {}
+        try:
+            value = await call_user(function, run)
+        except Exception as error:  # Its text may quote a credential.
+            told = isinstance(error, ToolError | PerdureError)
+            cause = str(error) if told else f"its auth function raised {type(error).__name__}"
+            raise ServerDown(f"has no credentials: {cause}") from None
+        if auth.token and isinstance(value, str) and value.strip():
+            return {"authorization": f"Bearer {value.strip()}"}
+        if auth.headers and isinstance(value, Mapping) and None not in value.values():
+            return {str(name).lower(): str(text) for name, text in value.items()}
+        wanted = "a token" if auth.token else "a value for each header"
+        raise ServerDown(f"has no credentials: its auth function did not return {wanted}")
+
+    async def _google_token(self, scopes: tuple[str, ...]) -> str:
+        if scopes not in self._google:
+            key_file = self._environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+            path = self._root / Path(key_file).expanduser() if key_file else None
+            self._google[scopes] = VertexTokens(path, scopes)
+        try:
+            return await self._google[scopes]()
+        except PerdureError as error:
+            raise ServerDown(f"has no credentials: {error}") from None
+
+
+def _checked(name: str, value: str) -> tuple[str, str]:
+    """The HTTP library would refuse it too, but quote the value as it did."""
+    value = value.strip()
+    if not (HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+        raise ServerDown(f"cannot be sent the header {name!r}, which is not one line of ASCII")
+    return name, value
