@@ -1,0 +1,1 @@
+"""Measurements. They start real servers with the tests' harness, and need Linux."""

@@ -1,0 +1,96 @@
+"""Starting what is measured: the scripted model, Perdure and the peers, each with one worker."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from benchmarks.load import Target
+from tests.support import OUTSIDE_ENV, ROOT, Postgres, Server, free_port, wait_for
+
+HERE = Path(__file__).parent
+PEERS = ("pydantic_ai", "agno", "langgraph")
+
+
+@contextmanager
+def model_server() -> Iterator[str]:
+    """Yields its URL."""
+    command = [sys.executable, HERE / "model_server.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+@contextmanager
+def perdure_server(model_url: str, database_url: str) -> Iterator[Server]:
+    """Not yet started. It has API keys on, and every other setting at its default."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(HERE / "project", Path(scratch, "project"))
+        provider = {"api": "openai-chat", "base_url": model_url, "model": "gpt-4o-mini"}
+        server = Server(
+            folder,
+            database_url=database_url,
+            auth="keys",
+            providers={"scripted": provider},
+        )
+        try:
+            yield server
+        finally:
+            server.close()
+
+
+@contextmanager
+def contestant(name: str, model_url: str, postgres: Postgres) -> Iterator[Target]:
+    start = _perdure if name == "perdure" else partial(_peer, name)
+    with start(model_url, postgres.create_database()) as (url, key, pid):
+        yield Target(urlsplit(url), key, {"server": pid, "postgres": postgres.process.pid})
+
+
+@contextmanager
+def _perdure(model_url: str, database_url: str) -> Iterator[tuple[str, str, int]]:
+    with perdure_server(model_url, database_url) as server:
+        key = server.start().key("bench")
+        yield f"{server.url}/api/agents/bench/ag-ui", key, server.process.pid
+
+
+@contextmanager
+def _peer(name: str, model_url: str, database_url: str) -> Iterator[tuple[str, str, int]]:
+    port = free_port()
+    command = [install_peer(name), "-m", "uvicorn", f"{name}_server:app", "--port", str(port)]
+    command += ["--loop", "uvloop", "--http", "httptools", "--log-level", "warning"]
+    env = {**os.environ, "MODEL_URL": model_url, "DATABASE_URL": database_url}
+
+    def listening() -> bool:
+        assert process.poll() is None, f"{name} did not start."
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+        return False
+
+    with subprocess.Popen(command, cwd=HERE / "peers", env=env, stdout=sys.stderr) as process:
+        try:
+            wait_for(listening)
+            yield f"http://127.0.0.1:{port}/agui", "unused", process.pid
+        finally:
+            process.kill()
+
+
+def install_peer(name: str) -> Path:
+    """Returns the Python of the peer's own environment, which is made once."""
+    pins, folder = HERE / "peers" / f"requirements-{name}.txt", ROOT / "build" / "peers" / name
+    python, installed = folder / "bin" / "python", folder / "installed.txt"
+    if not installed.exists() or installed.read_text() != pins.read_text():
+        print(f"Installing {name}", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        install = [python, "-m", "pip", "install", "--quiet", "--requirement", pins]
+        subprocess.run(install, check=True, env=OUTSIDE_ENV)
+        shutil.copy(pins, installed)
+    return python
