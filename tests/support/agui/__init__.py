@@ -11,16 +11,10 @@ chat.reattach(other_server)
 assert chat.transcript[-1] == ("assistant", "Once upon a time.")
 """
 
-import hashlib
 import json
-import os
-import shutil
 import subprocess
 import uuid
-from functools import cache
 from pathlib import Path
-
-from filelock import FileLock
 
 from tests.support.client import Event, Events, user_message
 from tests.support.system import need, npm_installed

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from time import monotonic
+from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar
 
 from perdure.capabilities.mcp.target import Lost, ServerDown, Target
@@ -27,7 +28,7 @@ SHORT_WAIT_SECONDS = 1.0  # For a server that is known to be hung or busy.
 class RemoteTool:
     name: str
     description: str
-    parameters: Json
+    parameters: Json = field(hash=False)
     effect: Effect
 
 
@@ -39,7 +40,7 @@ class Pool:
         self._connections: dict[Target, _Connection] = {}
         self._idle: dict[Target, asyncio.TimerHandle] = {}  # The longest unused comes first.
         self._sessions: set[Session] = set()
-        self._sdk: asyncio.Future[object] | None = None
+        self._sdk: asyncio.Future[ModuleType] | None = None
 
     async def list_tools(self, target: Target) -> tuple[RemoteTool, ...]:
         """The same object for as long as the list is unchanged."""

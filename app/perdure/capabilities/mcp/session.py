@@ -71,9 +71,9 @@ class Session:
     async def list_tools(self) -> tuple[RemoteTool, ...]:
         return await self._request(self._list_tools)
 
-    async def call(self, name: str, arguments: Json, progress: Progress) -> ToolResult:
-        async def report(done: float, total: float | None, message: str | None) -> None:
-            progress(message or "", progress=done, total=total)
+    async def call(self, name: str, arguments: Json, tell: Progress) -> ToolResult:
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            tell(message or "", progress=progress, total=total)
 
         async def call(client: Client) -> ToolResult:
             try:
