@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from perdure.cli.main import app
+from tests.support import write_files
 
 SAMPLES = Path(__file__).parents[1] / "project" / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
@@ -40,3 +41,43 @@ def test_sample(case):
         assert any(matches(problem, entry) for problem in report["problems"]), report["problems"]
     for problem in report["problems"]:
         assert any(matches(problem, entry) for entry in expected["problems"]), problem
+
+
+def test_each_problem_is_printed_with_its_file_and_line(tmp_path):
+    files = {
+        ".env": "A=1\nnot a setting",
+        "agents/a.md": "---\ndescription: Greets\ncolour: red\n---\nHi.",
+        "tools/noisy.py": "print('loading')\n1 / 0",
+    }
+    result = CliRunner().invoke(app, ["check", str(write_files(tmp_path, files))])
+    assert result.exit_code == 1
+    assert [
+        line.partition(": The")[0].partition(": This")[0] for line in result.stdout.splitlines()
+    ] == [
+        "a  Greets",
+        ".env:2: error",
+        "agents/a.md:3: warning",
+        "tools/noisy.py:2: error",
+        "1 agent, 0 tools, 0 skills, 2 errors, 1 warning",
+    ]
+
+
+def test_all_tools_and_skills_are_spelled_out(tmp_path):
+    files = {
+        "agents/a.md": "---\ntools: true\ntool-policy: {excluded: [two]}\n---",
+        "tools/t.py": "from perdure import tool\n@tool\ndef one(): ...\n@tool\ndef two(): ...",
+        "skills/s/SKILL.md": "---\ndescription: Does it\n---",
+    }
+    [agent] = check(write_files(tmp_path, files))[1]["agents"]
+    assert (agent["tools"], agent["skills"]) == (["one"], ["s"])
+
+
+def test_init_makes_a_sound_project_and_changes_no_file(tmp_path):
+    folder = tmp_path / "new project"
+    assert "perdure init" in check(tmp_path)[1]["problems"][0]["message"]
+    write_files(folder, {".gitignore": "mine"})
+    assert CliRunner().invoke(app, ["init", str(folder)]).exit_code == 0
+    status, report = check(folder)
+    assert (status, report["problems"], report["tools"]) == (0, [], ["days_between"])
+    assert [agent["id"] for agent in report["agents"]] == ["assistant"]
+    assert (folder / ".gitignore").read_text() == "mine"

@@ -20,7 +20,7 @@ from pydantic import (
 from perdure.core.errors import ConfigError
 from perdure.core.mcp import McpServer, list_servers
 from perdure.core.model import Reasoning
-from perdure.core.section import Names, Section, split_names
+from perdure.core.section import Names, Section, split_names, switch
 from perdure.core.tools import Tool
 from perdure.core.values import Json, digest
 
@@ -136,12 +136,13 @@ class AgentDefinition(Section):
     @field_validator("tools")
     @classmethod
     def _read_tools(cls, value: object) -> object:
-        value = split_names(value)
+        value = split_names(switch(value))
         if isinstance(value, bool):
             return value or []
         if isinstance(value, Mapping):
-            if all(isinstance(key, str) and isinstance(on, bool) for key, on in value.items()):
-                return dict(value)
+            named = {key: switch(on) for key, on in value.items()}
+            if all(isinstance(key, str) and isinstance(on, bool) for key, on in named.items()):
+                return named
             raise ValueError("a map of tools must give each name true or false")
         if not isinstance(value, list | tuple):
             raise ValueError("must be true, a list of names, or a map of name to true or false")
@@ -152,7 +153,7 @@ class AgentDefinition(Section):
     @field_validator("skills", mode="before")
     @classmethod
     def _read_skills(cls, value: object) -> object:
-        value = split_names(value)
+        value = split_names(switch(value))
         return True if value == ["*"] else value
 
     @field_validator("mcp_servers")
@@ -165,11 +166,12 @@ class AgentDefinition(Section):
     @field_validator("reasoning", mode="before")
     @classmethod
     def _read_reasoning(cls, value: object) -> object:
-        return "off" if value is False else value
+        return "off" if switch(value) is False else value
 
     @field_validator("memory", mode="before")
     @classmethod
     def _read_memory(cls, value: object) -> object:
+        value = switch(value)
         return {"type": value} if isinstance(value, str) else {} if value is True else value
 
     @field_validator(
@@ -177,7 +179,7 @@ class AgentDefinition(Section):
     )
     @classmethod
     def _read_switch(cls, value: object, info: ValidationInfo) -> object:
-        if value is True:
+        if (value := switch(value)) is True:
             return {} if info.field_name == "self_improvement" else {"dynamic": True}
         return None if value is False else value
 

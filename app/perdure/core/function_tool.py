@@ -22,6 +22,9 @@ R = TypeVar("R")
 Approval = bool | Callable[..., bool | Awaitable[bool]]
 
 LISTED_ERRORS = 10
+GOOGLE_SECTIONS = re.compile(
+    r"^(?:Args|Arguments|Parameters|Params|Returns|Raises): *(?:\n(?: .*|$))*\n?", re.MULTILINE
+)
 
 
 class FunctionTool(Generic[P, R]):
@@ -125,7 +128,10 @@ def _build(
         result = await call_user(function, **arguments | dict.fromkeys(contexts, context))
         if isinstance(result, str | ToolResult):
             return result
-        return to_jsonable_python(result, bytes_mode="base64", inf_nan_mode="strings", fallback=str)
+        try:
+            return to_jsonable_python(result, bytes_mode="base64", fallback=str)
+        except ValueError:  # A cycle, or a key that is not text. The call itself has succeeded.
+            return repr(result)
 
     ask = approval if isinstance(approval, bool) else _approver(approval, set(schema["properties"]))
     return Tool(name, description, schema, run, partial(_validate, model), approval=ask, **options)
@@ -189,7 +195,11 @@ def _read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
         return text, {}
     parsed = docstring_parser.parse(f"\n{text}")
     notes = {p.arg_name: " ".join((p.description or "").split()) for p in parsed.params}
-    return (parsed.description or "").strip() if notes else text, notes
+    if parsed.style is docstring_parser.DocstringStyle.GOOGLE:
+        text = GOOGLE_SECTIONS.sub("", text)  # The parser drops those it does not know: `Note:`.
+    elif notes:
+        text = parsed.description or ""
+    return text.strip(), notes
 
 
 def _approver(decide: Callable[..., Any], names: set[str]) -> Callable[[Json], Awaitable[bool]]:

@@ -4,8 +4,18 @@ import re
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
+
+SWITCHES = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off"], False)
+NUMBERS = (int, float, int | None, float | None)
 
 
 def snake_case(key: str) -> str:
@@ -17,6 +27,11 @@ def split_names(value: object) -> object:
     if isinstance(value, str):
         return [name for part in re.split(r"[,\n]", value) if (name := part.strip())]
     return value
+
+
+def switch(value: object) -> object:
+    """`yes` and `off` are true and false, where a key takes those among other things."""
+    return SWITCHES.get(value.lower(), value) if isinstance(value, str) else value
 
 
 Names = Annotated[list[str], BeforeValidator(split_names)]
@@ -49,3 +64,11 @@ class Section(BaseModel):
             for field, key in written.items()
             if data[key] is not None or field not in cls.model_fields
         }
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_a_switch_for_a_number(cls, value: object, info: ValidationInfo) -> object:
+        """Pydantic would read `tool-calls: false` as a limit of 0."""
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in NUMBERS:
+            raise ValueError("must be a number")
+        return value

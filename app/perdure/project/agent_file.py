@@ -53,6 +53,8 @@ def parse_agent(text: str, agent_id: str, settings: Settings, file: str = "") ->
         parsed.problems.append(Problem(parsed.file, error.line, "error", error.message))
         return parsed
     data = dict(parsed.document.data)
+    if not data and not parsed.document.body:
+        parsed.add("warning", "The file is empty, so this agent has no instructions.")
     if data.pop("id", agent_id) != agent_id:
         parsed.add("warning", f"The key 'id' is ignored: this agent's id is {agent_id!r}.", "id")
     if data.pop("system", None) is not None:

@@ -1,6 +1,7 @@
 """Finding a project's agents, tools and skills. One broken file never hides the rest."""
 
 import inspect
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -22,7 +23,7 @@ from perdure.project.mcp_file import default_server, read_mcp_file, server_warni
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
 from perdure.project.references import check_references
-from perdure.project.settings import load_environ
+from perdure.project.settings import SettingsError, load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
 __all__ = ["Project", "discover"]
@@ -45,7 +46,8 @@ class _Discovery:
         self.report = Report(root)
         self.parsed: list[ParsedAgent] = []
         self.python_agents: dict[Path, str] = {}  # Each file's default id.
-        self.homes: dict[Path, str] = {}  # The folders of directory agents, and their owners.
+        self.homes: dict[Path, Path] = {}  # Each directory agent's folder, and its defining file.
+        self.owners: dict[Path, str] = {}  # Those of the folders whose agent has loaded.
         self.sources: dict[tuple[int, str], Path] = {}  # Which file took an id in a catalog.
 
     def run(self) -> Project:
@@ -59,6 +61,7 @@ class _Discovery:
         modules = import_files([*tool_files, *self.python_agents], self.report)
         self.add_python_agents(modules)
         self.register_agents()
+        self.find_owners()
         self.add_tools(modules, tool_files)
         self.add_skills()
         self.add_mcp_servers()
@@ -109,7 +112,7 @@ class _Discovery:
             return
         for other in files[1:]:
             self.report.warn(other, f"This file is not loaded: {files[0].name} defines the agent.")
-        self.homes[folder] = _id(folder.name)
+        self.homes[folder] = files[0]
         if files[0].suffix == ".py":
             self.python_agents[files[0]] = _id(folder.name)
         else:
@@ -161,6 +164,20 @@ class _Discovery:
                 parsed.add("error", f"{clash}. Neither is loaded until one is renamed.")
                 parsed.definition = first.definition = None
 
+    def find_owners(self) -> None:
+        """A folder belongs to the agent defined in it. In Python, that may have another id."""
+        defined: dict[str, list[str]] = defaultdict(list)
+        for parsed in self.parsed:
+            if parsed.definition:
+                defined[parsed.file].append(parsed.definition.id)
+        for home, path in self.homes.items():
+            ids = defined[self.report.name(path)]
+            if _id(home.name) in ids or len(ids) == 1:
+                self.owners[home] = _id(home.name) if len(ids) > 1 else ids[0]
+            elif ids:
+                message = f"No agent here has the id {home.name!r}, so none owns this folder."
+                self.report.warn(path, message)
+
     def add_tools(self, modules: dict[Path, ModuleType], files: dict[Path, Path | None]) -> None:
         holders: dict[int, set[Path | None]] = defaultdict(set)
         found: list[tuple[Path, Path | None, FunctionTool[Any, Any]]] = []
@@ -168,12 +185,11 @@ class _Discovery:
             if path not in files:
                 continue
             home = files[path]
-            for value in list(vars(module).values()):
-                if inspect.isfunction(value) and isinstance(
-                    value.__dict__.get("__wrapped__"), FunctionTool
-                ):
-                    message = f"Put @tool above the other decorators of {value.__name__!r}."
-                    self.report.error(path, message, _line_of(path, value.__name__))
+            for variable, value in list(vars(module).items()):
+                inner = inspect.getattr_static(value, "__wrapped__", None)
+                if isinstance(inner, FunctionTool) and type(value) is not FunctionTool:
+                    message = f"Put @tool above the other decorators of {variable!r}."
+                    self.report.error(path, message, _line_of(path, variable))
                 if not issubclass(type(value), FunctionTool):
                     continue
                 # Importing a tool does not register it again, nor make an agent's own tool public.
@@ -182,7 +198,8 @@ class _Discovery:
                     found.append((path, home, value))
                     earlier.add(home)
         for path, home, function in sorted(found, key=lambda entry: entry[1] is not None):
-            self.add_tool(path, self.homes[home] if home else None, function)
+            if home is None or home in self.owners:
+                self.add_tool(path, self.owners[home] if home else None, function)
 
     def add_tool(self, path: Path, owner: str | None, function: FunctionTool[Any, Any]) -> None:
         code = getattr(inspect.unwrap(function.function), "__code__", None)
@@ -197,7 +214,11 @@ class _Discovery:
         self.add(self.project.tool_catalog, tool.name, tool, owner, function.name, path, line)
 
     def add_mcp_servers(self) -> None:
-        project, environ = self.project, load_environ(self.project.root)
+        project = self.project
+        try:
+            environ = load_environ(project.root)
+        except SettingsError:  # Whoever loaded the settings has been told.
+            environ = dict(os.environ)
         project.mcp_servers = read_mcp_file(project.root, self.settings, environ, self.report)
         project.default_server = default_server(self.settings)
         for parsed in self.parsed:
@@ -211,7 +232,7 @@ class _Discovery:
         for folder in self.folders("skills"):
             for path in skill_files(folder, self.report, seen):
                 self.add_skill(path, _id(path.parent.name), None)
-        for home, owner in self.homes.items():
+        for home, owner in self.owners.items():
             for path in named(entries(home, self.report), "skill.md")[:1]:
                 self.add_skill(path, owner, owner)
             for path in skill_files(home / "skills", self.report, set()):
@@ -233,8 +254,6 @@ class _Discovery:
         path: Path,
         line: int = 1,
     ) -> None:
-        if owner is not None and owner not in self.project.agents:
-            return  # Its agent is broken, which has been reported.
         if item_id in catalog.all:
             other = self.report.name(self.sources[id(catalog), item_id])
             self.report.error(path, f"The id {item_id!r} is taken by {other}. Rename one.", line)

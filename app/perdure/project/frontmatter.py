@@ -24,6 +24,8 @@ TEXT_KEYS = ("name", "description", "argument-hint")
 _OPENING = re.compile(r"\s*-{3,}[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$", re.MULTILINE)
 _ENTRY = re.compile(r"( *(?:- +)?)([\w.-]+):[ \t]+([^\s#].*)")
+_PASTED_SPACE = re.compile(r"^( *(?:[\w.-]+:|-))\xa0", re.MULTILINE)
+_LATE_OPENING = re.compile(r"(?:.*\n){1,10}?-{3,}[^\S\n]*\n(?:name|description|model|tools):")
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})?(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -41,13 +43,16 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
     text = re.sub(r"\r\n?", "\n", well_formed(text).removeprefix("\ufeff"))
     opening = _OPENING.match(text)
     if not opening:
+        if late := _LATE_OPENING.match(text):  # Under a title, or pasted with its code fence.
+            message = "The YAML frontmatter must come first. Remove what is above this line."
+            raise FileError(message, late[0].count("\n"))
         return Document(body=text.strip())
     first_line = text.count("\n", 0, opening.end()) + 1
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         message = "The YAML frontmatter never ends. Close it with a line of ---."
         raise FileError(message, max(first_line - 1, 1))
-    source = _quote_text(text[opening.end() : closing.start()])
+    source = _quote_text(_PASTED_SPACE.sub(r"\1 ", text[opening.end() : closing.start()]))
     builder = _Builder(source, first_line, max_depth)
     data = builder.document()
     if not isinstance(data, dict | None):
@@ -59,22 +64,28 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
 
 
 def _quote_text(source: str) -> str:
-    """Quote the one-line values that their author meant as text, but YAML would not."""
+    """Quote the values that their author meant as text, but YAML would not."""
     lines = source.split("\n")
     filled = [(n, line) for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
     depths = [len(line) - len(line.lstrip()) for _, line in filled] + [0]
-    value_of = None  # The indent of a key whose value goes on over these lines.
+    end = 0
     for index, (number, line) in enumerate(filled):
-        if value_of is not None and depths[index] > value_of:
+        if index < end or not (entry := _ENTRY.fullmatch(line.rstrip())):
             continue
-        value_of = None
-        if entry := _ENTRY.fullmatch(line.rstrip()):
-            indent, key, value = entry.groups()
-            if depths[index + 1] > len(indent):
-                value_of = len(indent)
-            elif text := _as_text(value, prose=not indent and key.lower() in TEXT_KEYS):
-                quoted = text.replace("'", "''")
-                lines[number] = f"{indent}{key}: '{quoted}'"
+        indent, key, value = entry.groups()
+        prose = not indent and key.lower() in TEXT_KEYS
+        end = next(at for at in range(index + 1, len(depths)) if depths[at] <= len(indent))
+        last = filled[end - 1][0]
+        rest = lines[number + 1 : last + 1]
+        if not rest:
+            text = _as_text(value, prose=prose)
+        elif prose and value[0].isalnum() and not any(map(_ENTRY.fullmatch, rest)):
+            text = "\n".join([value, *rest]).rstrip()  # An entry there may be a misplaced key.
+        else:
+            text = None
+        if text:
+            quoted = text.replace("'", "''")
+            lines[number : last + 1] = f"{indent}{key}: '{quoted}'".split("\n")
     return "\n".join(lines)
 
 

@@ -49,7 +49,9 @@ def load_environ(root: Path) -> dict[str, str]:
             message = "This line is not NAME=value, or a quote on it is never closed."
             raise SettingsError(Problem(".env", line, "error", message))
     values = dotenv_values(stream=io.StringIO(text))
-    return {name: value or "" for name, value in values.items()} | dict(os.environ)
+    # Compose passes an unset variable on as an empty one, which should not undo a line here.
+    given = {name: value for name, value in os.environ.items() if value or name not in values}
+    return {name: value or "" for name, value in values.items()} | given
 
 
 def load_settings(root: Path) -> Settings:
