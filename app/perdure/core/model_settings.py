@@ -30,6 +30,12 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _variable(name: str) -> str:
+    if not name.isidentifier():  # A key pasted here would be quoted in errors.
+        raise ValueError("must be the name of a variable, not the key itself")
+    return name
+
+
 class Prices(Section):
     """US dollars for a million tokens. Cache reads and writes default to the input's price."""
 
@@ -54,7 +60,7 @@ class ProviderSettings(ModelFacts):
 
     api: Api | None = None
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
-    api_key_env: str | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
     model: str | None = None
 
 

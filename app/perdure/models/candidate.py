@@ -60,13 +60,15 @@ class Facts:
     deprecated: bool
 
 
-def learn(candidate: Candidate) -> Facts:
-    """The settings outrank the price data, which this may take a while to load."""
+def learn(candidate: Candidate, *, priced: bool) -> Facts:
+    """The settings outrank the price data, which is slow to load and read only if `priced`."""
     provider, prices = candidate.provider, candidate.stated("prices")
     if provider.kind in OWN_WINDOWS:
         listing = Listing(lambda tokens: FREE, OWN_WINDOWS[provider.kind])
-    else:
+    elif priced:
         listing = look_up(candidate.model, provider.vendor, provider.base_url)
+    else:
+        listing = Listing()
     price_list = (lambda tokens: prices) if prices else listing.prices
     stated = candidate.stated("capabilities")
     capabilities = frozenset(map(_spelling, _presumed(candidate) if stated is None else stated))

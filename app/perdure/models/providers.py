@@ -1,5 +1,6 @@
 """Where each provider is, and whether the settings and variables are enough to call it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -172,6 +173,7 @@ def _vertex_url(location: str) -> str:
 
 def _ollama_url(host: str) -> str:
     """OLLAMA_HOST may be a URL, a host with a port, or either of those two alone."""
+    host = re.sub(r"(?<![^/])0\.0\.0\.0", "127.0.0.1", host)  # Where it listens: everywhere.
     if "://" in host:
         return host
     address, slash, path = host.partition("/")

@@ -1,7 +1,9 @@
 """Turn a name (`auto`, a role, a registry name or provider/model) into a model to call."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from contextlib import aclosing
 from pathlib import Path
 
 from perdure.core.agent import ModelPolicy
@@ -19,6 +21,8 @@ from perdure.models.providers import Provider, find_providers
 from perdure.models.routing import Fallback, Metered
 from perdure.models.vertex import VertexTokens
 from perdure.models.wire import WireModel
+
+log = logging.getLogger(__name__)
 
 REMEMBERED = 1024  # Names can come from stored agents, so there is no end to them.
 WAYS = f"""To get a model, do one of these:
@@ -61,19 +65,21 @@ class Models:
     async def prepare(self, names: Iterable[str]) -> list[str]:
         """Start the local models that `names` need. Returns lines for the log, problems too."""
         lines = []
+        tenant_policy = self._settings.model_policies.get("*", ModelPolicy())
+        priced = tenant_policy.max_price is not None  # Otherwise the price data can wait for a run.
         for name in dict.fromkeys(names):
             self._own_names.add(name)
             try:
-                candidates, failures = await self._candidates(name)
-                if name in ROLES or "*" in self._settings.model_policies:  # Else no price data yet.
-                    fitting = await self._fitting(name, candidates, failures, ModelPolicy(), "*")
-                    candidates = [candidate for candidate, _ in fitting]
-                chosen = candidates[:1] if name == "auto" else candidates
-                if chosen[0].name != name:
-                    lines.append(f"Model {name} is {', then '.join(c.name for c in chosen)}.")
+                chosen, failures = await self._select(name, ModelPolicy(), "*", priced=priced)
+                if (order := ", then ".join(candidate.name for candidate, _ in chosen)) != name:
+                    lines.append(f"Model {name} is {order}.")
                 lines += [f"Model {name} passed over {failure}." for failure in failures]
-                for candidate in chosen:
-                    lines += await self._start(candidate)
+                for candidate, facts in chosen:
+                    if facts.deprecated:
+                        lines.append(f"Model {candidate.name} is deprecated.")
+                    if isinstance(model := self._connect(candidate, facts.info), LocalModel):
+                        await model.start()
+                        lines += [ONLY_A_TRIAL] if candidate.model == source.DEFAULT_MODEL else []
             except (ConfigError, ModelError) as error:
                 lines.append(error.message)
         return list(dict.fromkeys(lines))
@@ -83,57 +89,45 @@ class Models:
         await self._http.aclose()
 
     async def _choose(self, name: str, policy: ModelPolicy, tenant: str) -> Model:
-        candidates, failures = await self._candidates(name)
-        models = [
-            Metered(self._connect(candidate, facts.info), facts.prices)
-            for candidate, facts in await self._fitting(name, candidates, failures, policy, tenant)
-        ]
-        return Fallback(models) if name in ROLES and len(models) > 1 else models[0]
+        chosen, failures = await self._select(name, policy, tenant, priced=True)
+        for failure in failures:
+            log.info("Model %s passed over %s.", name, failure)
+        models = [Metered(self._connect(each, facts.info), facts.prices) for each, facts in chosen]
+        return Fallback(models) if len(models) > 1 else models[0]
 
-    async def _fitting(
-        self,
-        name: str,
-        candidates: list[Candidate],
-        failures: list[str],
-        policy: ModelPolicy,
-        tenant: str,
-    ) -> list[tuple[Candidate, Facts]]:
-        """Those that both policies admit, at least one. The others join `failures`."""
+    async def _select(
+        self, name: str, policy: ModelPolicy, tenant: str, *, priced: bool
+    ) -> tuple[list[tuple[Candidate, Facts]], list[str]]:
+        """The candidates that fit, best first, and why others do not. Only a role has several."""
+        if problem := model_problem(name, self._settings):
+            raise ConfigError(problem)
         policies = {"model-policy": policy}
         if tenant_policy := self._settings.model_policies.get(tenant):
             policies["the tenant's policy"] = tenant_policy
-        fitting = []
-        for candidate in candidates:
-            facts = await asyncio.to_thread(learn, candidate)
-            reasons = ["it is deprecated"] if facts.deprecated and name in ROLES else []
-            for whose, rules in policies.items():
-                reasons += [f"{text} ({whose})" for text in objections(candidate, facts, rules)]
-            if reasons:
-                failures.append(f"{candidate.name}: {'; '.join(reasons)}")
-            else:
-                fitting.append((candidate, facts))
-        if not fitting:
-            raise self._nothing_fits(name, failures, advise=False)
-        return fitting
-
-    async def _candidates(self, name: str) -> tuple[list[Candidate], list[str]]:
-        """Those that could be called, best first and at least one, and why the others cannot."""
-        if problem := model_problem(name, self._settings):
-            raise ConfigError(problem)
         failures: list[str] = []
-        names = self._listed(name)
-        if not names:
-            names = await self._defaults(name, failures)
-        candidates = []
-        for candidate in map(self._candidate, names):
-            try:
-                self._check_callable(candidate)
-                candidates.append(candidate)
-            except ConfigError as error:
-                failures.append(f"{candidate.name}: {error.message}")
-        if not candidates:
-            raise self._nothing_fits(name, failures, advise=True)
-        return candidates, failures
+        chosen, any_callable = [], False
+        async with aclosing(self._names(name, failures)) as names:
+            async for each in names:
+                candidate = self._candidate(each)
+                try:
+                    self._check_callable(candidate)
+                except ConfigError as error:
+                    failures.append(f"{candidate.name}: {error.message}")
+                    continue
+                any_callable = True
+                facts = await asyncio.to_thread(learn, candidate, priced=priced)
+                reasons = ["it is deprecated"] if facts.deprecated and name in ROLES else []
+                for whose, rules in policies.items():
+                    reasons += [f"{text} ({whose})" for text in objections(candidate, facts, rules)]
+                if reasons:
+                    failures.append(f"{candidate.name}: {'; '.join(reasons)}")
+                    continue
+                chosen.append((candidate, facts))
+                if name not in ROLES:
+                    break
+        if not chosen:
+            raise _nothing_fits(name, failures, advise=not (any_callable or self._listed(name)))
+        return chosen, failures
 
     def _check_callable(self, candidate: Candidate) -> None:
         if candidate.provider.missing:
@@ -152,23 +146,25 @@ class Models:
         own = [name] if name in entries else []
         return own + [key for key, entry in entries.items() if name in entry.roles and key != name]
 
-    async def _defaults(self, name: str, failures: list[str]) -> list[str]:
-        """Each configured provider's model for a role; the local one only if there is no other."""
-        role = "fast" if name == "auto" else name
-        names, configured = [], False
+    async def _names(self, name: str, failures: list[str]) -> AsyncGenerator[str, None]:
+        """Those listed, or each configured provider's; the local model if there is no other."""
+        if listed := self._listed(name):
+            for each in listed:
+                yield each
+            return
+        configured = False
         for provider in self._providers.values():
             if provider.automatic or (provider.kind == "local" and not configured):
                 configured |= provider.kind == "ollama"  # Even while it is down.
                 try:
-                    if provider.missing:
-                        raise ConfigError(provider.missing)
-                    names.append(await self._default(provider, role))
+                    yield await self._default(provider, "fast" if name == "auto" else name)
                     configured = True
                 except ConfigError as error:
                     failures.append(f"{provider.name}: {error.message}")
-        return names
 
     async def _default(self, provider: Provider, role: str) -> str:
+        if provider.missing:
+            raise ConfigError(provider.missing)
         if not provider.entry.model:
             for name in self._listed(role):
                 candidate = self._candidate(name)
@@ -209,19 +205,10 @@ class Models:
             return LocalModel(location, endpoint, info, self._http, self._environ)
         return WireModel(endpoint, info, self._http)
 
-    async def _start(self, candidate: Candidate) -> list[str]:
-        if candidate.provider.kind != "local":
-            return []
-        model = self._connect(candidate, learn(candidate).info)
-        assert isinstance(model, LocalModel)
-        await model.start()
-        return [ONLY_A_TRIAL] if candidate.model == source.DEFAULT_MODEL else []
 
-    def _nothing_fits(self, name: str, failures: list[str], *, advise: bool) -> ConfigError:
-        if name != "auto" and name not in ROLES:
-            named = "" if failures[0].startswith(f"{name}:") else f"{name}, which is "
-            return ConfigError(f"Cannot use the model {named}{failures[0]}.")
-        lines = [f"No model can serve as {name}.", *(f"- {failure}" for failure in failures)]
-        if advise and not self._listed(name):
-            lines.append(WAYS)
-        return ConfigError("\n".join(lines))
+def _nothing_fits(name: str, failures: list[str], *, advise: bool) -> ConfigError:
+    if name != "auto" and name not in ROLES:
+        named = "" if failures[0].startswith(f"{name}:") else f"{name}, which is "
+        return ConfigError(f"Cannot use the model {named}{failures[0]}.")
+    lines = [f"No model can serve as {name}.", *(f"- {failure}" for failure in failures)]
+    return ConfigError("\n".join([*lines, WAYS] if advise else lines))

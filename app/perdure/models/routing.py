@@ -53,6 +53,7 @@ class Fallback:
         failures = []
         for model in self._in_order():
             if model is not self._models[0] and not _can_serve(model.info, request):
+                failures.append(f"- {model.info.name} cannot take this schema or provider tool.")
                 continue
             spent, reply.usage = reply.usage, Usage()  # Each model's tokens have its own price.
             try:
@@ -71,7 +72,7 @@ class Fallback:
             finally:
                 if spent.total_tokens:
                     reply.usage += spent
-        raise ModelError("\n".join(["Every model is down.", *failures]), code="model_unavailable")
+        raise ModelError("\n".join(["No model could answer.", *failures]), code="model_unavailable")
 
     def _in_order(self) -> list[Model]:
         now = time.monotonic()

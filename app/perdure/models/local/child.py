@@ -16,7 +16,8 @@ from perdure.models.local.weights import fetch
 
 SLOTS = 2
 # Threads spin while they wait for each other, so taking every core of a busy machine is slower.
-THREADS = max(1, (os.cpu_count() or 1) // 2)
+# A container also sees its host's cores, however few it may use.
+THREADS = min(8, max(1, (os.cpu_count() or 1) // 2))
 
 
 def serve(model: Path, key: str, context_window: int) -> xllamacpp.Server:
