@@ -61,6 +61,14 @@ class Permissions(Section):
     allow: list[str] = []
     deny: list[str] = []
 
+    @field_validator("allow", "deny")
+    @classmethod
+    def _check_patterns(cls, patterns: list[str]) -> list[str]:
+        for pattern in patterns:
+            if not re.match(r"\s*[\w.*?-]+\s*(:|\Z)", pattern):
+                raise ValueError(f"{pattern!r:.60} is not tool or tool:glob, as in bash:git log*")
+        return patterns
+
 
 class SelfImprovement(Section):
     writable: bool = True

@@ -11,7 +11,8 @@ from yarl import URL
 
 from perdure.capabilities.builtins.hosts import vetted_addresses
 from perdure.capabilities.builtins.output import capped
-from perdure.capabilities.builtins.workspace import Here
+from perdure.capabilities.builtins.workspace import Here, Workspace
+from perdure.capabilities.permissions.patterns import Subject
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.settings import MIB
@@ -49,17 +50,18 @@ class Pinned(AbstractResolver):
 async def fetch_url(here: Here, url: str) -> str:
     """Get a web page or a text document. HTML comes back as Markdown."""
     try:
-        return capped(await _follow(URL(url.strip()), here.settings.fetch_allowed_hosts))
+        return capped(await _follow(URL(url.strip()), here))
     except (aiohttp.ClientError, ValueError, LookupError) as error:
         raise ToolError(f"The URL could not be fetched: {error}") from None
 
 
-async def _follow(url: URL, allowed: Sequence[str]) -> str:
+async def _follow(url: URL, here: Workspace) -> str:
     resolver = Pinned()
     connector = aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False)
     async with aiohttp.ClientSession(connector=connector, headers={"User-Agent": "Perdure"}) as web:
         for _ in range(MAX_REDIRECTS + 1):
-            resolver.addresses = await vetted_addresses(url, allowed)
+            here.check_allowed("fetch_url", Subject("url", str(url)))
+            resolver.addresses = await vetted_addresses(url, here.settings.fetch_allowed_hosts)
             async with web.get(url, allow_redirects=False) as response:
                 if response.status not in REDIRECTS or "Location" not in response.headers:
                     return await _text(response)

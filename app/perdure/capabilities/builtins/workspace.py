@@ -5,19 +5,20 @@ import os
 import re
 import secrets
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from perdure.capabilities.execution.job import WORKSPACE_MOUNT
+from perdure.capabilities.permissions.patterns import Patterns, Subject
 from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolContext
 
 MAX_PATH = 4096
+NO_PATTERNS = Patterns(())
 PRIVATE_NAME = re.compile(r"\.perdure|\.env(\.(?!example$|sample$|template$).*)?", re.IGNORECASE)
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe must not wait either.
 
@@ -27,7 +28,11 @@ class Workspace:
     folder: Path  # Resolved, like `project`. It is made when something is first written.
     project: Path
     settings: Settings
-    unreadable: Sequence[str] = ()  # Globs of relative paths whose content no tool may give.
+    denied: Patterns = NO_PATTERNS  # For what a call reaches that its arguments do not name.
+
+    def check_allowed(self, tool: str, subject: Subject) -> None:
+        if pattern := self.denied.denying([tool], [subject]):
+            raise ToolError(f"The agent's `permissions` deny {subject.text}, by `{pattern}`.")
 
     def resolve(self, path: str) -> Path:
         """Where a path really leads. Raises ToolError if that is out of scope."""
@@ -65,8 +70,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def open(self, real: Path) -> Iterator[BinaryIO]:
-        if any(fnmatchcase(self.name(real), glob) for glob in self.unreadable):
-            raise ToolError(f"The agent's `permissions` deny reading {self.name(real)}.")
+        self.check_allowed("read_file", Subject("path", self.name(real)))
         with self._parent(real) as parent:
             descriptor = os.open(real.name, NO_LINKS, dir_fd=parent)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
