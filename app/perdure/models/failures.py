@@ -17,6 +17,8 @@ OVERFLOW = re.compile(
 )
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
 OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+NO_FORMAT = re.compile(r"response.?(format|json.?schema)|(output|text)\S*format", re.IGNORECASE)
+RETRY_DELAY = re.compile(r'"retryDelay":"(\d+(\.\d+)?)s"')  # Google sends no Retry-After.
 # An error inside a stream has no status of its own. One that says nothing counts as passing.
 STATUS_OF_KIND = {
     "authentication_error": 401,
@@ -34,7 +36,8 @@ class Failure(Exception):
         super().__init__(cause)
         self.cause, self.status = cause, status
         self.detail = detail or cause  # The whole error, with its codes.
-        self.retry_after: float | None = None
+        delay = RETRY_DELAY.search(self.detail)
+        self.retry_after = float(delay[1]) if delay else None
 
     @classmethod
     def from_body(cls, body: Any, status: int | None = None) -> "Failure":
@@ -80,6 +83,12 @@ class Failure(Exception):
         }[self.code]
         if self.status == 404:
             text += " Check the model's name and the provider's base URL."
+        elif 300 <= (self.status or 0) < 400:
+            text += " Redirects are not followed. Check the provider's base URL."
+        elif self.status in (400, 422) and NO_FORMAT.search(self.cause):
+            text += " `output-mode: prompted` works with any model and schema."
+        elif self.retry_after and self.passing:
+            text += f" It asked for a wait of {self.retry_after:g} seconds."
         return ModelError(f"The model {endpoint.name} {text}", code=self.code)
 
 

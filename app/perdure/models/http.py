@@ -145,7 +145,7 @@ class _Watchdog:
 
 async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Watchdog) -> None:
     if response.status >= 300 or response.content_type in ("application/json", "text/html"):
-        await _read_whole(response, reader)
+        await _read_whole(response, reader, watchdog)
     else:
         events, read = EventSplitter(reader.data), response.content.readany
         while not reader.closed and (chunk := await read()):
@@ -164,10 +164,13 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
     reader.finish()
 
 
-async def _read_whole(response: aiohttp.ClientResponse, reader: Reader) -> None:
+async def _read_whole(
+    response: aiohttp.ClientResponse, reader: Reader, watchdog: _Watchdog
+) -> None:
     """An error, or the answer of a server that does not stream."""
     raw = bytearray()
     while len(raw) <= MAX_EVENT_BYTES and (chunk := await response.content.readany()):
+        watchdog.heard_at = time.monotonic()
         raw += chunk
     try:
         body = json.loads(raw)
@@ -177,7 +180,8 @@ async def _read_whole(response: aiohttp.ClientResponse, reader: Reader) -> None:
         text = response.reason if response.content_type == "text/html" else None
         text = text or raw.decode(errors="replace") or response.reason
         failure = Failure.from_body(body or text, response.status)
-        failure.retry_after = _retry_after(response.headers)
+        if (wait := _retry_after(response.headers)) is not None:
+            failure.retry_after = wait
         return reader.error(failure)
     if isinstance(body, dict) and body.get("error"):
         return reader.error(Failure.from_body(body))

@@ -70,12 +70,13 @@ class WireModel:
         while True:
             writer = self._format(self.endpoint, request, refused)
             secret = await self.endpoint.token() if self.endpoint.token else self.endpoint.api_key
+            secret = secret and secret.strip()
             try:
-                await self._send(writer, secret and secret.strip(), reply)
+                await self._send(writer, secret, reply)
                 break
             except Failure as failure:
                 if reply.started or not (feature := writer.blamed_for(failure)):
-                    raise failure.explained(self.endpoint, secret and secret.strip()) from None
+                    raise failure.explained(self.endpoint, secret) from None
                 refused |= {feature}
                 lasting += [feature] if writer.lasts(feature, failure) else []
         reply.warnings += [text for text in writer.warnings if text not in reply.warnings]

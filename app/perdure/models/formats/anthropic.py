@@ -101,7 +101,7 @@ class AnthropicReader(Reader):
         for index, block in self.blocks.items():
             streamed, kind = "".join(self._pieces[index]), block["type"]
             if kind in ("text", "thinking"):
-                block[kind] += streamed
+                block[kind] = (block[kind] or "") + streamed
             elif kind == "tool_use":  # Written from the message, where its id is unique.
                 self.blocks[index] = {"type": kind}
             elif streamed and self.reply.stop == "end":

@@ -31,8 +31,10 @@ class _Call:
             return False
         if call_id and call_id != self.id:
             return True
+        if not self.arguments or not self.arguments[-1].rstrip().endswith("}"):
+            return False
         try:
-            return bool(self.arguments) and isinstance(json.loads("".join(self.arguments)), dict)
+            return isinstance(json.loads("".join(self.arguments)), dict)
         except ValueError:
             return False
 

@@ -133,6 +133,9 @@ class GeminiWriter(Writer):
         if system := self.parts(self.system_text(with_context=True)):
             body["systemInstruction"] = {"parts": system}
         functions, hosted = self.tools(_function), self.hosted_tools()
+        if functions and hosted and not self.uses("search beside tools"):
+            self.warn("cannot search the web while it has other tools, so web_search was left out")
+            hosted = []
         if functions or hosted:
             body["tools"] = [{"functionDeclarations": functions}, *hosted] if functions else hosted
         if functions and hosted and self.endpoint.api == "google":

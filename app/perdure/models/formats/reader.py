@@ -60,7 +60,8 @@ class Reader(ABC):
 
     def add_usage(self) -> None:
         if self.counts:
-            with contextlib.suppress(TypeError, AttributeError):  # Odd figures spoil no answer.
+            # Odd figures spoil no answer.
+            with contextlib.suppress(TypeError, ValueError, AttributeError, OverflowError):
                 self.reply.usage += self.usage(self.counts)
 
     def call(self, key: Hashable, call_id: str | None, name: str) -> None:
@@ -84,4 +85,4 @@ def count(counts: Json, *path: str) -> int:
     """A figure that the provider may have left out or sent as null."""
     for key in path[:-1]:
         counts = counts.get(key) or {}
-    return counts.get(path[-1]) or 0
+    return max(0, int(counts.get(path[-1]) or 0))

@@ -66,8 +66,8 @@ class ResponsesReader(Reader):
             parts = item.get("summary") or item.get("content") or ()
             self.reply.reasoning("\n\n".join(part["text"] for part in parts))
         elif item["type"] == "message":
-            if unsent:
-                self.reply.text(_text(item))
+            text = _text(item)  # A damaged item must fail here, and not in every later request.
+            self.reply.text(text if unsent else "")
             for part in item["content"]:
                 if part["type"] == "refusal":
                     self.reply.stop = "refusal"

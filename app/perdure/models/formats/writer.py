@@ -31,7 +31,7 @@ OBJECTIONS = {
     "encrypted reasoning": r"encrypted content is not supported",
     "bare answers": r"(?=.*reasoning_content).*(missing|must be passed back)",
     "signed blocks": r"signature|encrypted.content|of type 'reasoning'|reasoning_(content|details)"
-    r"|messages.{0,80}reasoning|extra_content|thinking. blocks?",
+    r"|messages.{0,80}reasoning|extra_content|thinking`? blocks?",
     "temperature": r"(?=.*temperature).*(support|deprecated|only|allowed|permitted|unknown|unrec)",
     "reasoning summary": r"summar",
     "reasoning level": r"reasoning|thinking|effort",
@@ -40,6 +40,7 @@ OBJECTIONS = {
     "max_tokens": r"max_completion_tokens",
     "late context": r"role.{0,40}system|system.{0,40}(role|message)",
     "system role": r"role.{0,40}system|system.{0,40}role|developer instruction",
+    "search beside tools": r"function.calling|multiple tools|tool call context",
     "unions": r"(one|any|all)Of.{0,80}top.level",
     "references": r"\$ref|\$defs|recursi|circular",
     "exact schema": r"schema",
