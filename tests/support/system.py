@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import subprocess
+import subprocess
 import time
 from functools import cache
 from pathlib import Path
@@ -69,6 +70,15 @@ def npm_installed(package_file):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def run(*command, cwd=None, env=None, timeout=2 * TIMEOUT):
+    """Run a program that must succeed, and return what it printed."""
+    done = subprocess.run(
+        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=timeout
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def wait_for(condition, timeout=TIMEOUT):
