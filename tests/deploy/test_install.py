@@ -98,7 +98,14 @@ def test_the_dependencies_are_exactly_what_is_imported():
     providers = metadata.packages_distributions()
     modules = set(imported_modules()) - sys.stdlib_module_names - {"perdure"}
     # These come with a declared package, whose interface is written in their types.
-    modules -= {"mcp_types", "pydantic_core", "referencing", "starlette", "typing_extensions", "yarl"}
+    modules -= {
+        "mcp_types",
+        "pydantic_core",
+        "referencing",
+        "starlette",
+        "typing_extensions",
+        "yarl",
+    }
     sources = {module: names(providers.get(module, [module])) for module in modules}
     assert [module for module, found in sources.items() if not found & declared] == []
     assert declared - set().union(*sources.values()) == set()

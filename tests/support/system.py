@@ -6,7 +6,6 @@ import re
 import shutil
 import socket
 import subprocess
-import subprocess
 import time
 from functools import cache
 from pathlib import Path
