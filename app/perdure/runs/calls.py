@@ -71,7 +71,6 @@ async def _execute_all(calls: Sequence[Call]) -> list[Json]:
 async def _execute(call: Call) -> list[Json]:
     """Returns the interrupts with which the tool suspended the run, if it did."""
     run, checkpoint = call.run, call.run.checkpoint
-    await run.runtime.dispatcher.pause_point(run)
     began = time.monotonic()
     try:
         result = await wrapped(run.capabilities, "call", _invoke)(call)
@@ -85,7 +84,7 @@ async def _execute(call: Call) -> list[Json]:
     except Exception as error:
         result = _failure(call.tool.name, error)
     checkpoint.calls += 1
-    run.runtime.dispatcher.note_progress(run)
+    run.note_progress()
     record(run, call.id, result, durationMs=round((time.monotonic() - began) * 1000))
     return []
 

@@ -41,6 +41,11 @@ class OpenItems:
             closer = "SUBAGENT_FINISHED" if kind == "SUBAGENT_ERROR" else kind
             self._closers.pop((closer, event[CLOSERS[kind]], tag), None)
 
+    def annotate(self, kind: str, metadata: Json) -> None:
+        for closer in self._closers.values():
+            if closer["type"] == kind and "subagentRunId" not in closer:
+                closer["metadata"] = metadata
+
     def closers(self) -> list[Json]:
         """The events that close it all, innermost first."""
         return list(reversed(self._closers.values()))
@@ -57,6 +62,36 @@ def run_finished(thread_id: str, run_id: str, outcome: Json) -> Json:
 
 def custom(name: str, value: object) -> Json:
     return {"type": "CUSTOM", "name": f"perdure.{name}", "value": value}
+
+
+def whole_message(message: Message) -> list[Json]:
+    """The events of a message that was not streamed."""
+    whole: list[Json] = []
+    if message.reasoning:
+        named = {"messageId": message.reasoning_id}
+        whole += [
+            {"type": "REASONING_START", **named},
+            {"type": "REASONING_MESSAGE_START", **named, "role": "reasoning"},
+            {"type": "REASONING_MESSAGE_CONTENT", **named, "delta": message.reasoning},
+            {"type": "REASONING_MESSAGE_END", **named},
+            {"type": "REASONING_END", **named},
+        ]
+    if message.text:
+        named = {"messageId": message.id}
+        whole += [
+            {"type": "TEXT_MESSAGE_START", **named, "role": message.role},
+            {"type": "TEXT_MESSAGE_CONTENT", **named, "delta": message.text},
+            {"type": "TEXT_MESSAGE_END", **named},
+        ]
+    for call in message.tool_calls:
+        named = {"toolCallId": call.id}
+        parent = {"parentMessageId": message.id}
+        whole += [
+            {"type": "TOOL_CALL_START", **named, "toolCallName": call.name, **parent},
+            {"type": "TOOL_CALL_ARGS", **named, "delta": call.arguments},
+            {"type": "TOOL_CALL_END", **named},
+        ]
+    return whole
 
 
 def tool_result(message: Message, **metadata: object) -> Json:

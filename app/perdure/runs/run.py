@@ -153,3 +153,8 @@ class Run:
     async def commit(self) -> None:
         self.save()
         await self.log.commit()
+
+    def note_progress(self) -> None:
+        """Only crashes with nothing finished between them count against a run."""
+        if self.row.crashes:
+            self.log.batch.run["crashes"] = 0

@@ -1,0 +1,27 @@
+"""A message in a thread's inbox is a queued run, which the live run takes over if it can."""
+
+from perdure.runs import events
+from perdure.runs.run import Run
+from perdure.store import messages, runs
+
+
+async def take_inbox(run: Run) -> bool:
+    """Join the waiting messages to the history. Returns whether there were any."""
+    if not run.log.has_inbox:
+        return False
+    line = await run.runtime.database.read(runs.line, run.thread.key)
+    # Another person's message starts a run of its own, with that person's authority.
+    waiting = [row for row in line if row.inbox and row.status == "queued" and row.owner == run.user.id]
+    if not waiting:
+        return False
+    for row in waiting:
+        for body in row.input:
+            message = run.add_message(messages.from_body(body))
+            if isinstance(message.content, str):
+                for event in events.whole_message(message):
+                    run.emit(event)
+            else:
+                run.snapshot()
+    run.also(lambda db: runs.remove_queued(db, [row.key for row in waiting]))
+    await run.commit()
+    return True

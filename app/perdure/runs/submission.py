@@ -1,0 +1,39 @@
+"""A request for a run, from whichever face."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.identity import User
+from perdure.core.messages import Message
+from perdure.core.values import Json, new_id
+from perdure.store.tables import Row
+
+
+@dataclass(slots=True)
+class Submission:
+    """`options` is JSON data that is stored with the run, and passes to one that resumes it.
+
+    The runtime reads `model`, `project`, `context`, `client_tools`, `state`, `time_zone` and
+    `unattended` (no person can answer). Capabilities read keys of their own, such as
+    `output_schema`. Faces set each key themselves, and never copy a client's.
+    """
+
+    agent: str | AgentDefinition  # A definition lives in this process alone.
+    user: User
+    messages: Sequence[Message] = ()
+    thread_id: str = field(default_factory=new_id)
+    run_id: str = field(default_factory=new_id)  # A known one gives that run, and starts none.
+    options: Json = field(default_factory=dict)
+    local: Mapping[str, Any] = field(default_factory=dict)  # Objects, lost in a takeover.
+    resume: Sequence[Json] = ()  # AG-UI's: {interruptId, status, payload?}
+    resume_in_part: bool = False  # Other interrupts may stay open.
+    background: bool = False
+    inbox: bool = False
+    on_busy: Literal["interrupt", "queue", "reject"] | None = None
+    parent: Row | None = None  # The run that delegates to this one.
+    # Called with the new run, in the transaction that creates it. It may raise, to refuse.
+    also: Callable[[sa.Connection, Row], object] | None = None
