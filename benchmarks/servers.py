@@ -2,18 +2,18 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchmarks.load import Target
-from tests.support import OUTSIDE_ENV, ROOT, Postgres, Server, free_port, wait_for
+from tests.support import OUTSIDE_ENV, ROOT, Postgres, Server, free_port
+from tests.support.system import wait_for_port
 
 HERE = Path(__file__).parent
 PEERS = ("pydantic_ai", "agno", "langgraph")
@@ -69,15 +69,9 @@ def _peer(name: str, model_url: str, database_url: str) -> Iterator[tuple[str, s
     command += ["--loop", "uvloop", "--http", "httptools", "--log-level", "warning"]
     env = {**os.environ, "MODEL_URL": model_url, "DATABASE_URL": database_url}
 
-    def listening() -> bool:
-        assert process.poll() is None, f"{name} did not start."
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
-        return False
-
     with subprocess.Popen(command, cwd=HERE / "peers", env=env, stdout=sys.stderr) as process:
         try:
-            wait_for(listening)
+            wait_for_port(port, process)
             yield f"http://127.0.0.1:{port}/agui", "unused", process.pid
         finally:
             process.kill()

@@ -1,13 +1,12 @@
 """A private nginx."""
 
-import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.client import Client
-from tests.support.system import need, wait_for
+from tests.support.system import need, wait_for_port
 
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
@@ -15,12 +14,6 @@ TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 @contextmanager
 def nginx(server_block, port):
     """Yields a client of the block, which listens on this port. All else is nginx's default."""
-
-    def listening():
-        assert process.poll() is None, "nginx did not start; see the captured log."
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
-
     with tempfile.TemporaryDirectory() as folder:
         paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in TEMPORARY)
         config = Path(folder, "nginx.conf")
@@ -30,7 +23,7 @@ def nginx(server_block, port):
         )
         with subprocess.Popen([need("nginx"), "-e", "stderr", "-c", config]) as process:
             try:
-                wait_for(listening)
+                wait_for_port(port, process)
                 client = Client(f"http://127.0.0.1:{port}")
                 yield client
                 client.close()

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -90,3 +91,14 @@ def wait_for(condition, timeout=TIMEOUT):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.2)
     return value
+
+
+def wait_for_port(port, process):
+    """Return once this process listens there."""
+
+    def listening():
+        assert process.poll() is None, f"{process.args[0]} exited; see its output."
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    wait_for(listening)

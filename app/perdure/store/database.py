@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -123,6 +124,30 @@ class Postgres(Database):
         # A frozen replica must not hold the locks that its successor needs.
         await connection.execute(f"SET idle_in_transaction_session_timeout = {self._idle_ms}")
         return connection
+
+    async def check_sessions(self) -> None:
+        """Refuse a pooler that lends one session to several clients, or several to one."""
+        import asyncpg
+
+        session = "SELECT pg_backend_pid()"
+        async with AsyncExitStack() as stack:
+
+            async def client() -> Any:
+                connection = await asyncpg.connect(self._dsn, timeout=10, statement_cache_size=0)
+                stack.push_async_callback(connection.close)
+                return connection
+
+            first = await client()
+            if (mine := await first.fetchval(session)) == first.get_server_pid():
+                return  # Nothing stands between.
+            second = await client()
+            async with second.transaction():
+                if await second.fetchval(session) != mine == await first.fetchval(session):
+                    return
+        raise ConfigError(
+            "database_url leads to a pooler in transaction mode, where prepared statements and "
+            "LISTEN fail. Set PgBouncer's `pool_mode = session`, or connect to Postgres directly."
+        )
 
     async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
         return await asyncio.shield(self._retry(query, write))

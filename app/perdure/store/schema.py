@@ -50,6 +50,8 @@ async def open_database(root: Path, settings: Settings) -> AsyncIterator[Databas
     database = connect(root, settings)
     try:
         try:
+            if isinstance(database, Postgres):
+                await database.check_sessions()
             await database.write(migrate)
         except ConfigError:
             raise
