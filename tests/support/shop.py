@@ -10,6 +10,7 @@ import mcp_types as types
 import uvicorn
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 
 PAGE = 2
@@ -72,7 +73,8 @@ class Shop:
             connection.transport.abort()
 
     async def _serve(self, listener, ready):
-        app = self.server().streamable_http_app()
+        any_host = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        app = self.server().streamable_http_app(transport_security=any_host)
 
         async def front(scope, receive, send):
             headers = {name.decode(): value.decode() for name, value in scope["headers"]}

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from time import monotonic
 from types import ModuleType
@@ -28,7 +28,7 @@ SHORT_WAIT_SECONDS = 1.0  # For a server that is known to be hung or busy.
 class RemoteTool:
     name: str
     description: str
-    parameters: Json = field(hash=False)
+    parameters: Json
     effect: Effect
 
 

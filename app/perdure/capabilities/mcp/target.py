@@ -1,5 +1,6 @@
 """From a server as it was declared to the address and credentials of one connection."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -41,14 +42,25 @@ class Target:
     owner: User | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The run, as a server's auth function gets it."""
+
+    run_id: str
+    thread_id: str
+    agent_id: str
+    user: User
+    secret: Secrets
+
+
 class Targets:
-    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
-        self._root, self._environ = root, environ
+    def __init__(self, root: Path, environ: Mapping[str, str], timeout: float) -> None:
+        self._root, self._environ, self._timeout = root, environ, timeout
         self._google: dict[tuple[str, ...], VertexTokens] = {}
 
-    async def resolve(self, server: McpServer, run: object, secret: Secrets) -> Target:
-        """`run` is what the server's auth function gets. Raises ServerDown."""
-        transport = server.transport
+    async def resolve(self, server: McpServer, run: Caller) -> Target:
+        """Raises ServerDown."""
+        transport, secret = server.transport, run.secret
         assert transport is not None
         if transport.command:
             command = tuple(map(self._in_root, (transport.command, *transport.args)))
@@ -88,14 +100,14 @@ class Targets:
             raise ServerDown(f"needs {name}, which is not set")
         return fallback
 
-    async def _computed_headers(self, auth: Auth, run: object) -> dict[str, str]:
+    async def _computed_headers(self, auth: Auth, run: Caller) -> dict[str, str]:
         if auth.scopes:
             return {"authorization": f"Bearer {await self._google_token(tuple(auth.scopes))}"}
         function = auth.token or auth.headers
         if not callable(function):
             return {}
         try:
-            value = await call_user(function, run)
+            value = await asyncio.wait_for(call_user(function, run), self._timeout)
         except Exception as error:  # Its text may quote a credential.
             told = isinstance(error, ToolError | PerdureError)
             cause = str(error) if told else f"its auth function raised {type(error).__name__}"
