@@ -133,8 +133,6 @@ def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | Non
         return None
     if run.status != "running":
         if [row.key for row in runs.line(db, thread.key)[:1]] != [key]:
-            if run.executor is None:
-                runs.release_one(db, key, epoch)  # To be queued anew when its turn comes.
             return None
         if not (run := runs.claim(db, run, executor)):
             return None

@@ -1,6 +1,6 @@
 """AG-UI's forms of messages, and the closing of whatever a stream has left open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from perdure.core.messages import Content, Message
@@ -58,6 +58,11 @@ def run_started(thread_id: str, run_id: str) -> Json:
 
 def run_finished(thread_id: str, run_id: str, outcome: Json) -> Json:
     return {"type": "RUN_FINISHED", "threadId": thread_id, "runId": run_id, "outcome": outcome}
+
+
+def snapshot_at(head: int, extra: Sequence[Json] = ()) -> Json:
+    """Filled in when it is sent. `extra` is messages that the client should keep besides."""
+    return {"type": "MESSAGES_SNAPSHOT", "head": head, "extra": extra}
 
 
 def custom(name: str, value: object) -> Json:

@@ -102,7 +102,7 @@ def well_paired(history: Sequence[Message]) -> list[Message]:
         if message.tool_calls:
             paired.append(replace(message, tool_calls=tuple(map(_valid, message.tool_calls))))
             results = _results_after(history, index)
-            paired += (results.get(call.id) or _missing(call) for call in message.tool_calls)
+            paired += (results.get(call.id) or missing_result(call) for call in message.tool_calls)
         elif message.role != "tool" and (message.content or message.role == "user"):
             paired.append(message)
     return paired
@@ -125,5 +125,5 @@ def _valid(call: ToolCall) -> ToolCall:
     return call if is_object else replace(call, arguments="{}")
 
 
-def _missing(call: ToolCall) -> Message:
+def missing_result(call: ToolCall) -> Message:
     return Message("tool", "This call has no recorded result.", tool_call_id=call.id, failed=True)

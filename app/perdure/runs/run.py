@@ -49,6 +49,8 @@ class Run:
         self.reply: Reply | None = None  # The one that is streaming to clients.
         self.open_items = events.OpenItems()
         self.state_sent = False
+        self.snapshot_at_end = False
+        self.earlier_events: Sequence[Json] = ()  # After a takeover, what the log already held.
         self.ready = False  # Whether `agent`, `model`, `system` and `capabilities` are all set.
         self.secrets: Mapping[str, str] = {}
         self.load_secrets: Callable[[], Awaitable[object]] | None = None  # Fills `secrets`.
@@ -141,7 +143,7 @@ class Run:
 
     def snapshot(self, *extra: Json) -> None:
         """Tell clients the whole history. The log keeps only where it ends."""
-        self.emit({"type": "MESSAGES_SNAPSHOT", "head": self.head, "extra": extra})
+        self.emit(events.snapshot_at(self.head, [*self.options.get("client_messages", ()), *extra]))
 
     def save(self) -> None:
         """Put the checkpoint and `carry`, as they are now, in the next commit."""

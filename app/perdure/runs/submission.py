@@ -17,9 +17,9 @@ from perdure.store.tables import Row
 class Submission:
     """`options` is JSON data that is stored with the run, and passes to one that resumes it.
 
-    The runtime reads `model`, `project`, `context`, `client_tools`, `state`, `time_zone` and
-    `unattended` (no person can answer). Capabilities read keys of their own, such as
-    `output_schema`. Faces set each key themselves, and never copy a client's.
+    The runtime reads `model`, `project`, `context`, `client_tools`, `client_messages`, `state`,
+    `time_zone` and `unattended` (no person can answer). Capabilities read keys of their own,
+    such as `output_schema`. Faces set each key themselves, and never copy a client's.
     """
 
     agent: str | AgentDefinition  # A definition lives in this process alone.

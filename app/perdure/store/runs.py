@@ -99,7 +99,7 @@ def remove_queued(db: sa.Connection, keys: Collection[int]) -> None:
 
 
 def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
-    """This replica's runs, and those that nobody has; either only if first in their line."""
+    """This replica's runs, and those that nobody has, with whether each is `first` in its line."""
     other = runs.alias("other")
     ahead = sa.exists().where(
         other.c.thread_key == runs.c.thread_key,
@@ -108,10 +108,10 @@ def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
         | (sa.tuple_(other.c.background, other.c.key) < sa.tuple_(runs.c.background, runs.c.key)),
     )
     names = ("key", "status", "executor", "epoch", "background", "cancelling", "created_at")
-    query = sa.select(*(runs.c[name] for name in names)).where(
+    first = sa.case((runs.c.status == "running", True), else_=~ahead).label("first")
+    query = sa.select(*(runs.c[name] for name in names), first).where(
         active,
         (runs.c.executor == executor) | (runs.c.executor.is_(None) & ~runs.c.enqueued),
-        (runs.c.status == "running") | ~ahead,
     )
     return db.execute(query.order_by(runs.c.key)).all()
 
@@ -128,5 +128,5 @@ def release(db: sa.Connection, *where: Any, crashed: bool = False) -> None:
     db.execute(runs.update().where(active, *where).values(values))
 
 
-def release_one(db: sa.Connection, key: int, epoch: int) -> None:
-    release(db, runs.c.key == key, runs.c.epoch == epoch)
+def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) -> None:
+    release(db, runs.c.key == key, runs.c.epoch == epoch, crashed=crashed)

@@ -1,0 +1,125 @@
+"""Which runs this replica drives: starting them, sweeping up strays, and handing them over."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Mapping
+from contextvars import Context
+from typing import TYPE_CHECKING, Any, Protocol
+
+from perdure.core.values import new_id
+from perdure.runs import admission
+from perdure.runs.admission import Start
+from perdure.runs.worker import Worker
+from perdure.store import runs
+from perdure.store.tables import Row
+
+if TYPE_CHECKING:
+    from perdure.runs.runtime import Runtime
+
+logger = logging.getLogger("perdure")
+
+SWEEP_SECONDS = 0.5
+
+
+class Queue(Protocol):
+    async def enqueue(self, run: Row) -> None:
+        """Have some replica call `Dispatcher.drive` for this run. Repeating it is harmless."""
+
+
+class Dispatcher:
+    def __init__(self, runtime: "Runtime") -> None:
+        self.executor = new_id()
+        self.workers: dict[int, Worker] = {}
+        self.locals: dict[tuple[str, str], Mapping[str, Any]] = {}  # By tenant and run id.
+        self.queue: Queue | None = None  # Without one, this replica takes every run itself.
+        self.draining = False
+        self._runtime = runtime
+        self._nudge = asyncio.Event()
+        self._strays: set[tuple[int, int]] = set()
+        self._has_queued = False
+
+    def start(self, start: Start, context: Context | None = None) -> Worker:
+        row = start.run
+        worker = self.workers.get(row.key)
+        if worker is None or worker.row.epoch < row.epoch:
+            local = self.locals.pop((row.tenant, row.id), {})
+            worker = self.workers[row.key] = Worker(self._runtime, start, local, context)
+            worker.task.add_done_callback(lambda _: self._forget(row))
+        return worker
+
+    def _forget(self, row: Row) -> None:
+        if row.key in self.workers and self.workers[row.key].row is row:
+            del self.workers[row.key]
+        if self._has_queued:
+            self.nudge()
+
+    def nudge(self) -> None:
+        """Sweep now: a run may be waiting."""
+        self._has_queued = True
+        self._nudge.set()
+
+    def cancel(self, key: int) -> None:
+        if worker := self.workers.get(key):
+            worker.cancel()
+
+    async def take(self, key: int, epoch: int) -> Worker | None:
+        if self.draining:
+            return None
+        start = await self._runtime.database.write(admission.claim, key, epoch, self.executor)
+        return self.start(start, Context()) if start else None
+
+    async def drive(self, key: int, epoch: int) -> None:
+        """Take a run from the queue, and hold its place there until it stops."""
+        worker = None
+        try:
+            worker = await self.take(key, epoch)
+        finally:
+            if worker is None:
+                await self._runtime.database.insist(runs.release_one, key, epoch)
+        if worker:
+            await asyncio.wait([worker.task])
+
+    async def sweep_forever(self) -> None:
+        while True:
+            self._nudge.clear()
+            try:
+                await self._sweep()
+            except Exception as error:
+                logger.warning("Could not look for waiting runs: %s", error)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(SWEEP_SECONDS):
+                    await self._nudge.wait()
+
+    async def _sweep(self) -> None:
+        database, unseen = self._runtime.database, dict(self.workers)
+        rows = await database.read(runs.needing_attention, self.executor)
+        self._has_queued = not all(row.first for row in rows)
+        strays, self._strays = self._strays, set()
+        for row in rows:
+            if not row.first:
+                continue
+            unseen.pop(row.key, None)
+            if row.key in self.workers and row.executor is not None:
+                if row.cancelling:
+                    self.cancel(row.key)
+            elif row.executor is None and self.queue:
+                await self.queue.enqueue(row)
+                await database.write(runs.mark_enqueued, row)
+            elif row.executor is None or row.status == "queued" or (row.key, row.epoch) in strays:
+                await self.take(row.key, row.epoch)
+            else:  # Its starter may be about to start it. If not, the next sweep does.
+                self._strays.add((row.key, row.epoch))
+        for worker in unseen.values():  # An empty commit tells whether the run is still ours.
+            self._runtime.journal.schedule(worker.log, urgent=True)
+
+    async def drain(self, grace_seconds: float) -> None:
+        """Let steps finish for a while, then stop whatever is left."""
+        self.draining = True
+        if self.workers:
+            await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)
+        left = list(self.workers.values())
+        for worker in left:
+            worker.log.fence()
+        if left:
+            await asyncio.wait([worker.task for worker in left], timeout=1)

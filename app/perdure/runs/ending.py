@@ -1,0 +1,124 @@
+"""A run's last commit: the history made whole, its status, and its one terminal event."""
+
+import logging
+from datetime import datetime
+from functools import partial
+
+import sqlalchemy as sa
+
+from perdure.core.errors import PerdureError
+from perdure.core.values import Json, dumps, now_ms
+from perdure.runs import events
+from perdure.runs.calls import settle_calls
+from perdure.runs.capability import Outcome
+from perdure.runs.run import Run
+from perdure.runs.step import keep_partial
+from perdure.store import interrupts, log, runs
+from perdure.store.log import Entry
+
+logger = logging.getLogger("perdure")
+
+CAUSES = {"cancelled": "the run was cancelled", "failed": "the run failed"}
+
+
+def failure(error: Exception) -> Outcome:
+    if isinstance(error, PerdureError):
+        return Outcome("failed", error={"code": error.code, "message": error.message})
+    logger.error("A run failed.", exc_info=error)
+    message = f"The run failed with {type(error).__name__}. The server's log has the details."
+    return Outcome("failed", error={"code": "internal_error", "message": message})
+
+
+async def finish(run: Run, outcome: Outcome) -> None:
+    keep_partial(run)
+    waits = bool(outcome.interrupts or outcome.pending_calls)
+    if not waits:
+        settle_calls(run, CAUSES.get(outcome.status, "the run ended first"))
+    for capability in run.capabilities:
+        try:
+            await capability.ended(outcome)
+        except Exception:
+            logger.exception("%s failed at the end of a run.", type(capability).__name__)
+    if waits:
+        _leave_waiting(run, outcome)
+    elif run.answers:
+        run.also(lambda db: interrupts.cancel_all(db, run.thread.key))
+    for closer in run.open_items.closers():
+        run.emit(closer)
+    if outcome.interrupts and run.state:
+        run.emit({"type": "STATE_SNAPSHOT", "snapshot": run.state})
+    if outcome.interrupts or run.snapshot_at_end:
+        run.snapshot()
+    run.emit(_terminal_event(run, outcome))
+    run.save()
+    run.log.batch.checkpoint = None  # Nothing will go on from here.
+    run.log.batch.run.update(status=outcome.status, outcome=_summary(run, outcome), ended_at=now_ms())
+    await run.log.commit()
+
+
+def _leave_waiting(run: Run, outcome: Outcome) -> None:
+    checkpoint = run.checkpoint
+    run.log.batch.thread["waiting"] = {
+        "turn": checkpoint.turn,
+        "calls": outcome.pending_calls,
+        "unsure": checkpoint.unsure,
+        "private": checkpoint.private,
+        "options": {name: value for name, value in run.options.items() if name != "state"},
+    }
+    # One that is raised again keeps its first expiry.
+    outcome.interrupts = [run.answers[i["id"]].body if i["id"] in run.answers else i for i in outcome.interrupts]
+    where = {"thread_key": run.thread.key, "run_key": run.row.key, "turn": checkpoint.turn}
+    rows = [
+        {"id": asked["id"], **where, "version": run.agent.version, "body": asked}
+        | {"created_at": now_ms(), "expires_at": _millis(asked["expiresAt"])}
+        for asked in outcome.interrupts
+    ]
+    if rows:
+        run.also(partial(interrupts.add, rows=rows))
+
+
+def _millis(moment: str) -> int:
+    return round(datetime.fromisoformat(moment).timestamp() * 1000)
+
+
+def _summary(run: Run, outcome: Outcome) -> Json:
+    return {
+        "result": outcome.result,
+        "error": outcome.error,
+        "interrupts": outcome.interrupts,
+        "pendingToolCallIds": outcome.pending_calls,
+        "usage": run.usage.json(),
+        "metadata": run.metadata,
+    }
+
+
+def _terminal_event(run: Run, outcome: Outcome) -> Json:
+    usage = [
+        {"provider": name.partition("/")[0], "model": name.partition("/")[2], **used.tokens_json()}
+        for name, used in run.checkpoint.usage.items()
+    ]
+    common = {"usage": usage, "metadata": {**run.metadata, "costUsd": run.usage.cost_usd}}
+    if outcome.error:
+        return {"type": "RUN_ERROR", **outcome.error, **common}
+    told: Json = {"type": "success"}
+    if outcome.status == "cancelled":
+        told = {"type": "cancelled"}
+    elif outcome.interrupts:
+        told = {"type": "interrupt", "interrupts": outcome.interrupts}
+    elif outcome.pending_calls:
+        told["pendingToolCallIds"] = outcome.pending_calls
+    result = {} if outcome.result is None else {"result": outcome.result}
+    return events.run_finished(run.thread_id, run.id, told) | result | common
+
+
+def request_cancel(db: sa.Connection, key: int) -> None:
+    """A queued run ends here. A running one is ended by its writer, wherever that is."""
+    run = runs.by_key(db, key)
+    if run is None:
+        return
+    if runs.end_unstarted(db, key, "cancelled"):
+        cancelled = events.run_finished(run.thread_id, run.id, {"type": "cancelled"})
+        both = enumerate([events.run_started(run.thread_id, run.id), cancelled], 1)
+        log.append(db, key, [Entry(seq, event["type"], dumps(event)) for seq, event in both])
+    else:
+        runs.update(db, key, runs.active, cancelling=True)

@@ -1,0 +1,126 @@
+"""Turning what is stored into a run in progress: at its beginning, or after a takeover."""
+
+import json
+from typing import TYPE_CHECKING
+
+from perdure.core.errors import RunFailed
+from perdure.core.messages import Message, unanswered_calls
+from perdure.core.values import Json, now_ms
+from perdure.runs import events, prompt
+from perdure.runs.admission import Start
+from perdure.runs.calls import settle_calls
+from perdure.runs.checkpoint import Checkpoint
+from perdure.runs.journal import RunLog
+from perdure.runs.placement import Placement
+from perdure.runs.run import Run
+from perdure.store import interrupts
+
+if TYPE_CHECKING:
+    from perdure.runs.runtime import Runtime
+
+MAX_CRASHES = 3
+
+
+def open_run(runtime: "Runtime", start: Start, log: RunLog) -> Run:
+    if start.checkpoint is None:
+        checkpoint = Checkpoint(clock=now_ms(), turn=start.run.key)
+    else:
+        checkpoint = Checkpoint.load(start.checkpoint)
+    run = Run(runtime, start.run, start.thread, log, checkpoint)
+    run.load(start.branch)
+    run.answers = {row.id: row for row in start.interrupts}
+    if start.placement is None:
+        _recover(run, [json.loads(entry.body) for entry in start.entries])
+    else:
+        _begin(run, start.placement)
+    run.save()
+    return run
+
+
+def _begin(run: Run, placement: Placement) -> None:
+    clock = prompt.runtime_context(run.checkpoint.clock, run.options.get("time_zone"))
+    run.metadata["runtimeContext"] = clock
+    run.emit(events.run_started(run.thread_id, run.id))
+    run.emit(events.custom("runtime_context", clock))
+    if state := run.options.get("state"):
+        run.state = run.log.batch.thread["state"] = state
+    run.log.batch.thread["head"] = placement.anchor
+
+    waiting = run.thread.waiting
+    answered = any(row.resumed_by == run.row.key and row.status == "resolved" for row in run.answers.values())
+    goes_on = bool(waiting) and placement.anchor == run.thread.head and (answered or not placement.has_user_message)
+    if goes_on:
+        run.checkpoint.turn, run.checkpoint.unsure = waiting["turn"], waiting["unsure"]
+        run.checkpoint.private = waiting["private"]
+    elif waiting:
+        run.answers = {}
+        run.also(lambda db: interrupts.cancel_all(db, run.thread.key))
+    if waiting:
+        run.log.batch.thread["waiting"] = None
+
+    if run.thread.size == 0:  # The client's earlier messages are plain history.
+        for message in placement.new:
+            run.add_message(message)
+        for call in unanswered_calls(run.history):
+            run.add_message(prompt.missing_result(call))
+    else:
+        for message in placement.new:
+            if message.role == "tool":
+                run.add_message(message)
+        if not goes_on:
+            settle_calls(run, "the conversation went on without it")
+        for message in placement.new:
+            if message.role == "user":
+                run.add_message(message)
+    run.log.batch.run.update(start_head=run.head, input=None)
+
+
+def _recover(run: Run, earlier: list[Json]) -> None:
+    """Take back from clients whatever the last replica sent and did not finish."""
+    run.earlier_events = earlier
+    for event in earlier:
+        run.open_items.see(event)
+    in_mid_step = bool(unanswered_calls(run.history))
+    for closer in run.open_items.closers():
+        if "subagentRunId" not in closer and not (in_mid_step and closer["type"] == "STEP_FINISHED"):
+            run.emit(closer)
+
+    own = [event for event in earlier if "subagentRunId" not in event]
+    kept = {name for m in run.history for name in (m.id, m.reasoning_id, *(c.id for c in m.tool_calls))}
+
+    def abandoned(kind: str, field: str) -> list[str]:
+        return list(dict.fromkeys(e[field] for e in own if e["type"] == kind and e[field] not in kept))
+
+    calls, answered = abandoned("TOOL_CALL_START", "toolCallId"), abandoned("TOOL_CALL_RESULT", "toolCallId")
+    thoughts = abandoned("REASONING_MESSAGE_START", "messageId")
+    for call_id in calls:
+        if call_id not in answered:  # Or the client would count it as its own to run.
+            run.emit(events.tool_result(Message("tool", "Abandoned.", tool_call_id=call_id, failed=True)))
+    if calls or thoughts or abandoned("TEXT_MESSAGE_START", "messageId"):
+        # A snapshot removes reasoning only if it holds some, so blank it now and remove it later.
+        run.snapshot(*({"id": name, "role": "reasoning", "content": ""} for name in thoughts))
+        run.snapshot_at_end = bool(thoughts)
+    run.emit(events.custom("takeover", {"step": run.checkpoint.step, "crashes": run.row.crashes}))
+
+
+async def equip(run: Run) -> None:
+    """Find the run's agent, model and capabilities. Whatever fails here fails the run."""
+    runtime = run.runtime
+    if run.row.crashes >= MAX_CRASHES:
+        message = f"The server stopped {MAX_CRASHES} times while it worked on this run."
+        raise RunFailed(message, code="run_crashed")
+    if "agent" in run.local:
+        run.agent = run.local["agent"]
+    elif run.options.get("inline"):
+        message = "This agent was built in a process that has stopped, and cannot be rebuilt."
+        raise RunFailed(message, code="agent_lost")
+    else:
+        run.agent = await runtime.agents.for_run(run.row)
+    name = run.options.get("model") or run.agent.model or runtime.settings.model
+    run.model = await runtime.models.resolve(name, policy=run.agent.model_policy, tenant=run.user.tenant)
+    run.holds_text = not run.agent.streaming
+    run.system = await prompt.agent_system(run)
+    for factory in runtime.capabilities:
+        if capability := await factory(run):
+            run.capabilities.append(capability)
+    run.ready = True
