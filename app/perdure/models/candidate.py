@@ -113,9 +113,11 @@ def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[
 def _presumed(candidate: Candidate) -> list[str]:
     model = candidate.model.lower().rpartition("/")[2]
     hosted_tools = WRITERS[candidate.provider.api].provider_tools
+    # llama.cpp accepts a schema over its other formats, and then ignores it.
+    drops_schema = candidate.provider.kind == "local" and candidate.provider.api != "openai-chat"
     known = {
         "tools": True,
-        "structured_output": not NO_SCHEMA.search(model),
+        "structured_output": not (drops_schema or NO_SCHEMA.search(model)),
         "reasoning": REASONS.search(model),
         "vision": SEES.search(model),
         "web_search": "web_search" in hosted_tools and SEARCHES.search(model),

@@ -1,6 +1,7 @@
 """Bearer tokens for Vertex AI or other scopes, from Google's application default credentials."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -48,7 +49,9 @@ class VertexTokens:
         if self._key_file is None:
             return auth.default(scopes=self._scopes)[0]
         try:
-            return auth.load_credentials_from_file(self._key_file, scopes=self._scopes)[0]
-        except (OSError, AttributeError) as error:  # A folder, or JSON that is not an object.
-            message = f"{self._key_file} cannot be read as a Google key file. {ADVICE}"
+            info = json.loads(self._key_file.read_bytes())
+            return auth.load_credentials_from_dict(info, scopes=self._scopes)[0]
+        except (OSError, ValueError, auth.exceptions.DefaultCredentialsError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "not a whole Google key file"
+            message = f"Cannot use {self._key_file}: {cause}. {ADVICE}"
             raise ModelError(message, code="model_auth") from error

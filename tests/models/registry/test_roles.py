@@ -264,3 +264,11 @@ def test_cost_agrees_with_the_price_library(name, tokens):
     )
     ours = cost(Usage(tokens, 700, 0, 2000, 1000), look_up(model, vendor, "http://box").prices)
     assert ours == pytest.approx(float(calc_price(listed, model, provider_id=vendor).total_price))
+
+
+async def test_the_settings_bound_retries_and_silence(models, model):
+    toml = f'model_retries = 1\nmodel_idle_seconds = 0.5\nproviders.g.base_url = "{model.url}"'
+    model.reply(HttpError(429, headers={"retry-after": 0})).reply(Hold())
+    with pytest.raises(ModelError, match=r"sent nothing for 0\.5 seconds"):
+        await ask(await models(toml).get("g/m"))
+    assert model.wait_for_requests(2) is model.last

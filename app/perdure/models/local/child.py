@@ -38,7 +38,11 @@ def serve(model: Path, key: str, context_window: int) -> xllamacpp.Server:
     params.endpoint_slots = False
     params.ui = False
     params.verbosity = 1  # Errors only.
-    return xllamacpp.Server(params)
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:  # Its message blames the parameters; the log has the cause.
+        causes = "The file may be damaged, of an unknown kind or too large for the memory"
+        raise ValueError(f"llama.cpp could not load it. {causes}; see the log.") from error
 
 
 def end_with_parent() -> None:
