@@ -33,27 +33,27 @@ def namespace(agent_id: str) -> str:
 class ModelPolicy(Section):
     required_capabilities: Names = []
     residency: str | None = None
-    max_price: float | None = Field(None, ge=0)  # US dollars for a million output tokens.
+    max_price: float | None = Field(default=None, ge=0)  # US dollars for a million output tokens.
 
 
 class ToolPolicy(Section):
     preloaded: Names = []
     categories: Names = []
     excluded: Names = []
-    budget: int | None = Field(None, gt=0)
+    budget: int | None = Field(default=None, gt=0)
 
 
 class Limits(Section):
-    tool_calls: int | None = Field(None, ge=0)
-    cost_usd: float | None = Field(None, gt=0)
-    seconds: float | None = Field(None, gt=0)
-    output_tokens: int | None = Field(None, gt=0)
+    tool_calls: int | None = Field(default=None, ge=0)
+    cost_usd: float | None = Field(default=None, gt=0)
+    seconds: float | None = Field(default=None, gt=0)
+    output_tokens: int | None = Field(default=None, gt=0)
 
 
 class Memory(Section):
     type: Literal["conversation", "buffer", "summary"] = "conversation"
-    max_messages: int | None = Field(None, gt=0)
-    max_tokens: int | None = Field(None, gt=0)
+    max_messages: int | None = Field(default=None, gt=0)
+    max_tokens: int | None = Field(default=None, gt=0)
 
 
 class Permissions(Section):
@@ -106,7 +106,7 @@ class AgentDefinition(Section):
     model: str | None = None
     model_policy: ModelPolicy = ModelPolicy()
     allowed_models: Names = []
-    temperature: float | None = Field(None, ge=0, le=2)
+    temperature: float | None = Field(default=None, ge=0, le=2)
     reasoning: Reasoning | None = None
 
     tools: Any = []  # True, a list of names and Tools, or a map of name to bool.
