@@ -1,7 +1,7 @@
 import asyncio
 import logging
 import sys
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 import psutil
 import pytest
@@ -43,6 +43,13 @@ async def use(pool, server, tool, item):
 
 async def until(condition):
     await asyncio.to_thread(wait_for, condition)
+
+
+async def eventually_listed(pool, target):
+    while True:
+        with suppress(ServerDown):
+            return await pool.list_tools(target)
+        await asyncio.sleep(0.01)
 
 
 def handshakes(shop):
@@ -125,6 +132,45 @@ async def test_a_command_that_fails_is_explained(pool, command, words):
         await pool.list_tools(Target(command=tuple(command)))
 
 
+BY_HAND = """
+import json, sys
+def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+print("Starting up...", flush=True)
+modern, tools, lists = sys.argv[1] == "modern", ["first"], 0
+for line in sys.stdin:
+    request, offer = json.loads(line), {"tools": {"listChanged": True}}
+    method = request["method"]
+    result = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+    if method == "initialize" and modern:
+        send(id=request["id"], error={"code": -32601, "message": "Method not found"})
+        continue
+    if method == "initialize":
+        info = {"name": "plain", "version": "1"}
+        result = {"protocolVersion": "2025-03-26", "capabilities": offer, "serverInfo": info}
+    elif method == "server/discover":
+        assert modern
+        result |= {"supportedVersions": ["2026-07-28"], "capabilities": offer}
+    elif method == "tools/list":
+        lists += 1
+        result["tools"] = [{"name": name, "inputSchema": {"type": "object"}} for name in tools]
+    elif method == "tools/call":
+        tools = ["second"]
+        send(method="notifications/tools/list_changed")
+        result["content"] = [{"type": "text", "text": str(lists)}]
+    if "id" in request:
+        send(id=request["id"], result=result)
+"""
+
+
+@pytest.mark.parametrize(("era", "lists"), [("legacy", "1"), ("modern", "2")])
+async def test_a_process_that_speaks_one_version_and_changes_its_tools(pool, era, lists):
+    target = Target(command=(sys.executable, "-c", BY_HAND, era))
+    for _ in range(2):
+        assert [tool.name for tool in await pool.list_tools(target)] == ["first"]
+    assert await use(pool, target, WRITE, "a") == lists
+    assert [tool.name for tool in await pool.list_tools(target)] == ["second"]
+
+
 async def test_a_process_that_never_answers_is_ended(tmp_path):
     target = Target(command=("sh", "-c", "echo $$ >pid; cat >/dev/null"), cwd=tmp_path)
     async with pooled(mcp_timeout_seconds=0.3) as pool:
@@ -133,14 +179,19 @@ async def test_a_process_that_never_answers_is_ended(tmp_path):
         await until(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())))
 
 
-async def test_a_hung_server_is_given_up_on_and_taken_back(shop):
+async def test_a_hung_server_is_given_up_on_and_taken_back(shop, monkeypatch):
+    monkeypatch.setattr(pool_module, "SHORT_WAIT_SECONDS", 0)
     async with pooled(mcp_timeout_seconds=1) as pool:
         await use(pool, shop, READ, "a")
         shop.frozen = True
         with pytest.raises(ServerDown, match="did not answer"):
             await pool.list_tools(Target(shop.url))
         shop.frozen = False
-        assert len(await pool.list_tools(Target(shop.url))) == 3
+        # Known to be hung, it is not waited for. The attempt goes on, and a later caller gains.
+        with pytest.raises(ServerDown, match="did not answer"):
+            await pool.list_tools(Target(shop.url))
+        monkeypatch.undo()
+        assert await eventually_listed(pool, Target(shop.url))
 
 
 async def test_a_busy_server_keeps_its_tools_and_its_call(shop, pool, monkeypatch):
@@ -171,6 +222,12 @@ async def test_a_page_that_is_no_mcp_server_is_explained(shop, pool):
     shop.intercept = lambda *_: Response("<html>", media_type="text/html")
     with pytest.raises(ServerDown, match="text/html"):
         await pool.list_tools(Target(shop.url))
+
+
+async def test_an_adopted_server_s_compressed_answer_is_refused(shop, pool):
+    shop.intercept = lambda *_: Response(b"", headers={"content-encoding": "gzip"})
+    with pytest.raises(ServerDown, match="compressed"):
+        await pool.list_tools(Target(shop.url, allowed_hosts=("127.0.0.1",)))
 
 
 async def test_credentials_do_not_follow_a_redirect_to_another_origin(shop, pool):

@@ -36,7 +36,7 @@ def _tls() -> ssl.SSLContext:
 class Http(httpx2.AsyncClient):
     def __init__(self, target: Target, settings: Settings) -> None:
         super().__init__(
-            headers=list(target.headers),
+            headers={**dict(target.headers), "accept-encoding": "identity"},
             verify=_tls(),
             timeout=httpx2.Timeout(None, connect=settings.mcp_timeout_seconds),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
@@ -58,6 +58,9 @@ class Http(httpx2.AsyncClient):
         url = request.url
         for _ in range(MAX_REDIRECTS + 1):
             response = await self._send_vetted(url, request, **options)
+            if response.headers.get("content-encoding", "identity") != "identity":
+                await response.aclose()  # Unpacked, it could be any size.
+                raise Failed("sent a compressed answer, which it was asked not to")
             if not response.has_redirect_location:
                 return response
             await response.aclose()

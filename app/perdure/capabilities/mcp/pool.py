@@ -21,7 +21,7 @@ T = TypeVar("T")
 Progress = Callable[..., None]
 
 MAX_IDLE = 256  # Each credential has a connection, and some are made anew for every run.
-SHORT_WAIT_SECONDS = 1.0  # For a server that is known to be hung or busy.
+SHORT_WAIT_SECONDS = 3.0  # Of each attempt at a server that is known to be hung or busy.
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +109,7 @@ class _Connection:
         self._listing: asyncio.Task[tuple[RemoteTool, ...]] | None = None
         self._tools: tuple[RemoteTool, ...] = ()
         self._calls = 0
+        self._short_deadline = 0.0
         self._hung = self._closed = False
         self.users = 0
 
@@ -117,12 +118,13 @@ class _Connection:
         if session and session.usable and monotonic() < session.listed_until:
             return self._tools
         if self._listing is None or self._listing.done():
+            self._short_deadline = monotonic() + SHORT_WAIT_SECONDS
             self._listing = asyncio.create_task(self._list())
             self._listing.add_done_callback(lambda task: task.cancelled() or task.exception())
         # A server that does one thing at a time cannot list its tools during a call.
         busy = bool(self._calls and self._tools)
-        listing = self._listing
-        await asyncio.wait([listing], timeout=SHORT_WAIT_SECONDS if busy or self._hung else None)
+        listing, short = self._listing, max(0, self._short_deadline - monotonic())
+        await asyncio.wait([listing], timeout=short if busy or self._hung else None)
         if listing.done() and not listing.cancelled() and not (busy and self._hung):
             return listing.result()
         if busy:

@@ -138,21 +138,35 @@ class Session:
     async def _live(self) -> None:
         try:
             with self._life:
-                async with Client(
-                    self._stdio() if self._target.command else self._http(),
-                    client_info=PERDURE,
-                    message_handler=self._notice,
-                    cache=None,
-                    validate_tool_results=False,  # A call that ran must not be told as failed.
-                ) as self._client:
-                    self._settled.set()
-                    await self._ended.wait()
+                await (self._serve_stdio() if self._target.command else self._serve(self._http()))
         except Exception as error:
             if self._client is None:
                 self._failure = _explain_start(error, self._target)
         finally:
             self._ended.set()
             self._settled.set()
+
+    async def _serve(self, transport: Any, mode: str = "auto") -> None:
+        async with Client(
+            transport,
+            mode=mode,
+            client_info=PERDURE,
+            message_handler=self._notice,
+            cache=None,
+            validate_tool_results=False,  # A call that ran must not be told as failed.
+        ) as self._client:
+            self._settled.set()
+            await self._ended.wait()
+
+    async def _serve_stdio(self) -> None:
+        """The old handshake first: some servers exit, or say nothing, at any other opening."""
+        try:
+            await self._serve(self._stdio(), "legacy")
+        except Exception as error:
+            refusal = _first(error)
+            if self._ended.is_set() or not isinstance(refusal, MCPError):
+                raise
+            await self._serve(self._stdio())
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -184,7 +198,7 @@ class Session:
             with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in output:
                     await sender.send(message)
-            self._ended.set()
+                self._ended.set()
 
         async with (
             stdio_client(server, errlog=sys.__stderr__ or sys.stderr) as (output, input_),
@@ -207,9 +221,12 @@ def _read_tool(tool: types.Tool) -> RemoteTool:
     )
 
 
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def _explain(error: BaseException) -> ServerDown:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = _first(error)
     match error.__cause__ if isinstance(error, ConnectionClosedError) else None:
         case SessionUnknown() as cause:
             return Lost(str(cause), sent=False)
