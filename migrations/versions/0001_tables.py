@@ -45,6 +45,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_key", "seq"),
     )
     op.create_table(
+        "skill_versions",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("instructions", sa.Text(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "skill_versions_by_name",
+        "skill_versions",
+        ["tenant", "agent", "owner", "name", "version"],
+        unique=True,
+    )
+    op.create_table(
         "threads",
         sa.Column("key", KEY, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),

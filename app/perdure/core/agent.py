@@ -73,7 +73,7 @@ class Permissions(Section):
 class SelfImprovement(Section):
     writable: bool = True
     write_approval: bool = False
-    external_dirs: list[str] = []
+    external_dirs: Names = []
 
 
 class DynamicAutomations(Section):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+STORED = "stored:"  # In `skills`, before the name of one that the tenant stores, or `*`.
+
 
 @dataclass(frozen=True, slots=True)
 class Skill:

@@ -81,6 +81,9 @@ def check_definition(parsed: ParsedAgent, settings: Settings) -> None:
     for index, model in enumerate(agent.allowed_models):
         if problem := model_problem(model, settings):
             parsed.add("warning", problem, "allowed_models", index)
+    if agent.self_improvement and agent.skills is False:
+        message = "self-improvement does nothing with `skills: false`. Write `skills: []`."
+        parsed.add("warning", message, "self_improvement")
     if agent.fails_closed:
         message = (
             "denied-tools with `tools: true` disables every project tool. "

@@ -48,6 +48,7 @@ class Project:
     default_server: McpServer | None = None
     tool_catalog: Catalog[Tool] = field(default_factory=Catalog)
     skill_catalog: Catalog[Skill] = field(default_factory=Catalog)
+    external_skills: dict[str, dict[str, Skill]] = field(default_factory=dict)  # By agent.
 
     @property
     def tools(self) -> Mapping[str, Tool]:

@@ -64,6 +64,7 @@ class _Discovery:
         self.find_owners()
         self.add_tools(modules, tool_files)
         self.add_skills()
+        self.add_external_skills()
         self.add_mcp_servers()
         check_references(self.parsed, self.project)
         problems = self.report.problems + [p for parsed in self.parsed for p in parsed.problems]
@@ -237,6 +238,25 @@ class _Discovery:
                 self.add_skill(path, owner, owner)
             for path in skill_files(home / "skills", self.report, set()):
                 self.add_skill(path, _owned_id(owner, _id(path.parent.name)), owner)
+
+    def add_external_skills(self) -> None:
+        for parsed in self.parsed:
+            if not (agent := parsed.definition) or not agent.self_improvement:
+                continue
+            found = self.project.external_skills[agent.id] = {}
+            for index, name in enumerate(agent.self_improvement.external_dirs):
+                folder = self.project.root / os.path.expanduser(name)
+                where = ("self_improvement", "external_dirs", index)
+                if not os.path.isdir(folder):
+                    parsed.add("warning", f"{name!r} is not a folder.", *where)
+                    continue
+                for path in skill_files(folder, self.report, set()):
+                    skill_id = _id(path.parent.name)
+                    if skill_id in found or self.project.resolve_skill(agent.id, skill_id):
+                        message = f"The skill {skill_id!r} in {name} is left out: its id is taken."
+                        parsed.add("warning", message, *where)
+                    elif skill := read_skill(path, skill_id, agent.id, self.settings, self.report):
+                        found[skill_id] = skill
 
     def add_skill(self, path: Path, skill_id: str, owner: str | None) -> None:
         if skill := read_skill(path, skill_id, owner, self.settings, self.report):

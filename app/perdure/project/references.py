@@ -6,6 +6,7 @@ from typing import Any
 
 from perdure.core.agent import AgentDefinition, namespace
 from perdure.core.builtin_names import BUILTIN_ALIASES, BUILTIN_NAMES, FEATURE_NAMES
+from perdure.core.skills import STORED
 from perdure.core.tools import Tool
 from perdure.project.agent_file import ParsedAgent
 from perdure.project.catalog import Project
@@ -52,7 +53,11 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
                 if not project.resolve_tool(agent.id, name):
                     yield "tool", name, (*where, index)
     for index, name in enumerate(_items(agent.skills)):
-        if not project.resolve_skill(agent.id, name):
+        if (
+            name != "*"
+            and not name.startswith(STORED)
+            and not project.resolve_skill(agent.id, name)
+        ):
             yield "skill", name, ("skills", index)
     for index, name in enumerate(agent.delegates):
         if name not in project.agents:

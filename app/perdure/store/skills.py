@@ -1,0 +1,108 @@
+"""Skills that a tenant stores or an agent learns. Each change is a new version."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict
+from perdure.core.values import now_ms
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import Millis, Row, SafeText, insert, key, metadata, required
+
+MAX_SKILLS = 200  # On one shelf.
+KEPT_VERSIONS = 100
+
+skill_versions = sa.Table(
+    "skill_versions",
+    metadata,
+    key(),
+    required("tenant"),
+    required("agent"),
+    required("owner"),
+    required("name"),
+    required("version", sa.Integer),
+    required("description"),
+    required("instructions"),
+    required("deleted", sa.Boolean),  # By the agent, so that a person can still restore it.
+    required("author"),
+    sa.Column("run_id", SafeText),
+    required("created_at", Millis),
+    sa.Index("skill_versions_by_name", "tenant", "agent", "owner", "name", "version", unique=True),
+    sqlite_autoincrement=True,
+)
+_c = skill_versions.c
+_later = skill_versions.alias("later")
+_IS_LATEST = ~sa.exists().where(
+    *(_later.c[name] == _c[name] for name in ("tenant", "agent", "owner", "name")),
+    _later.c.version > _c.version,
+)
+
+
+class Shelf(NamedTuple):
+    """With no agent, the tenant's own skills. With no owner, those that all may use."""
+
+    tenant: str
+    agent: str = ""
+    owner: str = ""
+
+
+class Text(NamedTuple):
+    description: str
+    instructions: str
+    deleted: bool = False
+
+
+def _on(*shelves: Shelf) -> sa.ColumnElement[bool]:
+    places = (
+        (_c.tenant == s.tenant) & (_c.agent == s.agent) & (_c.owner == s.owner) for s in shelves
+    )
+    return sa.or_(*places)
+
+
+def summaries(db: sa.Connection, *shelves: Shelf) -> Sequence[Row]:
+    """The skills in use, without their instructions. A person's own come after shared ones."""
+    query = sa.select(_c.agent, _c.owner, _c.name, _c.version, _c.description)
+    query = query.where(_on(*shelves), _IS_LATEST, ~_c.deleted)
+    return db.execute(query.order_by(_c.agent, _c.owner, _c.name)).all()
+
+
+def listing(db: sa.Connection, paging: Paging, *shelves: Shelf) -> Page:
+    return paging.fetch(db, skill_versions.select().where(_on(*shelves), _IS_LATEST), _c.key)
+
+
+def versions(db: sa.Connection, shelf: Shelf, name: str, paging: Paging) -> Page:
+    return paging.fetch(db, skill_versions.select().where(_on(shelf), _c.name == name), _c.version)
+
+
+def get(db: sa.Connection, shelf: Shelf, name: str, version: int | None = None) -> Row | None:
+    query = skill_versions.select().where(_on(shelf), _c.name == name)
+    if version is not None:
+        query = query.where(_c.version == version)
+    return db.execute(query.order_by(_c.version.desc()).limit(1)).first()
+
+
+def save(
+    db: sa.Connection, shelf: Shelf, name: str, text: Text, author: str, run_id: str | None = None
+) -> Row:
+    """Returns the latest version. Saving the same text again adds none, so this may be repeated."""
+    while True:  # A racing save may take the next number first.
+        last = get(db, shelf, name)
+        if last and Text(last.description, last.instructions, last.deleted) == text:
+            return last
+        if (last is None or last.deleted) and len(summaries(db, shelf)) >= MAX_SKILLS:
+            raise Conflict(f"There are {MAX_SKILLS} skills here already. Delete one first.")
+        version = last.version + 1 if last else 1
+        values = shelf._asdict() | text._asdict() | {"author": author, "run_id": run_id}
+        add = insert(db, skill_versions).values(
+            name=name, version=version, created_at=now_ms(), **values
+        )
+        if row := db.execute(add.on_conflict_do_nothing().returning(skill_versions)).first():
+            old = _c.version <= version - KEPT_VERSIONS
+            db.execute(skill_versions.delete().where(_on(shelf), _c.name == name, old))
+            return row
+
+
+def delete(db: sa.Connection, shelf: Shelf, name: str) -> bool:
+    """With all its versions."""
+    return db.execute(skill_versions.delete().where(_on(shelf), _c.name == name)).rowcount > 0
