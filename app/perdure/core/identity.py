@@ -1,6 +1,9 @@
 """The person behind a request."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+
+from perdure.core.values import Json
 
 DEFAULT_TENANT = "default"
 
@@ -11,5 +14,18 @@ class User:
     tenant: str = DEFAULT_TENANT
     admin: bool = False
 
+
+@dataclass(frozen=True, slots=True)
+class AuthorizationRequest:
+    """A tool call, as an authorization policy is asked about it."""
+
+    user: User
+    agent: str
+    project: str | None
+    tool: str
+    arguments: Json
+
+
+AuthorizationPolicy = Callable[[AuthorizationRequest], bool | Awaitable[bool]]
 
 LOCAL_USER = User("local", admin=True)

@@ -45,6 +45,8 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
             ("denied_tools",): agent.denied_tools,
             ("tool_policy", "preloaded"): agent.tool_policy.preloaded,
             ("tool_policy", "excluded"): agent.tool_policy.excluded,
+            ("permissions", "allow"): _tools_in(agent.permissions and agent.permissions.allow),
+            ("permissions", "deny"): _tools_in(agent.permissions and agent.permissions.deny),
         }
         for where, names in lists.items():
             for index, name in enumerate(names):
@@ -74,6 +76,12 @@ def _may_have_remote_tools(agent: AgentDefinition, project: Project) -> bool:
     if agent.mcp_servers is None:
         return bool(project.mcp_servers or project.default_server)
     return bool(agent.mcp_servers)
+
+
+def _tools_in(patterns: Any) -> list[str | None]:
+    """The tool that each pattern names, or None where that is a glob."""
+    names = (pattern.partition(":")[0].strip() for pattern in _items(patterns))
+    return [None if "*" in name or "?" in name else name for name in names]
 
 
 def _items(value: Any) -> list[Any]:

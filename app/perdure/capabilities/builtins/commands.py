@@ -18,6 +18,7 @@ from perdure.core.values import Json, dumps
 
 SANDBOX_SECONDS = 60  # For a job to wait its turn and travel.
 QUERY_SECONDS = 10
+MAX_COMMAND = 100_000
 
 # jq can loop for ever, fill memory and read the environment, so it gets a process of its own.
 # It reads files only by `import` and `include`, which cannot follow the leading `. |`.
@@ -40,7 +41,9 @@ except ValueError as error:
 
 @tool(approval=True, timeout=MAX_SECONDS + SANDBOX_SECONDS)
 async def bash(
-    here: Here, command: str, timeout_seconds: Annotated[float, Field(gt=0, le=MAX_SECONDS)] = 30
+    here: Here,
+    command: Annotated[str, Field(max_length=MAX_COMMAND)],
+    timeout_seconds: Annotated[float, Field(gt=0, le=MAX_SECONDS)] = 30,
 ) -> Json:
     """Run a shell command in the workspace. Only files last: each call gets a new shell."""
     await asyncio.to_thread(here.folder.mkdir, parents=True, exist_ok=True)

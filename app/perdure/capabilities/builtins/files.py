@@ -32,7 +32,7 @@ def read_file(
         offset: The first line to read, counting from 1.
         limit: How many lines to read.
     """
-    first, kept, size = max(offset, 1), [], 0
+    first, kept, size = max(offset, 1), list[str](), 0
     with open_text(here, here.resolve(path)) as file:
         lines = itertools.dropwhile(lambda line: line[0] < first, enumerate(read_lines(file), 1))
         for number, line in lines:

@@ -11,11 +11,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
+from perdure.capabilities import inheritance
+from perdure.capabilities.execution import workspaces_folder
 from perdure.capabilities.execution.job import WORKSPACE_MOUNT
 from perdure.capabilities.permissions.patterns import Patterns, Subject
 from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolContext
+from perdure.core.values import Json
+from perdure.runs.run import Run
 
 MAX_PATH = 4096
 NO_PATTERNS = Patterns(())
@@ -47,6 +51,11 @@ class Workspace:
         if self.is_private(real):
             raise ToolError(f"{path} is out of scope: it holds secrets, or defines the agents.")
         return real
+
+    def named_in(self, arguments: Json) -> list[Path]:
+        """Where a file tool's `path` and `paths` lead."""
+        paths = [arguments.get("path"), *(arguments.get("paths") or ())]
+        return [self.resolve(path) for path in paths if path is not None]
 
     def is_private(self, real: Path) -> bool:
         inside = real.is_relative_to(self.folder)  # The workspace may itself be in `.perdure/`.
@@ -131,6 +140,12 @@ class Workspace:
             yield descriptor
         finally:
             os.close(descriptor)
+
+
+def workspace_of(run: Run) -> Workspace:
+    settings, root = run.runtime.settings, run.runtime.project.root
+    folder = workspaces_folder(settings, root) / inheritance.workspace_name(run)
+    return Workspace(folder.resolve(), root.resolve(), settings, Patterns(inheritance.denied(run)))
 
 
 def _prefix(path: Path) -> str:

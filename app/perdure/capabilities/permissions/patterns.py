@@ -29,6 +29,10 @@ class Patterns:
             tool, _, glob = (part.strip() for part in pattern.partition(":"))
             self._patterns.append((pattern, BUILTIN_ALIASES.get(tool, tool), glob or "*"))
 
+    @property
+    def tools(self) -> list[str]:
+        return [tool for _, tool, _ in self._patterns]
+
     def denying(self, names: Iterable[str], subjects: Iterable[Subject]) -> str | None:
         """The first pattern that matches any form of any subject."""
         patterns = self._for(names)

@@ -1,0 +1,71 @@
+"""The built-in tools in a run, and the two checks on them that no permission overrides."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from perdure.capabilities.builtins import commands, files, search
+from perdure.capabilities.builtins.ask import ask_user
+from perdure.capabilities.builtins.fetch import fetch_url
+from perdure.capabilities.builtins.todo import todo
+from perdure.capabilities.builtins.workspace import workspace_of
+from perdure.capabilities.execution import why_unavailable
+from perdure.capabilities.permissions.denylist import harm_in
+from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.errors import ToolError
+from perdure.core.function_tool import FunctionTool
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+from perdure.runs.capability import Capability
+from perdure.runs.context import Call
+
+
+def _builtin(function: FunctionTool[..., Any], category: str) -> Tool:
+    aliases = tuple(alias for alias, name in BUILTIN_ALIASES.items() if name == function.name)
+    return replace(function.tool, source="builtin", category=category, aliases=aliases)
+
+
+def _in_workspace(function: FunctionTool[..., Any], category: str = "files") -> Tool:
+    async def run(arguments: Json, call: Call) -> object:
+        try:
+            return await function.tool.run(arguments, workspace_of(call.run))
+        except TimeoutError:
+            raise ToolError("That took too long. Ask for less.") from None
+        except OSError as error:  # Its own text would show where the workspace is.
+            raise ToolError(
+                f"{arguments.get('path') or 'The workspace'}: {error.strerror}."
+            ) from None
+
+    return replace(_builtin(function, category), run=run)
+
+
+TOOLS = [
+    *map(_in_workspace, (files.read_file, files.write_file, files.edit_file, files.delete_file)),
+    *map(_in_workspace, (files.stat, files.list_dir, commands.json_query)),
+    *map(_in_workspace, (search.glob, search.grep, search.read_many_files)),
+    _in_workspace(commands.bash, "shell"),
+    _in_workspace(fetch_url, "web"),
+    _builtin(todo, "planning"),
+    _builtin(ask_user, "planning"),
+]
+BY_NAME = {name: tool for tool in TOOLS for name in (tool.name, *tool.aliases)}
+
+
+class Builtins(Capability):
+    def resolve(self, name: str) -> Tool | None:
+        return BY_NAME.get(name)
+
+    async def permit(self, call: Call, asks: bool) -> bool:
+        """Nobody is asked to approve a call that would then be refused."""
+        if call.tool.source != "builtin":
+            return asks
+        if call.tool.name == "bash":
+            if harm := await asyncio.to_thread(harm_in, call.arguments["command"]):
+                raise ToolError(
+                    f"This command is on the denylist, and never runs: it would {harm}."
+                )
+            if reason := why_unavailable(call.run.runtime.settings):
+                raise ToolError(reason)
+        elif call.tool.category == "files":
+            await asyncio.to_thread(workspace_of(call.run).named_in, call.arguments)
+        return asks
