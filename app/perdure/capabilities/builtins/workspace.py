@@ -145,7 +145,8 @@ class Workspace:
 def workspace_of(run: Run) -> Workspace:
     settings, root = run.runtime.settings, run.runtime.project.root
     folder = workspaces_folder(settings, root) / inheritance.workspace_name(run)
-    return Workspace(folder.resolve(), root.resolve(), settings, Patterns(inheritance.denied(run)))
+    denied = Patterns(inheritance.denied(run)).with_globs
+    return Workspace(folder.resolve(), root.resolve(), settings, denied)
 
 
 def _prefix(path: Path) -> str:

@@ -35,8 +35,10 @@ class Gate(Capability):
     def _decide(self, call: Call, names: list[str], asks: bool) -> bool:
         tool = call.tool
         main, others = _subjects(call)
-        writes = tool.source == "builtin" and tool.name in ("edit_file", "delete_file")
-        if pattern := self._denied.denying(names + ["write_file"] * writes, main + others):
+        pattern = self._denied.denying(names, main + others)
+        if tool.source == "builtin" and tool.name in ("edit_file", "delete_file"):
+            pattern = pattern or self._denied.with_globs.denying(["write_file"], main)
+        if pattern:
             raise ToolError(f"The agent's `permissions` deny this call, by `{pattern}`.")
         if self._mode is None or (tool.source == "feature" and tool.name in PLUMBING):
             return asks

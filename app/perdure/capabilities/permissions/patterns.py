@@ -33,6 +33,11 @@ class Patterns:
     def tools(self) -> list[str]:
         return [tool for _, tool, _ in self._patterns]
 
+    @property
+    def with_globs(self) -> "Patterns":
+        """Those that are about a place, and so hold for other tools that reach it."""
+        return Patterns(written for written, _, _ in self._patterns if ":" in written)
+
     def denying(self, names: Iterable[str], subjects: Iterable[Subject]) -> str | None:
         """The first pattern that matches any form of any subject."""
         patterns = self._for(names)
