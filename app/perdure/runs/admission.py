@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict
 from perdure.core.messages import Message
-from perdure.core.values import Json
+from perdure.core.values import Json, dumps, now_ms
 from perdure.runs import resume
 from perdure.runs.placement import Placement, place
 from perdure.runs.submission import Submission
@@ -18,6 +18,7 @@ from perdure.store.log import Entry
 from perdure.store.tables import Row
 
 TITLE_LENGTH = 80
+HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
 
 
 @dataclass(slots=True)
@@ -120,6 +121,13 @@ def _rejoin_taker(db: sa.Connection, interrupt: Row) -> None:
         raise AlreadySubmitted(taker.id)
 
 
+def known_run(db: sa.Connection, submission: Submission, agent: AgentDefinition, run_id: str) -> Row:
+    run = runs.get(db, submission.user, run_id, "contribute")
+    if run.agent != agent.id or run.thread_id != submission.thread_id:
+        raise Conflict(f"runId: {run_id!r} is a run on another thread.", code="run_id_taken")
+    return run
+
+
 def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | None:
     """None if the run has moved on since `epoch`, or it is not its turn."""
     run = runs.by_key(db, key)
@@ -136,12 +144,22 @@ def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | Non
             return None
         if not (run := runs.claim(db, run, executor)):
             return None
+    if run.crashes >= HOPELESS_CRASHES:
+        _give_up(db, run)
+        return None
     if (checkpoint := log.checkpoint(db, key)) is None:
         incoming = [messages.from_body(body) for body in run.input]
         return _beginning(db, run, thread, place(db, thread, incoming))
     asked = interrupts.of_turn(db, thread.key, _turn(checkpoint))
     branch = _branch(db, thread, thread.head)
     return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=log.entries(db, key))
+
+
+def _give_up(db: sa.Connection, run: Row) -> None:
+    error = {"code": "run_crashed", "message": "No server could continue this run, or end it."}
+    last = max((entry.seq for entry in log.entries(db, run.key)), default=0)
+    log.append(db, run.key, [Entry(last + 1, "RUN_ERROR", dumps({"type": "RUN_ERROR", **error}))])
+    runs.update(db, run.key, status="failed", outcome={"error": error}, ended_at=now_ms())
 
 
 def _turn(checkpoint: str) -> int:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -31,19 +31,32 @@ class Dispatcher:
     def __init__(self, runtime: "Runtime") -> None:
         self.executor = new_id()
         self.workers: dict[int, Worker] = {}
-        self.locals: dict[tuple[str, str], Mapping[str, Any]] = {}  # By tenant and run id.
+        self._locals: dict[tuple[str, str], Mapping[str, Any]] = {}  # By tenant and run id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
         self._runtime = runtime
         self._nudge = asyncio.Event()
         self._strays: set[tuple[int, int]] = set()
         self._has_queued = False
+        self._unqueued: dict[int, Row] = {}
+        self._enqueuer: asyncio.Task[None] | None = None
+
+    @contextlib.contextmanager
+    def keeping(self, tenant: str, run_id: str, local: Mapping[str, Any]) -> Iterator[None]:
+        """Have a run's objects ready before it exists, since a sweep may start it."""
+        if local:
+            self._locals[tenant, run_id] = local
+        try:
+            yield
+        except BaseException:
+            self._locals.pop((tenant, run_id), None)
+            raise
 
     def start(self, start: Start, context: Context | None = None) -> Worker:
         row = start.run
         worker = self.workers.get(row.key)
         if worker is None or worker.row.epoch < row.epoch:
-            local = self.locals.pop((row.tenant, row.id), {})
+            local = self._locals.pop((row.tenant, row.id), {})
             worker = self.workers[row.key] = Worker(self._runtime, start, local, context)
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker
@@ -69,27 +82,24 @@ class Dispatcher:
         start = await self._runtime.database.write(admission.claim, key, epoch, self.executor)
         return self.start(start, Context()) if start else None
 
-    async def drive(self, key: int, epoch: int) -> None:
-        """Take a run from the queue, and hold its place there until it stops."""
+    async def drive(self, key: int, epoch: int, hold: bool) -> None:
+        """Take a run from the queue. With `hold`, keep its place there until it stops."""
         worker = None
         try:
             worker = await self.take(key, epoch)
         finally:
             if worker is None:
                 await self._runtime.database.insist(runs.release_one, key, epoch)
-        if worker:
+        if worker and hold:
             await asyncio.wait([worker.task])
 
-    async def sweep_forever(self) -> None:
-        while True:
-            self._nudge.clear()
-            try:
-                await self._sweep()
-            except Exception as error:
-                logger.warning("Could not look for waiting runs: %s", error)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(SWEEP_SECONDS):
-                    await self._nudge.wait()
+    async def sweep(self) -> None:
+        """Look at the unfinished runs, then wait until there is reason to look again."""
+        self._nudge.clear()
+        await self._sweep()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(SWEEP_SECONDS):
+                await self._nudge.wait()
 
     async def _sweep(self) -> None:
         database, unseen = self._runtime.database, dict(self.workers)
@@ -103,9 +113,10 @@ class Dispatcher:
             if row.key in self.workers and row.executor is not None:
                 if row.cancelling:
                     self.cancel(row.key)
+            elif self.draining:
+                continue
             elif row.executor is None and self.queue:
-                await self.queue.enqueue(row)
-                await database.write(runs.mark_enqueued, row)
+                self._enqueue_soon(self.queue, row)
             elif row.executor is None or row.status == "queued" or (row.key, row.epoch) in strays:
                 await self.take(row.key, row.epoch)
             else:  # Its starter may be about to start it. If not, the next sweep does.
@@ -113,11 +124,32 @@ class Dispatcher:
         for worker in unseen.values():  # An empty commit tells whether the run is still ours.
             self._runtime.journal.schedule(worker.log, urgent=True)
 
+    def _enqueue_soon(self, queue: Queue, row: Row) -> None:
+        """Beside the sweep, so that a long queue delays no cancellation."""
+
+        async def enqueue_all() -> None:
+            while self._unqueued:
+                # Takeovers go first.
+                run = min(self._unqueued.values(), key=lambda run: run.status == "queued")
+                try:
+                    await queue.enqueue(run)
+                    await self._runtime.database.write(runs.mark_enqueued, run)
+                except Exception as error:
+                    logger.warning("Could not queue a run, and will try again: %s", error)
+                    self._unqueued.clear()
+                self._unqueued.pop(run.key, None)
+
+        self._unqueued[row.key] = row
+        if self._enqueuer is None or self._enqueuer.done():
+            self._enqueuer = asyncio.create_task(enqueue_all())
+
     async def drain(self, grace_seconds: float) -> None:
         """Let steps finish for a while, then stop whatever is left."""
         self.draining = True
         if self.workers:
             await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)
+        if self._enqueuer:
+            self._enqueuer.cancel()
         left = list(self.workers.values())
         for worker in left:
             worker.log.fence()

@@ -1,7 +1,7 @@
 """Reading a run's log: what is there, then what comes. A reader holds no connection."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncGenerator, Collection, Sequence
 from itertools import islice
 
 from perdure.runs.events import ENDINGS
@@ -51,7 +51,7 @@ class Following:
         self._stopping = True
         self._wakeups.wake(self._wakeups.followed)
 
-    async def entries(self, key: int, after: int = 0) -> AsyncIterator[Sequence[Entry]]:
+    async def entries(self, key: int, after: int = 0) -> AsyncGenerator[Sequence[Entry], None]:
         """Batches of events, to the run's ending. Stops short only if the run is deleted."""
         woken, local = self._wakeups.add(key), None
         try:

@@ -149,6 +149,30 @@ class Postgres(Database):
             "LISTEN fail. Set PgBouncer's `pool_mode = session`, or connect to Postgres directly."
         )
 
+    def blocking_engine(self, timeout_seconds: float) -> sa.Engine:
+        """One connection for a thread of its own, which gives up on a silent server."""
+        timeout = max(round(timeout_seconds), 2)
+        return sa.create_engine(
+            self.url.set(drivername="postgresql+psycopg"),
+            connect_args={
+                "connect_timeout": timeout,
+                "tcp_user_timeout": timeout * 1000,
+                "prepare_threshold": None,
+            },
+            isolation_level="AUTOCOMMIT",
+            pool_size=1,
+        )
+
+    async def listen(self, channel: str, hear: Callable[[str], None]) -> None:
+        """Pass on notifications until the connection is lost."""
+        connection, lost = await self.connect(), asyncio.Event()
+        try:
+            connection.add_termination_listener(lambda _: lost.set())
+            await connection.add_listener(channel, lambda *notice: hear(notice[-1]))
+            await lost.wait()
+        finally:
+            connection.terminate()
+
     async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
         return await asyncio.shield(self._retry(query, write))
 

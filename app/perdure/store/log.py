@@ -132,5 +132,10 @@ def entries(db: sa.Connection, run_key: int) -> list[Entry]:
     return [Entry(*row) for row in db.execute(_ENTRIES, {"run": run_key})]
 
 
+def bodies(db: sa.Connection, run_key: int, kind: str) -> list[str]:
+    query = _ENTRIES.where(run_events.c.type == kind)
+    return [row.body for row in db.execute(query, {"run": run_key})]
+
+
 def checkpoint(db: sa.Connection, run_key: int) -> str | None:
     return db.scalar(sa.select(checkpoints.c.body).where(checkpoints.c.run_key == run_key))

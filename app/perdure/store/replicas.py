@@ -53,5 +53,13 @@ def retire(db: sa.Connection, executor: str) -> None:
     db.execute(replicas.update().where(replicas.c.id == executor).values(seen_at=0))
 
 
+def succeed_all(db: sa.Connection, executor: str) -> None:
+    """For the only server: release every run, those that wait in a queue included."""
+    others = dead(db, executor, None)
+    release_runs(db, others, crashed=True)
+    release(db, runs.c.executor.is_(None))
+    forget(db, others)
+
+
 def notify(db: sa.Connection, payload: str) -> None:
     db.execute(sa.select(sa.func.pg_notify(CHANNEL, payload)))

@@ -29,6 +29,10 @@ def get(db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool 
     return row
 
 
+def by_key(db: sa.Connection, key: int) -> Row | None:
+    return db.execute(sa.select(threads).where(threads.c.key == key)).first()
+
+
 def lock(db: sa.Connection, key: int) -> Row | None:
     return db.execute(_LOCK_BY_KEY, {"key": key}).first()
 

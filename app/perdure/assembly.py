@@ -1,0 +1,59 @@
+"""The one place that builds a runtime from a project, and that lists the capabilities."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from perdure.core.settings import Settings
+from perdure.project.catalog import Project
+from perdure.project.discovery import discover
+from perdure.project.settings import load_environ, load_settings
+from perdure.runs.capability import CapabilityFactory
+from perdure.runs.runtime import Host, Runtime
+from perdure.store.database import Database
+from perdure.store.schema import open_database, sole_server
+
+logger = logging.getLogger("perdure")
+
+# Earlier ones wrap later ones, and their prompt sections come first.
+CAPABILITIES: list[CapabilityFactory] = [
+]
+
+# Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
+STARTUP: list[Callable[[Runtime], object]] = [
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    project: Project
+    settings: Settings
+    environ: dict[str, str]
+
+
+def load(root: Path) -> Loaded:
+    settings = load_settings(root)
+    return Loaded(discover(root, settings), settings, load_environ(root))
+
+
+def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
+    return Runtime(loaded.project, loaded.settings, loaded.environ, database, CAPABILITIES, host)
+
+
+@asynccontextmanager
+async def durable_runtime(loaded: Loaded, host: Host) -> AsyncIterator[Runtime]:
+    project, settings = loaded.project, loaded.settings
+    for problem in project.problems:
+        logger.log(logging.ERROR if problem.level == "error" else logging.WARNING, "%s", problem)
+    async with open_database(project.root, settings) as database:
+        with sole_server(database):
+            runtime = build(loaded, database, host)
+            async with runtime.running(durable=True):
+                for start in STARTUP:
+                    start(runtime)
+                names = {agent.model or settings.model for agent in project.agents.values()}
+                for line in await runtime.models.prepare(sorted(names)):
+                    logger.info("%s", line)
+                yield runtime

@@ -1,0 +1,94 @@
+"""A server among others, past or present: taking over from the dead, and waking the living."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from perdure.core.calling import call_user
+from perdure.runs.engine import Engine
+from perdure.runs.heartbeat import Heartbeat
+from perdure.store import replicas
+from perdure.store.database import Postgres
+
+if TYPE_CHECKING:
+    from perdure.runs.runtime import Runtime
+
+logger = logging.getLogger("perdure")
+
+REAP_SECONDS = 0.5
+NOTIFY_SECONDS = 0.02
+KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
+
+
+class Cluster:
+    def __init__(self, runtime: "Runtime") -> None:
+        self._runtime, self._database = runtime, runtime.database
+        self._executor = runtime.dispatcher.executor
+        self._engine = Engine(runtime.database, runtime.settings, runtime.dispatcher)
+        self._heartbeat: Heartbeat | None = None
+        self._grown: set[int] = set()
+        self._has_news = asyncio.Event()
+
+    @asynccontextmanager
+    async def joined(self) -> AsyncIterator[None]:
+        runtime, database = self._runtime, self._database
+        runtime.dispatcher.queue = self._engine
+        count = await database.write(replicas.beat, self._executor)
+        if isinstance(database, Postgres):
+            lease = runtime.settings.lease_seconds
+            self._heartbeat = Heartbeat(database, self._executor, lease, count)
+            runtime.announce_to_others = self._note
+            runtime.every(REAP_SECONDS, self._reap)
+            runtime.every(1, lambda: database.listen(replicas.CHANNEL, self._hear))
+            runtime.every(NOTIFY_SECONDS, self._notify)
+        else:  # The file's lock says that every other server is gone.
+            await database.write(replicas.succeed_all, self._executor)
+            self._engine.discard_queue()
+        try:
+            yield
+        finally:
+            await self._leave()
+
+    async def _leave(self) -> None:
+        if self._heartbeat:
+            await call_user(self._heartbeat.stop)
+        try:
+            async with asyncio.timeout(5):
+                await self._database.write(replicas.retire, self._executor)
+                await self._engine.aclose()
+        except Exception as error:
+            logger.warning("Could not hand over; others take over after the lease. %r", error)
+
+    async def _reap(self) -> None:
+        assert self._heartbeat is not None
+        await self._engine.launch()
+        if self._runtime.dispatcher.draining or not self._heartbeat.trusted:
+            return
+        lease = self._runtime.settings.lease_seconds
+        dead = await self._database.read(replicas.dead, self._executor, lease)
+        if dead and self._heartbeat.trusted:
+            await self._database.write(replicas.release_runs, dead, crashed=True)
+            self._runtime.dispatcher.nudge()
+            await self._engine.recover(dead)
+            await self._database.write(replicas.forget, dead)
+
+    def _note(self, keys: Collection[int]) -> None:
+        if self._heartbeat and self._heartbeat.replicas > 1:
+            self._grown.update(keys)
+            self._has_news.set()
+
+    async def _notify(self) -> None:
+        """Outside the journal's write, because NOTIFY takes a global lock at commit."""
+        await self._has_news.wait()
+        self._has_news.clear()
+        keys, self._grown = list(map(str, self._grown)), set()
+        for start in range(0, len(keys), KEYS_PER_NOTICE):
+            notice = " ".join([self._executor, *keys[start : start + KEYS_PER_NOTICE]])
+            await self._database.read(replicas.notify, notice)
+
+    def _hear(self, notice: str) -> None:
+        sender, *keys = notice.split()
+        if sender != self._executor:
+            self._runtime.wakeups.wake([int(key) for key in keys])

@@ -1,0 +1,49 @@
+"""This replica's proof of life. From a thread, so that a busy event loop does not look dead."""
+
+import logging
+import threading
+import time
+
+from perdure.store import replicas
+from perdure.store.database import Postgres
+
+logger = logging.getLogger("perdure")
+
+BEATS_PER_LEASE = 5
+
+
+class Heartbeat:
+    def __init__(self, database: Postgres, executor: str, lease_seconds: float, count: int) -> None:
+        self.replicas = count
+        self._database, self._executor, self._lease = database, executor, lease_seconds
+        self._last = time.monotonic()
+        # If the database has only just come back, the living need a moment to show it.
+        self._trusted_from = self._last + 2 * lease_seconds / BEATS_PER_LEASE
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._beat, name="perdure-heartbeat", daemon=True)
+        self._thread.start()
+
+    @property
+    def trusted(self) -> bool:
+        """Whether a stale heartbeat means a dead replica. After an outage, all are stale."""
+        now = time.monotonic()
+        return now >= self._trusted_from and now - self._last < self._lease / 2
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._thread.join(timeout=1)
+
+    def _beat(self) -> None:
+        engine = self._database.blocking_engine(self._lease)
+        while not self._stop.wait(self._lease / BEATS_PER_LEASE):
+            try:
+                with engine.connect() as db:
+                    self.replicas = replicas.beat(db, self._executor)
+            except Exception as error:
+                logger.debug("Missed a heartbeat: %s", type(error).__name__)
+                continue
+            now = time.monotonic()
+            if now - self._last > self._lease / 2:
+                self._trusted_from = now + self._lease
+            self._last = now
+        engine.dispose()

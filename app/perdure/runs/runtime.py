@@ -1,0 +1,167 @@
+"""The service behind every face: submit a run, follow it, cancel it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import Context
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self, TypeVar
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.errors import Unavailable
+from perdure.core.settings import Settings
+from perdure.models.registry import Models
+from perdure.project.catalog import Project
+from perdure.runs import admission
+from perdure.runs.agents import Agents, check_options
+from perdure.runs.capability import CapabilityFactory
+from perdure.runs.cluster import Cluster
+from perdure.runs.dispatch import Dispatcher
+from perdure.runs.ending import request_cancel
+from perdure.runs.following import POLL_SECONDS, Following, Wakeups
+from perdure.runs.journal import Journal
+from perdure.runs.submission import Submission
+from perdure.store.database import Database
+from perdure.store.tables import Row
+
+logger = logging.getLogger("perdure")
+
+
+class Service(Protocol):
+    def __init__(self, runtime: "Runtime") -> None: ...
+
+
+S = TypeVar("S", bound=Service)
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """What the program that hosts Perdure has registered, by id."""
+
+    context_providers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Submitted:
+    key: int
+    id: str
+    thread_key: int
+    thread_id: str
+    is_new: bool
+
+
+class Runtime:
+    def __init__(
+        self,
+        project: Project,
+        settings: Settings,
+        environ: Mapping[str, str],
+        database: Database,
+        capabilities: Sequence[CapabilityFactory],
+        host: Host,
+    ) -> None:
+        self.project, self.settings, self.environ = project, settings, environ
+        self.database, self.capabilities, self.host = database, capabilities, host
+        self.durable = False  # Whether this is a server, whose runs outlive it.
+        self.models = Models(settings, environ, project.root)
+        self.agents = Agents(self)
+        self.wakeups = Wakeups()
+        self.announce_to_others: Callable[[Collection[int]], None] = lambda keys: None
+        self.journal = Journal(database, settings.lease_seconds / 2, self.announce)
+        self.following = Following(database, self.journal, self.wakeups)
+        self.dispatcher = Dispatcher(self)
+        self.closing = AsyncExitStack()  # Services push their clean-up here.
+        self._services: dict[type, Any] = {}
+        self._chores: list[asyncio.Task[None]] = []
+
+    @asynccontextmanager
+    async def running(self, durable: bool) -> AsyncIterator[Self]:
+        self.durable = durable
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self.models.aclose)
+            await stack.enter_async_context(self.closing)
+            if durable:
+                await stack.enter_async_context(Cluster(self).joined())
+            stack.push_async_callback(self._stop_chores)
+            stack.push_async_callback(self.drain)
+            self.every(0, self.dispatcher.sweep)
+            self.every(POLL_SECONDS, self.following.poll)
+            yield self
+
+    async def drain(self) -> None:
+        """Take no more runs, let steps finish for the grace period, and cut the streams."""
+        await self.dispatcher.drain(self.settings.shutdown_grace_seconds if self.durable else 0)
+        self.following.stop()
+
+    def service(self, kind: type[S]) -> S:
+        """The runtime's one instance of what a feature shares between runs, made on first use."""
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        service: S = self._services[kind]
+        return service
+
+    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+        """Repeat `chore`, with this pause after each time, for as long as the runtime runs."""
+
+        async def repeat() -> None:
+            while True:
+                try:
+                    await chore()
+                except Exception as error:
+                    logger.warning("%s failed: %s", chore.__qualname__, error)
+                    await asyncio.sleep(0.5)
+                await asyncio.sleep(seconds)
+
+        self._chores.append(asyncio.create_task(repeat(), context=Context()))
+
+    async def _stop_chores(self) -> None:
+        for task in self._chores:
+            task.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+
+    def announce(self, keys: Collection[int]) -> None:
+        self.wakeups.wake(keys)
+        self.announce_to_others(keys)
+
+    async def submit(self, submission: Submission) -> Submitted:
+        dispatcher, user = self.dispatcher, submission.user
+        if dispatcher.draining and submission.parent is None:
+            raise Unavailable("This server is stopping. Try again.", code="shutting_down")
+        if isinstance(agent := submission.agent, AgentDefinition):
+            options, local = {**submission.options, "inline": True}, {**submission.local, "agent": agent}
+            submission = replace(submission, options=options, local=local, background=False)
+        else:
+            agent = await self.agents.get(user, agent, submission.thread_id)
+        check_options(agent, submission.options)
+        try:
+            with dispatcher.keeping(user.tenant, submission.run_id, submission.local):
+                admitted = await self.database.write(admission.admit, submission, agent, dispatcher.executor)
+        except admission.AlreadySubmitted as known:
+            row = await self.database.read(admission.known_run, submission, agent, known.run_id)
+            return _submitted(row, submission, is_new=False)
+        if admitted.start and not dispatcher.draining:
+            dispatcher.start(admitted.start)
+        else:
+            for key in admitted.displaced:
+                await self.cancel(key)
+            dispatcher.nudge()
+        return _submitted(admitted.run, submission, is_new=True)
+
+    async def cancel(self, key: int) -> None:
+        """Ask a run to stop. The caller has checked that it may."""
+        await self.database.insist(request_cancel, key)
+        self.dispatcher.cancel(key)
+        self.dispatcher.nudge()
+        self.announce([key])
+
+    async def wait(self, key: int) -> None:
+        """Until the run has ended."""
+        async for _ in self.following.entries(key):
+            pass
+
+
+def _submitted(run: Row, submission: Submission, is_new: bool) -> Submitted:
+    thread_id = submission.thread_id if is_new else run.thread_id
+    return Submitted(run.key, run.id, run.thread_key, thread_id, is_new)

@@ -1,0 +1,153 @@
+"""Runs and threads as callers see them: results, and streams that a client can start from."""
+
+import json
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
+from typing import Any
+
+import sqlalchemy as sa
+
+from perdure.core.errors import NotFound
+from perdure.core.messages import Message, ToolCall
+from perdure.core.usage import Usage
+from perdure.core.values import Json, dumps, iso_time, new_id, parse_untrusted
+from perdure.runs import events
+from perdure.runs.runtime import Runtime
+from perdure.store import interrupts, log, messages, runs, threads
+from perdure.store.log import Entry
+from perdure.store.tables import Row
+
+# An entry with `seq` 0 is not in the log, and has no id.
+Batches = AsyncGenerator[Sequence[Entry], None]
+
+
+def describe_run(run: Row) -> Json:
+    outcome = run.outcome or {}
+    return {
+        "id": run.id,
+        "threadId": run.thread_id,
+        "parentRunId": run.parent_id,
+        "agent": run.agent,
+        "version": run.version,
+        "user": run.owner,
+        "status": run.status,
+        "createdAt": iso_time(run.created_at),
+        "endedAt": run.ended_at and iso_time(run.ended_at),
+        "error": outcome.get("error"),
+        "interrupts": outcome.get("interrupts", []),
+        "usage": outcome.get("usage") or Usage().json(),
+        "metadata": outcome.get("metadata", {}),
+    }
+
+
+def result(db: sa.Connection, key: int) -> Json:
+    """What an ended run made. `text` is that of its last message which has any."""
+    run = runs.by_key(db, key)
+    if run is None:
+        raise NotFound("The run's thread was deleted.", code="run_not_found")
+    added = [messages.from_row(row) for row in messages.of_run(db, run)]
+    shown = [message for message in added if not message.hidden]
+    results = {message.tool_call_id: message for message in shown}
+    described = describe_run(run)
+    return {
+        "runId": run.id,
+        "text": next((m.text for m in reversed(shown) if m.role == "assistant" and m.text), ""),
+        "object": (run.outcome or {}).get("result"),
+        "toolCalls": [_call(c, results.get(c.id)) for m in shown for c in m.tool_calls],
+        "messages": events.to_agui(shown),
+    } | {name: described[name] for name in ("threadId", "status", "error", "interrupts", "usage", "metadata")}
+
+
+def _call(call: ToolCall, result: Message | None) -> Json:
+    arguments: Any = call.arguments
+    with suppress(ValueError):
+        arguments = parse_untrusted(arguments)
+    answer = {"result": result and result.content, "failed": bool(result and result.failed)}
+    return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
+
+
+def history(db: sa.Connection, thread_key: int, head: int) -> list[Message]:
+    return [messages.from_row(row) for row in messages.branch(db, thread_key, head)]
+
+
+class Streams:
+    """The streams of one thread. With `url`, the thread's own, attachments are sent as links."""
+
+    def __init__(self, runtime: Runtime, thread_key: int, url: str | None) -> None:
+        self._runtime, self._thread_key, self._url = runtime, thread_key, url
+
+    async def of_run(self, key: int, after: int = 0) -> Batches:
+        """The log as it is, so a replay has the same events and ids as the live stream had."""
+        ended = False
+        async with aclosing(self._runtime.following.entries(key, after)) as batches:
+            async for batch in batches:
+                ended = batch[-1].type in events.ENDINGS
+                yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in batch]
+        if not ended and not await self._runtime.database.read(runs.by_key, key):
+            gone = {"code": "run_not_found", "message": "The run's thread was deleted."}
+            yield [_unlogged({"type": "RUN_ERROR", **gone})]
+
+    async def reattached(self, key: int) -> Batches:
+        """For a client that may hold part of the run: take that back, then send it all."""
+        due = True
+        async with aclosing(self.of_run(key)) as batches:
+            async for batch in batches:
+                if due:
+                    due, run = False, await self._runtime.database.read(runs.by_key, key)
+                    if run and run.start_head is not None:
+                        # The first batch always holds RUN_STARTED and the runtime context.
+                        batch = [*batch[:2], *await self._opening(run), *batch[2:]]  # noqa: PLW2901
+                yield batch
+
+    async def _opening(self, run: Row) -> list[Entry]:
+        database = self._runtime.database
+        # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
+        thoughts = await database.read(_reasoning_ids, run.key)
+        blank = [{"id": name, "role": "reasoning", "content": ""} for name in thoughts]
+        extra = [*run.options.get("client_messages", ()), *blank]
+        opening = [await self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))]
+        if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
+            opening.append(_unlogged({"type": "STATE_SNAPSHOT", "snapshot": thread.state}))
+        return opening
+
+    async def of_thread(self) -> Batches:
+        """What a reloaded page needs: the live runs from their start, or else where things stand."""
+        database, last = self._runtime.database, None
+        while line := [r for r in await database.read(runs.line, self._thread_key) if r.key != last]:
+            last = line[0].key
+            async with aclosing(self.reattached(last)) as batches:
+                async for batch in batches:
+                    yield batch
+        if last is None:
+            standing = await database.read(_standing, self._thread_key)
+            yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in standing]
+
+    async def _filled(self, entry: Entry) -> Entry:
+        event = json.loads(entry.body)
+        branch = await self._runtime.database.read(history, self._thread_key, event.pop("head"))
+        event["messages"] = [*events.to_agui(branch, self._url), *event.pop("extra")]
+        return entry._replace(body=dumps(event))
+
+
+def _unlogged(event: Json) -> Entry:
+    return Entry(0, event["type"], dumps(event))
+
+
+def _reasoning_ids(db: sa.Connection, key: int) -> list[str]:
+    opened = (json.loads(body) for body in log.bodies(db, key, "REASONING_START"))
+    return list(dict.fromkeys(event["messageId"] for event in opened if "subagentRunId" not in event))
+
+
+def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:
+    thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key)
+    if thread is None:
+        raise NotFound("The thread was deleted.", code="thread_not_found")
+    run_id = latest.id if latest else new_id()
+    outcome: Json = {"type": "success"}
+    if waiting := [row.body for row in interrupts.unanswered(db, thread_key)]:
+        outcome = {"type": "interrupt", "interrupts": waiting}
+    elif thread.waiting and thread.waiting["calls"]:
+        outcome["pendingToolCallIds"] = thread.waiting["calls"]
+    state = [{"type": "STATE_SNAPSHOT", "snapshot": thread.state}] if thread.state else []
+    standing = [events.run_started(thread.id, run_id), events.snapshot_at(thread.head), *state]
+    return [*map(_unlogged, standing), _unlogged(events.run_finished(thread.id, run_id, outcome))]
