@@ -6,6 +6,7 @@ from dataclasses import replace
 from perdure.core.errors import ToolError
 from perdure.core.skills import STORED, Skill
 from perdure.project.problems import did_you_mean
+from perdure.runs.prompt import OUR_TAGS
 from perdure.runs.run import Run
 from perdure.store import skills as store
 from perdure.store.skills import Shelf
@@ -87,4 +88,4 @@ class Library:
 
 
 def summary(skill: Skill) -> str:
-    return f"- {skill.id}: {' '.join(skill.description.split())}"
+    return f"- {skill.id}: {OUR_TAGS.sub('&lt;', ' '.join(skill.description.split()))}"

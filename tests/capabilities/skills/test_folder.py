@@ -1,0 +1,99 @@
+import os
+
+import pytest
+
+from perdure.capabilities.skills.folder import SkillFolder
+from perdure.core.errors import ToolError
+from perdure.core.settings import Settings
+from perdure.core.skills import Skill
+from perdure.project.discovery import discover
+from tests.support import ROOT, write_files
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def make(files, instructions=""):
+        path = write_files(tmp_path / "skill", files)
+        return SkillFolder(Skill("s", "s", "Does it", instructions, path))
+
+    return make
+
+
+def test_a_file_outside_the_usual_folders_is_readable_if_the_skill_names_it():
+    project = discover(ROOT / "tests/project/samples/skill-extra-files", Settings())
+    letters = SkillFolder(project.skills["letters"])
+    named = ["tone.md", "references/post/abroad.md", "templates/apology.txt"]
+    assert letters.listing() == {"references": named, "scripts": []}
+    for name in named:
+        assert letters.read(name)["content"] == (letters.skill.folder / name).read_text()
+    with pytest.raises(ToolError, match="offers no file"):
+        letters.read("scratch.md")
+
+
+@pytest.mark.parametrize(
+    ("mention", "named"),
+    [
+        ("See my notes.md.", True),
+        ("[x](./my%20notes.md#top)", True),
+        ("`{baseDir}/MY NOTES.md`", True),
+        ("$SKILL_DIR/my notes.md", True),
+        ("See old/my notes.md", False),
+        ("See ../my notes.md", False),
+        ("See dummy notes.md", False),
+        ("See my notes.md.bak", False),
+    ],
+)
+def test_what_counts_as_naming_a_file(folder, mention, named):
+    assert ("my notes.md" in folder({"my notes.md": ""}, mention).files) is named
+
+
+@pytest.mark.parametrize(
+    "asked", ["references/a.md", "./references//a.md", "references\\A.md", "a.md"]
+)
+def test_a_path_as_a_model_writes_it(folder, asked):
+    skill = folder({"references/a.md": "\ufeffcafé\r\n"})
+    assert skill.read(asked) == {"path": "references/a.md", "content": "café\n"}
+
+
+def test_no_path_leads_outside(folder, tmp_path):
+    write_files(tmp_path, {"outside/key.py": "secret", "skill/references/a.md": "A"})
+    (tmp_path / "skill/references/link.py").symlink_to(tmp_path / "outside/key.py")
+    (tmp_path / "skill/references/inner.md").symlink_to("a.md")
+    (tmp_path / "skill/scripts").symlink_to(tmp_path / "outside")
+    os.mkfifo(tmp_path / "skill/references/pipe")
+    refused = ["references/link.py", "references/inner.md", "scripts/key.py", "../outside/key.py"]
+    refused += ["references/../references/a.md", str(tmp_path / "skill/references/a.md")]
+    refused += ["references/pipe", "references", "references/.env", "", "a\0b"]
+    skill = folder({"references/.env": "secret"}, " ".join(refused))
+    assert list(skill.files) == ["references/a.md"]
+    for path in refused:
+        for use in (skill.read, skill.package):
+            with pytest.raises(ToolError):
+                use(path)
+
+
+def test_a_file_must_be_text_of_at_most_one_mebibyte(folder):
+    skill = folder({"assets/a": "x" * 2**20, "assets/b": "x" * (2**20 + 1), "assets/c": b"\x89PNG"})
+    assert len(skill.read("assets/a")["content"]) == 2**20
+    for name, cause in (("assets/b", "1 MiB"), ("assets/c", "not UTF-8 text")):
+        with pytest.raises(ToolError, match=cause):
+            skill.read(name)
+
+
+def test_a_script_goes_with_only_what_may_be_read(folder):
+    files = ["scripts/a.py", "scripts/notes.txt", "assets/app.js", "run.sh", "tools/private.py"]
+    skill = folder(dict.fromkeys(files, ""), "Run run.sh")
+    assert skill.listing()["scripts"] == ["run.sh", "scripts/a.py"]
+    command, packed = skill.package("a.py")
+    assert (command, set(packed)) == (["python3", "./scripts/a.py"], set(files[:4]))
+    for name in ("scripts/notes.txt", "assets/app.js"):
+        with pytest.raises(ToolError, match="not a script"):
+            skill.package(name)
+
+
+def test_a_huge_skill_is_listed_in_part_and_is_not_uploaded(folder):
+    skill = folder({f"assets/{n}": "" for n in range(205)} | {"scripts/a.py": ""})
+    assert (len(skill.listing()["references"]), skill.listing()["unlisted"]) == (200, 5)
+    os.truncate(skill.files["assets/0"], 2**30)
+    with pytest.raises(ToolError, match="32 MiB"):
+        skill.package("a.py")
