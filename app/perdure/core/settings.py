@@ -42,48 +42,48 @@ class Settings(Table):
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelEntry] = {}
     model_policies: dict[str, TenantPolicy] = {}
-    model_retries: int = Field(3, ge=0)
-    model_idle_seconds: float = Field(120, gt=0)
+    model_retries: int = Field(default=3, ge=0)
+    model_idle_seconds: float = Field(default=120, gt=0)
 
     # The project
     paths: Paths = Paths()
-    tool_timeout_seconds: float = Field(300, gt=0)
+    tool_timeout_seconds: float = Field(default=300, gt=0)
     disabled_tools: list[str] = []
 
     # MCP
     mcp_url: Url | None = None
     mcp_token: SecretStr | None = None
-    project_slug: str | None = Field(None, pattern=r"^[\w.-]+$")
-    mcp_timeout_seconds: float = Field(20, gt=0)
-    mcp_idle_seconds: float = Field(300, gt=0)
+    project_slug: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+    mcp_timeout_seconds: float = Field(default=20, gt=0)
+    mcp_idle_seconds: float = Field(default=300, gt=0)
 
     # Scripts and built-in tools
     script_execution: bool = True
     workspace_dir: Path = Path(".perdure/workspaces")
     fetch_allowed_hosts: list[str] = []
-    sandbox_url: str | None = Field(None, pattern=r"^https?://\S+$")
+    sandbox_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     sandbox_auth_token: SecretStr | None = None
     sandbox_limits: SandboxLimits = SandboxLimits()
 
     # Storage and replicas
     database_url: SecretStr | None = None
-    database_pool_size: int = Field(10, gt=0)
-    lease_seconds: float = Field(5, ge=1)
-    shutdown_grace_seconds: float = Field(8, ge=0)
-    background_concurrency: int = Field(32, gt=0)
-    approval_expiry_seconds: float = Field(24 * 3600, gt=0)
+    database_pool_size: int = Field(default=10, gt=0)
+    lease_seconds: float = Field(default=5, ge=1)
+    shutdown_grace_seconds: float = Field(default=8, ge=0)
+    background_concurrency: int = Field(default=32, gt=0)
+    approval_expiry_seconds: float = Field(default=24 * 3600, gt=0)
 
     # Callers
     auth: Literal["none", "keys", "jwt"] = "none"
     cors_origins: list[str] = []
-    ping_seconds: float = Field(15, gt=0)
+    ping_seconds: float = Field(default=15, gt=0)
 
     # Limits on input
-    max_request_bytes: int = Field(32 * MIB, gt=0)
-    max_nesting: int = Field(MAX_DEPTH, gt=0, le=200)
-    max_request_messages: int = Field(10_000, gt=0)
-    max_id_length: int = Field(256, gt=0, le=512)
-    max_definition_bytes: int = Field(MIB, gt=0)
+    max_request_bytes: int = Field(default=32 * MIB, gt=0)
+    max_nesting: int = Field(default=MAX_DEPTH, gt=0, le=200)
+    max_request_messages: int = Field(default=10_000, gt=0)
+    max_id_length: int = Field(default=256, gt=0, le=512)
+    max_definition_bytes: int = Field(default=MIB, gt=0)
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:

@@ -193,9 +193,7 @@ class _Builder:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             # What was left open is found out late, and is best shown where it began.
             is_open = re.search("flow|quoted|simple key", error.context or "")
-            line = (
-                error.context_mark if is_open and error.context_mark else error.problem_mark
-            ).line
+            line = ((error.context_mark if is_open else None) or error.problem_mark).line
             reason = " ".join(filter(None, [error.problem, error.context]))
         else:
             line = self.source.count(

@@ -98,7 +98,7 @@ class _Importer(Loader):
             spec = find_spec(name)
         except (ImportError, ValueError):
             return False
-        places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+        places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         return any(place and Path(place).parent == self.root for place in places)
 
     def package(self, folder: Path) -> str:

@@ -27,6 +27,10 @@ class Agents:
             raise AgentNotFound(agent_id, agents)
         return agents[agent_id]
 
+    async def may_edit(self, user: User, agent_id: str) -> bool:
+        """Whether this person may change what an agent does for everyone."""
+        return user.admin
+
     async def for_run(self, run: Row) -> AgentDefinition:
         return await self.get(runs.owner_of(run), run.agent)
 
