@@ -24,8 +24,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 ]
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
-STARTUP: list[Callable[[Runtime], object]] = [
-]
+STARTUP: list[Callable[[Runtime], object]] = []
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,7 +48,9 @@ class AlreadySubmitted(Exception):
         self.run_id = run_id
 
 
-def admit(db: sa.Connection, submission: Submission, agent: AgentDefinition, executor: str) -> Admitted:
+def admit(
+    db: sa.Connection, submission: Submission, agent: AgentDefinition, executor: str
+) -> Admitted:
     thread, line = _open_thread(db, submission, agent)
     placement = place(db, thread, submission.messages)
     answers = resume.check_answers(db, thread, submission)
@@ -87,15 +89,21 @@ def admit(db: sa.Connection, submission: Submission, agent: AgentDefinition, exe
         submission.also(db, run)
     if at_once:
         return Admitted(run, _beginning(db, run, thread, placement))
-    in_the_way = [row.key for row in line if row.status == "running" or not (row.background or row.inbox)]
+    in_the_way = [
+        row.key for row in line if row.status == "running" or not (row.background or row.inbox)
+    ]
     return Admitted(run, displaced=in_the_way if policy == "interrupt" else [])
 
 
-def _open_thread(db: sa.Connection, submission: Submission, agent: AgentDefinition) -> tuple[Row, Sequence[Row]]:
+def _open_thread(
+    db: sa.Connection, submission: Submission, agent: AgentDefinition
+) -> tuple[Row, Sequence[Row]]:
     """The thread, locked, and its unfinished runs."""
     user, parent = submission.user, submission.parent
     about = {"agent": agent.id, "title": _title(submission.messages)}
-    thread = threads.create(db, user, submission.thread_id, **about, parent=parent and parent.thread_key)
+    thread = threads.create(
+        db, user, submission.thread_id, **about, parent=parent and parent.thread_key
+    )
     if thread is not None:
         return thread, ()
     thread = threads.get(db, user, submission.thread_id, "contribute", lock=True)
@@ -105,7 +113,9 @@ def _open_thread(db: sa.Connection, submission: Submission, agent: AgentDefiniti
         message = f"The thread {thread.id!r} belongs to the agent {thread.agent!r}."
         raise Conflict(message, code="thread_agent_mismatch")
     if thread.parent is not None and parent is None:
-        raise Conflict("This is a delegate's thread: write to its caller's.", code="delegate_thread")
+        raise Conflict(
+            "This is a delegate's thread: write to its caller's.", code="delegate_thread"
+        )
     return thread, runs.line(db, thread.key)
 
 
@@ -121,7 +131,9 @@ def _rejoin_taker(db: sa.Connection, interrupt: Row) -> None:
         raise AlreadySubmitted(taker.id)
 
 
-def known_run(db: sa.Connection, submission: Submission, agent: AgentDefinition, run_id: str) -> Row:
+def known_run(
+    db: sa.Connection, submission: Submission, agent: AgentDefinition, run_id: str
+) -> Row:
     run = runs.get(db, submission.user, run_id, "contribute")
     if run.agent != agent.id or run.thread_id != submission.thread_id:
         raise Conflict(f"runId: {run_id!r} is a run on another thread.", code="run_id_taken")

@@ -39,7 +39,9 @@ def check_options(agent: AgentDefinition, options: Json) -> None:
     model, project = options.get("model"), options.get("project")
     if model is not None and model != agent.model and model not in agent.allowed_models:
         allowed = ", ".join(agent.allowed_models) or "none"
-        message = f"model: {agent.id!r} cannot switch to {model!r}. Its allowed-models are: {allowed}."
+        message = (
+            f"model: {agent.id!r} cannot switch to {model!r}. Its allowed-models are: {allowed}."
+        )
         raise Forbidden(message, code="model_not_allowed")
     if project is not None and "*" not in agent.projects and project not in agent.projects:
         message = (

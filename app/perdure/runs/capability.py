@@ -57,7 +57,9 @@ class Capability:
         """Whether a person must approve, given what was decided so far. ToolError refuses."""
         return asks
 
-    async def call(self, call: "Call", proceed: Callable[["Call"], Awaitable[ToolResult]]) -> ToolResult:
+    async def call(
+        self, call: "Call", proceed: Callable[["Call"], Awaitable[ToolResult]]
+    ) -> ToolResult:
         """Wraps the execution of a permitted call."""
         return await proceed(call)
 
@@ -83,7 +85,9 @@ class Capability:
 CapabilityFactory = Callable[["Run"], Awaitable[Capability | None]]
 
 
-def wrapped(capabilities: Sequence[Capability], hook: str, core: Callable[..., Any]) -> Callable[..., Any]:
+def wrapped(
+    capabilities: Sequence[Capability], hook: str, core: Callable[..., Any]
+) -> Callable[..., Any]:
     """`core` inside each capability's `hook`, the first outermost."""
     for capability in reversed(capabilities):
         if getattr(type(capability), hook) is not getattr(Capability, hook):

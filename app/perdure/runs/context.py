@@ -117,5 +117,7 @@ class Call:
         if answer := self.answer(slot):
             return answer
         if self.run.options.get("unattended"):
-            raise ToolError("This call needs a person's answer, and nobody can give one in this run.")
+            raise ToolError(
+                "This call needs a person's answer, and nobody can give one in this run."
+            )
         raise Suspend([self.question(slot, reason, message, schema, **metadata)])

@@ -52,7 +52,9 @@ async def finish(run: Run, outcome: Outcome) -> None:
     run.emit(_terminal_event(run, outcome))
     run.save()
     run.log.batch.checkpoint = None  # Nothing will go on from here.
-    run.log.batch.run.update(status=outcome.status, outcome=_summary(run, outcome), ended_at=now_ms())
+    run.log.batch.run.update(
+        status=outcome.status, outcome=_summary(run, outcome), ended_at=now_ms()
+    )
     await run.log.commit()
 
 
@@ -66,7 +68,9 @@ def _leave_waiting(run: Run, outcome: Outcome) -> None:
         "options": {name: value for name, value in run.options.items() if name != "state"},
     }
     # One that is raised again keeps its first expiry.
-    outcome.interrupts = [run.answers[i["id"]].body if i["id"] in run.answers else i for i in outcome.interrupts]
+    outcome.interrupts = [
+        run.answers[i["id"]].body if i["id"] in run.answers else i for i in outcome.interrupts
+    ]
     where = {"thread_key": run.thread.key, "run_key": run.row.key, "turn": checkpoint.turn}
     rows = [
         {"id": asked["id"], **where, "version": run.agent.version, "body": asked}

@@ -125,7 +125,11 @@ def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[J
             entry["content"] = _linked(message, thread_url) if thread_url else message.content
         if message.tool_calls:
             entry["toolCalls"] = [
-                {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+                {
+                    "id": c.id,
+                    "type": "function",
+                    "function": {"name": c.name, "arguments": c.arguments},
+                }
                 for c in message.tool_calls
             ]
         if message.role == "tool":

@@ -34,7 +34,9 @@ async def admit(run: Run, message_id: str, asked: ToolCall) -> Call:
     try:
         arguments = parse_untrusted(asked.arguments, run.runtime.settings.max_nesting)
     except ValueError as error:
-        raise ToolError(f"The tool did not run: its arguments are not valid JSON ({error}).") from None
+        raise ToolError(
+            f"The tool did not run: its arguments are not valid JSON ({error})."
+        ) from None
     if await _needs_approval(call, arguments) and tool.source != "client":
         await _obtain_approval(call)
     return call
@@ -70,11 +72,15 @@ async def _obtain_approval(call: Call) -> None:
         reason = answer.payload.get("reason")
         raise ToolError(f"A person denied this call{f': {reason}' if reason else '.'}")
     if answer.void:
-        raise ToolError("The tool did not run: the agent changed after it asked, so the approval is void.")
+        raise ToolError(
+            "The tool did not run: the agent changed after it asked, so the approval is void."
+        )
     if (edited := answer.payload.get("editedArgs")) is not None:
         await _needs_approval(call, edited)  # Whoever edited them approved them; the rest applies.
     grant = [run.user.id, run.agent.version, name]
-    if answer.payload.get("scope") == "thread" and grant not in run.carry.setdefault("approved", []):
+    if answer.payload.get("scope") == "thread" and grant not in run.carry.setdefault(
+        "approved", []
+    ):
         run.carry["approved"].append(grant)
 
 
@@ -85,7 +91,10 @@ def schema_errors(value: object, schema: Json) -> list[str]:
     kind = validators.validator_for(schema, Draft202012Validator)
     # An empty registry, or a `$ref` to a URL would be fetched.
     errors = kind(schema, registry=Registry()).iter_errors(value)
-    return [f"{e.json_path}: {e.message[:300]}" for e, _ in zip(errors, range(LISTED_ERRORS), strict=False)]
+    return [
+        f"{e.json_path}: {e.message[:300]}"
+        for e, _ in zip(errors, range(LISTED_ERRORS), strict=False)
+    ]
 
 
 def check_against_schema(arguments: Json, schema: Json) -> None:

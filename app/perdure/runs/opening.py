@@ -47,8 +47,14 @@ def _begin(run: Run, placement: Placement) -> None:
     run.log.batch.thread["head"] = placement.anchor
 
     waiting = run.thread.waiting
-    answered = any(row.resumed_by == run.row.key and row.status == "resolved" for row in run.answers.values())
-    goes_on = bool(waiting) and placement.anchor == run.thread.head and (answered or not placement.has_user_message)
+    answered = any(
+        row.resumed_by == run.row.key and row.status == "resolved" for row in run.answers.values()
+    )
+    goes_on = (
+        bool(waiting)
+        and placement.anchor == run.thread.head
+        and (answered or not placement.has_user_message)
+    )
     if goes_on:
         run.checkpoint.turn, run.checkpoint.unsure = waiting["turn"], waiting["unsure"]
         run.checkpoint.private = waiting["private"]
@@ -82,20 +88,31 @@ def _recover(run: Run, earlier: list[Json]) -> None:
         run.open_items.see(event)
     in_mid_step = bool(unanswered_calls(run.history))
     for closer in run.open_items.closers():
-        if "subagentRunId" not in closer and not (in_mid_step and closer["type"] == "STEP_FINISHED"):
+        if "subagentRunId" not in closer and not (
+            in_mid_step and closer["type"] == "STEP_FINISHED"
+        ):
             run.emit(closer)
 
     own = [event for event in earlier if "subagentRunId" not in event]
-    kept = {name for m in run.history for name in (m.id, m.reasoning_id, *(c.id for c in m.tool_calls))}
+    kept = {
+        name for m in run.history for name in (m.id, m.reasoning_id, *(c.id for c in m.tool_calls))
+    }
 
     def abandoned(kind: str, field: str) -> list[str]:
-        return list(dict.fromkeys(e[field] for e in own if e["type"] == kind and e[field] not in kept))
+        return list(
+            dict.fromkeys(e[field] for e in own if e["type"] == kind and e[field] not in kept)
+        )
 
-    calls, answered = abandoned("TOOL_CALL_START", "toolCallId"), abandoned("TOOL_CALL_RESULT", "toolCallId")
+    calls, answered = (
+        abandoned("TOOL_CALL_START", "toolCallId"),
+        abandoned("TOOL_CALL_RESULT", "toolCallId"),
+    )
     thoughts = abandoned("REASONING_MESSAGE_START", "messageId")
     for call_id in calls:
         if call_id not in answered:  # Or the client would count it as its own to run.
-            run.emit(events.tool_result(Message("tool", "Abandoned.", tool_call_id=call_id, failed=True)))
+            run.emit(
+                events.tool_result(Message("tool", "Abandoned.", tool_call_id=call_id, failed=True))
+            )
     if calls or thoughts or abandoned("TEXT_MESSAGE_START", "messageId"):
         # A snapshot removes reasoning only if it holds some, so blank it now and remove it later.
         run.snapshot(*({"id": name, "role": "reasoning", "content": ""} for name in thoughts))
@@ -117,7 +134,9 @@ async def equip(run: Run) -> None:
     else:
         run.agent = await runtime.agents.for_run(run.row)
     name = run.options.get("model") or run.agent.model or runtime.settings.model
-    run.model = await runtime.models.resolve(name, policy=run.agent.model_policy, tenant=run.user.tenant)
+    run.model = await runtime.models.resolve(
+        name, policy=run.agent.model_policy, tenant=run.user.tenant
+    )
     run.holds_text = not run.agent.streaming
     run.system = await prompt.agent_system(run)
     for factory in runtime.capabilities:

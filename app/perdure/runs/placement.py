@@ -45,7 +45,9 @@ def place(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> Placem
             return Placement(versions[-1].parent, new, incoming[index:])
     if named is not None:
         anchor = named.seq if named.digest else messages.end_of_turn(db, thread.key, named)
-    return Placement(anchor, _acceptable(thread, anchor, incoming[start:], stored), incoming[start:])
+    return Placement(
+        anchor, _acceptable(thread, anchor, incoming[start:], stored), incoming[start:]
+    )
 
 
 def _stored(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> dict[str, list[Row]]:

@@ -45,7 +45,9 @@ def system_parts(system: object) -> list[SystemPart]:
             case {"text": str(text)}:
                 parts.append(SystemPart(text, dict(part.get("metadata") or {})))
             case _:
-                raise ConfigError("system must be text, or a list of texts and {text, metadata} parts.")
+                raise ConfigError(
+                    "system must be text, or a list of texts and {text, metadata} parts."
+                )
     return [part for part in parts if part.text]
 
 

@@ -25,7 +25,9 @@ def check_answers(db: sa.Connection, thread: Row, submission: Submission) -> lis
         if row.status != "open":
             same = (row.status, row.payload) == (entry["status"], entry.get("payload"))
             if submission.resume_in_part and not same:
-                raise InvalidResume("This has already been answered or withdrawn.", code="already_answered")
+                raise InvalidResume(
+                    "This has already been answered or withdrawn.", code="already_answered"
+                )
         elif entry["status"] == "resolved":
             _check_payload(row, entry.get("payload"))
     return [(found[interrupt_id], entry) for interrupt_id, entry in entries.items()]
@@ -42,7 +44,9 @@ def _check_payload(interrupt: Row, payload: object) -> None:
 def require_all(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> None:
     answered = {row.id for row, _ in answers}
     waiting = interrupts.unanswered(db, thread.key)
-    if missing := [row.id for row in waiting if row.id not in answered and row.expires_at > now_ms()]:
+    if missing := [
+        row.id for row in waiting if row.id not in answered and row.expires_at > now_ms()
+    ]:
         raise InvalidResume(
             f"This thread waits for an answer to {', '.join(missing)}. "
             "Resolve or cancel each in `resume`, or answer it at /api/approvals."

@@ -30,7 +30,9 @@ class Run:
     model: Model
     system: Sequence[SystemPart]  # The agent's own, without the capabilities' sections.
 
-    def __init__(self, runtime: "Runtime", row: Row, thread: Row, log: RunLog, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, runtime: "Runtime", row: Row, thread: Row, log: RunLog, checkpoint: Checkpoint
+    ) -> None:
         self.runtime, self.row, self.thread, self.log = runtime, row, thread, log
         self.id: str = row.id
         self.thread_id: str = thread.id

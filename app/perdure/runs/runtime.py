@@ -130,14 +130,19 @@ class Runtime:
         if dispatcher.draining and submission.parent is None:
             raise Unavailable("This server is stopping. Try again.", code="shutting_down")
         if isinstance(agent := submission.agent, AgentDefinition):
-            options, local = {**submission.options, "inline": True}, {**submission.local, "agent": agent}
+            options, local = (
+                {**submission.options, "inline": True},
+                {**submission.local, "agent": agent},
+            )
             submission = replace(submission, options=options, local=local, background=False)
         else:
             agent = await self.agents.get(user, agent, submission.thread_id)
         check_options(agent, submission.options)
         try:
             with dispatcher.keeping(user.tenant, submission.run_id, submission.local):
-                admitted = await self.database.write(admission.admit, submission, agent, dispatcher.executor)
+                admitted = await self.database.write(
+                    admission.admit, submission, agent, dispatcher.executor
+                )
         except admission.AlreadySubmitted as known:
             row = await self.database.read(admission.known_run, submission, agent, known.run_id)
             return _submitted(row, submission, is_new=False)

@@ -18,7 +18,9 @@ class Toolbox:
         """The tool that the agent's definition means by `name`, allowed or not."""
         run = self._run
         found = (capability.resolve(name) for capability in run.capabilities)
-        return run.runtime.project.resolve_tool(run.agent.id, name) or next(filter(None, found), None)
+        return run.runtime.project.resolve_tool(run.agent.id, name) or next(
+            filter(None, found), None
+        )
 
     @cached_property
     def _blocked(self) -> set[str]:
@@ -52,7 +54,9 @@ class Toolbox:
         offered = {tool.name: tool for tool in (*self.named, *given) if self.allows(tool)}
         for tool in self._from_client:
             if tool.name in offered or self.in_catalogue(tool.name) or not self.allows(tool):
-                self._run.warn(f"The client's tool {tool.name!r} is left out: the server rules that name.")
+                self._run.warn(
+                    f"The client's tool {tool.name!r} is left out: the server rules that name."
+                )
             else:
                 offered[tool.name] = tool
         return offered

@@ -55,7 +55,10 @@ def result(db: sa.Connection, key: int) -> Json:
         "object": (run.outcome or {}).get("result"),
         "toolCalls": [_call(c, results.get(c.id)) for m in shown for c in m.tool_calls],
         "messages": events.to_agui(shown),
-    } | {name: described[name] for name in ("threadId", "status", "error", "interrupts", "usage", "metadata")}
+    } | {
+        name: described[name]
+        for name in ("threadId", "status", "error", "interrupts", "usage", "metadata")
+    }
 
 
 def _call(call: ToolCall, result: Message | None) -> Json:
@@ -113,7 +116,9 @@ class Streams:
     async def of_thread(self) -> Batches:
         """What a reloaded page needs: the live runs from their start, or else where things stand."""
         database, last = self._runtime.database, None
-        while line := [r for r in await database.read(runs.line, self._thread_key) if r.key != last]:
+        while line := [
+            r for r in await database.read(runs.line, self._thread_key) if r.key != last
+        ]:
             last = line[0].key
             async with aclosing(self.reattached(last)) as batches:
                 async for batch in batches:
@@ -135,7 +140,9 @@ def _unlogged(event: Json) -> Entry:
 
 def _reasoning_ids(db: sa.Connection, key: int) -> list[str]:
     opened = (json.loads(body) for body in log.bodies(db, key, "REASONING_START"))
-    return list(dict.fromkeys(event["messageId"] for event in opened if "subagentRunId" not in event))
+    return list(
+        dict.fromkeys(event["messageId"] for event in opened if "subagentRunId" not in event)
+    )
 
 
 def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:

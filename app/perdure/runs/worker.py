@@ -25,7 +25,9 @@ current_run_id: ContextVar[str | None] = ContextVar("current_run_id", default=No
 
 
 class Worker:
-    def __init__(self, runtime: "Runtime", start: Start, local: Mapping[str, Any], context: Context | None) -> None:
+    def __init__(
+        self, runtime: "Runtime", start: Start, local: Mapping[str, Any], context: Context | None
+    ) -> None:
         self.row = start.run
         self.log = runtime.journal.open(start.run, start.entries[-1].seq if start.entries else 0)
         self.log.on_cancel, self.log.on_fence = self.cancel, self._interrupt
@@ -62,7 +64,9 @@ class Worker:
             runtime.journal.close(self.log)
         # This changes nothing if another replica has the run. Otherwise it is tried again.
         if parked or not runtime.dispatcher.draining:
-            await runtime.database.insist(runs.release_one, self.row.key, self.row.epoch, not parked)
+            await runtime.database.insist(
+                runs.release_one, self.row.key, self.row.epoch, not parked
+            )
 
     async def _drive(self, run: Run) -> Outcome:
         self._driving = True
