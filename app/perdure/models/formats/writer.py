@@ -181,7 +181,8 @@ class Writer(ABC):
 
     def system_text(self, with_context: bool) -> str:
         texts = [part.text for part in self.request.system]
-        return "\n\n".join(filter(None, [*texts, with_context and self.request.runtime_context]))
+        context = self.request.runtime_context if with_context else ""
+        return "\n\n".join(filter(None, [*texts, context]))
 
     def turn_start(self) -> int:
         """The index of the last user message, which stays put for all the steps of a run."""
