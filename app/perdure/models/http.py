@@ -15,6 +15,7 @@ from yarl import URL
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
 from perdure.models.sse import MAX_EVENT_BYTES, EventSplitter
+from perdure.models.tap import pour
 
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60  # A provider that asks for longer is down, as far as a run is concerned.
@@ -147,10 +148,14 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
     if response.status >= 300 or response.content_type in ("application/json", "text/html"):
         await _read_whole(response, reader, watchdog)
     else:
-        events, read = EventSplitter(reader.data), response.content.readany
-        while not reader.closed and (chunk := await read()):
+        events = EventSplitter(reader.data)
+
+        def take(chunk: bytes) -> bool:
             watchdog.heard_at = time.monotonic()
             events.feed(chunk)
+            return reader.closed
+
+        await pour(response.content, take)
         try:
             events.close()
         except ValueError:  # The stream stopped in the middle of an event.

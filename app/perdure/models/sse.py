@@ -15,6 +15,9 @@ class EventSplitter:
         self._size = 0
 
     def feed(self, chunk: bytes) -> None:
+        whole = chunk.find(b"\n") == len(chunk) - 2 and chunk[-1:] == b"\n"
+        if whole and not (self._line or self._data) and chunk[:5] == b"data:":
+            return self._on_data(chunk[5:])  # The usual case: one event of one line.
         self._size += len(chunk)
         if self._size > MAX_EVENT_BYTES:
             raise ValueError(f"an event is over {MAX_EVENT_BYTES >> 20} MiB")
@@ -34,6 +37,7 @@ class EventSplitter:
                     data.clear()
             elif line[:5] == b"data:":
                 data.append(line[5:])
+        return None
 
     def close(self) -> None:
         """Some servers leave out the blank line after the last event."""

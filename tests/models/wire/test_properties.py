@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 
 from perdure.core.errors import ModelError
 from perdure.core.model import ModelRequest
@@ -64,7 +65,8 @@ def test_events_do_not_depend_on_line_ends_comments_or_where_the_bytes_are_cut()
             lines += [*(dice.choice([b"data:", b"data: "]) + line for line in event), b""]
         got = []
         splitter = EventSplitter(got.append)
-        for chunk in cut(end.join(lines[: dice.choice([-1, None])]), dice):
+        raw = end.join(lines[: dice.choice([-1, None])])
+        for chunk in re.split(rb"(?=data:)", raw) if seed % 3 == 0 else cut(raw, dice):
             splitter.feed(chunk)
         splitter.close()
         assert [data.split() for data in got] == sent, seed

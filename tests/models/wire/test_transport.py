@@ -3,15 +3,17 @@
 import asyncio
 import json
 import time
+import zlib
 from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
 
 from perdure.core.errors import ModelError
-from perdure.models import http
-from tests.models.wire.dialects import refusal, stream
-from tests.models.wire.provider import CUT, HANG, KEY, Answer, Provider
+from perdure.core.reply import Reply
+from perdure.models import http, tap
+from tests.models.wire.dialects import error_event, refusal, stream
+from tests.models.wire.provider import CUT, HANG, KEY, Answer, Provider, Result, result
 from tests.support import free_port
 
 CHAT = "openai-chat"
@@ -108,8 +110,41 @@ async def test_an_answer_may_outlast_the_idle_timeout_while_it_keeps_coming(prov
     assert (await provider.ask()).message.text == "OK"
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+async def test_a_long_answer_that_follows_a_pause_arrives_whole(provider, compressed):
+    deltas = [f"{number:0300}" for number in range(4000)]
+    first, *rest = stream(CHAT, deltas)
+    chunks, headers = [first, b"".join(rest)], {}
+    if compressed:
+        packer, headers = zlib.compressobj(wbits=31), {"Content-Encoding": "gzip"}
+        chunks = [packer.compress(first) + packer.flush(zlib.Z_SYNC_FLUSH), chunks[1]]
+        chunks[1] = packer.compress(chunks[1]) + packer.flush()
+    provider.play(Answer([chunks[0], 0.02, chunks[1]], headers=headers))
+    assert (await provider.ask()).deltas() == deltas
+    assert not tap._taps
+
+
+async def test_a_late_error_is_not_hidden_by_the_hang_up_after_it(provider):
+    provider.connect(retries=0)
+    provider.play([OK[0], 0.02, error_event(CHAT, "Overloaded"), OK[1], CUT])
+    got = result()
+    with pytest.raises(ModelError, match="Overloaded"):
+        await provider.ask(into=got)
+    assert not got.events
+
+
+async def test_nothing_is_read_after_a_cancel(provider):
+    first, *rest = stream(CHAT, ["One", "Two"])
+    provider.play([first, 0.02, *rest])
+    got = Result(Reply(lambda event: (got.events.append(event), asking.cancel())), [])
+    asking = asyncio.create_task(provider.ask(into=got))
+    with pytest.raises(asyncio.CancelledError):
+        await asking
+    assert (got.deltas(), tap._taps) == (["One"], {})
+
+
 async def test_steps_share_a_connection(provider):
-    provider.play(OK, refusal(CHAT, 500), OK)
+    provider.play([OK[0], 0.02, *OK[1:]], refusal(CHAT, 500), OK)
     await provider.ask()
     await provider.ask()
     assert len({request.port for request in provider.requests}) == 1
