@@ -174,21 +174,26 @@ async def test_a_paused_turn_is_sent_again_and_reads_as_one_answer():
     assert got.message.text == first[0] + second[0]
     assert got.reply.usage.total_tokens == first[3][1] + second[3][1]
     sent, wanted = provider.body["messages"][1], request_of(rest)["messages"][1]
-    for key in ("type", "id", "input", "signature", "encrypted_content", "text"):
+    for key in ("id", "tool_use_id", "input", "signature", "encrypted_content", "text", "url"):
         assert found(sent, key) == found(wanted, key)
+    assert [b["type"] for b in sent["content"]] == [b["type"] for b in wanted["content"]]
+    # The recorded request has its titles in ASCII, so those are compared with the answer's.
+    assert found(sent, "title") == found(documents(PAUSED), "title")
 
 
 @pytest.mark.parametrize(
     ("case", "keys"),
     [
         ("openai-responses/reasoning-tool-roundtrip", ["encrypted_content", "summary", "id"]),
-        ("openai-responses/web-search-stream", ["encrypted_content", "id"]),
+        ("openai-responses/web-search-stream", ["encrypted_content", "id", "action"]),
         ("openai-compatible/deepseek-reasoning-tool-roundtrip", ["reasoning_content"]),
     ],
 )
 async def test_reasoning_goes_back_as_the_provider_got_it(case, keys):
-    sent, wanted = found(await sent_back(case), *keys), found(request_of(f"{case}/2"), *keys)
-    assert sent == [value for value in wanted if value != ""]
+    bodies = await sent_back(case), request_of(f"{case}/2")
+    sent, wanted = (body.get("input") or body["messages"] for body in bodies)
+    for key in keys:
+        assert found(sent, key) == [value for value in found(wanted, key) if value != ""] != []
 
 
 async def test_encrypted_content_comes_from_the_finished_item():

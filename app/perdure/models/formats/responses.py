@@ -94,7 +94,7 @@ class ResponsesReader(Reader):
         if any(
             item["type"] not in ("message", "function_call") or item.get("phase") for item in items
         ):
-            self.keep(items=[_without_call(item) for item in items])
+            self.keep(items=[_as_input(item) for item in items])
 
     def usage(self, counts: Json) -> Usage:
         return Usage(
@@ -118,11 +118,12 @@ def _can_go_back(item: Json) -> bool:
     return item["type"] != "reasoning" or bool(item.get("encrypted_content") or item.get("content"))
 
 
-def _without_call(item: Json) -> Json:
-    """A call is written from the message, where its id is unique and its arguments are valid."""
-    if item["type"] != "function_call":
-        return item
-    return {key: item[key] for key in ("type", "id") if item.get(key)}
+def _as_input(item: Json) -> Json:
+    if item["type"] == "function_call":  # Written from the message, where its id is unique.
+        return {key: item[key] for key in ("type", "id") if item.get(key)}
+    if action := item.get("action"):  # Answers list kinds of source that requests do not have.
+        return item | {"action": {key: action[key] for key in action if key != "sources"}}
+    return item
 
 
 class ResponsesWriter(OpenAiWriter):
