@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.skills import skills
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -21,6 +22,7 @@ logger = logging.getLogger("perdure")
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
     skills,
+    provider_tools,
 ]
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.

@@ -75,12 +75,13 @@ def context_section(context: Sequence[Json]) -> list[SystemPart]:
 def build_request(run: Run) -> ModelRequest:
     agent = run.agent
     sections = [SystemPart(text) for each in run.capabilities for text in each.sections()]
+    offered = run.toolbox.offered().values()
     return ModelRequest(
         messages=well_paired(run.history),
         system=[*run.system, *sections, *context_section(run.context)],
         runtime_context=_runtime_block(run.metadata["runtimeContext"]),
-        tools=list(run.toolbox.offered().values()),
-        provider_tools=[name for name in agent.provider_tools if name not in agent.blocked_tools],
+        tools=[tool for tool in offered if tool.source != "provider"],
+        provider_tools=[tool.name for tool in offered if tool.source == "provider"],
         temperature=agent.temperature,
         reasoning=agent.reasoning,
     )
@@ -88,7 +89,7 @@ def build_request(run: Run) -> ModelRequest:
 
 def record_prompt(run: Run, request: ModelRequest) -> str:
     """Store a step's system prompt and tool names, once for the thread. Returns their digest."""
-    tools = [tool.name for tool in request.tools]
+    tools = [*(tool.name for tool in request.tools), *request.provider_tools]
     body = dumps({"system": [part.text for part in request.system], "tools": tools})
     name = digest(body)
     if run.carry.get("prompt") != name:
