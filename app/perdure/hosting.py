@@ -1,0 +1,136 @@
+"""Keeping a runtime open: a server's, or the one in memory that Python calls use without one."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextvars import Context
+from functools import cache
+from pathlib import Path
+from types import FrameType
+
+from perdure import assembly
+from perdure.assembly import Loaded
+from perdure.project.root import find_root
+from perdure.runs.runtime import Host, Runtime
+from perdure.store.schema import memory_database
+
+Opener = Callable[[], AbstractAsyncContextManager[Runtime]]
+
+
+class Keeper:
+    """Holds a runtime in a task of its own, so any request can start it and it ends with its loop."""
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self._task: asyncio.Task[None] | None = None
+        self._opened: asyncio.Future[Runtime]
+
+    @property
+    def loop(self) -> asyncio.AbstractEventLoop | None:
+        return self._task.get_loop() if self._task and not self._task.done() else None
+
+    async def runtime(self) -> Runtime:
+        if self.loop is None:
+            self._opened, self._closing = asyncio.Future(), asyncio.Event()
+            self._task = asyncio.create_task(self._keep(), context=Context())
+        if self._opened.done():
+            return self._opened.result()
+        return await asyncio.shield(self._opened)
+
+    async def _keep(self) -> None:
+        try:
+            async with self._opener() as runtime:
+                self._opened.set_result(runtime)
+                await self._closing.wait()
+        except Exception as error:
+            if self._opened.done():
+                raise
+            self._opened.set_exception(error)
+
+    async def aclose(self) -> None:
+        if self._task and self.loop:
+            self._closing.set()
+            await self._task
+
+
+class Server(Keeper):
+    """The durable runtime. A process has one at a time, and Python calls go through it."""
+
+    current: "Server | None" = None
+
+    def __init__(self, directory: str | Path | None = None, host: Host | None = None) -> None:
+        self.loaded = assembly.load(find_root(Path(directory) if directory else None))
+        super().__init__(lambda: assembly.durable_runtime(self.loaded, host or Host()))
+        self._users = 0
+        self._draining: asyncio.Task[None] | None = None
+        Server.current = self
+
+    @asynccontextmanager
+    async def lifespan(self) -> AsyncIterator[None]:
+        """An app and each router in it may enter this. The last to leave stops the runtime."""
+        Server.current, runtime = self, await self.runtime()
+        self._users += 1
+        try:
+            with self._draining_on_signals(runtime):
+                yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                await self.aclose()
+                Server.current = None if Server.current is self else Server.current
+
+    @contextmanager
+    def _draining_on_signals(self, runtime: Runtime) -> Iterator[None]:
+        """An ASGI server waits for open streams before it tells its app that it is stopping."""
+        loop = asyncio.get_running_loop()
+        in_charge = self._users == 1 and threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGTERM, signal.SIGINT) if in_charge else ()
+        theirs = {int(n): handler for n in numbers if callable(handler := signal.getsignal(n))}
+
+        def drain() -> None:
+            if not runtime.dispatcher.draining:
+                self._draining = loop.create_task(runtime.drain())
+
+        def handle(number: int, frame: FrameType | None) -> None:
+            loop.call_soon_threadsafe(drain)
+            theirs[number](number, frame)
+
+        for number in theirs:
+            signal.signal(number, handle)
+        try:
+            yield
+        finally:
+            for number, handler in theirs.items():
+                signal.signal(number, handler)
+
+
+_in_memory: dict[tuple[asyncio.AbstractEventLoop, Loaded], Keeper] = {}
+_load_once = cache(assembly.load)
+
+
+def current_project() -> Loaded:
+    return Server.current.loaded if Server.current else _load_once(find_root())
+
+
+def server() -> Server:
+    return Server.current or Server()
+
+
+async def current_runtime() -> Runtime:
+    """The server's if it runs on this event loop, and otherwise one that leaves no files."""
+    loop = asyncio.get_running_loop()
+    if Server.current and Server.current.loop is loop:
+        return await Server.current.runtime()
+    key = loop, current_project()
+
+    @asynccontextmanager
+    async def in_memory() -> AsyncIterator[Runtime]:
+        try:
+            async with assembly.build(key[1], memory_database(), Host()).running(False) as runtime:
+                yield runtime
+        finally:
+            _in_memory.pop(key, None)
+
+    return await _in_memory.setdefault(key, Keeper(in_memory)).runtime()

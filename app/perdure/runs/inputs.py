@@ -1,0 +1,77 @@
+"""What callers send, in AG-UI's shapes, as a run takes it."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from ag_ui import core as agui
+from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from perdure.core.errors import InvalidRequest
+from perdure.core.messages import Content, Message, ToolCall, text_of
+from perdure.core.values import Json, well_formed
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be an IANA time zone, such as Europe/Oslo") from None
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
+
+
+class Choices(BaseModel):
+    """What a caller may choose for one run. Clients put other things beside these."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+    model: str | None = None
+    project: str | None = None
+    time_zone: TimeZone | None = None
+
+    def options(self) -> Json:
+        chosen = ((name, getattr(self, name)) for name in Choices.model_fields)
+        return {name: value for name, value in chosen if value is not None}
+
+
+def plain(value: BaseModel) -> Json:
+    return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def content_of(content: str | Sequence[Any] | None) -> Content:
+    if content is None or isinstance(content, str):
+        return well_formed(content or "")
+    return [plain(part) for part in content]
+
+
+def said(content: str | Sequence[Any]) -> Message:
+    message = Message("user", content_of(content))
+    if not message.content:
+        raise InvalidRequest("input: must not be empty.")
+    return message
+
+
+def conversation(incoming: Sequence[agui.Message]) -> tuple[list[Message], list[Json]]:
+    """The messages for the thread, and the client's system and developer messages."""
+    messages, instructions = [], []
+    for given in incoming:
+        if given.subagent_run_id:  # A delegate's, which its own thread holds.
+            continue
+        if given.role in ("system", "developer"):
+            instructions.append(plain(given))
+        elif given.role == "user":
+            messages.append(Message("user", content_of(given.content), given.id))
+        elif given.role == "assistant":
+            asked = given.tool_calls or ()
+            calls = tuple(ToolCall(c.id, c.function.name, c.function.arguments) for c in asked)
+            messages.append(Message("assistant", given.content or "", given.id, calls))
+        elif given.role == "tool":
+            content = content_of(given.content)
+            if given.error:
+                content = f"{given.error}\n{text_of(content)}".strip()
+            failed = bool(given.error)
+            messages.append(Message("tool", content, given.id, (), given.tool_call_id, failed))
+    return messages, instructions
