@@ -4,17 +4,46 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from perdure.core.errors import AgentNotFound, PerdureError
+    from perdure.core.errors import AgentNotFound, PerdureError, RunFailed, ToolError
     from perdure.core.function_tool import tool
+    from perdure.core.identity import User
+    from perdure.core.result import Result
     from perdure.core.tools import ToolContext
+    from perdure.sdk import Agent, generate, get_agent
+    from perdure.server.app import ag_ui_router, create_app, lifespan
 
-__all__ = ["AgentNotFound", "PerdureError", "ToolContext", "tool"]
+__all__ = [
+    "Agent",
+    "AgentNotFound",
+    "PerdureError",
+    "Result",
+    "RunFailed",
+    "ToolContext",
+    "ToolError",
+    "User",
+    "ag_ui_router",
+    "create_app",
+    "generate",
+    "get_agent",
+    "lifespan",
+    "tool",
+]
 
 # Names load on first use, so the command line starts without the server's libraries.
 _HOMES = {
+    "Agent": "sdk",
     "AgentNotFound": "core.errors",
     "PerdureError": "core.errors",
+    "Result": "core.result",
+    "RunFailed": "core.errors",
     "ToolContext": "core.tools",
+    "ToolError": "core.errors",
+    "User": "core.identity",
+    "ag_ui_router": "server.app",
+    "create_app": "server.app",
+    "generate": "sdk",
+    "get_agent": "sdk",
+    "lifespan": "server.app",
     "tool": "core.function_tool",
 }
 

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from perdure.capabilities.builtins import builtins
+from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.skills import skills
 from perdure.core.settings import Settings
@@ -22,6 +24,9 @@ logger = logging.getLogger("perdure")
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
     skills,
+    builtins,
+    authorization,
+    permissions,
     provider_tools,
 ]
 
@@ -29,7 +34,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 STARTUP: list[Callable[[Runtime], object]] = []
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Loaded:
     project: Project
     settings: Settings

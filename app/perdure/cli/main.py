@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from perdure.cli import keys
+
 Directory = Annotated[
     Path | None,
     typer.Argument(metavar="[DIR]", help="The project; by default the nearest one from here up."),
@@ -33,6 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(keys.app, name="keys")
 
 
 @app.command()
@@ -45,6 +48,49 @@ def init(
     from perdure.cli.init import init_project
 
     init_project(directory)
+
+
+@app.command()
+def dev(directory: Directory = None, host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Serve a project, reloading when its files change, with the debug route."""
+    from perdure.cli.serve import serve
+    from perdure.project.root import find_root
+
+    serve(find_root(directory), host, port, dev=True)
+
+
+@app.command()
+def serve(
+    directory: Directory = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="More than one needs Postgres.")] = 1,
+) -> None:
+    """Serve a project."""
+    from perdure.cli.serve import serve
+    from perdure.project.root import find_root
+
+    serve(find_root(directory), host, port, workers)
+
+
+@app.command()
+def run(agent: str, prompt: str, as_json: AsJson = False) -> None:
+    """Print one answer, with no server."""
+    import asyncio
+
+    from perdure.cli.run import run_once
+
+    asyncio.run(run_once(agent, prompt, as_json))
+
+
+@app.command()
+def migrate(directory: Directory = None) -> None:
+    """Bring the database to this release's format. A server does this too, as it starts."""
+    from perdure.cli.storage import in_database
+    from perdure.store.database import ping
+
+    in_database(directory, ping)
+    typer.echo("The database is up to date.")
 
 
 @app.command()

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -26,9 +27,11 @@ from perdure.project.references import check_references
 from perdure.project.settings import SettingsError, load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
-__all__ = ["Project", "discover"]
+__all__ = ["Project", "discover", "discovering"]
 
 T = TypeVar("T")
+
+discovering: ContextVar[bool] = ContextVar("discovering", default=False)
 
 AGENT_FILES = ("agent.md", "agents.md", "agent.py")
 MARKDOWN = re.compile(r"(.+?)(?:\.agent)?\.(?:md|markdown)", re.IGNORECASE)
@@ -36,7 +39,11 @@ NOT_AGENTS = ("readme", "agents")  # Notes for people, and for their coding assi
 
 
 def discover(root: Path, settings: Settings) -> Project:
-    return _Discovery(root.resolve(), settings).run()
+    token = discovering.set(True)
+    try:
+        return _Discovery(root.resolve(), settings).run()
+    finally:
+        discovering.reset(token)
 
 
 class _Discovery:

@@ -45,7 +45,9 @@ def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, 
 
 def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tuple[bytes, str]:
     """The bytes of a part of a message, and their media type."""
-    shown = [m for m in map(messages.from_row, messages.branch(db, thread_key, seq, 1)) if not m.hidden]
+    shown = [
+        m for m in map(messages.from_row, messages.branch(db, thread_key, seq, 1)) if not m.hidden
+    ]
     parts = shown[0].content[index : index + 1] if shown else ""
     source = parts[0].get("source", {}) if isinstance(parts, list) and parts else {}
     if source.get("type") != "data":

@@ -1,16 +1,21 @@
 """What callers send, in AG-UI's shapes, as a run takes it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from ag_ui import core as agui
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter
 from pydantic.alias_generators import to_camel
 
+from perdure.core.agent import AgentDefinition, json_schema_of
 from perdure.core.errors import InvalidRequest
+from perdure.core.identity import LOCAL_USER, User
 from perdure.core.messages import Content, Message, ToolCall, text_of
-from perdure.core.values import Json, well_formed
+from perdure.core.values import Json, new_id, well_formed
+from perdure.runs.context import current_user
+from perdure.runs.submission import Submission
 
 
 def _known_zone(name: str) -> str:
@@ -75,3 +80,41 @@ def conversation(incoming: Sequence[agui.Message]) -> tuple[list[Message], list[
             failed = bool(given.error)
             messages.append(Message("tool", content, given.id, (), given.tool_call_id, failed))
     return messages, instructions
+
+
+_CONTENT = TypeAdapter[str | list[agui.InputContent]](str | list[agui.InputContent])
+
+
+@cache
+def event_reader() -> TypeAdapter[agui.Event]:
+    return TypeAdapter(agui.Event)
+
+
+def from_python(
+    agent: str | AgentDefinition,
+    content: object,
+    schema: Any,
+    thread_id: str | None = None,
+    user: User | None = None,
+    resume: Sequence[Json] = (),
+    **choices: object,
+) -> Submission:
+    try:
+        messages = (
+            [] if content is None and resume else [said(_CONTENT.validate_python(content or ""))]
+        )
+        options, local = Choices.model_validate(choices).options(), {}
+        answers = [answer_of(agui.ResumeEntry.model_validate(entry)) for entry in resume]
+        if schema is not None:
+            options["output_schema"], local["output_type"] = json_schema_of(schema), schema
+    except ValueError as error:
+        raise InvalidRequest(str(error)) from None
+    user = user or current_user.get() or LOCAL_USER
+    thread_id = new_id() if thread_id is None else thread_id
+    return Submission(
+        agent, user, messages, thread_id, options=options, local=local, resume=answers
+    )
+
+
+def answer_of(entry: agui.ResumeEntry) -> Json:
+    return {"interruptId": entry.interrupt_id, "status": entry.status, "payload": entry.payload}

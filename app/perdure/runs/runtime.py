@@ -10,6 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Unavailable
+from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
 from perdure.project.catalog import Project
@@ -41,6 +42,7 @@ class Host:
 
     context_providers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    authenticate: Callable[..., Any] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,8 @@ class Submitted:
     thread_key: int
     thread_id: str
     is_new: bool
+    agent: AgentDefinition
+    user: User
 
 
 class Runtime:
@@ -129,6 +133,7 @@ class Runtime:
         dispatcher, user = self.dispatcher, submission.user
         if dispatcher.draining and submission.parent is None:
             raise Unavailable("This server is stopping. Try again.", code="shutting_down")
+        submission.check_ids(self.settings)
         if isinstance(agent := submission.agent, AgentDefinition):
             options, local = (
                 {**submission.options, "inline": True},
@@ -145,14 +150,14 @@ class Runtime:
                 )
         except admission.AlreadySubmitted as known:
             row = await self.database.read(admission.known_run, submission, agent, known.run_id)
-            return _submitted(row, submission, is_new=False)
+            return _submitted(row, submission, agent, is_new=False)
         if admitted.start and not dispatcher.draining:
             dispatcher.start(admitted.start)
         else:
             for key in admitted.displaced:
                 await self.cancel(key)
             dispatcher.nudge()
-        return _submitted(admitted.run, submission, is_new=True)
+        return _submitted(admitted.run, submission, agent, is_new=True)
 
     async def cancel(self, key: int) -> None:
         """Ask a run to stop. The caller has checked that it may."""
@@ -167,6 +172,6 @@ class Runtime:
             pass
 
 
-def _submitted(run: Row, submission: Submission, is_new: bool) -> Submitted:
+def _submitted(run: Row, submission: Submission, agent: AgentDefinition, is_new: bool) -> Submitted:
     thread_id = submission.thread_id if is_new else run.thread_id
-    return Submitted(run.key, run.id, run.thread_key, thread_id, is_new)
+    return Submitted(run.key, run.id, run.thread_key, thread_id, is_new, agent, submission.user)

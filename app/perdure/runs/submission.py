@@ -7,8 +7,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from perdure.core.agent import AgentDefinition
+from perdure.core.errors import InvalidRequest
 from perdure.core.identity import User
 from perdure.core.messages import Message
+from perdure.core.settings import Settings
 from perdure.core.values import Json, new_id
 from perdure.store.tables import Row
 
@@ -37,3 +39,16 @@ class Submission:
     parent: Row | None = None  # The run that delegates to this one.
     # Called with the new run, in the transaction that creates it. It may raise, to refuse.
     also: Callable[[sa.Connection, Row], object] | None = None
+
+    def check_ids(self, settings: Settings) -> None:
+        check_id("threadId", self.thread_id, settings)
+        check_id("runId", self.run_id, settings)
+        for message in self.messages:
+            check_id("messages.id", message.id, settings)
+            for call in message.tool_calls:
+                check_id("messages.toolCalls.id", call.id, settings)
+
+
+def check_id(field: str, name: str, settings: Settings) -> None:
+    if not 0 < len(name) <= settings.max_id_length:
+        raise InvalidRequest(f"{field}: must have 1 to {settings.max_id_length} characters.")

@@ -7,12 +7,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.core.errors import NotFound
+from perdure.core.errors import NotFound, PerdureError, RunFailed, Unavailable
 from perdure.core.messages import Message, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, iso_time, new_id, parse_untrusted
 from perdure.runs import events
-from perdure.runs.runtime import Runtime
+from perdure.runs.following import Stopping
+from perdure.runs.runtime import Runtime, Submitted
 from perdure.store import interrupts, log, messages, runs, threads
 from perdure.store.log import Entry
 from perdure.store.tables import Row
@@ -61,6 +62,23 @@ def result(db: sa.Connection, key: int) -> Json:
     }
 
 
+async def answer(runtime: Runtime, run: Submitted) -> Json:
+    """Wait for a run's result. A failure is raised, with the run's ids."""
+    failure: PerdureError
+    try:
+        await runtime.wait(run.key)
+    except Stopping:
+        message = "This server is stopping. The run goes on, and /api/runs will have its result."
+        failure = Unavailable(message, code="shutting_down")
+    else:
+        made = await runtime.database.read(result, run.key)
+        if not (error := made.pop("error")):
+            return made
+        failure = RunFailed(error["message"], code=error["code"])
+    failure.details = {"runId": run.id, "threadId": run.thread_id}
+    raise failure
+
+
 def _call(call: ToolCall, result: Message | None) -> Json:
     arguments: Any = call.arguments
     with suppress(ValueError):
@@ -69,8 +87,8 @@ def _call(call: ToolCall, result: Message | None) -> Json:
     return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
 
 
-def history(db: sa.Connection, thread_key: int, head: int) -> list[Message]:
-    return [messages.from_row(row) for row in messages.branch(db, thread_key, head)]
+def history(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> list[Message]:
+    return [messages.from_row(row) for row in messages.branch(db, thread_key, head, limit)]
 
 
 class Streams:
@@ -99,7 +117,7 @@ class Streams:
                     due, run = False, await self._runtime.database.read(runs.by_key, key)
                     if run and run.start_head is not None:
                         # The first batch always holds RUN_STARTED and the runtime context.
-                        batch = [*batch[:2], *await self._opening(run), *batch[2:]]  # noqa: PLW2901
+                        batch = [*batch[:2], *await self._opening(run), *batch[2:]]
                 yield batch
 
     async def _opening(self, run: Row) -> list[Entry]:

@@ -1,10 +1,9 @@
 """Listing agents, and starting their runs."""
 
 import asyncio
-from typing import Any
 
 from ag_ui.core import InputContent
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import field_validator
 
 from perdure.core.agent import AgentDefinition, json_schema_of
@@ -57,7 +56,13 @@ class Generate(Choices, Body):
         # A request that is sent again must mean the same thread.
         thread_id = (self.run_id or new_id()) if self.thread_id is None else self.thread_id
         return Submission(
-            agent, caller.user, [said(self.input)], thread_id, run_id, options, background=background
+            agent,
+            caller.user,
+            [said(self.input)],
+            thread_id,
+            run_id,
+            options,
+            background=background,
         )
 
 
@@ -106,7 +111,7 @@ async def start_run(caller: Caller, agent: str, body: Generate) -> Response:
 
 
 @debug_router.get("/debug/agent")
-async def debug_agent(caller: Caller, agent: str = "assistant", input: str = "Hello") -> Response:  # noqa: A002
+async def debug_agent(caller: Caller, agent: str = "assistant", input: str = "Hello") -> Response:
     result = await _answer(caller, Submission(agent, caller.user, [said(input)]))
     return JsonResponse({"text": result["text"]})
 

@@ -57,7 +57,9 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
         app.include_router(router)
     app.add_middleware(Entrance, server=server)
     if origins := server.loaded.settings.cors_origins:
-        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
+        )
     return app
 
 

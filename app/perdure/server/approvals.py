@@ -49,8 +49,12 @@ async def get_approval(caller: Caller, approval: str) -> Response:
 @router.post("/approvals/{approval}", status_code=202)
 async def answer_approval(caller: Caller, approval: str, body: Answer) -> Response:
     """The same answer again gives the same run."""
-    payload = {name: value for name, value in body.model_dump(by_alias=True).items() if value is not None}
-    return await _resume(caller, {"interruptId": approval, "status": "resolved", "payload": payload})
+    payload = {
+        name: value for name, value in body.model_dump(by_alias=True).items() if value is not None
+    }
+    return await _resume(
+        caller, {"interruptId": approval, "status": "resolved", "payload": payload}
+    )
 
 
 @router.delete("/approvals/{approval}", status_code=202)
@@ -62,5 +66,7 @@ async def dismiss_approval(caller: Caller, approval: str) -> Response:
 async def _resume(caller: Caller, entry: Json) -> Response:
     runtime, user = caller.runtime, caller.user
     row = await runtime.database.read(interrupts.get, user, entry["interruptId"], "contribute")
-    submission = Submission(row.agent, user, thread_id=row.thread_id, resume=[entry], resume_in_part=True)
+    submission = Submission(
+        row.agent, user, thread_id=row.thread_id, resume=[entry], resume_in_part=True
+    )
     return accepted(await runtime.submit(submission))

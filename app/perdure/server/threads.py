@@ -10,7 +10,17 @@ from perdure.core.values import new_id
 from perdure.runs import conversations, events, views
 from perdure.runs.inputs import said
 from perdure.runs.submission import Submission, check_id
-from perdure.server.routing import EVENT_STREAM, Body, Caller, Paged, accepted, api, base_url, listed, streams
+from perdure.server.routing import (
+    EVENT_STREAM,
+    Body,
+    Caller,
+    Paged,
+    accepted,
+    api,
+    base_url,
+    listed,
+    streams,
+)
 from perdure.store import threads
 from perdure.web.problems import JsonResponse
 from perdure.web.sse import EventStream
@@ -67,7 +77,9 @@ async def list_messages(
 
 
 @router.get("/threads/{thread}/attachments/{message}/{part}")
-async def get_attachment(caller: Caller, thread: str, message: Position, part: Position) -> Response:
+async def get_attachment(
+    caller: Caller, thread: str, message: Position, part: Position
+) -> Response:
     database = caller.runtime.database
     row = await database.read(threads.get, caller.user, thread, "view")
     data, media_type = await database.read(conversations.attachment, row.key, message, part)
@@ -99,5 +111,7 @@ async def fork_thread(caller: Caller, thread: str, body: Fork | None = None) -> 
     body = body or Fork()
     name = new_id() if body.thread_id is None else body.thread_id
     check_id("threadId", name, caller.runtime.settings)
-    row = await caller.runtime.database.write(conversations.fork, caller.user, thread, body.message_id, name)
+    row = await caller.runtime.database.write(
+        conversations.fork, caller.user, thread, body.message_id, name
+    )
     return JsonResponse(conversations.describe(row) | {"threadId": row.id}, 201)

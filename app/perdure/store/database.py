@@ -212,6 +212,10 @@ def _may_pass(error: Exception) -> bool:
     )
 
 
+def ping(db: sa.Connection) -> None:
+    db.execute(sa.select(1))
+
+
 def data_folder(root: Path) -> Path:
     folder = root / ".perdure"
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -74,7 +74,9 @@ _STATUS = sa.select(runs.c.status).where(runs.c.key == sa.bindparam("run"))
 def _add(dialect: str, table: sa.Table) -> sa.Insert:
     query: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
     if table is checkpoints:
-        return query.on_conflict_do_update(index_elements=["run_key"], set_={"body": query.excluded.body})  # type: ignore[no-any-return]
+        return query.on_conflict_do_update(
+            index_elements=["run_key"], set_={"body": query.excluded.body}
+        )  # type: ignore[no-any-return]
     return query.on_conflict_do_nothing()  # type: ignore[no-any-return]
 
 
@@ -104,7 +106,9 @@ def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
     changed: defaultdict[tuple[sa.Table, frozenset[str]], list[Json]] = defaultdict(list)
     for batch in due:
         if batch.thread:
-            changed[threads, frozenset(batch.thread)].append({"row": batch.thread_key, **batch.thread})
+            changed[threads, frozenset(batch.thread)].append(
+                {"row": batch.thread_key, **batch.thread}
+            )
         if batch.run:
             changed[runs, frozenset(batch.run)].append({"row": batch.run_key, **batch.run})
     for (table, _), rows in changed.items():

@@ -26,9 +26,7 @@ def beat(db: sa.Connection, executor: str) -> int:
 
 def dead(db: sa.Connection, executor: str, lease_seconds: float | None) -> list[str]:
     """Without a lease, every replica but this one."""
-    known = sa.union(
-        sa.select(replicas.c.id), sa.select(runs.c.executor).where(active)
-    ).subquery()
+    known = sa.union(sa.select(replicas.c.id), sa.select(runs.c.executor).where(active)).subquery()
     query = sa.select(known.c.id).where(known.c.id != executor)
     if lease_seconds is not None:
         fresh = replicas.c.seen_at > _clock(db) - round(lease_seconds * 1000)

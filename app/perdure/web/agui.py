@@ -11,7 +11,7 @@ from perdure.core.agent import AgentDefinition
 from perdure.core.errors import InvalidRequest, InvalidResume, TooLarge
 from perdure.core.values import Json, dumps
 from perdure.runs import events
-from perdure.runs.inputs import Choices, conversation, plain
+from perdure.runs.inputs import Choices, answer_of, conversation
 from perdure.runs.submission import Submission
 from perdure.runs.views import Streams
 from perdure.web.callers import Caller
@@ -28,7 +28,9 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
     except InvalidResume as error:
         refusal = dumps({"type": "RUN_ERROR", "code": error.code, "message": error.message})
         return Response(f"data: {refusal}\n\n", media_type=EventStream.media_type)
-    streams = Streams(runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id))
+    streams = Streams(
+        runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
+    )
     batches = streams.of_run(run.key) if run.is_new else streams.reattached(run.key)
     cancel = partial(runtime.cancel, run.key) if run.agent.on_disconnect == "cancel" else None
     return EventStream(batches, runtime.settings.ping_seconds, cancel)
@@ -51,29 +53,46 @@ def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Subm
         given.thread_id,
         given.run_id,
         _options(given, instructions),
-        resume=[plain(entry) | {"payload": entry.payload} for entry in given.resume or ()],
+        resume=[answer_of(entry) for entry in given.resume or ()],
     )
 
 
 def _options(given: RunAgentInput, instructions: list[Json]) -> Json:
     props = given.forwarded_props
     try:
-        choices = Choices.model_validate(props).options() if props and isinstance(props, dict) else {}
+        choices = (
+            Choices.model_validate(props).options() if props and isinstance(props, dict) else {}
+        )
     except ValidationError as error:
         raise invalid(error.errors(), ["forwardedProps"]) from None
     if given.state is not None and not isinstance(given.state, dict):
         raise InvalidRequest("state: must be an object.")
     context = [{"description": c.description, "value": c.value} for c in given.context or ()]
-    context += [{"description": f"{m['role']} message", "value": m["content"]} for m in instructions]
+    context += [
+        {"description": f"{m['role']} message", "value": m["content"]} for m in instructions
+    ]
     tools = [
-        {"name": tool.name, "description": tool.description, "parameters": _schema(index, tool.parameters)}
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": _schema(index, tool.parameters),
+        }
         for index, tool in enumerate(given.tools or ())
     ]
-    sent = {"context": context, "client_tools": tools, "client_messages": instructions, "state": given.state}
+    sent = {
+        "context": context,
+        "client_tools": tools,
+        "client_messages": instructions,
+        "state": given.state,
+    }
     return choices | {name: value for name, value in sent.items() if value}
 
 
 def _schema(index: int, parameters: object) -> Json:
     if parameters and not isinstance(parameters, dict):
         raise InvalidRequest(f"tools.{index}.parameters: must be a JSON Schema object.")
-    return parameters if isinstance(parameters, dict) and parameters else {"type": "object", "properties": {}}
+    return (
+        parameters
+        if isinstance(parameters, dict) and parameters
+        else {"type": "object", "properties": {}}
+    )

@@ -1,0 +1,23 @@
+"""`perdure run`."""
+
+import typer
+
+from perdure import hosting
+from perdure.core.identity import LOCAL_USER
+from perdure.core.values import dumps
+from perdure.runs import views
+from perdure.runs.inputs import said
+from perdure.runs.submission import Submission
+
+
+async def run_once(agent: str, prompt: str, as_json: bool) -> None:
+    runtime = await hosting.current_runtime()
+    for problem in runtime.project.problems:
+        if problem.level == "error":
+            typer.echo(str(problem), err=True)
+    submission = Submission(agent, LOCAL_USER, [said(prompt)], options={"unattended": True})
+    answer = await views.answer(runtime, await runtime.submit(submission))
+    del answer["messages"]
+    for warning in () if as_json else answer["metadata"].get("warnings", ()):
+        typer.echo(f"Warning: {warning}", err=True)
+    typer.echo(dumps(answer) if as_json else answer["text"])

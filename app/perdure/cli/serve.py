@@ -1,0 +1,74 @@
+"""`perdure serve` and `perdure dev`."""
+
+import logging
+import os
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from perdure.core.errors import ConfigError, PerdureError
+from perdure.project.settings import load_settings
+
+ROOT, DEBUG = "_PERDURE_ROOT", "_PERDURE_DEBUG"  # How a worker process learns what to serve.
+WATCHED = ["*.py", "*.md", "*.markdown", "*.toml", "*.json", ".env"]
+KEEP_ALIVE_SECONDS = 75  # Longer than a load balancer's, which would otherwise reuse a closed one.
+
+
+def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False) -> None:
+    from perdure.web.callers import is_loopback
+
+    settings = load_settings(root)
+    if settings.auth == "none" and not is_loopback(host):
+        raise ConfigError(
+            f'With auth = "none" only localhost is served. To listen on {host}, set auth = "keys".'
+        )
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    if workers > 1 and not url.startswith("postgres"):
+        raise ConfigError(
+            "SQLite serves one process. For more workers, set database_url to Postgres."
+        )
+    os.environ |= {ROOT: str(root), DEBUG: "1" if dev else ""}
+    uvicorn.run(
+        f"{__name__}:worker_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        reload=dev,
+        reload_dirs=[str(root)] if dev else None,
+        reload_includes=WATCHED if dev else None,
+        reload_excludes=[str(p) for p in (root / ".perdure", root / ".venv") if p.is_dir()]
+        if dev
+        else None,
+        access_log=dev,
+        lifespan="on",
+        ws="none",
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=round(settings.shutdown_grace_seconds) + 2,
+    )
+
+
+def worker_app() -> ASGIApp:
+    """The service, which reports a failure to start in one line."""
+    from perdure import hosting
+    from perdure.server.app import app_for
+
+    logging.basicConfig(format="%(levelname)s:     %(message)s")
+    logging.getLogger("perdure").setLevel(logging.INFO)
+    app: ASGIApp
+
+    async def entry(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal app
+        if scope["type"] == "lifespan":
+            try:
+                server = hosting.Server(os.environ[ROOT])
+                app = app_for(server, debug=bool(os.environ[DEBUG]))
+                await server.runtime()
+            except PerdureError as error:
+                await receive()
+                return await send({"type": "lifespan.startup.failed", "message": error.message})
+        await app(scope, receive, send)
+
+    return entry

@@ -1,0 +1,195 @@
+"""The Python face: define an agent, find one, and run it."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, Unpack, overload
+
+from pydantic import ValidationError
+from typing_extensions import TypeVar
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.errors import AgentNotFound, ConfigError
+from perdure.core.identity import User
+from perdure.core.result import Result
+from perdure.core.values import Json
+from perdure.project.discovery import discovering
+
+if TYPE_CHECKING:
+    from ag_ui.core import Event
+    from starlette.requests import Request
+    from starlette.responses import Response
+
+    from perdure.runs.runtime import Runtime, Submitted
+
+T = TypeVar("T", default=Any)
+S = TypeVar("S")
+Input = str | Sequence[Mapping[str, Any]]  # Text, or AG-UI's content parts.
+
+
+class RunOptions(TypedDict, total=False):
+    thread_id: str | None
+    model: str | None
+    project: str | None
+    time_zone: str | None
+    user: User | None
+    resume: Sequence[Json]  # AG-UI's answers to the interrupts of an earlier result.
+
+
+class Agent(Generic[T]):
+    """Takes the keys of an agent file, in snake_case."""
+
+    definition: AgentDefinition
+
+    def __init__(self, *, output_schema: type[T] | Json | None = None, **keys: Any) -> None:
+        try:
+            self.definition = AgentDefinition(output_schema=output_schema, **keys)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            raise ConfigError(f"Agent: {'; '.join(faults)}") from None
+
+    @property
+    def id(self) -> str:
+        return self.definition.id
+
+    @overload
+    async def generate(
+        self,
+        input: Input | None = None,
+        *,
+        output_schema: None = None,
+        **options: Unpack[RunOptions],
+    ) -> Result[T]: ...
+    @overload
+    async def generate(
+        self, input: Input | None = None, *, output_schema: type[S], **options: Unpack[RunOptions]
+    ) -> Result[S]: ...
+    @overload
+    async def generate(
+        self, input: Input | None = None, *, output_schema: Any, **options: Unpack[RunOptions]
+    ) -> Result[Any]: ...
+    async def generate(
+        self,
+        input: Input | None = None,
+        *,
+        output_schema: Any = None,
+        **options: Unpack[RunOptions],
+    ) -> Result[Any]:
+        """Run to the end. Raises RunFailed if the run fails."""
+        from perdure.runs import views
+
+        async with self._run(input, output_schema, options) as (runtime, run):
+            answer = await views.answer(runtime, run)
+        return Result.of(answer, output_schema or self.definition.output_schema)
+
+    async def stream(
+        self,
+        input: Input | None = None,
+        *,
+        output_schema: Any = None,
+        **options: Unpack[RunOptions],
+    ) -> AsyncIterator["Event"]:
+        """AG-UI events, each committed first. The last is RUN_FINISHED or RUN_ERROR."""
+        from perdure.runs import inputs, views
+
+        async with (
+            self._run(input, output_schema, options) as (runtime, run),
+            aclosing(views.Streams(runtime, run.thread_key, None).of_run(run.key)) as batches,
+        ):
+            async for batch in batches:
+                for entry in batch:
+                    yield inputs.event_reader().validate_json(entry.body)
+
+    async def respond(self, request: "Request", *, user: User | None = None) -> "Response":
+        """Answer an AG-UI request. Without `user`, the caller is checked as `auth` says."""
+        from perdure.web import agui, route
+
+        return await route.guarded(
+            request,
+            lambda caller: agui.answer(caller, self._as_known_to(caller.runtime), None),
+            user,
+        )
+
+    def _as_known_to(self, runtime: "Runtime") -> str | AgentDefinition:
+        """Its id if it is the project's, so that any replica can continue its runs."""
+        mine = self.definition
+        if runtime.project.agents.get(mine.id) is mine:
+            return mine.id
+        return mine if mine.id else mine.model_copy(update={"id": "agent"})
+
+    @asynccontextmanager
+    async def _run(
+        self, content: Input | None, schema: Any, options: RunOptions
+    ) -> AsyncIterator[tuple["Runtime", "Submitted"]]:
+        from perdure import hosting
+        from perdure.runs import inputs
+
+        if unknown := options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        runtime = await hosting.current_runtime()
+        run = await runtime.submit(
+            inputs.from_python(self._as_known_to(runtime), content, schema, **options)
+        )
+        try:
+            yield runtime, run
+        except BaseException as error:
+            left = not isinstance(error, Exception)  # The caller was cancelled, or stopped reading.
+            if left and (not runtime.durable or run.agent.on_disconnect == "cancel"):
+                await runtime.cancel(run.key)
+            raise
+
+
+class _ProjectAgent(Agent[Any]):
+    """Looked up at each use, so that a project's files can name an agent while they load."""
+
+    def __init__(self, agent_id: str) -> None:
+        self._id = agent_id
+
+    def __getattr__(self, name: str) -> AgentDefinition:
+        if name != "definition" or discovering.get():
+            raise AttributeError(name)
+        return _definition_of(self._id)
+
+
+def _definition_of(agent_id: str) -> AgentDefinition:
+    from perdure import hosting
+
+    agents = hosting.current_project().project.agents
+    if agent_id not in agents:
+        raise AgentNotFound(agent_id, agents)
+    return agents[agent_id]
+
+
+def get_agent(id: str) -> Agent[Any]:
+    """One of the project's agents. Raises AgentNotFound, which lists the known ids."""
+    if not discovering.get():
+        _definition_of(id)
+    return _ProjectAgent(id)
+
+
+async def generate(
+    input: Input,
+    *,
+    system: str = "",
+    output_schema: type[T] | Json | None = None,
+    model: str | None = None,
+    temperature: float | None = None,
+) -> Result[T]:
+    """One model step, with no tools, skills or memory. Nothing of it is kept."""
+    from perdure.runs import conversations, views
+
+    agent: Agent[T] = Agent(
+        id="generate",
+        system=system,
+        output_schema=output_schema,
+        model=model,
+        temperature=temperature,
+        skills=False,
+        mcp_servers=[],
+        memory=False,
+        on_disconnect="cancel",
+    )
+    async with agent._run(input, None, {}) as (runtime, run):
+        try:
+            return Result.of(await views.answer(runtime, run), output_schema)
+        finally:
+            await conversations.delete(runtime, run.user, run.thread_id)
