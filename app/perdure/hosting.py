@@ -20,7 +20,7 @@ Opener = Callable[[], AbstractAsyncContextManager[Runtime]]
 
 
 class Keeper:
-    """Holds a runtime in a task of its own, so any request can start it and it ends with its loop."""
+    """Holds a runtime in a task of its own, which any request can start and its loop ends."""
 
     def __init__(self, opener: Opener) -> None:
         self._opener = opener

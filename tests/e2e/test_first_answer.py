@@ -8,10 +8,15 @@ def weather(city: str) -> str:
     """The weather in a city."""
     return f"Snow in {city}"
 '''
-FILES = {"agents/assistant.md": "---\ntools: [weather]\n---\nBe brief.", "tools/weather.py": WEATHER}
+FILES = {
+    "agents/assistant.md": "---\ntools: [weather]\n---\nBe brief.",
+    "tools/weather.py": WEATHER,
+}
 
 
-def test_an_agent_file_streams_its_answer_and_the_log_repeats_it(project, serve, model, database_url):
+def test_an_agent_file_streams_its_answer_and_the_log_repeats_it(
+    project, serve, model, database_url
+):
     server = serve(project(FILES), database_url=database_url)
     model.reply(call("weather", city="Oslo")).reply("It is ", "cold.")
 

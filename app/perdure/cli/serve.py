@@ -68,7 +68,8 @@ def worker_app() -> ASGIApp:
                 await server.runtime()
             except PerdureError as error:
                 await receive()
-                return await send({"type": "lifespan.startup.failed", "message": error.message})
+                await send({"type": "lifespan.startup.failed", "message": error.message})
+                return
         await app(scope, receive, send)
 
     return entry

@@ -46,6 +46,6 @@ def check_options(agent: AgentDefinition, options: Json) -> None:
     if project is not None and "*" not in agent.projects and project not in agent.projects:
         message = (
             f"project: {agent.id!r} does not work on {project!r}. Choose one of its projects "
-            f"({', '.join(agent.projects) or 'none'}), or have its editor add this one to `projects`."
+            f"({', '.join(agent.projects) or 'none'}), or have its editor add this to `projects`."
         )
         raise Forbidden(message, code="project_not_allowed")

@@ -132,7 +132,7 @@ class Streams:
         return opening
 
     async def of_thread(self) -> Batches:
-        """What a reloaded page needs: the live runs from their start, or else where things stand."""
+        """What a reloaded page needs: the live runs from their start, or where things stand."""
         database, last = self._runtime.database, None
         while line := [
             r for r in await database.read(runs.line, self._thread_key) if r.key != last

@@ -65,7 +65,7 @@ def from_row(row: Row) -> Message:
 def branch(
     db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1, floor: int = 0
 ) -> Sequence[Row]:
-    """The last `limit` messages on the way to `head`: from `floor` if it is on it, else the root."""
+    """The last `limit` messages on the way to `head`: from `floor` if on it, else the root."""
     if not head:
         return []
     bounds = {"head": head, "limit": limit, "floor": floor}

@@ -38,9 +38,9 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
 
 def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Submission:
     limit = caller.runtime.settings.max_request_messages
-    if isinstance(body, dict) and isinstance(body.get("messages"), list):
-        if len(body["messages"]) > limit:
-            raise TooLarge(f"messages: a request may hold {limit:,} at most.")
+    sent = body.get("messages") if isinstance(body, dict) else None
+    if isinstance(sent, list) and len(sent) > limit:
+        raise TooLarge(f"messages: a request may hold {limit:,} at most.")
     try:
         given = RunAgentInput.model_validate(body)
     except ValidationError as error:
