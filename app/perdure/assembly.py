@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perdure.capabilities.builtins import builtins
+from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.provider_tools import provider_tools
+from perdure.capabilities.search import tool_search
 from perdure.capabilities.skills import skills
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -23,8 +25,11 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    tool_search,  # Before whatever measures a request, since it takes tools out.
     skills,
     builtins,
+    mcp_servers,
+    connections,
     authorization,
     permissions,
     provider_tools,

@@ -14,9 +14,7 @@ class Shared:
         settings = runtime.settings
         self.pool = Pool(settings)
         self.targets = Targets(runtime.project.root, runtime.environ, settings.mcp_timeout_seconds)
-
-    async def aclose(self) -> None:
-        await self.pool.aclose()
+        runtime.closing.push_async_callback(self.pool.aclose)
 
 
 async def mcp_servers(run: Run) -> Capability | None:

@@ -6,7 +6,7 @@ Nothing here authorises. The loaded set is only names, looked up afresh at each 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 
-from perdure.capabilities.search.budget import cost, is_counted, listed
+from perdure.capabilities.search.budget import cost, is_counted, listed, tokens_of
 from perdure.capabilities.search.index import Indexes
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -74,7 +74,7 @@ class ToolSearch(Capability):
 
     def _over_budget(self, tools: Sequence[Tool]) -> bool:
         budget = self._run.agent.tool_policy.budget
-        return budget is not None and sum(map(cost, filter(is_counted, tools))) > budget
+        return budget is not None and tokens_of(tools) > budget
 
     def _fitted(self, tools: Sequence[Tool], room: int) -> list[Tool]:
         run = self._run

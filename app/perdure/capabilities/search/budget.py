@@ -1,6 +1,6 @@
 """What `tool-policy.budget` counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from perdure.core.tools import Tool
 from perdure.core.values import dumps, estimate_tokens
@@ -15,6 +15,10 @@ def is_counted(tool: Tool) -> bool:
 
 def cost(tool: Tool) -> int:
     return estimate_tokens(dumps([tool.name, tool.description, tool.parameters]))
+
+
+def tokens_of(tools: Iterable[Tool]) -> int:
+    return sum(map(cost, filter(is_counted, tools)))
 
 
 def listed(names: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from perdure.capabilities.execution import Job, run_job, why_unavailable
 from perdure.capabilities.execution.job import MAX_SECONDS
+from perdure.capabilities.search.budget import listed, tokens_of
 from perdure.capabilities.skills import schemas
 from perdure.capabilities.skills.folder import SkillFolder
 from perdure.capabilities.skills.learning import learning_tools
@@ -12,7 +13,7 @@ from perdure.capabilities.skills.library import Library, summary
 from perdure.core.errors import ToolError
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
-from perdure.core.values import Json, dumps, estimate_tokens
+from perdure.core.values import Json, estimate_tokens
 from perdure.runs.capability import Capability
 from perdure.runs.context import Call
 from perdure.runs.run import Run
@@ -91,9 +92,8 @@ class Skills(Capability):
         return ["\n".join(["<skills>", INTRODUCTION, *lines, "</skills>"])]
 
     def _within(self, budget: int, lines: list[str]) -> list[str]:
-        """The tools that the agent names come first."""
-        for tool in self.run.toolbox.named:
-            budget -= estimate_tokens(dumps([tool.name, tool.description, tool.parameters]))
+        """Skills get what the tools leave."""
+        budget -= tokens_of(self.run.toolbox.offered().values())
         kept, dropped = [], []
         for skill_id, line in zip(self.library.skills, lines, strict=True):
             if (cost := estimate_tokens(line)) <= budget:
@@ -102,7 +102,7 @@ class Skills(Capability):
             else:
                 dropped.append(skill_id)
         if dropped:
-            names = ", ".join(dropped[:20]) + (", …" if dropped[20:] else "")
+            names = listed(dropped)
             self.run.warn(f"tool-policy.budget leaves {len(dropped)} skills unlisted: {names}.")
             kept.append(f"{len(dropped)} more are not listed. Give load_skill keywords to search.")
         return kept
