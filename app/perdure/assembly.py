@@ -52,7 +52,10 @@ def load(root: Path) -> Loaded:
 
 
 def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
-    return Runtime(loaded.project, loaded.settings, loaded.environ, database, CAPABILITIES, host)
+    settings = loaded.settings
+    if host.authenticate:  # Then there are many users, and what holds with `auth` on must hold.
+        settings = settings.model_copy(update={"auth": "host"})
+    return Runtime(loaded.project, settings, loaded.environ, database, CAPABILITIES, host)
 
 
 @asynccontextmanager

@@ -1,8 +1,8 @@
 """What a run hands down to its delegates, in their options: its workspace and its restrictions."""
 
 from perdure.core.values import Json
+from perdure.runs import workspaces
 from perdure.runs.run import Run
-from perdure.store.tables import Row
 
 
 def handed_down(run: Run) -> Json:
@@ -11,11 +11,7 @@ def handed_down(run: Run) -> Json:
 
 def workspace_name(run: Run) -> str:
     """A folder in `workspace_dir`, or the absolute path that the terminal gave."""
-    return run.options.get("workspace") or own_workspace_name(run.thread)
-
-
-def own_workspace_name(thread: Row) -> str:
-    return f"{thread.key}-{thread.created_at}"  # A key alone can come again in a new database.
+    return run.options.get("workspace") or workspaces.name_of(run.thread)
 
 
 def denied(run: Run) -> list[str]:

@@ -1,5 +1,7 @@
 """`perdure run`."""
 
+import os
+
 import typer
 
 from perdure import hosting
@@ -15,7 +17,8 @@ async def run_once(agent: str, prompt: str, as_json: bool) -> None:
     for problem in runtime.project.problems:
         if problem.level == "error":
             typer.echo(str(problem), err=True)
-    submission = Submission(agent, LOCAL_USER, [said(prompt)], options={"unattended": True})
+    options = {"unattended": True, "workspace": os.getcwd()}
+    submission = Submission(agent, LOCAL_USER, [said(prompt)], options=options)
     answer = await views.answer(runtime, await runtime.submit(submission))
     del answer["messages"]
     for warning in () if as_json else answer["metadata"].get("warnings", ()):

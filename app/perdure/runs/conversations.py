@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
+from perdure.runs import workspaces
 from perdure.runs.runtime import Runtime
 from perdure.store import messages, runs, threads
 from perdure.store.tables import Row
@@ -59,12 +60,14 @@ def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tupl
 
 
 async def delete(runtime: Runtime, user: User, thread_id: str) -> None:
-    def remove(db: sa.Connection) -> list[int]:
+    def remove(db: sa.Connection) -> tuple[Row, list[int]]:
         thread = threads.get(db, user, thread_id, "own")
         live = [run.key for run in runs.line(db, thread.key)]
         threads.delete(db, thread.key)
-        return live
+        return thread, live
 
-    if live := await runtime.database.write(remove):
+    thread, live = await runtime.database.write(remove)
+    if live:
         runtime.dispatcher.nudge()
         runtime.announce(live)
+    await workspaces.remove(runtime, thread)

@@ -16,7 +16,7 @@ logger = logging.getLogger("perdure")
 
 class Authorization(Capability):
     def __init__(self, run: Run, ids: list[str]) -> None:
-        registered = run.runtime.authorization_policies
+        registered = run.runtime.host.authorization_policies
         for name in ids:
             if name not in registered:
                 raise Forbidden(
