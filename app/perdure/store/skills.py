@@ -103,6 +103,14 @@ def save(
             return row
 
 
-def delete(db: sa.Connection, shelf: Shelf, name: str) -> bool:
+def create(db: sa.Connection, shelf: Shelf, name: str, text: Text, author: str) -> Row:
+    """The same text again is harmless."""
+    row = save(db, shelf, name, text, author)
+    if row.version > 1:  # Judged by the write, so that one of two racing creations loses.
+        raise Conflict(f"There is a skill {name!r} already. Use PUT.", code="skill_exists")
+    return row
+
+
+def delete(db: sa.Connection, shelf: Shelf, name: str) -> None:
     """With all its versions."""
-    return db.execute(skill_versions.delete().where(_on(shelf), _c.name == name)).rowcount > 0
+    db.execute(skill_versions.delete().where(_on(shelf), _c.name == name))
