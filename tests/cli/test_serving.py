@@ -1,0 +1,73 @@
+import json
+import sqlite3
+from contextlib import closing, suppress
+
+import httpx
+import psutil
+
+from tests.support import HttpError, perdure, wait_for
+
+
+def test_dev_has_the_debug_route_and_reloads(project, serve, model):
+    folder = project()
+    server = serve(folder, command="dev")
+
+    assert server.json("GET", "/api/debug/agent") == {"text": "OK"}
+    assert model.requests[0].prompt == "Hello"
+    assert "scripted/test" in server.log
+
+    def new_agent_answers():
+        with suppress(httpx.TransportError):
+            return server.get("/api/debug/agent?agent=poet&input=Rhyme").is_success
+
+    (folder / "agents/poet.md").write_text("Answer in verse.")
+    wait_for(new_agent_answers)
+    assert model.requests[-1].system.startswith("Answer in verse.")
+
+
+def test_serve_runs_workers_on_postgres(project, serve, postgres_url):
+    server = serve(project(), arguments=["--workers", "2"], database_url=postgres_url)
+
+    assert server.generate()["text"] == "OK"
+    assert server.get("/api/debug/agent").status_code == 404
+    wait_for(lambda: server.log.count("startup complete") == 2)
+    workers = psutil.Process(server.process.pid).children()
+    server.terminate()
+    assert psutil.wait_procs(workers, timeout=10)[1] == []
+
+
+def test_serve_says_why_it_cannot_start(project):
+    folder = project()
+    for arguments, settings, cause in [
+        (["--host", "0.0.0.0"], {}, 'set auth = "keys"'),
+        (["--workers", "2"], {}, "SQLite serves one process"),
+        (["--port", "0"], {"database_url": "mysql://db"}, "database_url must be"),
+    ]:
+        done = perdure("serve", folder, *arguments, check=False, **settings)
+        assert done.returncode != 0
+        assert cause in done.stderr
+        assert "Traceback" not in done.stderr
+
+
+def test_run_prints_one_answer_and_leaves_no_files(project, model):
+    folder = project()
+    model.reply("Plain.").reply("As JSON.").reply(HttpError(400, "No such model."))
+
+    plain = perdure("run", "assistant", "Hi", cwd=folder)
+    as_json = perdure("run", "assistant", "Hi", "--json", cwd=folder)
+    failed = perdure("run", "assistant", "Hi", cwd=folder, check=False)
+
+    assert (plain.stdout, plain.stderr) == ("Plain.\n", "")
+    assert json.loads(as_json.stdout)["text"] == "As JSON."
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "No such model" in failed.stderr
+    assert not (folder / ".perdure").exists()
+
+
+def test_migrate_makes_the_tables(project):
+    folder = project()
+
+    perdure("migrate", folder)
+
+    with closing(sqlite3.connect(folder / ".perdure/perdure.db")) as db:
+        assert db.execute("SELECT count(*) FROM runs").fetchone() == (0,)
