@@ -22,6 +22,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("hash"),
     )
     op.create_table(
+        "audit_log",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("audit_log_by_tenant", "audit_log", ["tenant", "key"], unique=False)
+    op.create_table(
         "connections",
         sa.Column("tenant", sa.Text(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
@@ -29,6 +42,14 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "owner", "agent", "name"),
+    )
+    op.create_table(
+        "preferences",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "owner", "agent"),
     )
     op.create_table(
         "replicas",
@@ -68,6 +89,19 @@ def upgrade() -> None:
         unique=True,
     )
     op.create_table(
+        "stored_agents",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("latest", sa.Integer(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("stored_agents_by_id", "stored_agents", ["tenant", "id"], unique=True)
+    op.create_table(
         "threads",
         sa.Column("key", KEY, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -75,6 +109,7 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("pinned", sa.Integer(), nullable=True),
         sa.Column("parent", KEY, nullable=True),
         sa.Column("head", sa.Integer(), nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
@@ -96,6 +131,24 @@ def upgrade() -> None:
         unique=False,
         postgresql_where=sa.text("parent IS NOT NULL"),
         sqlite_where=sa.text("parent IS NOT NULL"),
+    )
+    op.create_table(
+        "agent_grants",
+        sa.Column("agent_key", KEY, nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["agent_key"], ["stored_agents.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("agent_key", "person"),
+    )
+    op.create_table(
+        "agent_versions",
+        sa.Column("agent_key", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["agent_key"], ["stored_agents.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("agent_key", "number"),
     )
     op.create_table(
         "interrupts",
@@ -168,6 +221,7 @@ def upgrade() -> None:
         sa.Column("enqueued", sa.Boolean(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("cancelling", sa.Boolean(), nullable=False),
+        sa.Column("tailored", sa.Boolean(), nullable=False),
         sa.Column("options", sa.Text(), nullable=False),
         sa.Column("input", sa.Text(), nullable=True),
         sa.Column("start_head", sa.Integer(), nullable=True),
@@ -197,6 +251,15 @@ def upgrade() -> None:
         postgresql_where=sa.text("status = 'running'"),
         sqlite_where=sa.text("status = 'running'"),
     )
+    op.create_table(
+        "thread_grants",
+        sa.Column("thread_key", KEY, nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["thread_key"], ["threads.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("thread_key", "person"),
+    )
+    op.create_index("thread_grants_by_person", "thread_grants", ["person"], unique=False)
     op.create_table(
         "checkpoints",
         sa.Column("run_key", KEY, nullable=False),

@@ -8,12 +8,13 @@ import sqlalchemy as sa
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict
+from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.values import Json, dumps, now_ms
 from perdure.runs import resume
 from perdure.runs.placement import Placement, place
 from perdure.runs.submission import Submission
-from perdure.store import interrupts, log, messages, runs, threads
+from perdure.store import audit, interrupts, log, messages, runs, threads
 from perdure.store.log import Entry
 from perdure.store.tables import Row
 
@@ -84,6 +85,9 @@ def admit(
     )
     if run is None:
         raise AlreadySubmitted(submission.run_id)
+    if submission.user != LOCAL_USER:  # Where there is one user, the list of runs tells it all.
+        where = {"agent": agent.id, "version": agent.version, "threadId": thread.id}
+        audit.record(db, submission.user, "run.start", run.id, **where)
     resume.store_answers(db, run, answers)
     if submission.also:
         submission.also(db, run)

@@ -8,7 +8,7 @@ from perdure.core.errors import InvalidResume
 from perdure.core.values import Json, now_ms
 from perdure.runs.gate import schema_errors
 from perdure.runs.submission import Submission
-from perdure.store import interrupts
+from perdure.store import audit, interrupts, runs
 from perdure.store.tables import Row
 
 
@@ -58,3 +58,14 @@ def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json
         if row.status == "open":
             given = {"status": entry["status"], "payload": entry.get("payload")}
             interrupts.answer(db, row.key, **given, answered_by=run.owner, resumed_by=run.key)
+            action = f"approval.{_verdict(row, entry)}"
+            about = {"agent": run.agent, "runId": run.id, "question": row.body.get("message")}
+            audit.record(db, runs.owner_of(run), action, row.id, **about)
+
+
+def _verdict(interrupt: Row, entry: Json) -> str:
+    if entry["status"] != "resolved":
+        return "dismiss"
+    if "approved" not in interrupt.body.get("responseSchema", {}).get("required", ()):
+        return "answer"
+    return "approve" if entry["payload"]["approved"] else "deny"

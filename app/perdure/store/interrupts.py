@@ -9,7 +9,7 @@ from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import Row, insert, interrupts, runs, threads
-from perdure.store.threads import Level, reachable
+from perdure.store.threads import Level, reach, reachable
 
 _open = sa.text("interrupts.status = 'open'")
 _DESCRIBED = (
@@ -25,8 +25,7 @@ def add(db: sa.Connection, rows: list[Json]) -> None:
 
 
 def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> Row:
-    query = _DESCRIBED.where(interrupts.c.id == interrupt_id, reachable(user, level))
-    row = db.execute(query).first()
+    row = reach(db, _DESCRIBED.where(interrupts.c.id == interrupt_id), user, level)
     if row is None:
         raise NotFound(f"There is no approval {interrupt_id!r}.", code="approval_not_found")
     return row

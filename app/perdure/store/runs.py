@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import now_ms
+from perdure.store import preferences
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import ACTIVE, Row, insert, runs, threads
-from perdure.store.threads import Level, reachable
+from perdure.store.threads import Level, reach, reachable
 
 # As text, because a bound value would hide the partial index from the planner.
 active = sa.text(f"runs.{ACTIVE}")
@@ -31,6 +32,10 @@ _LINE = (
     .where(runs.c.thread_key == sa.bindparam("thread"), active)
     .order_by(runs.c.status.desc(), runs.c.background, runs.c.key)
 )
+# Asked within the INSERT, so that a run without preferences makes no query for them.
+_TAILORED = sa.exists().where(
+    preferences.applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent")))
+)
 
 
 def owner_of(run: Row) -> User:
@@ -39,7 +44,7 @@ def owner_of(run: Row) -> User:
 
 def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> Row:
     query = _DESCRIBED.where(runs.c.tenant == user.tenant, runs.c.id == run_id)
-    row = db.execute(query.where(reachable(user, level))).first()
+    row = reach(db, query, user, level)
     if row is None:
         raise NotFound(f"There is no run {run_id!r}.", code="run_not_found")
     return row
@@ -58,6 +63,11 @@ def line(db: sa.Connection, thread_key: int) -> Sequence[Row]:
     return db.execute(_LINE, {"thread": thread_key}).all()
 
 
+def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Row]:
+    filters = (runs.c[name] == value for name, value in equal.items())
+    return db.execute(runs.select().where(active, runs.c.tenant == tenant, *filters)).all()
+
+
 def latest(db: sa.Connection, thread_key: int) -> Row | None:
     query = _DESCRIBED.where(runs.c.thread_key == thread_key).order_by(runs.c.key.desc())
     return db.execute(query.limit(1)).first()
@@ -73,7 +83,8 @@ def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) 
 def create(db: sa.Connection, user: User, **values: object) -> Row | None:
     """None if the id is taken."""
     values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
-    query = insert(db, runs).on_conflict_do_nothing().returning(runs)
+    values |= {f"by_{name}": values[name] for name in ("tenant", "owner", "agent")}
+    query = insert(db, runs).values(tailored=_TAILORED).on_conflict_do_nothing().returning(runs)
     return db.execute(query, {"created_at": now_ms(), **values}).first()
 
 

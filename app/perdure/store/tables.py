@@ -80,6 +80,7 @@ threads = sa.Table(
     required("owner"),
     required("agent"),
     required("title", default=""),
+    sa.Column("pinned", sa.Integer),  # A stored agent's version, in place of its latest.
     part_of("threads", "parent", nullable=True),  # Set on a delegate's thread.
     required("head", sa.Integer, default=0),  # The `seq` of the current branch's last message.
     required("size", sa.Integer, default=0),
@@ -92,6 +93,15 @@ threads = sa.Table(
     sa.Index("threads_by_owner", "tenant", "owner", "updated_at"),
     partial_index("threads_by_parent", "parent", where="parent IS NOT NULL"),
     sqlite_autoincrement=True,
+)
+
+thread_grants = sa.Table(
+    "thread_grants",
+    metadata,
+    part_of("threads", "thread_key", primary_key=True),
+    required("person", primary_key=True),
+    required("level", sa.Text),
+    sa.Index("thread_grants_by_person", "person"),
 )
 
 messages = sa.Table(
@@ -132,6 +142,7 @@ runs = sa.Table(
     required("enqueued", sa.Boolean, default=False),
     required("crashes", sa.Integer, default=0),
     required("cancelling", sa.Boolean, default=False),
+    required("tailored", sa.Boolean, default=False),  # Whether it has preferences to look up.
     required("options", JsonText),
     sa.Column("input", JsonText),  # Until it starts.
     sa.Column("start_head", sa.Integer),  # The thread's head once the input had joined it.

@@ -1,14 +1,15 @@
 """Threads, and who may reach them."""
 
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from perdure.core.errors import NotFound
+from perdure.core.errors import Forbidden, NotFound
 from perdure.core.identity import User
 from perdure.core.values import now_ms
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Row, insert, run_events, runs, threads
+from perdure.store.tables import Row, insert, run_events, runs, thread_grants, threads
 
 Level = Literal["view", "contribute", "own"]
 
@@ -16,14 +17,34 @@ _LOCKED = sa.select(threads).with_for_update(key_share=True)
 _LOCK_BY_KEY = _LOCKED.where(threads.c.key == sa.bindparam("key"))
 
 
+@lru_cache(maxsize=1024)
 def reachable(user: User, level: Level) -> sa.ColumnElement[bool]:
     in_tenant = threads.c.tenant == user.tenant
-    return in_tenant if user.admin else in_tenant & (threads.c.owner == user.id)
+    if user.admin:
+        return in_tenant
+    mine = threads.c.owner == user.id
+    if level == "own":
+        return in_tenant & mine
+    shared = sa.select(thread_grants.c.thread_key).where(thread_grants.c.person == user.id)
+    if level == "contribute":
+        shared = shared.where(thread_grants.c.level == level)
+    return in_tenant & (mine | threads.c.key.in_(shared))
+
+
+def reach(
+    db: sa.Connection, query: sa.Select[*tuple[Any, ...]], user: User, level: Level
+) -> Row | None:
+    """The row of a query that joins its thread. None if this person may not even see it."""
+    row = db.execute(query.where(reachable(user, level))).first()
+    if row is None and level != "view" and reach(db, query, user, "view"):
+        who = "its owner or an admin" if level == "own" else "someone who may contribute"
+        raise Forbidden(f"This thread is shared with you, but only {who} can do that.")
+    return row
 
 
 def get(db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool = False) -> Row:
     query = _LOCKED if lock else sa.select(threads)
-    row = db.execute(query.where(threads.c.id == thread_id, reachable(user, level))).first()
+    row = reach(db, query.where(threads.c.id == thread_id), user, level)
     if row is None:
         raise NotFound(f"There is no thread {thread_id!r}.", code="thread_not_found")
     return row

@@ -1,0 +1,140 @@
+"""Agents that people store, their versions, and who may use or edit them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict
+from perdure.core.identity import User
+from perdure.core.values import Json, now_ms
+from perdure.store import audit, preferences
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import (
+    JsonText,
+    Millis,
+    Row,
+    insert,
+    key,
+    metadata,
+    part_of,
+    required,
+    threads,
+)
+
+MAX_AGENTS = 200  # Of one creator.
+
+Level = Literal["use", "edit", "own"]
+LEVELS: tuple[Level, ...] = ("use", "edit", "own")
+
+stored_agents = sa.Table(
+    "stored_agents",
+    metadata,
+    key(),
+    required("tenant"),
+    required("id"),
+    required("owner"),
+    required("latest", sa.Integer, default=0),
+    # Secrets, files and memories go by an agent's id, so a deleted one's stays its creator's.
+    required("deleted", sa.Boolean, default=False),
+    required("summary", JsonText),  # Of the latest version, so that a list parses nothing.
+    sa.Index("stored_agents_by_id", "tenant", "id", unique=True),
+    sqlite_autoincrement=True,
+)
+
+agent_versions = sa.Table(
+    "agent_versions",
+    metadata,
+    part_of("stored_agents", "agent_key", primary_key=True),
+    required("number", sa.Integer, primary_key=True, autoincrement=False),
+    required("definition"),
+    required("author"),
+    required("created_at", Millis),
+)
+
+agent_grants = sa.Table(
+    "agent_grants",
+    metadata,
+    part_of("stored_agents", "agent_key", primary_key=True),
+    required("person", primary_key=True),
+    required("level", sa.Text),
+)
+_agent, _version, _grant = stored_agents.c, agent_versions.c, agent_grants.c
+
+
+def _reachable(user: User) -> sa.Select[*tuple[object, ...]]:
+    granted = sa.select(_grant.level).where(
+        _grant.agent_key == _agent.key, _grant.person == user.id
+    )
+    owns = sa.true() if user.admin else _agent.owner == user.id
+    level = sa.case((owns, "own"), else_=granted.scalar_subquery())
+    return sa.select(stored_agents, level.label("level")).where(
+        _agent.tenant == user.tenant, ~_agent.deleted, level.is_not(None)
+    )
+
+
+def find(db: sa.Connection, user: User, agent_id: str, lock: bool = False) -> Row | None:
+    """With this person's `level`. None if they may not even use it."""
+    query = _reachable(user).where(_agent.id == agent_id)
+    return db.execute(query.with_for_update(of=stored_agents) if lock else query).first()
+
+
+def listing(db: sa.Connection, user: User) -> Sequence[Row]:
+    return db.execute(_reachable(user)).all()
+
+
+def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Json) -> int:
+    mine = (_agent.tenant == user.tenant) & (_agent.owner == user.id)
+    if (db.scalar(sa.select(sa.func.count()).where(mine, ~_agent.deleted)) or 0) >= MAX_AGENTS:
+        raise Conflict(f"You have {MAX_AGENTS} agents. Delete one first.", code="too_many_agents")
+    known = sa.exists().where(_agent.tenant == user.tenant, _agent.id == agent_id)
+    used = sa.exists().where(threads.c.tenant == user.tenant, threads.c.agent == agent_id)
+    if not user.admin and db.scalar(sa.select(used & ~known)):  # A file agent had it once.
+        raise id_taken(agent_id)
+    add = insert(db, stored_agents).values(
+        tenant=user.tenant, id=agent_id, owner=user.id, summary=summary
+    )
+    revive = add.on_conflict_do_update(
+        index_elements=["tenant", "id"], set_={"deleted": False}, where=mine & _agent.deleted
+    )
+    if (agent := db.execute(revive.returning(stored_agents)).first()) is None:
+        raise id_taken(agent_id)
+    return add_version(db, user, agent, text, summary, "agent.create")
+
+
+def id_taken(agent_id: str) -> Conflict:
+    return Conflict(f"id: {agent_id!r} is taken. Choose another.", code="agent_id_taken")
+
+
+def add_version(
+    db: sa.Connection, user: User, agent: Row, text: str, summary: Json, action: str
+) -> int:
+    """The caller holds the agent's lock."""
+    number: int = agent.latest + 1
+    made = {"definition": text, "author": user.id, "created_at": now_ms()}
+    db.execute(agent_versions.insert().values(agent_key=agent.key, number=number, **made))
+    _update(db, agent, latest=number, summary=summary)
+    audit.record(db, user, action, agent.id, version=str(number))
+    return number
+
+
+def version(db: sa.Connection, agent_key: int, number: int) -> Row | None:
+    query = agent_versions.select().where(_version.agent_key == agent_key)
+    return db.execute(query.where(_version.number == number)).first()
+
+
+def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page:
+    query = sa.select(_version.number, _version.author, _version.created_at)
+    return paging.fetch(db, query.where(_version.agent_key == agent_key), _version.number)
+
+
+def delete(db: sa.Connection, user: User, agent: Row) -> None:
+    _update(db, agent, deleted=True, summary={})
+    for table in (agent_versions, agent_grants):
+        db.execute(table.delete().where(table.c.agent_key == agent.key))
+    preferences.remove_overlays(db, user.tenant, agent.id)
+    audit.record(db, user, "agent.delete", agent.id)
+
+
+def _update(db: sa.Connection, agent: Row, **values: object) -> None:
+    db.execute(stored_agents.update().where(_agent.key == agent.key).values(values))

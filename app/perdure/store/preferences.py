@@ -1,0 +1,87 @@
+"""What people add to agents and take from them: instruction overlays, and tools switched off."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Forbidden, TooLarge
+from perdure.core.identity import User
+from perdure.core.values import Json
+from perdure.store import audit
+from perdure.store.tables import JsonText, insert, metadata, required
+
+MAX_OVERLAY_CHARACTERS = 20_000
+ALL = ""  # As an owner, the whole tenant. As an agent, every one.
+
+Scope = Literal["user", "tenant"]
+
+preferences = sa.Table(
+    "preferences",
+    metadata,
+    required("tenant", primary_key=True),
+    required("owner", primary_key=True),
+    required("agent", primary_key=True),
+    required("body", JsonText),  # {instructions}, or {tools, categories} for every agent.
+)
+_c = preferences.c
+
+
+def applying(tenant: Any, owner: Any, agent: Any) -> sa.ColumnElement[bool]:
+    """The rows that bear on a person's run of an agent."""
+    every = sa.literal_column("''")
+    return (_c.tenant == tenant) & _c.owner.in_([every, owner]) & _c.agent.in_([every, agent])
+
+
+def for_run(db: sa.Connection, user: User, agent: str) -> Sequence[tuple[Scope, Json]]:
+    """The tenant's first."""
+    query = preferences.select().where(applying(user.tenant, user.id, agent)).order_by(_c.owner)
+    return [("user" if row.owner else "tenant", row.body) for row in db.execute(query)]
+
+
+def overlay(db: sa.Connection, user: User, agent: str, scope: Scope) -> str:
+    owner = user.id if scope == "user" else ALL
+    return str(_get(db, user.tenant, owner, agent).get("instructions", ""))
+
+
+def set_overlay(db: sa.Connection, user: User, agent: str, scope: Scope, text: str) -> None:
+    """No text removes it. The caller has checked that this person may use the agent."""
+    if scope == "tenant" and not user.admin:
+        raise Forbidden("Only an admin may change the tenant's overlay.")
+    if len(text) > MAX_OVERLAY_CHARACTERS:
+        raise TooLarge(f"instructions: over the limit of {MAX_OVERLAY_CHARACTERS:,} characters.")
+    body = {"instructions": text} if text.strip() else {}
+    _put(db, user.tenant, user.id if scope == "user" else ALL, agent, body)
+    audit.record(db, user, "overlay.change" if body else "overlay.delete", agent, scope=scope)
+
+
+def remove_overlays(db: sa.Connection, tenant: str, agent: str) -> None:
+    db.execute(preferences.delete().where(_c.tenant == tenant, _c.agent == agent))
+
+
+def switched_off(db: sa.Connection, user: User) -> Json:
+    return {"tools": [], "categories": []} | _get(db, user.tenant, user.id, ALL)
+
+
+def switch_off(db: sa.Connection, user: User, tools: list[str], categories: list[str]) -> None:
+    body = {"tools": tools, "categories": categories}
+    _put(db, user.tenant, user.id, ALL, body if tools or categories else {})
+    audit.record(db, user, "tools.switch", user.id, **body)
+
+
+def _at(tenant: str, owner: str, agent: str) -> sa.ColumnElement[bool]:
+    return (_c.tenant == tenant) & (_c.owner == owner) & (_c.agent == agent)
+
+
+def _get(db: sa.Connection, tenant: str, owner: str, agent: str) -> Json:
+    return db.scalar(sa.select(_c.body).where(_at(tenant, owner, agent))) or {}
+
+
+def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Json) -> None:
+    if not body:
+        db.execute(preferences.delete().where(_at(tenant, owner, agent)))
+        return
+    add = insert(db, preferences).values(tenant=tenant, owner=owner, agent=agent, body=body)
+    db.execute(
+        add.on_conflict_do_update(index_elements=preferences.primary_key, set_={"body": body})
+    )
