@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from perdure.core.errors import AgentNotFound, PerdureError, RunFailed, ToolError
     from perdure.core.function_tool import tool
-    from perdure.core.identity import User
+    from perdure.core.identity import AuthorizationRequest, User
     from perdure.core.result import Result
     from perdure.core.tools import ToolContext
     from perdure.sdk import Agent, generate, get_agent
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "AgentNotFound",
+    "AuthorizationRequest",
     "PerdureError",
     "Result",
     "RunFailed",
@@ -33,6 +34,7 @@ __all__ = [
 _HOMES = {
     "Agent": "sdk",
     "AgentNotFound": "core.errors",
+    "AuthorizationRequest": "core.identity",
     "PerdureError": "core.errors",
     "Result": "core.result",
     "RunFailed": "core.errors",
