@@ -9,6 +9,7 @@ from pathlib import Path
 from perdure.capabilities.builtins import builtins
 from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.permissions import authorization, permissions
+from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.search import tool_search
 from perdure.capabilities.skills import skills
@@ -26,6 +27,7 @@ logger = logging.getLogger("perdure")
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
     tool_search,  # Before whatever measures a request, since it takes tools out.
+    preferences,
     skills,
     builtins,
     mcp_servers,

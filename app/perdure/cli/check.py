@@ -49,21 +49,13 @@ def _load(root: Path) -> Project:
 
 
 def _describe(agent: AgentDefinition, project: Project) -> Json:
-    """`tools` and `skills` are lists as the agent declares them; "all" is spelled out."""
-    tools = [*agent.named_tools, *(tool.name for tool in agent.inline_tools)]
-    if agent.all_tools:
-        resolved = (project.resolve_tool(agent.id, name) for name in agent.blocked_tools)
-        tools = sorted(project.visible_tools(agent.id).keys() - {t.name for t in resolved if t})
-    skills = agent.skills or []
-    if agent.skills is None or agent.skills is True:
-        skills = sorted(project.visible_skills(agent.id))
     return {
         "id": agent.id,
         "name": agent.name or agent.id,
         "description": agent.description,
         "model": agent.model,
-        "tools": tools,
-        "skills": skills,
+        "tools": project.tool_names(agent),
+        "skills": project.skill_names(agent),
     }
 
 

@@ -32,6 +32,9 @@ class Catalog(Generic[T]):
             self._views.setdefault(owner, ChainMap({}, self.unowned))[item_id] = item
             self._short_names[owner, short_name] = item
 
+    def owns_any(self, agent_id: str) -> bool:
+        return agent_id in self._views
+
     def visible(self, agent_id: str) -> Mapping[str, T]:
         return self._views.get(agent_id, self.unowned)
 
@@ -73,3 +76,20 @@ class Project:
 
     def resolve_skill(self, agent_id: str, name: str) -> Skill | None:
         return self.skill_catalog.resolve(agent_id, name)
+
+    def tool_names(self, agent: AgentDefinition) -> list[str]:
+        """As the agent declares them; "all" is spelled out."""
+        if not agent.all_tools:
+            return [*agent.named_tools, *(tool.name for tool in agent.inline_tools)]
+        blocked = (self.resolve_tool(agent.id, name) for name in agent.blocked_tools)
+        return sorted(self.visible_tools(agent.id).keys() - {t.name for t in blocked if t})
+
+    def skill_names(self, agent: AgentDefinition) -> list[str]:
+        if agent.skills is None or agent.skills is True:
+            return sorted(self.visible_skills(agent.id))
+        return agent.skills or []
+
+    def reserves(self, agent_id: str) -> bool:
+        """An agent whose file is broken still owns its tools and skills, and so its id."""
+        owns = self.tool_catalog.owns_any(agent_id) or self.skill_catalog.owns_any(agent_id)
+        return owns or agent_id in self.agents

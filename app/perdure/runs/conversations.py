@@ -10,7 +10,7 @@ from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
 from perdure.runs import workspaces
 from perdure.runs.runtime import Runtime
-from perdure.store import messages, runs, threads
+from perdure.store import audit, messages, runs, threads
 from perdure.store.tables import Row
 
 
@@ -20,6 +20,7 @@ def describe(thread: Row) -> Json:
         "agent": thread.agent,
         "title": thread.title,
         "user": thread.owner,
+        "pinnedVersion": thread.pinned and str(thread.pinned),
         "waiting": bool(thread.waiting),
         "createdAt": iso_time(thread.created_at),
         "updatedAt": iso_time(thread.updated_at),
@@ -36,7 +37,7 @@ def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, 
         named = versions[-1]
         head = named.seq if named.digest else messages.end_of_turn(db, source.key, named)
     branch = messages.branch(db, source.key, head)
-    copied = {"agent": source.agent, "title": source.title, "state": source.state}
+    copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
     thread = threads.create(db, user, new_id, **copied, head=len(branch), size=len(branch))
     if thread is None:
         raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
@@ -64,6 +65,7 @@ async def delete(runtime: Runtime, user: User, thread_id: str) -> None:
         thread = threads.get(db, user, thread_id, "own")
         live = [run.key for run in runs.line(db, thread.key)]
         threads.delete(db, thread.key)
+        audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
         return thread, live
 
     thread, live = await runtime.database.write(remove)

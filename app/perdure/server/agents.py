@@ -6,9 +6,9 @@ from ag_ui.core import InputContent
 from fastapi import Request, Response
 from pydantic import field_validator
 
-from perdure.core.agent import AgentDefinition, json_schema_of
+from perdure.core.agent import json_schema_of
 from perdure.core.values import Json, new_id
-from perdure.runs import views
+from perdure.runs import profiles, views
 from perdure.runs.inputs import Choices, said
 from perdure.runs.submission import Submission
 from perdure.server.routing import EVENT_STREAM, Body, Caller, accepted, api, base_url
@@ -66,28 +66,15 @@ class Generate(Choices, Body):
         )
 
 
-def describe(agent: AgentDefinition, default_model: str) -> Json:
-    return {
-        "id": agent.id,
-        "name": agent.name or agent.id,
-        "description": agent.description,
-        "model": agent.model or default_model,
-        "allowedModels": agent.allowed_models,
-        "version": agent.version,
-        "metadata": agent.metadata,
-    }
-
-
 @router.get("/agents")
 async def list_agents(caller: Caller) -> Response:
-    agents, model = await caller.runtime.agents.listing(caller.user), caller.runtime.settings.model
-    return JsonResponse({"items": [describe(agent, model) for agent in agents], "nextCursor": None})
+    items = await profiles.listing(caller.runtime, caller.user)
+    return JsonResponse({"items": items, "nextCursor": None})
 
 
 @router.get("/agents/{agent}")
 async def get_agent(caller: Caller, agent: str) -> Response:
-    found = await caller.runtime.agents.get(caller.user, agent)
-    return JsonResponse(describe(found, caller.runtime.settings.model))
+    return JsonResponse(await profiles.profile(caller.runtime, caller.user, agent))
 
 
 @router.post("/agents/{agent}/ag-ui", responses=EVENT_STREAM, openapi_extra=RUN_AGENT_INPUT)

@@ -18,7 +18,17 @@ from perdure.core.errors import PerdureError
 from perdure.core.identity import AuthorizationPolicy, User
 from perdure.runs.runtime import Host
 from perdure.sdk import Agent
-from perdure.server import agents, approvals, health, runs, skills, threads
+from perdure.server import (
+    agents,
+    approvals,
+    health,
+    people,
+    runs,
+    sharing,
+    skills,
+    stored_agents,
+    threads,
+)
 from perdure.server.routing import EVENT_STREAM
 from perdure.web import agui
 from perdure.web.problems import problem
@@ -29,6 +39,9 @@ ROUTERS = [
     runs.router,
     threads.router,
     approvals.router,
+    stored_agents.router,
+    sharing.router,
+    people.router,
     skills.router,
     health.router,
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from perdure.core.values import Json
@@ -43,6 +43,7 @@ async def _paging(cursor: str | None = None, limit: int = Query(50, ge=1, le=500
 
 
 Caller = Annotated[callers.Caller, Depends(_caller)]
+Version = Annotated[str, Field(coerce_numbers_to_str=True)]
 Paged = Annotated[Paging, Depends(_paging)]
 
 

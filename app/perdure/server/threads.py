@@ -50,7 +50,8 @@ async def list_threads(caller: Caller, paging: Paged, agent: str | None = None) 
 @router.get("/threads/{thread}")
 async def get_thread(caller: Caller, thread: str) -> Response:
     row = await caller.runtime.database.read(threads.get, caller.user, thread, "view")
-    return JsonResponse(conversations.describe(row) | {"state": row.state or {}})
+    level = await caller.runtime.database.read(threads.level_of, caller.user, row)
+    return JsonResponse(conversations.describe(row) | {"state": row.state or {}, "level": level})
 
 
 @router.delete("/threads/{thread}", status_code=204)

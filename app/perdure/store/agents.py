@@ -88,7 +88,7 @@ def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Jso
     if (db.scalar(sa.select(sa.func.count()).where(mine, ~_agent.deleted)) or 0) >= MAX_AGENTS:
         raise Conflict(f"You have {MAX_AGENTS} agents. Delete one first.", code="too_many_agents")
     known = sa.exists().where(_agent.tenant == user.tenant, _agent.id == agent_id)
-    used = sa.exists().where(threads.c.tenant == user.tenant, threads.c.agent == agent_id)
+    used = sa.exists().where(_threads_of(user, agent_id))
     if not user.admin and db.scalar(sa.select(used & ~known)):  # A file agent had it once.
         raise id_taken(agent_id)
     add = insert(db, stored_agents).values(
@@ -128,10 +128,21 @@ def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page:
     return paging.fetch(db, query.where(_version.agent_key == agent_key), _version.number)
 
 
+def pin(db: sa.Connection, user: User, agent_id: str, thread_id: str) -> int | None:
+    thread = _threads_of(user, agent_id) & (threads.c.id == thread_id)
+    return db.scalar(sa.select(threads.c.pinned).where(thread))
+
+
+def _threads_of(user: User, agent_id: str) -> sa.ColumnElement[bool]:
+    return (threads.c.tenant == user.tenant) & (threads.c.agent == agent_id)
+
+
 def delete(db: sa.Connection, user: User, agent: Row) -> None:
     _update(db, agent, deleted=True, summary={})
     for table in (agent_versions, agent_grants):
         db.execute(table.delete().where(table.c.agent_key == agent.key))
+    pinned = _threads_of(user, agent.id) & threads.c.pinned.is_not(None)
+    db.execute(threads.update().where(pinned).values(pinned=None))
     preferences.remove_overlays(db, user.tenant, agent.id)
     audit.record(db, user, "agent.delete", agent.id)
 

@@ -50,6 +50,14 @@ def get(db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool 
     return row
 
 
+def level_of(db: sa.Connection, user: User, thread: Row) -> Level:
+    """For a person who has reached it."""
+    if user.admin or thread.owner == user.id:
+        return "own"
+    query = sa.select(threads.c.key).where(threads.c.key == thread.key)
+    return "contribute" if db.scalar(query.where(reachable(user, "contribute"))) else "view"
+
+
 def by_key(db: sa.Connection, key: int) -> Row | None:
     return db.execute(sa.select(threads).where(threads.c.key == key)).first()
 

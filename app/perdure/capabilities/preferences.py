@@ -1,0 +1,45 @@
+"""A run's instruction overlays, and the tools that its person has switched off."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+from perdure.runs.capability import Capability
+from perdure.runs.run import Run
+from perdure.store.preferences import Scope, for_run
+
+HEADINGS = {
+    "tenant": "Further instructions, from the admin of this organisation:",
+    "user": "Further instructions, from this user. Where they conflict, those above prevail:",
+}
+
+
+class Preferences(Capability):
+    def __init__(self, run: Run, rows: Sequence[tuple[Scope, Json]]) -> None:
+        self._run = run
+        self._overlays = [
+            f"{HEADINGS[scope]}\n{body['instructions']}"
+            for scope, body in rows
+            if "instructions" in body
+        ]
+        self._written = {name for _, body in rows for name in body.get("tools", ())}
+        self._categories = {name for _, body in rows for name in body.get("categories", ())}
+
+    def sections(self) -> Iterable[str]:
+        return self._overlays
+
+    @cached_property
+    def _names(self) -> set[str]:
+        meant = map(self._run.toolbox.resolve, self._written)
+        return self._written | {tool.name for tool in meant if tool}
+
+    def admits(self, tool: Tool) -> bool:
+        named = not self._names.isdisjoint((tool.name, *tool.aliases))
+        return not named and tool.category not in self._categories
+
+
+async def preferences(run: Run) -> Capability | None:
+    if not run.row.tailored:
+        return None
+    return Preferences(run, await run.runtime.database.read(for_run, run.user, run.agent.id))

@@ -1,0 +1,83 @@
+"""The caller, their preferences, and the tenant's audit log."""
+
+from typing import Annotated
+
+from fastapi import Response
+from pydantic import Field
+
+from perdure.server.routing import Body, Caller, Paged, api, listed
+from perdure.store import audit, preferences
+from perdure.store.preferences import Scope
+from perdure.web.problems import JsonResponse
+
+router = api("people")
+
+Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=256)]], Field(max_length=1000)]
+
+
+class SwitchedOff(Body):
+    tools: Names = Field([])
+    categories: Names = Field([])
+
+
+class Overlay(Body):
+    instructions: str
+
+
+@router.get("/me")
+async def get_me(caller: Caller) -> Response:
+    user, auth = caller.user, caller.runtime.settings.auth
+    return JsonResponse({"id": user.id, "tenant": user.tenant, "admin": user.admin, "auth": auth})
+
+
+@router.get("/me/disabled-tools")
+async def get_disabled_tools(caller: Caller) -> Response:
+    return JsonResponse(await caller.runtime.database.read(preferences.switched_off, caller.user))
+
+
+@router.put("/me/disabled-tools")
+async def set_disabled_tools(caller: Caller, body: SwitchedOff) -> Response:
+    """Switch these off for the caller's own runs, of every agent, and all others back on."""
+    database = caller.runtime.database
+    await database.write(preferences.switch_off, caller.user, body.tools, body.categories)
+    return JsonResponse(body.model_dump())
+
+
+@router.get("/agents/{agent}/overlays/{scope}")
+async def get_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
+    await caller.runtime.agents.level(caller.user, agent)
+    text = await caller.runtime.database.read(preferences.overlay, caller.user, agent, scope)
+    return JsonResponse({"instructions": text})
+
+
+@router.put("/agents/{agent}/overlays/{scope}")
+async def set_overlay(caller: Caller, agent: str, scope: Scope, body: Overlay) -> Response:
+    """Instructions that follow the agent's own, for the caller or for the whole tenant."""
+    await _write_overlay(caller, agent, scope, body.instructions)
+    return JsonResponse(body.model_dump())
+
+
+@router.delete("/agents/{agent}/overlays/{scope}", status_code=204)
+async def delete_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
+    await _write_overlay(caller, agent, scope, "")
+    return Response(status_code=204)
+
+
+async def _write_overlay(caller: Caller, agent: str, scope: Scope, text: str) -> None:
+    await caller.runtime.agents.level(caller.user, agent)
+    await caller.runtime.database.write(preferences.set_overlay, caller.user, agent, scope, text)
+
+
+@router.get("/audit")
+async def list_audit_entries(
+    caller: Caller,
+    paging: Paged,
+    user: str | None = None,
+    action: str | None = None,
+    target: str | None = None,
+) -> Response:
+    """For an admin, newest first."""
+    page = await caller.runtime.database.read(
+        audit.listing, caller.user, paging, actor=user, action=action, target=target
+    )
+    return listed(page, audit.describe)
