@@ -226,7 +226,7 @@ def test_an_inbox_message_joins_the_live_run(bank, host, model, agui_check, data
     assert [run["id"] for run in server.json("GET", "/api/runs")["items"]] == [chat.run_id]
     # The id that the sender was given leads to the run that answered.
     assert server.wait_for_run(posted["runId"])["text"] == "Paid, in euros."
-    assert follower.finish().text == "Paid, in euros."
+    assert follower.finish() == server.events(chat.run_id)
 
 
 def test_an_inbox_message_is_answered_during_the_last_step_or_on_an_idle_thread(bank, host, model):

@@ -58,6 +58,9 @@ def admit(
     answering = any(row.status == "open" for row, _ in answers)
     if answers and not answering and not placement.new:
         _rejoin_taker(db, answers[0][0])
+    resolves = answering and any(entry["status"] == "resolved" for _, entry in answers)
+    if resolves and placement.anchor != thread.head:  # It must reach the call that it is for.
+        placement = place(db, thread, placement.new)
     may_leave_open = submission.resume_in_part or submission.background or submission.inbox
     if thread.waiting and placement.anchor == thread.head and not may_leave_open:
         resume.require_all(db, thread, answers)
@@ -67,7 +70,7 @@ def admit(
     if line and policy == "reject":
         raise Conflict(f"The thread is busy with the run {line[0].id!r}.", code="thread_busy")
     at_once = not line and not submission.background
-    resumed = thread.waiting if thread.waiting and not placement.has_user_message else {}
+    inherited = {} if placement.has_user_message else resume.options_of_turn(db, thread, answers)
     run = runs.create(
         db,
         submission.user,
@@ -80,7 +83,7 @@ def admit(
         background=submission.background,
         inbox=submission.inbox,
         executor=None if submission.background else executor,
-        options=resumed.get("options", {}) | submission.options,
+        options=inherited | submission.options,
         input=[messages.to_body(message) for message in placement.deciding],
     )
     if run is None:

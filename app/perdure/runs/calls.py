@@ -20,6 +20,7 @@ from perdure.runs.run import Run
 logger = logging.getLogger("perdure")
 
 UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before trying again."
+CAUGHT = "The server stopped while this call was running."
 
 
 async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
@@ -34,14 +35,16 @@ async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
             interrupts += await _execute_all(together)
             together = []
         if asked.id in run.checkpoint.started and (tool is None or tool.effect == "write"):
-            _record_unknown(run, asked, "The server stopped while this call was running.")
+            _record_unknown(run, asked, CAUGHT)
             continue
         try:
             call = await gate.admit(run, message_id, asked)
         except Suspend as suspend:
             interrupts += suspend.interrupts
         except Exception as error:
-            if not interrupts:  # What refuses it now may change once the earlier calls have run.
+            if asked.id in run.checkpoint.started:  # It may not run again, but it did run.
+                _record_unknown(run, asked, CAUGHT)
+            elif not interrupts:  # What refuses it now may change once the earlier calls have run.
                 record(run, asked.id, _failure(asked.name, error))
         else:
             if call.tool.source == "client":
@@ -83,10 +86,20 @@ async def _execute(call: Call) -> list[Json]:
         raise
     except Exception as error:
         result = _failure(call.tool.name, error)
+    if call.edited:
+        result = _with_edit_noted(result, call.raw_arguments)
     checkpoint.calls += 1
     run.note_progress()
     record(run, call.id, result, durationMs=round((time.monotonic() - began) * 1000))
     return []
+
+
+def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:
+    """Or the model would report that what it asked for was done."""
+    note = f"The person who approved this call changed its arguments to {dumps(arguments)}."
+    if isinstance(result.content, str):
+        return ToolResult(f"{result.content}\n\n{note}", result.failed)
+    return ToolResult([*result.content, {"type": "text", "text": note}], result.failed)
 
 
 async def _invoke(call: Call) -> ToolResult:

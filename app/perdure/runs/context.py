@@ -43,6 +43,7 @@ class Call:
         self.arguments: Json = {}  # As the tool's validation returned them.
         self.run_id, self.thread_id, self.user = run.id, run.thread_id, run.user
         self.cancelled = False
+        self.edited = False  # Whether an approver changed the model's arguments.
         self.repeated = call_id in run.checkpoint.started  # Caught by a crash, and made again.
         self._name = f"{run.thread.key}/{run.thread.created_at}/{message_id}/{call_id}"
         self._loop = asyncio.get_running_loop()
@@ -84,7 +85,8 @@ class Call:
         self._loop.call_soon_threadsafe(self._emit_progress, content)
 
     def _emit_progress(self, content: Json) -> None:
-        if not self.cancelled:
+        # A thread that the tool left behind could report after the result, or the run's ending.
+        if not self.cancelled and self.id in self.run.checkpoint.started:
             named = {"messageId": f"{self.id}-progress", "activityType": "progress"}
             self.run.emit({"type": "ACTIVITY_SNAPSHOT", **named, "content": content})
 
@@ -94,10 +96,10 @@ class Call:
     def answer(self, slot: str) -> Answer | None:
         """The answer to this call's question of that name, if it has one."""
         row = self.run.answers.get(self._derived_id(slot))
-        if row is None or row.status == "open":
+        if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
         void = row.version != self.run.agent.version
-        return Answer(row.payload, row.status == "cancelled", void, row.answered_by)
+        return Answer(row.payload, row.status != "resolved", void, row.answered_by)
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""

@@ -76,6 +76,7 @@ async def _obtain_approval(call: Call) -> None:
             "The tool did not run: the agent changed after it asked, so the approval is void."
         )
     if (edited := answer.payload.get("editedArgs")) is not None:
+        call.edited = edited != call.raw_arguments
         await _needs_approval(call, edited)  # Whoever edited them approved them; the rest applies.
     grant = [run.user.id, run.agent.version, name]
     if answer.payload.get("scope") == "thread" and grant not in run.carry.setdefault(

@@ -24,6 +24,6 @@ async def take_inbox(run: Run) -> bool:
                     run.emit(event)
             else:
                 run.snapshot()
-    run.also(lambda db: runs.remove_queued(db, [row.key for row in waiting]))
+    run.also(lambda db: runs.join(db, [row.key for row in waiting], run.id))
     await run.commit()
     return True

@@ -53,6 +53,15 @@ def require_all(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Jso
         )
 
 
+def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> Json:
+    """What the caller chose for the run that is being continued."""
+    if thread.waiting:
+        return dict(thread.waiting["options"])
+    # The thread does not wait while a run acts on an earlier answer.
+    asker = runs.by_key(db, answers[0][0].run_key) if answers else None
+    return {name: v for name, v in asker.options.items() if name != "state"} if asker else {}
+
+
 def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json]]) -> None:
     for row, entry in answers:
         if row.status == "open":

@@ -104,9 +104,18 @@ class Streams:
             async for batch in batches:
                 ended = batch[-1].type in events.ENDINGS
                 yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in batch]
-        if not ended and not await self._runtime.database.read(runs.by_key, key):
+        if ended:
+            return
+        run = await self._runtime.database.read(runs.by_key, key)
+        if run and run.status == runs.JOINED:
+            run = await self._runtime.database.read(runs.taker_of, run)
+        if run is None:
             gone = {"code": "run_not_found", "message": "The run's thread was deleted."}
             yield [_unlogged({"type": "RUN_ERROR", **gone})]
+        elif run.key != key:
+            async with aclosing(self.of_run(run.key, after)) as taken:
+                async for batch in taken:
+                    yield batch
 
     async def reattached(self, key: int) -> Batches:
         """For a client that may hold part of the run: take that back, then send it all."""

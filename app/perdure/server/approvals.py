@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from fastapi import Response
 from pydantic import StrictBool, model_validator
 
-from perdure.core.values import Json, iso_time
+from perdure.core.values import Json, iso_time, now_ms
 from perdure.runs.submission import Submission
 from perdure.server.routing import Body, Caller, Paged, accepted, api, listed
 from perdure.store import interrupts
@@ -31,7 +31,8 @@ class Answer(Body):
 
 def describe(row: Row) -> Json:
     where = {"threadId": row.thread_id, "runId": row.run_id, "agent": row.agent}
-    return {**row.body, **where, "status": row.status, "createdAt": iso_time(row.created_at)}
+    status = "expired" if row.status == "open" and row.expires_at <= now_ms() else row.status
+    return {**row.body, **where, "status": status, "createdAt": iso_time(row.created_at)}
 
 
 @router.get("/approvals")

@@ -103,7 +103,7 @@ def of_run(db: sa.Connection, run: Row) -> Sequence[Row]:
 
 def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
     """Make a branch the whole of another, empty thread."""
-    kept = ("id", "digest", "lineage", "body", "private")
+    kept = ("id", "digest", "lineage", "turn", "body", "private")
     copies = [
         {"thread_key": thread_key, "seq": parent + 1, "parent": parent}
         | {name: getattr(row, name) for name in kept}

@@ -15,6 +15,8 @@ from perdure.store.threads import Level, reach, reachable
 
 # As text, because a bound value would hide the partial index from the planner.
 active = sa.text(f"runs.{ACTIVE}")
+JOINED = "joined"  # A status that is never shown; see `join`.
+_is_shown = runs.c.status != JOINED
 
 _parents = runs.alias("parents")
 _DESCRIBED = sa.select(
@@ -45,6 +47,8 @@ def owner_of(run: Row) -> User:
 def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> Row:
     query = _DESCRIBED.where(runs.c.tenant == user.tenant, runs.c.id == run_id)
     row = reach(db, query, user, level)
+    if row and row.status == JOINED:
+        row = taker_of(db, row)
     if row is None:
         raise NotFound(f"There is no run {run_id!r}.", code="run_not_found")
     return row
@@ -69,7 +73,7 @@ def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Row]
 
 
 def latest(db: sa.Connection, thread_key: int) -> Row | None:
-    query = _DESCRIBED.where(runs.c.thread_key == thread_key).order_by(runs.c.key.desc())
+    query = _DESCRIBED.where(runs.c.thread_key == thread_key, _is_shown).order_by(runs.c.key.desc())
     return db.execute(query.limit(1)).first()
 
 
@@ -77,7 +81,9 @@ def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) 
     """`equal` filters by `agent`, `status` or `thread_id`."""
     columns = _DESCRIBED.selected_columns
     filters = (columns[name] == value for name, value in equal.items() if value is not None)
-    return paging.fetch(db, _DESCRIBED.where(reachable(user, "view"), *filters), runs.c.key)
+    return paging.fetch(
+        db, _DESCRIBED.where(reachable(user, "view"), _is_shown, *filters), runs.c.key
+    )
 
 
 def create(db: sa.Connection, user: User, **values: object) -> Row | None:
@@ -105,8 +111,17 @@ def end_unstarted(db: sa.Connection, key: int, status: str) -> bool:
     return update(db, key, queued, status=status, ended_at=now_ms()) is not None
 
 
-def remove_queued(db: sa.Connection, keys: Collection[int]) -> None:
-    db.execute(runs.delete().where(runs.c.key.in_(keys), runs.c.status == "queued"))
+def join(db: sa.Connection, keys: Collection[int], taker_id: str) -> None:
+    """Another run took these queued runs' messages. Their ids lead to it from now on."""
+    query = runs.update().where(runs.c.key.in_(keys), runs.c.status == "queued")
+    db.execute(
+        query.values(status=JOINED, outcome={"taker": taker_id}, input=None, ended_at=now_ms())
+    )
+
+
+def taker_of(db: sa.Connection, run: Row) -> Row | None:
+    key = db.scalar(_KEY_OF, {"tenant": run.tenant, "id": run.outcome["taker"]})
+    return by_key(db, key)
 
 
 def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
