@@ -16,11 +16,18 @@ class Context(Protocol):
 
 class Credentials:
     def __init__(self, runtime: Context) -> None:
-        self._database = runtime.database
+        self._database, settings = runtime.database, runtime.settings
+        self._tokens = None
+        if settings.auth == "jwt" and settings.jwt:
+            from perdure.access.tokens import Tokens
+
+            self._tokens = Tokens(settings.jwt, settings.max_id_length)
 
     async def holder(self, token: str) -> User:
         if not token:
             raise Unauthenticated("Send credentials, as `Authorization: Bearer …`.")
+        if self._tokens and not token.startswith(keys.PREFIX):
+            return await self._tokens.holder(token)
         # Looked up each time, so that a revoked key stops working on every replica at once.
         if user := await self._database.read(keys.holder, token):
             return user

@@ -36,6 +36,19 @@ class SandboxLimits(Table):
     jobs: int = Field(default=8, gt=0)
 
 
+class Jwt(Table):
+    """An identity provider, and where its tokens say who their holder is."""
+
+    jwks_url: Url
+    issuer: str = Field(min_length=1)
+    audience: str = Field(min_length=1)
+    user_claim: str = "sub"
+    tenant_claim: str | None = None
+    admin_claim: str | None = None
+    admin_value: str = "admin"
+    refresh_seconds: float = Field(default=300, ge=1)
+
+
 class Settings(Table):
     # Models
     model: str = "auto"
@@ -75,6 +88,7 @@ class Settings(Table):
 
     # Callers
     auth: Literal["none", "keys", "jwt"] = "none"
+    jwt: Jwt | None = None
     cors_origins: list[str] = []
     ping_seconds: float = Field(default=15, gt=0)
 
@@ -88,6 +102,12 @@ class Settings(Table):
     @model_validator(mode="after")
     def _check_models(self) -> Self:
         check_model_tables(self)
+        return self
+
+    @model_validator(mode="after")
+    def _check_jwt(self) -> Self:
+        if self.auth == "jwt" and self.jwt is None:
+            raise ValueError('auth = "jwt" needs a table [jwt] with jwks_url, issuer and audience')
         return self
 
     @model_validator(mode="after")
