@@ -161,8 +161,9 @@ def record(run: Run, call_id: str, result: ToolResult, **metadata: object) -> No
 
 
 def _record_unknown(run: Run, asked: ToolCall, cause: str) -> None:
-    if asked.name not in run.checkpoint.unsure:
-        run.checkpoint.unsure.append(asked.name)
+    tool = run.toolbox.find(asked.name) if run.ready else None
+    if (name := tool.name if tool else asked.name) not in run.checkpoint.unsure:
+        run.checkpoint.unsure.append(name)
     record(run, asked.id, ToolResult(f"{cause} {UNKNOWN}", failed=True), outcome="unknown")
 
 

@@ -74,5 +74,9 @@ class Toolbox:
         return tool if tool and self.allows(tool) else None
 
     def find(self, name: str) -> Tool | None:
-        """What a model may call by this name, now."""
-        return self.offered().get(name) or self.in_catalogue(name)
+        """What a model may call, now, by its id or by the name that its instructions use."""
+        offered = self.offered()
+        if tool := offered.get(name) or self.in_catalogue(name):
+            return tool
+        meant = self.resolve(name)
+        return meant and (offered.get(meant.name) or self.in_catalogue(meant.name))
