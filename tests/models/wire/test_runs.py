@@ -152,6 +152,19 @@ async def test_a_provider_tool_follows_the_rules_for_tools(provider, api, turn, 
     assert searches(provider.requests[0]) == sent
 
 
+async def test_a_search_brings_tools_of_both_kinds_for_this_run_and_the_next(provider, api, turn):
+    queries = [
+        Call("tool_search", [f'{{"query":"{words}"}}'], f"call_{words[0]}")
+        for words in ("weather", "current information")
+    ]
+    provider.play(stream(api, *queries), stream(api, OSLO), stream(api, "OK"), stream(api, "OK"))
+    frontmatter = "tools: true\nprovider-tools: [web_search]"
+    assert (await turn(frontmatter)).results[-1] == "Cold in Oslo"
+    await turn(frontmatter, "Again")
+    sent = [("weather" in str(found(r.body, "tools")), searches(r)) for r in provider.requests]
+    assert sent == [(False, False), *[(True, api in SEARCHING)] * 3]
+
+
 @pytest.mark.parametrize("api", ["anthropic"])
 async def test_a_project_tool_keeps_its_name_from_a_provider_tool(provider, api, turn):
     provider.play(stream(api, Call("web_search", ['{"city":"Oslo"}'])), stream(api, "OK"))
