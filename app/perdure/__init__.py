@@ -4,8 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from perdure.core.errors import AgentNotFound, PerdureError, RunFailed, ToolError
+    from perdure.core.errors import (
+        AgentNotFound,
+        MiddlewareError,
+        PerdureError,
+        RunFailed,
+        ToolError,
+    )
     from perdure.core.function_tool import tool
+    from perdure.core.hooks import RunRequest, RuntimeState
     from perdure.core.identity import AuthorizationRequest, User
     from perdure.core.result import Result
     from perdure.core.tools import ToolContext
@@ -16,9 +23,12 @@ __all__ = [
     "Agent",
     "AgentNotFound",
     "AuthorizationRequest",
+    "MiddlewareError",
     "PerdureError",
     "Result",
     "RunFailed",
+    "RunRequest",
+    "RuntimeState",
     "ToolContext",
     "ToolError",
     "User",
@@ -35,9 +45,12 @@ _HOMES = {
     "Agent": "sdk",
     "AgentNotFound": "core.errors",
     "AuthorizationRequest": "core.identity",
+    "MiddlewareError": "core.errors",
     "PerdureError": "core.errors",
     "Result": "core.result",
     "RunFailed": "core.errors",
+    "RunRequest": "core.hooks",
+    "RuntimeState": "core.hooks",
     "ToolContext": "core.tools",
     "ToolError": "core.errors",
     "User": "core.identity",

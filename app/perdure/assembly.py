@@ -7,12 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perdure.capabilities.builtins import builtins
+from perdure.capabilities.history import history
+from perdure.capabilities.limits import limits
 from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.search import tool_search
+from perdure.capabilities.shaping import (
+    check_context_providers,
+    context_providers,
+    middleware,
+    runtime_state,
+)
 from perdure.capabilities.skills import skills
+from perdure.capabilities.structured import structured_output
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
 from perdure.project.discovery import discover
@@ -26,6 +35,11 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    middleware,
+    structured_output,
+    limits,
+    context_providers,
+    runtime_state,
     tool_search,  # Before whatever measures a request, since it takes tools out.
     preferences,
     skills,
@@ -35,10 +49,11 @@ CAPABILITIES: list[CapabilityFactory] = [
     authorization,
     permissions,
     provider_tools,
+    history,  # Last, since it fits the request as it will be sent.
 ]
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
-STARTUP: list[Callable[[Runtime], object]] = []
+STARTUP: list[Callable[[Runtime], object]] = [check_context_providers]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

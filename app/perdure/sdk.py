@@ -118,7 +118,7 @@ class Agent(Generic[T]):
 
     @asynccontextmanager
     async def _run(
-        self, content: Input | None, schema: Any, options: RunOptions
+        self, content: Input | None, schema: Any, options: RunOptions, **marks: bool
     ) -> AsyncIterator[tuple["Runtime", "Submitted"]]:
         from perdure import hosting
         from perdure.runs import inputs
@@ -126,9 +126,9 @@ class Agent(Generic[T]):
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         runtime = await hosting.current_runtime()
-        run = await runtime.submit(
-            inputs.from_python(self._as_known_to(runtime), content, schema, **options)
-        )
+        submission = inputs.from_python(self._as_known_to(runtime), content, schema, **options)
+        submission.options |= marks
+        run = await runtime.submit(submission)
         try:
             yield runtime, run
         except BaseException as error:
@@ -186,9 +186,11 @@ async def generate(
         skills=False,
         mcp_servers=[],
         memory=False,
+        max_steps=1,
+        on_step_limit="fail",
         on_disconnect="cancel",
     )
-    async with agent._run(input, None, {}) as (runtime, run):
+    async with agent._run(input, None, {}, one_shot=True) as (runtime, run):
         try:
             return Result.of(await views.answer(runtime, run), output_schema)
         finally:

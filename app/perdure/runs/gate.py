@@ -5,11 +5,11 @@ from difflib import get_close_matches
 from perdure.core.calling import call_user
 from perdure.core.errors import ToolError
 from perdure.core.messages import ToolCall
+from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, parse_untrusted
 from perdure.runs.context import Call
 from perdure.runs.run import Run
 
-LISTED_ERRORS = 5
 # Plain on purpose: some clients hide their approval buttons at `additionalProperties` or `$ref`.
 APPROVAL_SCHEMA = {
     "type": "object",
@@ -83,19 +83,6 @@ async def _obtain_approval(call: Call) -> None:
         "approved", []
     ):
         run.carry["approved"].append(grant)
-
-
-def schema_errors(value: object, schema: Json) -> list[str]:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-
-    kind = validators.validator_for(schema, Draft202012Validator)
-    # An empty registry, or a `$ref` to a URL would be fetched.
-    errors = kind(schema, registry=Registry()).iter_errors(value)
-    return [
-        f"{e.json_path}: {e.message[:300]}"
-        for e, _ in zip(errors, range(LISTED_ERRORS), strict=False)
-    ]
 
 
 def check_against_schema(arguments: Json, schema: Json) -> None:

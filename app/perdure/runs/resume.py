@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from perdure.core.errors import InvalidResume
+from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, now_ms
-from perdure.runs.gate import schema_errors
 from perdure.runs.submission import Submission
 from perdure.store import audit, interrupts, runs
 from perdure.store.tables import Row

@@ -86,6 +86,27 @@ def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
     ]
 
 
+def by_id(db: sa.Connection, thread_key: int, message_id: str) -> Message | None:
+    query = sa.select(messages).where(_in_thread, messages.c.id == message_id)
+    row = db.execute(query, {"thread": thread_key}).first()
+    return None if row is None else from_row(row)
+
+
+def keep_summary(db: sa.Connection, thread_key: int, seq: int, text: str) -> None:
+    """Store, with a message, a summary of all that leads to it. A fork copies it too."""
+    where = messages.c.thread_key == thread_key, messages.c.seq == seq
+    private = db.scalar(sa.select(messages.c.private).where(*where)) or {}
+    db.execute(messages.update().where(*where).values(private=private | {"summary": text}))
+
+
+def summaries(db: sa.Connection, thread_key: int) -> dict[int, str]:
+    """By the `seq` of the message that each leads to."""
+    likely = sa.type_coerce(messages.c.private, sa.Text).contains('"summary":')
+    query = sa.select(messages.c.seq, messages.c.private).where(_in_thread, likely)
+    rows = db.execute(query, {"thread": thread_key})
+    return {seq: private["summary"] for seq, private in rows if "summary" in private}
+
+
 def end_of_turn(db: sa.Connection, thread_key: int, message: Row) -> int:
     query = sa.select(sa.func.max(messages.c.seq)).where(
         _in_thread, messages.c.seq >= message.seq, messages.c.turn == message.turn

@@ -44,7 +44,7 @@ def grep(here: Here, pattern: str, path: str = ".") -> str:
         pattern: A regular expression. Start it with (?i) to ignore case.
         path: A file, or a folder to search with all below it.
     """
-    expression, start = _compile(pattern), here.resolve(path)
+    expression, start = compile_pattern(pattern), here.resolve(path)
     deadline = time.monotonic() + SEARCH_SECONDS
 
     def matches(real: Path) -> Iterator[str]:
@@ -92,7 +92,7 @@ def read_many_files(here: Here, paths: list[str] | None = None, pattern: str | N
     return capped("\n".join(sections.values())) or "[no file matches]"
 
 
-def _compile(pattern: str) -> regex.Pattern[str]:
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
     # Compiling unrolls counted repeats, so nested ones take memory by their product.
     repeats = 1
     for count in regex.findall(r"\{(\d+)", pattern[:MAX_PATTERN]):
