@@ -6,10 +6,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from perdure.capabilities.automations import automations
+from perdure.capabilities.automations.scheduler import Scheduler
 from perdure.capabilities.builtins import builtins
 from perdure.capabilities.history import history
 from perdure.capabilities.limits import limits
 from perdure.capabilities.mcp import connections, mcp_servers
+from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
@@ -22,6 +25,8 @@ from perdure.capabilities.shaping import (
 )
 from perdure.capabilities.skills import skills
 from perdure.capabilities.structured import structured_output
+from perdure.capabilities.tasks import tasks
+from perdure.capabilities.tasks.waker import Waker
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
 from perdure.project.discovery import discover
@@ -43,6 +48,9 @@ CAPABILITIES: list[CapabilityFactory] = [
     tool_search,  # Before whatever measures a request, since it takes tools out.
     preferences,
     skills,
+    tasks,
+    automations,
+    memories,
     builtins,
     mcp_servers,
     connections,
@@ -53,7 +61,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 ]
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
-STARTUP: list[Callable[[Runtime], object]] = [check_context_providers]
+STARTUP: list[Callable[[Runtime], object]] = [check_context_providers, Waker.start, Scheduler.start]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

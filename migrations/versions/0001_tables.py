@@ -35,6 +35,30 @@ def upgrade() -> None:
     )
     op.create_index("audit_log_by_tenant", "audit_log", ["tenant", "key"], unique=False)
     op.create_table(
+        "automations",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("input", sa.Text(), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("next_at", sa.BigInteger(), nullable=True),
+        sa.Column("fired", sa.Integer(), nullable=False),
+        sa.Column("thread_id", sa.Text(), nullable=True),
+        sa.Column("made_in", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("automations_by_id", "automations", ["tenant", "id"], unique=True)
+    op.create_index("automations_by_owner", "automations", ["tenant", "owner", "key"], unique=False)
+    op.create_index("automations_by_time", "automations", ["next_at"], unique=False)
+    op.create_table(
         "connections",
         sa.Column("tenant", sa.Text(), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
@@ -42,6 +66,29 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "owner", "agent", "name"),
+    )
+    op.create_table(
+        "memories",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("shared", sa.Boolean(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "memories_by_owner", "memories", ["tenant", "agent", "owner", "digest"], unique=False
     )
     op.create_table(
         "preferences",
@@ -102,6 +149,44 @@ def upgrade() -> None:
     )
     op.create_index("stored_agents_by_id", "stored_agents", ["tenant", "id"], unique=True)
     op.create_table(
+        "tasks",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.Column("after", sa.Text(), nullable=False),
+        sa.Column("checker", sa.Text(), nullable=True),
+        sa.Column("wake", sa.Boolean(), nullable=False),
+        sa.Column("deadline", sa.BigInteger(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("wake_failed", sa.Boolean(), nullable=False),
+        sa.Column("ready_at", sa.BigInteger(), nullable=False),
+        sa.Column("thread_id", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("fix", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("tasks_by_checker", "tasks", ["tenant", "checker", "key"], unique=False)
+    op.create_index("tasks_by_id", "tasks", ["tenant", "id"], unique=True)
+    op.create_index("tasks_by_owner", "tasks", ["tenant", "owner", "key"], unique=False)
+    op.create_index(
+        "tasks_watched",
+        "tasks",
+        ["key"],
+        unique=False,
+        postgresql_where=sa.text("status IN ('waiting', 'ready', 'working')"),
+        sqlite_where=sa.text("status IN ('waiting', 'ready', 'working')"),
+    )
+    op.create_table(
         "threads",
         sa.Column("key", KEY, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -149,6 +234,19 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["agent_key"], ["stored_agents.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("agent_key", "number"),
+    )
+    op.create_table(
+        "firings",
+        sa.Column("automation_key", KEY, nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("thread_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["automation_key"], ["automations.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("automation_key", "number"),
     )
     op.create_table(
         "interrupts",
@@ -251,6 +349,15 @@ def upgrade() -> None:
         postgresql_where=sa.text("status = 'running'"),
         sqlite_where=sa.text("status = 'running'"),
     )
+    op.create_table(
+        "task_waits",
+        sa.Column("task_key", KEY, nullable=False),
+        sa.Column("for_key", KEY, nullable=False),
+        sa.ForeignKeyConstraint(["for_key"], ["tasks.key"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["task_key"], ["tasks.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_key", "for_key"),
+    )
+    op.create_index("task_waits_by_target", "task_waits", ["for_key"], unique=False)
     op.create_table(
         "thread_grants",
         sa.Column("thread_key", KEY, nullable=False),

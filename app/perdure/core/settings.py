@@ -78,6 +78,11 @@ class Settings(Table):
     sandbox_auth_token: SecretStr | None = None
     sandbox_limits: SandboxLimits = SandboxLimits()
 
+    # Memories and automations
+    remember_tokens: int = Field(default=1500, ge=0)
+    automation_min_seconds: float = Field(default=60, ge=1)
+    max_automations: int = Field(default=50, ge=0)
+
     # Storage and replicas
     database_url: SecretStr | None = None
     database_pool_size: int = Field(default=10, gt=0)

@@ -21,12 +21,15 @@ from perdure.sdk import Agent
 from perdure.server import (
     agents,
     approvals,
+    automations,
     health,
+    memories,
     people,
     runs,
     sharing,
     skills,
     stored_agents,
+    tasks,
     threads,
 )
 from perdure.server.routing import EVENT_STREAM
@@ -43,6 +46,9 @@ ROUTERS = [
     sharing.router,
     people.router,
     skills.router,
+    memories.router,
+    tasks.router,
+    automations.router,
     health.router,
 ]
 

@@ -1,6 +1,7 @@
 """Questions that wait for a person, and their answers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -8,7 +9,7 @@ from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Row, insert, interrupts, runs, threads
+from perdure.store.tables import ACTIVE, Row, insert, interrupts, runs, threads
 from perdure.store.threads import Level, reach, reachable
 
 _open = sa.text("interrupts.status = 'open'")
@@ -31,10 +32,25 @@ def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> Row:
     return row
 
 
+def _answerable() -> sa.ColumnElement[bool]:
+    return sa.and_(_open, interrupts.c.expires_at > now_ms())
+
+
+def awaiting(user: User) -> sa.Select[*tuple[Any, ...]]:
+    return _DESCRIBED.where(_answerable(), reachable(user, "contribute"))
+
+
 def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
-    unexpired = interrupts.c.expires_at > now_ms()
-    query = _DESCRIBED.where(_open, unexpired, reachable(user, "contribute"))
-    return paging.fetch(db, query, interrupts.c.key)
+    return paging.fetch(db, awaiting(user), interrupts.c.key)
+
+
+def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:
+    """Whether that thread has a run in progress, or one that waits for a person."""
+    running = sa.exists().where(runs.c.thread_key == threads.c.key, sa.text(f"runs.{ACTIVE}"))
+    asking = sa.exists().where(interrupts.c.thread_key == threads.c.key, _answerable())
+    return sa.exists().where(
+        threads.c.tenant == tenant, threads.c.id == thread_id, running | asking
+    )
 
 
 def _of_thread(db: sa.Connection, thread_key: int, which: sa.ColumnElement[bool]) -> Sequence[Row]:

@@ -45,6 +45,13 @@ def holder(db: sa.Connection, key: str) -> User | None:
     return User(*row) if row else None
 
 
+def strongest(db: sa.Connection, person: User) -> User | None:
+    """This person, as an admin if any of their keys says so. None if they have no key."""
+    theirs = (api_keys.c.tenant == person.tenant) & (api_keys.c.owner == person.id)
+    flags = db.scalars(sa.select(api_keys.c.admin).where(theirs)).all()
+    return User(person.id, person.tenant, any(flags)) if flags else None
+
+
 def listing(db: sa.Connection) -> Sequence[Row]:
     return db.execute(sa.select(api_keys).order_by(api_keys.c.created_at)).all()
 

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from perdure.core.values import dumps, well_formed
+from perdure.core.values import digest, dumps, well_formed
 
 metadata = sa.MetaData()
 
@@ -50,6 +50,12 @@ class JsonText(sa.TypeDecorator[Any]):
 def insert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes ON CONFLICT."""
     return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def take_turns(db: sa.Connection, name: str) -> None:
+    """Wait for any other transaction that gave this name. SQLite has one writer as it is."""
+    if db.dialect.name != "sqlite":
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(digest(name)))))
 
 
 def key() -> sa.Column[int]:

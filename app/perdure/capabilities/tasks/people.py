@@ -1,0 +1,98 @@
+"""What people do with tasks. None of it completes one that its agent has not submitted."""
+
+import sqlalchemy as sa
+
+from perdure.capabilities.tasks.waker import Waker
+from perdure.core.errors import Forbidden, InvalidRequest
+from perdure.core.identity import User
+from perdure.core.values import Json, iso_time, now_ms
+from perdure.runs.runtime import Runtime
+from perdure.store import audit
+from perdure.store import tasks as store
+from perdure.store.tables import Row
+
+
+def describe(task: Row) -> Json:
+    named = ("id", "title", "details", "agent", "status", "after", "checker", "wake")
+    return {name: task._mapping[name] for name in (*named, "result", "reason", "fix")} | {
+        "user": task.owner,
+        "threadId": task.thread_id,
+        "deadline": task.deadline and iso_time(task.deadline),
+        "createdAt": iso_time(task.created_at),
+        "updatedAt": iso_time(task.updated_at),
+    }
+
+
+class Tasks:
+    """One person's view of them."""
+
+    def __init__(self, runtime: Runtime, user: User) -> None:
+        self._runtime, self._user = runtime, user
+        self._waker = runtime.service(Waker)
+
+    async def create(
+        self, agent: str, after: list[str], deadline: int | None, **values: object
+    ) -> Row:
+        await self._runtime.agents.get(self._user, agent)
+        if deadline is not None and deadline <= now_ms():
+            raise InvalidRequest("deadline: this time has passed.")
+        task = await self._runtime.database.write(
+            store.create, self._user, after, agent=agent, deadline=deadline, **values
+        )
+        self._waker.nudge()
+        return task
+
+    async def wake(self, task_id: str) -> Row:
+        return await self._move(task_id, "wake", wake=True, ready_at=now_ms())
+
+    async def approve(self, task_id: str) -> Row:
+        return await self._move(task_id, "approve", status="done")
+
+    async def reject(self, task_id: str, reason: str) -> Row:
+        note = f"Your result was sent back: {reason}\nPut that right, and submit again."
+        return await self._move(task_id, "reject", **_again(note), reason=reason)
+
+    async def unblock(self, task_id: str, note: str | None, agent: str | None) -> Row:
+        values = _again(f"You were stuck, and a person has unblocked you. {note or 'Try again.'}")
+        if agent is not None:
+            values["agent"] = (await self._runtime.agents.get(self._user, agent)).id
+        return await self._move(task_id, "unblock", **values, reason=None, fix=None)
+
+    async def skip(self, task_id: str) -> Row:
+        return await self._move(task_id, "skip", status="skipped")
+
+    async def delete(self, task_id: str) -> None:
+        def remove(db: sa.Connection) -> list[int]:
+            task = self._permitted(db, task_id, "delete")
+            store.delete(db, task)
+            audit.record(db, self._user, "task.delete", task.id)
+            return store.withdraw(db, task)
+
+        await self._waker.cancel(await self._runtime.database.write(remove))
+
+    async def _move(self, task_id: str, move: str, **values: object) -> Row:
+        def make(db: sa.Connection) -> tuple[Row, list[int]]:
+            task, changes = self._permitted(db, task_id, move), dict(values)
+            if changes.get("status") == "ready":
+                if store.waits(db, task):
+                    changes["status"] = "waiting"
+                if task.deadline is not None and task.deadline <= now_ms():
+                    changes["deadline"] = None
+            audit.record(db, self._user, f"task.{move}", task.id)
+            return store.move(db, task, move, **changes), store.withdraw(db, task)
+
+        moved, live = await self._runtime.database.write(make)
+        await self._waker.cancel(live)
+        self._waker.nudge()
+        return moved
+
+    def _permitted(self, db: sa.Connection, task_id: str, move: str) -> Row:
+        task = store.get(db, self._user, task_id, lock=True)
+        role = "checker" if task.checker and move in ("approve", "reject") else "owner"
+        if self._user.id != task._mapping[role] and not self._user.admin:
+            raise Forbidden(f"Only the task's {role}, {task._mapping[role]!r}, may {move} it.")
+        return task
+
+
+def _again(note: str) -> Json:
+    return {"status": "ready", "ready_at": now_ms(), "wake_failed": False, "note": note}

@@ -1,0 +1,37 @@
+"""Recognising text that looks like a secret. It is a net for accidents, not a guarantee."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+SHORTEST = 8  # A shorter value is a placeholder, and would match ordinary words.
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+SHAPES = re.compile(
+    r"""
+      -----BEGIN[A-Z ]{0,30}\ PRIVATE\ KEY[\s\S]*?(?:-----END[A-Z ]{0,40}-----|\Z)
+    | (?<![\w-]) (?:
+          (?:sk|rk|pdk|hf|gsk|npm|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|whsec|pypi)
+          [-_] (?=[\w-]{0,200}?(?:\d|[A-Z])) [\w-]{16,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}
+        | (?:AIza|ya29\.)[\w-]{30,}
+        | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
+      )
+    | (?<=://) [^\s:/@]{0,100}+ : [^\s/@]{1,200}+ (?=@)
+    | (?i:\bbearer\ ) (?=\S{0,200}?\d) [\w.~+/=-]{16,}
+    # A value that is named as a secret, and is more than a word.
+    | (?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[-_ ]?key) ["']?
+      (?: (?:\ (?:for|of|to)(?:\ \S{1,40}){1,4}?)? (?:\ is:?\ |\ ?[:=]\ ?) ) ["'`]?
+      (?!https?://) (?=\S{0,200}?[\d!@\#%^&*+]) [^\s"'`]{6,}
+    """,
+    re.VERBOSE,
+)
+
+
+def secret_values(environ: Mapping[str, str]) -> list[str]:
+    return [value for name, value in environ.items() if SECRET_NAME.search(name)]
+
+
+def without_secrets(text: str, known: Iterable[str] = ()) -> str:
+    for value in sorted(known, key=len, reverse=True):
+        if len(value) >= SHORTEST:
+            text = text.replace(value, "[secret]")
+    return SHAPES.sub("[secret]", text)

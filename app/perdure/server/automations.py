@@ -1,0 +1,62 @@
+"""Runs on a schedule."""
+
+from fastapi import Response
+
+from perdure.capabilities.automations.scheduler import Plan, Scheduler, describe, describe_firing
+from perdure.server.routing import Body, Caller, Paged, api, listed
+from perdure.store import automations
+from perdure.web.problems import JsonResponse
+
+router = api("automations")
+
+
+class NewAutomation(Body):
+    agent: str
+    input: str
+    cron: str | None = None
+    at: str | None = None
+    timezone: str | None = None
+
+
+@router.post("/automations", status_code=201)
+async def create_automation(caller: Caller, body: NewAutomation) -> Response:
+    await caller.runtime.agents.get(caller.user, body.agent)
+    made = await caller.runtime.service(Scheduler).create(caller.user, Plan(**body.model_dump()))
+    return JsonResponse(describe(made), 201)
+
+
+@router.get("/automations")
+async def list_automations(caller: Caller, paging: Paged, agent: str | None = None) -> Response:
+    page = await caller.runtime.database.read(automations.listing, caller.user, paging, agent)
+    return listed(page, describe)
+
+
+@router.get("/automations/{automation}")
+async def get_automation(caller: Caller, automation: str) -> Response:
+    row = await caller.runtime.database.read(automations.get, caller.user, automation)
+    return JsonResponse(describe(row))
+
+
+@router.delete("/automations/{automation}", status_code=204)
+async def delete_automation(caller: Caller, automation: str) -> Response:
+    """With its history. Its threads stay, and a run in progress goes on."""
+    await caller.runtime.database.write(automations.delete, caller.user, automation)
+    return Response(status_code=204)
+
+
+@router.post("/automations/{automation}/pause")
+async def pause_automation(caller: Caller, automation: str) -> Response:
+    row = await caller.runtime.service(Scheduler).switch(caller.user, automation, on=False)
+    return JsonResponse(describe(row))
+
+
+@router.post("/automations/{automation}/resume")
+async def resume_automation(caller: Caller, automation: str) -> Response:
+    row = await caller.runtime.service(Scheduler).switch(caller.user, automation, on=True)
+    return JsonResponse(describe(row))
+
+
+@router.get("/automations/{automation}/history")
+async def list_firings(caller: Caller, automation: str, paging: Paged) -> Response:
+    page = await caller.runtime.database.read(automations.history, caller.user, automation, paging)
+    return listed(page, describe_firing)

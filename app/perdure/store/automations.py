@@ -1,0 +1,155 @@
+"""Schedules, and the history of their firings."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict, NotFound
+from perdure.core.identity import User
+from perdure.core.values import now_ms
+from perdure.store import audit, interrupts
+from perdure.store.paging import Page, Paging
+from perdure.store.tables import (
+    JsonText,
+    Millis,
+    Row,
+    SafeText,
+    key,
+    metadata,
+    part_of,
+    required,
+    runs,
+    take_turns,
+)
+
+KEPT_FIRINGS = 1000
+
+automations = sa.Table(
+    "automations",
+    metadata,
+    key(),
+    required("tenant"),
+    required("id"),
+    required("owner"),
+    required("agent"),
+    required("input"),
+    required("options", JsonText),  # For its runs.
+    sa.Column("cron", SafeText),
+    sa.Column("at", Millis),
+    required("timezone"),
+    required("status", sa.Text, default="active"),  # Or `paused`, or `finished`.
+    sa.Column("next_at", Millis),  # Only while it is active.
+    required("fired", sa.Integer, default=0),
+    sa.Column("thread_id", SafeText),  # Of its latest run.
+    sa.Column("made_in", SafeText),  # The thread in which an agent made it.
+    required("created_at", Millis),
+    sa.Index("automations_by_id", "tenant", "id", unique=True),
+    sa.Index("automations_by_owner", "tenant", "owner", "key"),
+    sa.Index("automations_by_time", "next_at"),
+    sqlite_autoincrement=True,
+)
+firings = sa.Table(
+    "firings",
+    metadata,
+    part_of("automations", "automation_key", primary_key=True),
+    required("number", sa.Integer, primary_key=True, autoincrement=False),
+    required("due_at", Millis),
+    required("created_at", Millis),
+    required("outcome", sa.Text),  # `started`, `skipped` or `refused`.
+    sa.Column("reason", SafeText),
+    sa.Column("run_id", SafeText),
+    sa.Column("thread_id", SafeText),
+)
+_c = automations.c
+_UPCOMING = automations.select().where(_c.next_at.is_not(None)).order_by(_c.next_at)
+
+
+def _visible(user: User) -> sa.ColumnElement[bool]:
+    in_tenant = _c.tenant == user.tenant
+    return in_tenant if user.admin else in_tenant & (_c.owner == user.id)
+
+
+def get(db: sa.Connection, user: User, automation_id: str, lock: bool = False) -> Row:
+    query = automations.select().where(_c.id == automation_id, _visible(user))
+    row = db.execute(query.with_for_update() if lock else query).first()
+    if row is None:
+        raise NotFound(f"There is no automation {automation_id!r}.", code="automation_not_found")
+    return row
+
+
+def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page:
+    query = automations.select().where(_visible(user))
+    return paging.fetch(db, query if agent is None else query.where(_c.agent == agent), _c.key)
+
+
+def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
+    own = (_c.tenant == user.tenant) & (_c.owner == user.id) & (_c.status != "finished")
+    return db.execute(automations.select().where(own).order_by(_c.key)).all()
+
+
+def create(db: sa.Connection, user: User, limit: int, **values: object) -> Row:
+    """A known `id` gives that automation, and makes none."""
+    take_turns(db, f"automations/{user.tenant}/{user.id}")
+    if known := db.execute(
+        automations.select().where(_c.id == values["id"], _visible(user))
+    ).first():
+        return known
+    if len(unfinished(db, user)) >= limit:
+        message = f"One person may have {limit} automations. Delete one first."
+        raise Conflict(message, code="too_many_automations")
+    values |= {"tenant": user.tenant, "owner": user.id, "created_at": now_ms()}
+    made = db.execute(automations.insert().values(values).returning(automations)).one()
+    audit.record(db, user, "automation.create", made.id, agent=made.agent)
+    return made
+
+
+def update(db: sa.Connection, automation: Row, **values: object) -> Row:
+    query = automations.update().where(_c.key == automation.key).values(values)
+    return db.execute(query.returning(automations)).one()
+
+
+def delete(db: sa.Connection, user: User, automation_id: str) -> None:
+    db.execute(automations.delete().where(_c.key == get(db, user, automation_id).key))
+    audit.record(db, user, "automation.delete", automation_id)
+
+
+def upcoming(db: sa.Connection, limit: int) -> Sequence[Row]:
+    return db.execute(_UPCOMING.limit(limit)).all()
+
+
+def still_running(db: sa.Connection, automation: Row) -> bool:
+    unsettled = interrupts.unsettled(_c.tenant, _c.thread_id)
+    return bool(
+        db.scalar(sa.select(unsettled).select_from(automations).where(_c.key == automation.key))
+    )
+
+
+def record_firing(
+    db: sa.Connection, automation: Row, next_at: int | None, **firing: object
+) -> None:
+    """Take the tick that `automation` was read with. Of all who try, one succeeds."""
+    number = automation.fired + 1
+    untaken = (_c.fired == automation.fired) & (_c.next_at == automation.next_at)
+    taken = automations.update().where(_c.key == automation.key, untaken)
+    taken = taken.values(
+        fired=number,
+        next_at=next_at,
+        status="finished" if next_at is None else "active",
+        thread_id=firing.get("thread_id", automation.thread_id),
+    )
+    if not db.execute(taken).rowcount:
+        raise Conflict("The automation has fired already, or has changed.")
+    firing |= {"number": number, "due_at": automation.next_at, "created_at": now_ms()}
+    db.execute(firings.insert().values(automation_key=automation.key, **firing))
+    old = firings.c.number <= number - KEPT_FIRINGS
+    db.execute(firings.delete().where(firings.c.automation_key == automation.key, old))
+
+
+def history(db: sa.Connection, user: User, automation_id: str, paging: Paging) -> Page:
+    automation = get(db, user, automation_id)
+    its_run = (runs.c.tenant == automation.tenant) & (runs.c.id == firings.c.run_id)
+    query = sa.select(firings, runs.c.status.label("run_status"), runs.c.outcome.label("ending"))
+    query = query.outerjoin_from(firings, runs, its_run)
+    return paging.fetch(
+        db, query.where(firings.c.automation_key == automation.key), firings.c.number
+    )
