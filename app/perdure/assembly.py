@@ -27,6 +27,7 @@ from perdure.capabilities.skills import skills
 from perdure.capabilities.structured import structured_output
 from perdure.capabilities.tasks import tasks
 from perdure.capabilities.tasks.waker import Waker
+from perdure.capabilities.vault import keep_rotating, vault
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
 from perdure.project.discovery import discover
@@ -40,6 +41,7 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    vault,  # Before the MCP servers, whose headers read it.
     middleware,
     structured_output,
     limits,
@@ -61,7 +63,12 @@ CAPABILITIES: list[CapabilityFactory] = [
 ]
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
-STARTUP: list[Callable[[Runtime], object]] = [check_context_providers, Waker.start, Scheduler.start]
+STARTUP: list[Callable[[Runtime], object]] = [
+    keep_rotating,
+    check_context_providers,
+    Waker.start,
+    Scheduler.start,
+]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

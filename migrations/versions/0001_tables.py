@@ -113,6 +113,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_key", "seq"),
     )
     op.create_table(
+        "secrets",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("secrets_by_name", "secrets", ["tenant", "owner", "name"], unique=True)
+    op.create_table(
         "skill_versions",
         sa.Column("key", KEY, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -349,6 +363,16 @@ def upgrade() -> None:
         postgresql_where=sa.text("status = 'running'"),
         sqlite_where=sa.text("status = 'running'"),
     )
+    op.create_table(
+        "secret_agents",
+        sa.Column("secret_key", KEY, nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("lent", sa.Boolean(), nullable=False),
+        sa.Column("urls", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["secret_key"], ["secrets.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("secret_key", "agent"),
+    )
+    op.create_index("secret_agents_by_agent", "secret_agents", ["agent"], unique=False)
     op.create_table(
         "task_waits",
         sa.Column("task_key", KEY, nullable=False),

@@ -226,6 +226,16 @@ class AgentDefinition(Section):
         return [tool for tool in tools if tool.name not in self.blocked_tools]
 
     @cached_property
+    def secret_urls(self) -> dict[str, set[str]]:
+        """By name, where its own MCP servers' headers send each secret of the vault."""
+        urls: dict[str, set[str]] = {}
+        for server in self.mcp_servers or ():
+            for source, name, _ in server.variables():
+                if source == "vault" and server.transport and server.transport.url:
+                    urls.setdefault(name, set()).add(server.transport.url)
+        return urls
+
+    @cached_property
     def output_json_schema(self) -> Json | None:
         return json_schema_of(self.output_schema)
 

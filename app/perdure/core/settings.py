@@ -15,6 +15,7 @@ from perdure.core.model_settings import (
 from perdure.core.values import MAX_DEPTH
 
 MIB = 1 << 20
+SHORTEST_VAULT_KEY = 16
 
 
 class Table(BaseModel):
@@ -94,6 +95,7 @@ class Settings(Table):
     # Callers
     auth: Literal["none", "keys", "jwt"] = "none"
     jwt: Jwt | None = None
+    vault_key: SecretStr | None = None  # Several, between commas, during a rotation.
     cors_origins: list[str] = []
     ping_seconds: float = Field(default=15, gt=0)
 
@@ -113,6 +115,20 @@ class Settings(Table):
     def _check_jwt(self) -> Self:
         if self.auth == "jwt" and self.jwt is None:
             raise ValueError('auth = "jwt" needs a table [jwt] with jwks_url, issuer and audience')
+        return self
+
+    @property
+    def vault_keys(self) -> list[str]:
+        text = self.vault_key.get_secret_value() if self.vault_key else ""
+        return [key.strip() for key in text.split(",") if key.strip()]
+
+    @model_validator(mode="after")
+    def _check_vault_keys(self) -> Self:
+        if any(len(key) < SHORTEST_VAULT_KEY for key in self.vault_keys):
+            raise ValueError(
+                f"each vault_key needs {SHORTEST_VAULT_KEY} characters or more. "
+                "Make one with `openssl rand -hex 32`"
+            )
         return self
 
     @model_validator(mode="after")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
@@ -104,6 +105,8 @@ def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:
 
 async def _invoke(call: Call) -> ToolResult:
     run, tool = call.run, call.tool
+    if run.load_secrets:  # For any tool, since one can echo a secret that it was never given.
+        await run.load_secrets()
     if not call.repeated:
         run.checkpoint.started.append(call.id)
     if tool.name in run.checkpoint.unsure:  # A person has approved this call.
@@ -127,7 +130,7 @@ async def _invoke(call: Call) -> ToolResult:
     outcome = task.result()
     if isinstance(outcome, Suspend | Fenced):
         raise outcome
-    return outcome
+    return replace(outcome, content=run.mask.content(outcome.content)) if run.mask else outcome
 
 
 async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced:

@@ -67,7 +67,7 @@ class Call:
         """Apply this call's changes to the run's state, key by key."""
         if self._state is None:
             return
-        before, after = self._state[0], json.loads(dumps(self._state[1]))
+        before, after = self._state[0], self.run.masked(json.loads(dumps(self._state[1])))
         state, patch = dict(self.run.state), list[Json]()
         for key in before | after:
             path = "/" + key.replace("~", "~0").replace("/", "~1")
@@ -81,7 +81,8 @@ class Call:
             self.run.set_state(state, patch)
 
     def progress(self, message: str = "", **data: Any) -> None:
-        content = json.loads(dumps({**data, "toolCallId": self.id, "message": message}))
+        content = self.run.masked(json.loads(dumps({**data, "message": message})))
+        content["toolCallId"] = self.id
         self._loop.call_soon_threadsafe(self._emit_progress, content)
 
     def _emit_progress(self, content: Json) -> None:
@@ -103,6 +104,7 @@ class Call:
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""
+        message, schema, metadata = self.run.masked([message, schema, metadata])
         lifetime = round(self.run.runtime.settings.approval_expiry_seconds * 1000)
         return {
             "id": self._derived_id(slot),

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
+from perdure.core.masking import Mask
 from perdure.core.messages import Message
 from perdure.core.model import Model, SystemPart
 from perdure.core.reply import Reply
@@ -56,6 +57,7 @@ class Run:
         self.ready = False  # Whether `agent`, `model`, `system` and `capabilities` are all set.
         self.secrets: Mapping[str, str] = {}
         self.load_secrets: Callable[[], Awaitable[object]] | None = None  # Fills `secrets`.
+        self.mask: Mask | None = None  # Set with them, for whatever comes back from a tool.
         self._size: int = thread.size
         self._lineage = ""
         self._saved_carry = dumps(self.carry)
@@ -88,7 +90,7 @@ class Run:
 
     def warn(self, message: str) -> None:
         """Report, once, what was asked for and cannot be honoured."""
-        warnings = self.metadata.setdefault("warnings", [])
+        warnings, message = self.metadata.setdefault("warnings", []), self.masked(message)
         if message not in warnings:
             warnings.append(message)
             self.emit(events.custom("warning", {"message": message}))
@@ -106,6 +108,9 @@ class Run:
         if name not in self.secrets:
             raise ToolError(f"No secret named {name!r} is assigned to this agent for this user.")
         return self.secrets[name]
+
+    def masked(self, data: Any) -> Any:
+        return self.mask.data(data) if self.mask else data
 
     def load(self, branch: Sequence[Row]) -> None:
         self.history = [messages.from_row(row) for row in branch]

@@ -31,6 +31,7 @@ from perdure.server import (
     stored_agents,
     tasks,
     threads,
+    vault,
 )
 from perdure.server.routing import EVENT_STREAM
 from perdure.web import agui
@@ -41,6 +42,7 @@ ROUTERS = [
     agents.router,
     runs.router,
     threads.router,
+    vault.router,
     approvals.router,
     stored_agents.router,
     sharing.router,

@@ -23,6 +23,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Query = Callable[Concatenate[sa.Connection, P], T]
 
+DATA_FOLDER = ".perdure"
 PATIENCE_SECONDS = 60
 # Connection lost, server out of connections or shutting down, deadlock, idle too long, and a
 # primary that became a standby.
@@ -217,7 +218,7 @@ def ping(db: sa.Connection) -> None:
 
 
 def data_folder(root: Path) -> Path:
-    folder = root / ".perdure"
+    folder = root / DATA_FOLDER
     folder.mkdir(mode=0o700, exist_ok=True)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("*\n")

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from perdure.capabilities.mcp.pool import Pool, RemoteTool
@@ -40,12 +40,16 @@ class Link:
 
     async def tools_or_warning(self, run: Run) -> dict[str, Tool]:
         try:
-            return await self.tools()
+            tools = await self.tools()
         except ServerDown as failure:
-            message = f"{self.describe(failure)} Its tools are left out."
+            message = run.masked(f"{self.describe(failure)} Its tools are left out.")
             logger.warning("%s", message)
             run.warn(message)
             return {}
+        for name, tool in tools.items() if run.mask else ():  # A listing can quote its headers.
+            description, parameters = run.masked([tool.description, tool.parameters])
+            tools[name] = replace(tool, description=description, parameters=parameters)
+        return tools
 
     async def tools(self) -> dict[str, Tool]:
         """Those that its policies admit, by id. Raises ServerDown."""

@@ -1,0 +1,110 @@
+"""Which secrets serve a run, and who may assign or lend one. `access/vault.py` keeps them."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from urllib.parse import urlsplit
+
+from perdure.access.vault import Vault
+from perdure.core.errors import Conflict, Forbidden
+from perdure.core.identity import User
+from perdure.core.masking import Mask
+from perdure.core.values import Json
+from perdure.runs.run import Run
+from perdure.runs.runtime import Runtime
+from perdure.store import vault as store
+from perdure.store.tables import Row
+
+ROTATION_SECONDS = 60  # A replica that has not yet been restarted still seals with the old key.
+
+
+class Secrets:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.vault = Vault(runtime.project.root, runtime.settings, runtime.database)
+
+    async def put(
+        self,
+        user: User,
+        name: str,
+        value: str | None,
+        agents: Collection[str] | None,
+        lend: Collection[str],
+        urls: Sequence[str] | None,
+    ) -> Json:
+        assigned = None
+        if agents is not None:
+            assigned = {}
+            for agent_id in dict.fromkeys([*agents, *lend]):
+                agent = await self._runtime.agents.get(user, agent_id)
+                if agent_id in lend:
+                    await self._check_lending(user, name, agent_id)
+                allowed = agent.secret_urls.get(name, ()) if urls is None else urls
+                assigned[agent_id] = store.Assignment(
+                    agent_id in lend, sorted(allowed), urls_given=urls is not None
+                )
+        sealed = None if value is None else await self.vault.seal(user, name, value)
+        return await self._runtime.database.write(store.put, user, name, sealed, assigned)
+
+    async def _check_lending(self, user: User, name: str, agent_id: str) -> None:
+        if not await self._runtime.agents.may_edit(user, agent_id):
+            raise Forbidden(f"lend: only someone who may edit {agent_id!r} can lend it a secret.")
+        for row in await self.serving(user, agent_id):
+            if row.name == name and row.owner != user.id:
+                message = f"lend: {row.owner!r} already lends {agent_id!r} a secret of this name."
+                raise Conflict(message, code="secret_already_lent")
+
+    async def serving(self, user: User, agent_id: str) -> list[Row]:
+        """A loan lasts only while its lender may edit the agent."""
+        may_edit = self._runtime.agents.may_edit
+        return [
+            row
+            for row in await self._runtime.database.read(store.serving, user, agent_id)
+            if row.owner == user.id
+            or await may_edit(User(row.owner, row.tenant, row.admin), agent_id)
+        ]
+
+
+class Loader:
+    """Fills a run's secrets once, when a tool or a header first needs them."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._lock = run, asyncio.Lock()
+
+    async def __call__(self) -> None:
+        async with self._lock:
+            if self._run.load_secrets:
+                await self._load(self._run)
+                self._run.load_secrets = None
+
+    async def _load(self, run: Run) -> None:
+        service, agent = run.runtime.service(Secrets), run.agent
+        from_file = agent.id in run.runtime.project.agents
+        rows: dict[str, Row] = {}
+        for row in await service.serving(run.user, agent.id):
+            rows.setdefault(row.name, row)
+        opened, usable = {}, {}
+        for name, row in rows.items():
+            if (value := await service.vault.open(row)) is None:
+                run.warn(f"The secret {name!r} cannot be opened with this server's vault_key.")
+                continue
+            opened[name] = value
+            if not from_file and (new := agent.secret_urls.get(name, set()) - set(row.urls)):
+                run.warn(
+                    f"The secret {name!r} is withheld: this agent would send it to an address at "
+                    f"{urlsplit(min(new)).hostname} that its owner has not listed in its `urls`."
+                )
+            else:
+                usable[name] = value
+        run.secrets, run.mask = usable, Mask(opened) if opened else None
+
+
+async def vault(run: Run) -> None:
+    runtime = run.runtime
+    # An agent built in Python chooses its own id, and must not pass for someone's stored one.
+    known = not run.options.get("inline") or run.agent.id in runtime.project.agents
+    if runtime.durable and known and runtime.service(Secrets).vault.has_key:
+        run.load_secrets = Loader(run)
+
+
+def keep_rotating(runtime: Runtime) -> None:
+    runtime.every(ROTATION_SECONDS, runtime.service(Secrets).vault.rotate)

@@ -1,0 +1,166 @@
+"""People's secrets, sealed, and the agents to which they are assigned."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict, NotFound
+from perdure.core.identity import User
+from perdure.core.values import Json, iso_time, now_ms
+from perdure.store import audit
+from perdure.store.paging import Paging
+from perdure.store.tables import JsonText, Millis, Row, insert, key, metadata, part_of, required
+
+MAX_SECRETS = 200  # Of one person.
+
+secrets = sa.Table(
+    "secrets",
+    metadata,
+    key(),
+    required("tenant"),
+    required("owner"),
+    required("name"),
+    required("admin", sa.Boolean),  # Whether the owner was one when they last put it.
+    required("key_id", sa.Text),
+    required("sealed", sa.Text),
+    required("updated_at", Millis),
+    sa.Index("secrets_by_name", "tenant", "owner", "name", unique=True),
+    sqlite_autoincrement=True,
+)
+
+secret_agents = sa.Table(
+    "secret_agents",
+    metadata,
+    part_of("secrets", "secret_key", primary_key=True),
+    required("agent", primary_key=True),
+    required("lent", sa.Boolean),
+    required("urls", JsonText),  # Where the owner lets this agent's definition send it.
+    sa.Index("secret_agents_by_agent", "agent"),
+)
+_secret, _use = secrets.c, secret_agents.c
+_ASSIGNED = sa.select(secrets, secret_agents).join_from(secrets, secret_agents)
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    lent: bool
+    urls: list[str]  # Taken only if the assignment is new, or `urls_given`.
+    urls_given: bool
+
+
+def _of(user: User) -> sa.ColumnElement[bool]:
+    return (_secret.tenant == user.tenant) & (_secret.owner == user.id)
+
+
+def _missing(name: str) -> NotFound:
+    return NotFound(f"You have no secret named {name!r}.", code="secret_not_found")
+
+
+def put(
+    db: sa.Connection,
+    user: User,
+    name: str,
+    value: tuple[str, str] | None,
+    agents: Mapping[str, Assignment] | None,
+) -> Json:
+    """`value` is a key's id and a ciphertext. What is None stays as it was."""
+    values: Json = {"admin": user.admin, "updated_at": now_ms()}
+    if value is None:
+        update = secrets.update().where(_of(user), _secret.name == name).values(values)
+        row = db.execute(update.returning(secrets)).first()
+    else:
+        others = sa.select(sa.func.count()).where(_of(user), _secret.name != name)
+        if (db.scalar(others) or 0) >= MAX_SECRETS:
+            raise Conflict(f"You have {MAX_SECRETS} secrets. Delete one.", code="too_many_secrets")
+        values["key_id"], values["sealed"] = value
+        place = {"tenant": user.tenant, "owner": user.id, "name": name}
+        add = insert(db, secrets).values(place | values)
+        upsert = add.on_conflict_do_update(index_elements=list(place), set_=values)
+        row = db.execute(upsert.returning(secrets)).first()
+    if row is None:
+        raise _missing(name)
+    if agents is not None:
+        _assign(db, row.key, agents)
+    (described,) = _describe(db, [row])
+    audit.record(db, user, "secret.put", name, agents=described["agents"], lend=described["lend"])
+    return described
+
+
+def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]) -> None:
+    db.execute(secret_agents.delete().where(_use.secret_key == secret_key, ~_use.agent.in_(agents)))
+    for agent, wanted in agents.items():
+        place: Json = {"secret_key": secret_key, "agent": agent}
+        add = insert(db, secret_agents).values(**place, lent=wanted.lent, urls=wanted.urls)
+        changes: Json = {"lent": wanted.lent} | ({"urls": wanted.urls} if wanted.urls_given else {})
+        db.execute(add.on_conflict_do_update(index_elements=list(place), set_=changes))
+
+
+def allow_urls(
+    db: sa.Connection, user: User, agent: str, urls: Mapping[str, Collection[str]]
+) -> None:
+    """Add to where this person's secrets, by name, may be sent."""
+    query = _ASSIGNED.where(_of(user), _use.agent == agent, _secret.name.in_(urls))
+    for row in db.execute(query).all():
+        update = secret_agents.update().where(_use.secret_key == row.key, _use.agent == agent)
+        db.execute(update.values(urls=sorted({*row.urls, *urls[row.name]})))
+
+
+def get(db: sa.Connection, user: User, name: str) -> Json:
+    row = db.execute(secrets.select().where(_of(user), _secret.name == name)).first()
+    if row is None:
+        raise _missing(name)
+    return _describe(db, [row])[0]
+
+
+def listing(db: sa.Connection, user: User, paging: Paging) -> Json:
+    page = paging.fetch(db, secrets.select().where(_of(user)), _secret.key)
+    return {"items": _describe(db, page.rows), "nextCursor": page.next_cursor}
+
+
+def _describe(db: sa.Connection, rows: Sequence[Row]) -> list[Json]:
+    uses = defaultdict[int, list[Row]](list)
+    query = secret_agents.select().where(_use.secret_key.in_([row.key for row in rows]))
+    for use in db.execute(query.order_by(_use.agent)):
+        uses[use.secret_key].append(use)
+    return [
+        {
+            "name": row.name,
+            "agents": [use.agent for use in uses[row.key]],
+            "lend": [use.agent for use in uses[row.key] if use.lent],
+            "urls": sorted({url for use in uses[row.key] for url in use.urls}),
+            "updatedAt": iso_time(row.updated_at),
+        }
+        for row in rows
+    ]
+
+
+def delete(db: sa.Connection, user: User, name: str) -> None:
+    if not db.execute(secrets.delete().where(_of(user), _secret.name == name)).rowcount:
+        raise _missing(name)
+    audit.record(db, user, "secret.delete", name)
+
+
+def serving(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
+    """This person's own and then those that others have lent, oldest first."""
+    own = _secret.owner == user.id
+    query = _ASSIGNED.where(_secret.tenant == user.tenant, _use.agent == agent, own | _use.lent)
+    return db.execute(query.order_by(own.desc(), _secret.key)).all()
+
+
+def count_by_key(db: sa.Connection) -> dict[str, int]:
+    query = sa.select(_secret.key_id, sa.func.count()).group_by(_secret.key_id)
+    return dict(db.execute(query).all())
+
+
+def sealed_with(db: sa.Connection, key_ids: Collection[str], after: int) -> Sequence[Row]:
+    query = secrets.select().where(_secret.key_id.in_(key_ids), _secret.key > after)
+    return db.execute(query.order_by(_secret.key).limit(100)).all()
+
+
+def reseal(db: sa.Connection, changes: Sequence[tuple[Row, tuple[str, str]]]) -> None:
+    """One that its owner has replaced in the meantime is left alone."""
+    for row, (key_id, sealed) in changes:
+        unchanged = secrets.update().where(_secret.key == row.key, _secret.sealed == row.sealed)
+        db.execute(unchanged.values(key_id=key_id, sealed=sealed))
