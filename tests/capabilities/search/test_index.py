@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from perdure.capabilities.search import index as index_module
@@ -46,6 +48,17 @@ def test_case_and_breaks_do_not_matter(name, query):
 )
 def test_words_as_people_write_them(query, description):
     assert search(query, {"found": description, "other": "Nothing."}) == ["found"]
+
+
+def test_any_piece_of_a_description_finds_exactly_the_tools_that_hold_it():
+    chance = random.Random(0)
+    words = ["as", "ass", "bus", "buses", "base", "bases", "basses", "s", "a.b", "(us)"]
+    tools = {f"t{number:02}": " ".join(chance.choices(words, k=6)) for number in range(30)}
+    index = Index([(name, text, {}) for name, text in tools.items()])
+    for text in [*tools.values()] * 20:
+        start = chance.randrange(len(text))
+        piece = text[start : start + chance.randint(2, 15)].strip()
+        assert index.search(piece, bool) == [name for name in tools if piece in tools[name]][:5]
 
 
 def test_a_rare_word_counts_for_more_than_two_common_ones():

@@ -4,8 +4,8 @@ import asyncio
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count, islice
 from math import log
 
 from perdure.core.tools import Tool
@@ -46,26 +46,37 @@ class Index:
         return []
 
     def _by_phrase(self, phrases: set[str]) -> Iterator[int]:
-        whole = {f"\n{phrase}\n" for phrase in phrases}
+        candidates = {phrase: self._may_hold(phrase) for phrase in phrases}
         places = (self._names, self._descriptions, self._parameters)
         seen = set[int]()
-        for texts, wanted in [(self._names, whole), *((texts, phrases) for texts in places)]:
-            found = {at for phrase in wanted for at, text in enumerate(texts) if phrase in text}
+        for texts, edge in [(self._names, "\n"), *((texts, "") for texts in places)]:
+            found = set[int]()
+            for phrase, positions in candidates.items():
+                wanted = edge + phrase + edge
+                found.update([at for at in positions if wanted in texts[at]])
             yield from sorted(found - seen)
             seen |= found
 
+    def _may_hold(self, phrase: str) -> Iterable[int]:
+        """A phrase can begin in the middle of a word, but its later words each start one."""
+        if later := _words(WORD.findall(phrase)[1:]):
+            return self._starting_with(max(later, key=len))
+        return range(len(self._ids))
+
     def _by_words(self, phrases: set[str]) -> Iterable[int]:
-        scores = defaultdict[int, float](float)
+        scores = [0.0] * len(self._ids)
         for word in sorted(_words(phrases)):  # One order of addition, so that equal sums tie.
             if holders := self._holders_of(word):
                 rarity = log(1 + (len(self._ids) - len(holders) + 0.5) / (len(holders) + 0.5))
                 for position in holders:
                     scores[position] += rarity
-        return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
+        return sorted(compress(count(), scores), key=scores.__getitem__, reverse=True)
 
-    def _holders_of(self, word: str) -> set[int]:
-        if len(word) < SHORTEST_PREFIX:
-            return set(self._holders.get(word, ()))
+    def _holders_of(self, word: str) -> Collection[int]:
+        whole = len(word) < SHORTEST_PREFIX
+        return self._holders.get(word, ()) if whole else self._starting_with(word)
+
+    def _starting_with(self, word: str) -> set[int]:
         first = bisect_left(self._vocabulary, word)
         end = bisect_left(self._vocabulary, f"{word}\U0010ffff")
         return set[int]().union(*map(self._holders.__getitem__, self._vocabulary[first:end]))
