@@ -72,10 +72,10 @@ class Transport(Section):
 
     type: Literal["http", "stdio"] | None = None
     url: Url | None = None
-    headers: dict[str, Text] = Field({}, repr=False)
-    command: str | None = Field(None, min_length=1)
+    headers: dict[str, Text] = Field(default={}, repr=False)
+    command: str | None = Field(default=None, min_length=1)
     args: list[Text] = []
-    env: dict[str, Text] = Field({}, repr=False)
+    env: dict[str, Text] = Field(default={}, repr=False)
     cwd: str | None = None
 
     @field_validator("type", mode="before")
@@ -115,8 +115,8 @@ class Auth(Section):
     """A function gets the run, and may be async."""
 
     type: Literal["bearer", "headers", "google"] | None = None
-    token: Text | Callable[..., Any] | None = Field(None, repr=False)
-    headers: dict[str, Text] | Callable[..., Any] | None = Field(None, repr=False)
+    token: Text | Callable[..., Any] | None = Field(default=None, repr=False)
+    headers: dict[str, Text] | Callable[..., Any] | None = Field(default=None, repr=False)
     scopes: Names = []
 
     @field_validator("type", mode="before")
