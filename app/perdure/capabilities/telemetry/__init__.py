@@ -1,0 +1,29 @@
+"""Metrics for every server, and traces once something is there to take them."""
+
+import sys
+
+from perdure.capabilities.telemetry.metrics import Measured, Metrics
+from perdure.runs.capability import Capability
+from perdure.runs.run import Run
+from perdure.runs.runtime import Runtime
+
+EXPORT_VARIABLES = ("OTEL_TRACES_EXPORTER", "OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+
+
+async def metrics(run: Run) -> Capability | None:
+    return Measured(run, run.runtime.service(Metrics)) if run.runtime.durable else None
+
+
+async def traces(run: Run) -> Capability | None:
+    if "opentelemetry.sdk.trace" not in sys.modules:  # Then nothing could record a span.
+        return None
+    from perdure.capabilities.telemetry.traces import Traced, Tracing
+
+    return Traced(run, run.runtime.service(Tracing))
+
+
+def start_tracing(runtime: Runtime) -> None:
+    if any(runtime.environ.get(name) for name in EXPORT_VARIABLES):
+        from perdure.capabilities.telemetry.traces import Tracing
+
+        runtime.service(Tracing)

@@ -1,0 +1,52 @@
+"""`perdure scion`."""
+
+import asyncio
+import sys
+import threading
+from pathlib import Path
+
+import typer
+
+from perdure import assembly
+from perdure.core.errors import NotFound, RunFailed
+from perdure.core.identity import LOCAL_USER
+from perdure.core.values import new_id
+from perdure.project.root import find_root
+from perdure.runs import views
+from perdure.runs.inputs import said
+from perdure.runs.runtime import Host, Runtime, Submitted
+from perdure.runs.submission import Submission
+from perdure.store.schema import memory_database
+
+OPTIONS = {"scion": True, "unattended": True}
+
+
+async def run_in_scion(agent: str, task: str) -> int:
+    """Works until standard input closes and the last run has ended. Returns the exit status."""
+    lines, loop = asyncio.Queue[str | None](), asyncio.get_running_loop()
+
+    def read() -> None:
+        for line in sys.stdin:
+            loop.call_soon_threadsafe(lines.put_nowait, line.strip())
+        loop.call_soon_threadsafe(lines.put_nowait, None)
+
+    lines.put_nowait(task)
+    threading.Thread(target=read, daemon=True).start()
+    host, thread_id, reports = Host(terminal_folder=Path.cwd()), new_id(), []
+    async with assembly.build(assembly.load(find_root()), memory_database(), host).running(False) as runtime:
+        while (line := await lines.get()) is not None:
+            if line:
+                posted = Submission(agent, LOCAL_USER, [said(line)], thread_id, options=OPTIONS, inbox=True)
+                reports.append(asyncio.create_task(_report(runtime, await runtime.submit(posted))))
+        return 0 if all(await asyncio.gather(*reports)) else 1
+
+
+async def _report(runtime: Runtime, run: Submitted) -> bool:
+    try:
+        typer.echo((await views.answer(runtime, run))["text"])
+    except NotFound:  # The message joined a run that was already going.
+        pass
+    except RunFailed as error:
+        typer.echo(f"Error: {error.message}", err=True)
+        return False
+    return True

@@ -1,0 +1,121 @@
+"""Playing a recording against today's agent, and saying what differs."""
+
+import difflib
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from perdure import assembly
+from perdure.core.errors import ModelError
+from perdure.core.messages import Message
+from perdure.core.model import ModelInfo, ModelRequest
+from perdure.core.reply import Reply
+from perdure.core.tools import ToolResult
+from perdure.core.values import dumps
+from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
+from perdure.runs.capability import Capability
+from perdure.runs.context import Call
+from perdure.runs.run import Run
+from perdure.runs.runtime import Host, Runtime
+from perdure.runs.submission import Submission
+from perdure.store import runs, threads
+from perdure.store.schema import memory_database
+
+
+class Player(Capability):
+    """The model, the tools and the person who approves, as they were."""
+
+    def __init__(self, recording: Recording, real_tools: bool) -> None:
+        self._recording, self._real_tools = recording, real_tools
+        self._steps = list(recording.steps)
+        self._due: Step | None = None
+        self.calls = {call.id: call for step in recording.steps for call in step.calls}
+        self.asked: set[str] = set()
+        offered = frozenset(name for step in recording.steps for name in step.tools or ())
+        self.info = ModelInfo("replay/recording", 10**9, provider_tools=offered, priced=True)
+
+    async def join(self, run: Run) -> Capability:
+        self._run, clock = run, self._recording.clock
+        times = {"currentTimeUtc": clock, "currentDateUtc": clock[:10], "runStartedAtUtc": clock}
+        run.metadata["runtimeContext"] |= times
+        return self
+
+    async def step(self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]) -> Message:
+        if not self._steps:
+            error = self._recording.error or {"code": "replay", "message": "The recording has no more replies."}
+            raise ModelError(error["message"], code=error["code"])
+        self._due = self._steps.pop(0)
+        if self._due.inbox:
+            self._take_inbox(self._due)
+        return await proceed(request)
+
+    async def stream(self, request: ModelRequest, reply: Reply) -> None:
+        step, self._due = self._due or Step(text="Omitted."), None  # A summary is no step.
+        reply.reasoning(step.reasoning)
+        reply.text(step.text)
+        for call in step.calls:
+            reply.call(call.id, call.id, call.name)
+            reply.arguments(call.id, call.arguments if isinstance(call.arguments, str) else dumps(call.arguments))
+
+    async def review(self, answer: Message) -> bool:
+        if not self._steps or not self._steps[0].inbox:
+            return True
+        self._steps[0] = self._take_inbox(self._steps[0])
+        return False
+
+    def _take_inbox(self, step: Step) -> Step:
+        for content in step.inbox:
+            self._run.add_message(Message("user", content))
+        return step.model_copy(update={"inbox": []})
+
+    async def permit(self, call: Call, asks: bool) -> bool:
+        recorded = self.calls.get(call.id)
+        if asks and recorded and recorded.result is not None and recorded.approval:
+            self.asked.add(call.id)
+            return False
+        return asks
+
+    async def call(self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]) -> ToolResult:
+        recorded, tool = self.calls[call.id], call.tool
+        if recorded.result is None and tool.name == "ask_user":
+            return await proceed(call)
+        own = tool.source == "feature" or tool.name == "ask_user"
+        if self._real_tools and not own and recorded.approval not in ("denied", "edited"):
+            return await proceed(call)
+        if tool.source == "feature" and tool.effect == "read" and not tool.concurrent:
+            result = await proceed(call)  # What it loads changes the later steps.
+            if tool.name == "load_skill":
+                return result
+        return ToolResult("No result was recorded." if recorded.result is None else recorded.result, recorded.failed)
+
+
+async def replay(loaded: assembly.Loaded, file: Path, real_tools: bool = False, host: Host | None = None) -> str:
+    """A unified diff from the recording to what happens now, which is empty if they agree."""
+    recorded = Recording.load(file)
+    player = Player(recorded, real_tools)
+    runtime = assembly.build(loaded, memory_database(), host or Host())
+    runtime.capabilities = [*runtime.capabilities, player.join]
+    runtime.models.stand_in = player
+    async with runtime.running(durable=False):
+        now = await _play(runtime, recorded, player)
+    for call in (call for step in now.steps for call in step.calls if call.id in player.asked):
+        call.approval = player.calls[call.id].approval
+    secrets = known_secrets(loaded.settings, loaded.environ)
+    before, after = (each.dump(secrets).splitlines(keepends=True) for each in (recorded, now))
+    return "".join(difflib.unified_diff(before, after, f"{file} (recorded)", f"{file} (now)"))
+
+
+async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Recording:
+    submission = Submission(recorded.agent, recorded.user, incoming(recorded), options=recorded.options)
+    while True:
+        key = (await runtime.submit(submission)).key
+        await runtime.wait(key)
+        run = await runtime.database.read(runs.by_key, key)
+        assert run is not None
+        pending = (player.calls[call_id] for call_id in run.outcome["pendingToolCallIds"])
+        results = [Message("tool", c.result, tool_call_id=c.id, failed=c.failed) for c in pending if c.result is not None]
+        if not results:
+            break
+        submission = Submission(recorded.agent, recorded.user, results, run.thread_id)
+    now = await runtime.database.read(record, run)
+    await runtime.database.write(threads.delete, run.thread_key)
+    return now

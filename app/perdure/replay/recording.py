@@ -1,0 +1,170 @@
+"""The file that holds a run, and reading one out of the database."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
+import yaml
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+
+from perdure.core.errors import ConfigError, Conflict
+from perdure.core.identity import User
+from perdure.core.messages import Content, Message, ToolCall
+from perdure.core.settings import Settings
+from perdure.core.values import Json, parse_untrusted
+from perdure.project.files import read_text
+from perdure.project.problems import FileError
+from perdure.store import interrupts, messages, runs
+from perdure.store.tables import Row
+
+KEPT_OPTIONS = ("model", "project", "context", "client_tools", "state", "time_zone", "output_schema", "unattended")
+SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+SHORTEST_SECRET = 8
+MAX_BYTES = 256 << 20
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class RecordedCall(Part):
+    id: str
+    name: str
+    arguments: Json | str  # Text where the model wrote no JSON object.
+    approval: Literal["asked", "approved", "edited", "denied"] | None = None
+    result: Content | None = None
+    failed: bool = False
+
+
+class Step(Part):
+    inbox: list[Content] = []  # What arrived after the answer before this one.
+    system: list[str] | None = None  # Left out while it stays the same, like `tools`.
+    tools: list[str] | None = None
+    reasoning: str = ""
+    text: str = ""
+    calls: list[RecordedCall] = []
+
+
+class Recording(Part):
+    format: Literal[1]
+    agent: str
+    user: User
+    clock: str
+    options: Json = {}
+    history: list[Json] = []
+    input: list[Json]
+    steps: list[Step]
+    status: str
+    error: Json | None = None
+    result: Any = None
+
+    def dump(self, secrets: Sequence[str]) -> str:
+        data = self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.dump(_masked(data, secrets), Dumper=_Readable, sort_keys=False, allow_unicode=True, width=100)
+
+    @classmethod
+    def load(cls, file: Path) -> "Recording":
+        try:
+            return cls.model_validate(yaml.safe_load(read_text(file, MAX_BYTES)))
+        except FileError as error:
+            raise ConfigError(f"{file}: {error.message}") from None
+        except (yaml.YAMLError, ValidationError, RecursionError) as error:
+            raise ConfigError(f"{file} is not a run from `perdure export`. {error}") from None
+
+
+class _Readable(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def known_secrets(settings: Settings, environ: Mapping[str, str]) -> list[str]:
+    """The vault's never reach the log. These could, if a tool or a person repeats one."""
+    values = {value for name, value in environ.items() if SECRET_NAME.search(name)}
+    values |= {value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)}
+    return sorted((v for v in values if len(v) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _masked(value: Any, secrets: Sequence[str]) -> Any:
+    if isinstance(value, dict):
+        return {_masked(key, secrets): _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    for secret in secrets if isinstance(value, str) else ():
+        value = value.replace(secret, "[secret]")
+    return value
+
+
+def record(db: sa.Connection, run: Row) -> Recording:
+    """The run, with those that it resumed."""
+    outcome = run.outcome or {}
+    if run.status not in ("completed", "interrupted", "failed") or run.start_head is None:
+        raise Conflict(f"The run is {run.status}. Only one that reached its own end can be replayed.")
+    added = messages.of_run(db, run)
+    branch = messages.branch(db, run.thread_key, added[-1].seq if added else run.start_head)
+    turn = next((row.turn for row in reversed(branch) if row.run_key == run.key), run.key)
+    first = runs.by_key(db, turn) or run
+    given = [messages.to_body(messages.from_row(row)) for row in branch if row.seq <= first.start_head]
+    answered = max((at + 1 for at, body in enumerate(given) if body["role"] != "user"), default=0)
+    asked = interrupts.of_turn(db, run.thread_key, turn)
+    approvals = {row.body["toolCallId"]: _approval(row) for row in asked if row.body["reason"] == "tool_call"}
+    return Recording(
+        format=1,
+        agent=run.agent,
+        user=runs.owner_of(first),
+        clock=(first.outcome or outcome)["metadata"]["runtimeContext"]["currentTimeUtc"],
+        options={name: first.options[name] for name in KEPT_OPTIONS if name in first.options},
+        history=given[:answered],
+        input=given[answered:],
+        steps=_steps(db, [row for row in branch if row.seq > first.start_head], approvals),
+        status=run.status,
+        error=outcome.get("error"),
+        result=outcome.get("result"),
+    )
+
+
+def _approval(interrupt: Row) -> str:
+    if interrupt.status == "open":
+        return "asked"
+    if not (interrupt.payload or {}).get("approved"):
+        return "denied"
+    return "approved" if interrupt.payload.get("editedArgs") is None else "edited"
+
+
+def _steps(db: sa.Connection, rows: Sequence[Row], approvals: Mapping[str, Any]) -> list[Step]:
+    steps: list[Step] = []
+    inbox: list[Content] = []
+    calls: dict[str | None, RecordedCall] = {}
+    sent: Json = {}
+    for row in rows:
+        message = messages.from_row(row)
+        if message.role == "user" and not message.hidden:
+            inbox.append(message.content)
+        elif call := calls.get(message.tool_call_id):
+            call.result, call.failed = message.content, message.failed
+        elif digest := (row.private or {}).get("prompt"):
+            prompt = json.loads(messages.prompt(db, row.thread_key, digest))
+            changed = {name: value for name, value in prompt.items() if sent.get(name) != value}
+            calls = {c.id: _recorded(c, approvals.get(c.id)) for c in message.tool_calls}
+            said: Json = {"reasoning": message.reasoning, "text": message.text}
+            steps.append(Step(inbox=inbox, **changed, **said, calls=list(calls.values())))
+            sent, inbox = prompt, []
+    return steps
+
+
+def _recorded(call: ToolCall, approval: Any) -> RecordedCall:
+    arguments: Json | str = call.arguments
+    with suppress(ValueError):
+        parsed = parse_untrusted(call.arguments)
+        arguments = parsed if isinstance(parsed, dict) else arguments
+    return RecordedCall(id=call.id, name=call.name, arguments=arguments, approval=approval)
+
+
+def incoming(recording: Recording) -> list[Message]:
+    return [messages.from_body(body) for body in (*recording.history, *recording.input)]

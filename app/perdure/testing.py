@@ -1,0 +1,102 @@
+"""For tests of your own agents, with no network: a scripted model, and replays of real runs.
+
+Pytest loads this as a plugin, so it imports the rest of Perdure only when a test asks for it.
+"""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pytest
+
+if TYPE_CHECKING:
+    from perdure.core.model import ModelRequest
+    from perdure.core.reply import Reply
+
+__all__ = ["ScriptedModel", "call"]
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    name: str
+    arguments: dict[str, Any]
+
+
+def call(tool: str, /, **arguments: Any) -> _Call:
+    """A part of a reply that calls a tool."""
+    return _Call(tool, arguments)
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    system: str
+    tools: list[str]
+    messages: list[dict[str, Any]]  # AG-UI's.
+
+
+class ScriptedModel:
+    """Inside `with`, this answers for every model in the process."""
+
+    def __init__(self) -> None:
+        from perdure.core.model import ModelInfo
+
+        self.info = ModelInfo("scripted/test", priced=True)
+        self.requests: list[_Request] = []
+        self._replies: list[tuple[str | _Call, ...]] = []
+
+    def reply(self, *parts: str | _Call) -> Self:
+        """Queue the answer to one request."""
+        self._replies.append(parts)
+        return self
+
+    async def stream(self, request: "ModelRequest", reply: "Reply") -> None:
+        from perdure.core.errors import ModelError
+        from perdure.runs.events import to_agui
+
+        system = "\n\n".join(part.text for part in request.system)
+        self.requests.append(_Request(system, [t.name for t in request.tools], to_agui(request.messages)))
+        if not self._replies:
+            raise ModelError(f"The script has no reply for request {len(self.requests)}.")
+        for key, part in enumerate(self._replies.pop(0)):
+            if isinstance(part, str):
+                reply.text(part)
+            else:
+                reply.call(key, None, part.name)
+                reply.arguments(key, json.dumps(part.arguments))
+
+    def __enter__(self) -> Self:
+        from perdure.models.registry import Models
+
+        self._replaced, Models.stand_in = Models.stand_in, self
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        from perdure.models.registry import Models
+
+        Models.stand_in = self._replaced
+
+
+@pytest.fixture
+def perdure_model() -> Iterator[ScriptedModel]:
+    """A ScriptedModel that answers for every model during the test."""
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def perdure_replay() -> Callable[..., None]:
+    """`perdure_replay(file, real_tools=False)` fails the test, with a diff, if the run changed."""
+
+    def check(file: str | Path, *, real_tools: bool = False, **registered: Any) -> None:
+        from perdure import hosting
+        from perdure.replay.player import replay
+        from perdure.runs.runtime import Host
+
+        played = replay(hosting.current_project(), Path(file), real_tools, Host(**registered))
+        if changes := asyncio.run(played):
+            pytest.fail(changes, pytrace=False)
+
+    return check
