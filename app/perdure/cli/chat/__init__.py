@@ -1,0 +1,1 @@
+"""`perdure chat`, a client of the public API."""

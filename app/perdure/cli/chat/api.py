@@ -1,0 +1,70 @@
+"""Calls to a server, and streams that find their place again after a lost connection."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Callable
+from urllib.parse import quote
+
+import httpx2
+
+from perdure.core.errors import NotFound, PerdureError, Unavailable
+from perdure.core.values import Json, dumps
+
+PATIENCE_SECONDS = 120
+RETRIED = (429, 502, 503, 504)
+FRAME_BYTES = 1 << 28  # A snapshot holds a whole thread.
+
+
+def path(*parts: str) -> str:
+    return "api/" + "/".join(quote(part, safe="") for part in parts)
+
+
+class Api:
+    def __init__(self, http: httpx2.AsyncClient, notify: Callable[[str], None]) -> None:
+        self._http, self._notify = http, notify
+
+    async def call(self, method: str, where: str, body: Json | None = None) -> Json:
+        try:
+            response = await self._http.request(method, where, content=body and dumps(body))
+        except httpx2.TransportError as error:
+            raise Unavailable(f"The server at {self._http.base_url} cannot be reached: {error}") from None
+        _raise_refusal(response)
+        answer: Json = response.json()
+        return answer
+
+    async def events(self, method: str, where: str, body: Json | None = None) -> AsyncIterator[Json]:
+        """Each event once. Until one has an id, the request is repeated, which starts no new run."""
+        run_id, last_id, ended, lost_at = "", "", False, None
+        while True:
+            if last_id:
+                method, where, body = "GET", f"{path('runs', run_id, 'events')}?after={last_id}", None
+            try:
+                async with self._http.stream(method, where, content=body and dumps(body)) as response:
+                    if not response.is_success:
+                        await response.aread()
+                        _raise_refusal(response)
+                    async for frame in httpx2.EventSource(response, max_event_size=FRAME_BYTES):
+                        event = json.loads(frame.data)
+                        run_id, last_id = event.get("runId", run_id), frame.id or last_id
+                        ended, lost_at = event["type"] in ("RUN_FINISHED", "RUN_ERROR"), None
+                        yield event
+            except (httpx2.TransportError, Unavailable):
+                pass
+            if ended:
+                return
+            if lost_at is None:
+                lost_at = time.monotonic()
+                self._notify("Reconnecting…")
+            elif time.monotonic() - lost_at > PATIENCE_SECONDS:
+                raise Unavailable("The server stays away. The run goes on when it is back.")
+            await asyncio.sleep(0.5)
+
+
+def _raise_refusal(response: httpx2.Response) -> None:
+    if response.is_success:
+        return
+    kind = Unavailable if response.status_code in RETRIED else NotFound if response.status_code == 404 else PerdureError
+    if response.headers.get("content-type") == "application/problem+json":
+        raise kind(response.json()["detail"])
+    raise kind(f"{response.url} answered with HTTP {response.status_code}.")

@@ -1,0 +1,88 @@
+"""Finding the server and the thread, and holding the conversation."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from pathlib import Path
+
+import httpx2
+from prompt_toolkit.patch_stdout import patch_stdout
+
+from perdure.cli.chat import keyboard
+from perdure.cli.chat.api import Api, path
+from perdure.cli.chat.conversation import Conversation
+from perdure.cli.chat.screen import Screen
+from perdure.core.errors import InvalidRequest, NotFound
+from perdure.core.values import new_id
+
+TIMEOUT = httpx2.Timeout(10, read=60)  # An idle stream is pinged.
+
+
+async def chat(agent: str | None, url: str | None, key: str | None, thread_id: str | None) -> int:
+    screen = Screen()
+    async with AsyncExitStack() as stack:
+        transport = None if url else await stack.enter_async_context(_own_server())
+        if url and "://" not in url:
+            url = f"http://{url}"
+        headers = {"authorization": f"Bearer {key.strip()}"} if key else {}
+        http = httpx2.AsyncClient(base_url=url or "http://localhost", headers=headers, transport=transport, timeout=TIMEOUT)
+        api = Api(await stack.enter_async_context(http), screen.note)
+        agent, known = await _choose(api, agent, thread_id)
+        thread_id = thread_id or new_id()
+        conversation = Conversation(api, screen, agent, thread_id)
+        if screen.is_terminal:
+            screen.note(f"{agent}, thread {thread_id}. Ctrl-C cancels a run, and Ctrl-D leaves.")
+            stack.enter_context(patch_stdout(raw=True))
+            reader = asyncio.create_task(keyboard.read_terminal(screen, conversation.typed))
+            stack.push_async_callback(asyncio.wait, [reader])
+            stack.callback(reader.cancel)
+        else:  # Each line is a turn, or the answer to a question.
+            keyboard.read_pipe(conversation.lines.put_nowait, lambda: conversation.typed(keyboard.Key.INTERRUPT))
+        await conversation.hold(attach=known)
+    return int(conversation.failed and not screen.is_terminal)
+
+
+async def _choose(api: Api, agent: str | None, thread_id: str | None) -> tuple[str, bool]:
+    """The agent, and whether the thread exists."""
+    if thread_id:
+        with suppress(NotFound):
+            thread = await api.call("GET", path("threads", thread_id))
+            if agent not in (None, thread["agent"]):
+                raise InvalidRequest(f"That thread belongs to the agent {thread['agent']!r}.")
+            return thread["agent"], True
+    if agent is None:
+        ids = [each["id"] for each in (await api.call("GET", path("agents")))["items"]]
+        if len(ids) != 1 and "assistant" not in ids:
+            raise InvalidRequest(f"Name an agent. There are: {', '.join(ids) or 'none'}.")
+        agent = ids[0] if len(ids) == 1 else "assistant"
+    return (await api.call("GET", path("agents", agent)))["id"], False
+
+
+@asynccontextmanager
+async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
+    """The project's service, on a socket that only this user can open."""
+    import socket
+
+    import uvicorn
+
+    from perdure import hosting
+    from perdure.runs.runtime import Host
+    from perdure.server.app import app_for
+
+    service = hosting.Server(host=Host(terminal_folder=Path.cwd()))
+    runtime = await service.runtime()
+    config = uvicorn.Config(app_for(service), lifespan="off", log_config=None, ws="none")
+    server = uvicorn.Server(config)
+    server.capture_signals = nullcontext  # type: ignore[assignment,method-assign]
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"{folder}/socket")
+        listener.listen()
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield httpx2.AsyncHTTPTransport(uds=f"{folder}/socket")
+        finally:
+            await runtime.drain()
+            server.should_exit = True
+            await serving
+            await service.aclose()

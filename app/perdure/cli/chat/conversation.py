@@ -1,0 +1,121 @@
+"""One thread, turn by turn."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import suppress
+from typing import Any
+
+from perdure.cli.chat.api import Api, path
+from perdure.cli.chat.keyboard import Key
+from perdure.cli.chat.screen import Screen
+from perdure.core.errors import NotFound, PerdureError
+from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
+
+APPROVALS: dict[str, Json] = {
+    **{word: {"approved": True} for word in ("y", "yes")},
+    **{word: {"approved": True, "scope": "thread"} for word in ("a", "always")},
+    **{word: {"approved": False} for word in ("n", "no")},
+}
+
+
+class Conversation:
+    def __init__(self, api: Api, screen: Screen, agent: str, thread_id: str) -> None:
+        self._api, self._screen, self._agent, self._thread_id = api, screen, agent, thread_id
+        self.lines = asyncio.Queue[str | Key]()
+        self.failed = False
+        self._live: str | None = None  # The id of the run that is streaming.
+        self._posted = list[str]()  # Runs that inbox messages may have started.
+        self._errands = set[asyncio.Task[None]]()
+
+    def typed(self, line: str | Key) -> None:
+        """During a run, text goes to its inbox and Ctrl-C cancels it."""
+        if self._live is None or line is Key.END:
+            self.lines.put_nowait(line)
+        elif line is Key.INTERRUPT:
+            self._errand(self._api.call("POST", path("runs", self._live, "cancel")))
+        elif line.strip():
+            self._errand(self._post(line))
+
+    async def _post(self, line: str) -> None:
+        posted = await self._api.call("POST", path("threads", self._thread_id, "inbox"), {"input": line})
+        self._posted.append(posted["runId"])
+
+    def _errand(self, work: Coroutine[Any, Any, object]) -> None:
+        async def attempt() -> None:
+            try:
+                await work
+            except PerdureError as error:
+                self._screen.note(f"That was not sent. {error.message}", "red")
+
+        self._errands.add(task := asyncio.create_task(attempt()))
+        task.add_done_callback(self._errands.discard)
+
+    async def hold(self, attach: bool) -> None:
+        """Until the input ends."""
+        if attach and not await self._turn(self._api.events("GET", path("threads", self._thread_id, "events")), True):
+            return
+        while (line := await self.lines.get()) is not Key.END:
+            if line is Key.INTERRUPT:
+                self._screen.note("Nothing is running. Ctrl-D leaves.")
+            elif line.strip():
+                said = {"id": new_id(), "role": "user", "content": line}
+                if not await self._turn(self._start([said], [])):
+                    return
+
+    def _start(self, messages: list[Json], resume: list[Json]) -> AsyncIterator[Json]:
+        body = {"threadId": self._thread_id, "runId": new_id(), "messages": messages, "resume": resume}
+        return self._api.events("POST", path("agents", self._agent, "ag-ui"), body)
+
+    async def _turn(self, events: AsyncIterator[Json], with_history: bool = False) -> bool:
+        """A run and all that follow from it. False if the input ended at a question."""
+        interrupts = await self._watch(events, with_history)
+        while True:
+            await asyncio.gather(*self._errands)
+            if self._posted:
+                with suppress(NotFound):  # Then the message joined the run before it.
+                    interrupts = await self._watch(self._api.events("GET", path("runs", self._posted.pop(0), "events")))
+                continue
+            if not interrupts:
+                return True
+            answers = []
+            for interrupt in interrupts:
+                if (answer := await self._ask(interrupt)) is None:
+                    return False
+                answers.append({"interruptId": interrupt["id"], **answer})
+            interrupts = await self._watch(self._start([], answers))
+
+    async def _watch(self, events: AsyncIterator[Json], with_history: bool = False) -> list[Json]:
+        event: Json = {}
+        try:
+            async for event in events:
+                if event["type"] == "RUN_STARTED":
+                    self._live = event["runId"]
+                elif event["type"] == "MESSAGES_SNAPSHOT" and with_history:
+                    with_history = False
+                    self._screen.history(event["messages"])
+                self._screen.show(event)
+        finally:
+            self._live = None
+        self.failed |= event["type"] == "RUN_ERROR"
+        return list(event.get("outcome", {}).get("interrupts", ()))
+
+    async def _ask(self, interrupt: Json) -> Json | None:
+        about, is_approval = interrupt.get("metadata", {}), interrupt["reason"] == "tool_call"
+        hint = " / ".join(about.get("choices", ()))
+        if is_approval:
+            hint = f"{dumps(about.get('arguments', {}))}\n[y]es, [a]lways in this thread, [n]o, or why not"
+        while interrupt["expiresAt"] > iso_time(now_ms()):
+            self._screen.note(f"{interrupt['message']} {hint}", "yellow")
+            line = await self.lines.get()
+            if line is Key.END:
+                self._screen.note(f"Still waiting for an answer: use --thread {self._thread_id}")
+                return None
+            if line is Key.INTERRUPT:
+                break
+            line = line.strip()
+            if line and is_approval:
+                denial = {"approved": False, "reason": line}
+                return {"status": "resolved", "payload": APPROVALS.get(line.lower(), denial)}
+            if line and line in (about.get("choices") or [line]):
+                return {"status": "resolved", "payload": {"answer": line}}
+        return {"status": "cancelled"}
