@@ -16,6 +16,7 @@ from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
+from perdure.capabilities.scion import scion
 from perdure.capabilities.search import tool_search
 from perdure.capabilities.shaping import (
     check_context_providers,
@@ -27,6 +28,7 @@ from perdure.capabilities.skills import skills
 from perdure.capabilities.structured import structured_output
 from perdure.capabilities.tasks import tasks
 from perdure.capabilities.tasks.waker import Waker
+from perdure.capabilities.telemetry import metrics, start_tracing, traces
 from perdure.capabilities.vault import keep_rotating, vault
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -41,6 +43,9 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    traces,  # First, so that they see only what the others let out.
+    metrics,
+    scion,
     vault,  # Before the MCP servers, whose headers read it.
     middleware,
     structured_output,
@@ -64,6 +69,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 
 # Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
 STARTUP: list[Callable[[Runtime], object]] = [
+    start_tracing,
     keep_rotating,
     check_context_providers,
     Waker.start,

@@ -57,7 +57,9 @@ class ScriptedModel:
         from perdure.runs.events import to_agui
 
         system = "\n\n".join(part.text for part in request.system)
-        self.requests.append(_Request(system, [t.name for t in request.tools], to_agui(request.messages)))
+        self.requests.append(
+            _Request(system, [t.name for t in request.tools], to_agui(request.messages))
+        )
         if not self._replies:
             raise ModelError(f"The script has no reply for request {len(self.requests)}.")
         for key, part in enumerate(self._replies.pop(0)):

@@ -52,7 +52,13 @@ async def sciontool_status(
     text = f" {message}" if message.startswith("-") else message  # Or it would be an option.
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        program, "status", status_type, text, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        program,
+        "status",
+        status_type,
+        text,
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
     )
     try:
         _, errors = await process.communicate()
@@ -68,11 +74,15 @@ class Scion(Capability):
     def tools(self) -> Iterable[Tool]:
         return [replace(sciontool_status.tool, source="feature")]
 
-    async def step(self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]) -> Message:
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
         set_activity("thinking")
         return await proceed(request)
 
-    async def call(self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]) -> ToolResult:
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
         set_activity("executing")
         return await proceed(call)
 

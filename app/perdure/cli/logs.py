@@ -2,15 +2,17 @@
 
 import logging
 
+from perdure.core.calling import current_run_id
 from perdure.core.values import dumps, iso_time
-from perdure.runs.worker import current_run_id
 
 
 class Lines(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         run_id = current_run_id.get()
         where = f" run={run_id!r}" if run_id else ""
-        return f"{iso_time(round(record.created * 1000))} {record.levelname}{where} {record.message}"
+        return (
+            f"{iso_time(round(record.created * 1000))} {record.levelname}{where} {record.message}"
+        )
 
 
 class JsonLines(logging.Formatter):

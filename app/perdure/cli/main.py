@@ -84,6 +84,50 @@ def run(agent: str, prompt: str, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def chat(
+    agent: Annotated[str | None, typer.Argument(metavar="[AGENT]")] = None,
+    url: Annotated[str | None, typer.Option(help="Attach to this server.")] = None,
+    thread: Annotated[str | None, typer.Option(metavar="ID", help="Continue this thread.")] = None,
+    key: Annotated[str | None, typer.Option(envvar="PERDURE_API_KEY", help="For --url.")] = None,
+) -> None:
+    """Chat in the terminal, with this project or with a server."""
+    import asyncio
+
+    from perdure.cli.chat.command import chat
+
+    raise typer.Exit(asyncio.run(chat(agent, url, key, thread)))
+
+
+@app.command()
+def export(run: str, tenant: str = "default") -> None:
+    """Print a run as a file for `perdure replay`."""
+    from perdure.cli.replay import export_run
+
+    export_run(run, tenant)
+
+
+@app.command()
+def replay(
+    files: list[Path],
+    real_tools: Annotated[bool, typer.Option("--real-tools", help="Run the tools.")] = False,
+) -> None:
+    """Play exported runs against the current agents, and fail with a diff on any change."""
+    from perdure.cli.replay import replay_files
+
+    raise typer.Exit(replay_files(files, real_tools))
+
+
+@app.command()
+def scion(agent: str, task: Annotated[str, typer.Option("--input", metavar="TASK")]) -> None:
+    """Run an agent in the Scion container runtime."""
+    import asyncio
+
+    from perdure.cli.scion import run_in_scion
+
+    raise typer.Exit(asyncio.run(run_in_scion(agent, task)))
+
+
+@app.command()
 def migrate(directory: Directory = None) -> None:
     """Bring the database to this release's format. A server does this too, as it starts."""
     from perdure.cli.storage import in_database

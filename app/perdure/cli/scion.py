@@ -33,10 +33,14 @@ async def run_in_scion(agent: str, task: str) -> int:
     lines.put_nowait(task)
     threading.Thread(target=read, daemon=True).start()
     host, thread_id, reports = Host(terminal_folder=Path.cwd()), new_id(), []
-    async with assembly.build(assembly.load(find_root()), memory_database(), host).running(False) as runtime:
+    async with assembly.build(assembly.load(find_root()), memory_database(), host).running(
+        False
+    ) as runtime:
         while (line := await lines.get()) is not None:
             if line:
-                posted = Submission(agent, LOCAL_USER, [said(line)], thread_id, options=OPTIONS, inbox=True)
+                posted = Submission(
+                    agent, LOCAL_USER, [said(line)], thread_id, options=OPTIONS, inbox=True
+                )
                 reports.append(asyncio.create_task(_report(runtime, await runtime.submit(posted))))
         return 0 if all(await asyncio.gather(*reports)) else 1
 

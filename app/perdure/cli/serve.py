@@ -1,12 +1,12 @@
 """`perdure serve` and `perdure dev`."""
 
-import logging
 import os
 from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from perdure.cli import logs
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.project.settings import load_settings
 
@@ -41,6 +41,7 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
         reload_excludes=[str(p) for p in (root / ".perdure", root / ".venv") if p.is_dir()]
         if dev
         else None,
+        log_config=logs.config(settings.log_format == "json"),
         access_log=dev,
         lifespan="on",
         ws="none",
@@ -55,8 +56,6 @@ def worker_app() -> ASGIApp:
     from perdure import hosting
     from perdure.server.app import app_for
 
-    logging.basicConfig(format="%(levelname)s:     %(message)s")
-    logging.getLogger("perdure").setLevel(logging.INFO)
     app: ASGIApp
 
     async def entry(scope: Scope, receive: Receive, send: Send) -> None:

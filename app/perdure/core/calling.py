@@ -7,9 +7,14 @@ import inspect
 import os
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
+
+# For the log. It passes to the threads in which a user's functions run.
+current_run_id: ContextVar[str | None] = ContextVar("current_run_id", default=None)
+
 
 IDLE_SECONDS = 30.0
 

@@ -50,6 +50,13 @@ class Jwt(Table):
     refresh_seconds: float = Field(default=300, ge=1)
 
 
+class AgentCard(Table):
+    agent: str = "assistant"
+    name: str | None = None
+    description: str | None = None
+    url: Url | None = None  # The service's public address.
+
+
 class Settings(Table):
     # Models
     model: str = "auto"
@@ -98,6 +105,10 @@ class Settings(Table):
     vault_key: SecretStr | None = None  # Several, between commas, during a rotation.
     cors_origins: list[str] = []
     ping_seconds: float = Field(default=15, gt=0)
+
+    # Operations
+    log_format: Literal["text", "json"] = "text"
+    agent_card: AgentCard | None = None
 
     # Limits on input
     max_request_bytes: int = Field(default=32 * MIB, gt=0)

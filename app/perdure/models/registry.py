@@ -38,6 +38,8 @@ ONLY_A_TRIAL = (
 
 
 class Models:
+    stand_in: Model | None = None  # In a replay or a user's test, it answers for every model.
+
     def __init__(self, settings: Settings, environ: Mapping[str, str], root: Path) -> None:
         self._settings, self._environ, self._root = settings, environ, root
         self._providers = find_providers(settings, environ)
@@ -53,6 +55,8 @@ class Models:
 
     async def resolve(self, name: str, *, policy: ModelPolicy, tenant: str) -> Model:
         """Raises ConfigError, saying why each candidate failed."""
+        if self.stand_in:
+            return self.stand_in
         tenant = tenant if tenant in self._settings.model_policies else "*"
         key = (name, tenant, policy.residency, policy.max_price, *policy.required_capabilities)
         if (model := self._resolved.get(key)) is None:
@@ -67,7 +71,7 @@ class Models:
         lines = []
         tenant_policy = self._settings.model_policies.get("*", ModelPolicy())
         priced = tenant_policy.max_price is not None  # Otherwise the price data can wait for a run.
-        for name in dict.fromkeys(names):
+        for name in () if self.stand_in else dict.fromkeys(names):
             self._own_names.add(name)
             try:
                 chosen, failures = await self._select(name, ModelPolicy(), "*", priced=priced)

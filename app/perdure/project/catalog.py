@@ -93,3 +93,14 @@ class Project:
         """An agent whose file is broken still owns its tools and skills, and so its id."""
         owns = self.tool_catalog.owns_any(agent_id) or self.skill_catalog.owns_any(agent_id)
         return owns or agent_id in self.agents
+
+    def selected_skills(self, agent: AgentDefinition) -> dict[str, Skill]:
+        """By id, those that the agent's `skills` key advertises."""
+        skills: dict[str, Skill] = {}
+        every = [] if agent.skills is False else ["*"]
+        for name in agent.skills if isinstance(agent.skills, list) else every:
+            if name == "*":
+                skills |= self.visible_skills(agent.id)
+            elif skill := self.resolve_skill(agent.id, name):
+                skills[skill.id] = skill
+        return skills

@@ -39,9 +39,14 @@ class Player(Capability):
         run.metadata["runtimeContext"] |= times
         return self
 
-    async def step(self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]) -> Message:
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
         if not self._steps:
-            error = self._recording.error or {"code": "replay", "message": "The recording has no more replies."}
+            error = self._recording.error or {
+                "code": "replay",
+                "message": "The recording has no more replies.",
+            }
             raise ModelError(error["message"], code=error["code"])
         self._due = self._steps.pop(0)
         if self._due.inbox:
@@ -54,7 +59,10 @@ class Player(Capability):
         reply.text(step.text)
         for call in step.calls:
             reply.call(call.id, call.id, call.name)
-            reply.arguments(call.id, call.arguments if isinstance(call.arguments, str) else dumps(call.arguments))
+            reply.arguments(
+                call.id,
+                call.arguments if isinstance(call.arguments, str) else dumps(call.arguments),
+            )
 
     async def review(self, answer: Message) -> bool:
         if not self._steps or not self._steps[0].inbox:
@@ -74,7 +82,9 @@ class Player(Capability):
             return False
         return asks
 
-    async def call(self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]) -> ToolResult:
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
         recorded, tool = self.calls[call.id], call.tool
         if recorded.result is None and tool.name == "ask_user":
             return await proceed(call)
@@ -85,10 +95,15 @@ class Player(Capability):
             result = await proceed(call)  # What it loads changes the later steps.
             if tool.name == "load_skill":
                 return result
-        return ToolResult("No result was recorded." if recorded.result is None else recorded.result, recorded.failed)
+        return ToolResult(
+            "No result was recorded." if recorded.result is None else recorded.result,
+            recorded.failed,
+        )
 
 
-async def replay(loaded: assembly.Loaded, file: Path, real_tools: bool = False, host: Host | None = None) -> str:
+async def replay(
+    loaded: assembly.Loaded, file: Path, real_tools: bool = False, host: Host | None = None
+) -> str:
     """A unified diff from the recording to what happens now, which is empty if they agree."""
     recorded = Recording.load(file)
     player = Player(recorded, real_tools)
@@ -105,14 +120,20 @@ async def replay(loaded: assembly.Loaded, file: Path, real_tools: bool = False, 
 
 
 async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Recording:
-    submission = Submission(recorded.agent, recorded.user, incoming(recorded), options=recorded.options)
+    submission = Submission(
+        recorded.agent, recorded.user, incoming(recorded), options=recorded.options
+    )
     while True:
         key = (await runtime.submit(submission)).key
         await runtime.wait(key)
         run = await runtime.database.read(runs.by_key, key)
         assert run is not None
         pending = (player.calls[call_id] for call_id in run.outcome["pendingToolCallIds"])
-        results = [Message("tool", c.result, tool_call_id=c.id, failed=c.failed) for c in pending if c.result is not None]
+        results = [
+            Message("tool", c.result, tool_call_id=c.id, failed=c.failed)
+            for c in pending
+            if c.result is not None
+        ]
         if not results:
             break
         submission = Submission(recorded.agent, recorded.user, results, run.thread_id)

@@ -21,7 +21,16 @@ from perdure.project.problems import FileError
 from perdure.store import interrupts, messages, runs
 from perdure.store.tables import Row
 
-KEPT_OPTIONS = ("model", "project", "context", "client_tools", "state", "time_zone", "output_schema", "unattended")
+KEPT_OPTIONS = (
+    "model",
+    "project",
+    "context",
+    "client_tools",
+    "state",
+    "time_zone",
+    "output_schema",
+    "unattended",
+)
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 SHORTEST_SECRET = 8
 MAX_BYTES = 256 << 20
@@ -64,7 +73,9 @@ class Recording(Part):
 
     def dump(self, secrets: Sequence[str]) -> str:
         data = self.model_dump(mode="json", exclude_defaults=True)
-        return yaml.dump(_masked(data, secrets), Dumper=_Readable, sort_keys=False, allow_unicode=True, width=100)
+        return yaml.dump(
+            _masked(data, secrets), Dumper=_Readable, sort_keys=False, allow_unicode=True, width=100
+        )
 
     @classmethod
     def load(cls, file: Path) -> "Recording":
@@ -105,15 +116,21 @@ def record(db: sa.Connection, run: Row) -> Recording:
     """The run, with those that it resumed."""
     outcome = run.outcome or {}
     if run.status not in ("completed", "interrupted", "failed") or run.start_head is None:
-        raise Conflict(f"The run is {run.status}. Only one that reached its own end can be replayed.")
+        raise Conflict(
+            f"The run is {run.status}. Only one that reached its own end can be replayed."
+        )
     added = messages.of_run(db, run)
     branch = messages.branch(db, run.thread_key, added[-1].seq if added else run.start_head)
     turn = next((row.turn for row in reversed(branch) if row.run_key == run.key), run.key)
     first = runs.by_key(db, turn) or run
-    given = [messages.to_body(messages.from_row(row)) for row in branch if row.seq <= first.start_head]
+    given = [
+        messages.to_body(messages.from_row(row)) for row in branch if row.seq <= first.start_head
+    ]
     answered = max((at + 1 for at, body in enumerate(given) if body["role"] != "user"), default=0)
     asked = interrupts.of_turn(db, run.thread_key, turn)
-    approvals = {row.body["toolCallId"]: _approval(row) for row in asked if row.body["reason"] == "tool_call"}
+    approvals = {
+        row.body["toolCallId"]: _approval(row) for row in asked if row.body["reason"] == "tool_call"
+    }
     return Recording(
         format=1,
         agent=run.agent,

@@ -46,13 +46,13 @@ def plain(value: BaseModel) -> Json:
     return value.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-def content_of(content: str | Sequence[Any] | None) -> Content:
+def content_of(content: str | Sequence[BaseModel] | None) -> Content:
     if content is None or isinstance(content, str):
         return well_formed(content or "")
     return [plain(part) for part in content]
 
 
-def said(content: str | Sequence[Any]) -> Message:
+def said(content: str | Sequence[BaseModel]) -> Message:
     message = Message("user", content_of(content))
     if not message.content:
         raise InvalidRequest("input: must not be empty.")

@@ -42,8 +42,8 @@ def system_parts(system: object) -> list[SystemPart]:
                 parts.append(part)
             case str():
                 parts.append(SystemPart(part))
-            case {"text": str(text)}:
-                parts.append(SystemPart(text, dict(part.get("metadata") or {})))
+            case {"text": str(text), **rest}:
+                parts.append(SystemPart(text, dict(rest.get("metadata") or {})))
             case _:
                 raise ConfigError(
                     "system must be text, or a list of texts and {text, metadata} parts."

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapp
 from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import Context
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from perdure.core.agent import AgentDefinition
@@ -43,6 +44,8 @@ class Host:
     context_providers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authenticate: Callable[..., Any] | None = None
+    # Where the only caller is a person at a terminal, the folder in which their tools work.
+    terminal_folder: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)

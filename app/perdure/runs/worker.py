@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from contextvars import Context, ContextVar
+from contextvars import Context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from perdure.core.calling import current_run_id
 from perdure.runs.admission import Start
 from perdure.runs.capability import Outcome, wrapped
 from perdure.runs.ending import failure, finish
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
 
 logger = logging.getLogger("perdure")
-
-current_run_id: ContextVar[str | None] = ContextVar("current_run_id", default=None)
 
 
 class Worker:

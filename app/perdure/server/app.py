@@ -24,6 +24,7 @@ from perdure.server import (
     automations,
     health,
     memories,
+    operations,
     people,
     runs,
     sharing,
@@ -52,6 +53,8 @@ ROUTERS = [
     tasks.router,
     automations.router,
     health.router,
+    operations.metrics_router,
+    operations.card_router,
 ]
 
 

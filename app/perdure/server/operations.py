@@ -1,7 +1,5 @@
 """What monitors and directories read: the metrics, and the agent card."""
 
-from importlib.metadata import version
-
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -30,20 +28,29 @@ async def agent_card(request: Request) -> Response:
     runtime = await request.scope[SERVER].runtime()
     if (card := runtime.settings.agent_card) is None:
         raise NotFound("There is no agent card. Set `agent_card` in perdure.toml to publish one.")
-    agent = await runtime.agents.get_file_agent(card.agent) if False else runtime.project.agents.get(card.agent)
+    agent = runtime.project.agents.get(card.agent)
     if agent is None:
         raise NotFound(f"agent_card.agent: the project has no agent {card.agent!r}.")
     name, description = agent.name or agent.id, agent.description or agent.name or agent.id
     skills = [{"id": agent.id, "name": name, "description": description, "tags": ["agent"]}]
-    for skill_id, skill in _advertised(runtime.project, agent).items():
-        skills.append({"id": skill_id, "name": skill.name, "description": skill.description, "tags": ["skill"]})
+    for skill in runtime.project.selected_skills(agent).values():
+        skills.append(
+            {
+                "id": skill.id,
+                "name": skill.name,
+                "description": skill.description,
+                "tags": ["skill"],
+            }
+        )
     url = f"{(card.url or base_url(request)).rstrip('/')}/api/agents/{agent.id}/ag-ui"
     return JsonResponse(
         {
             "name": card.name or name,
             "description": card.description or description,
             "version": agent.version,
-            "supportedInterfaces": [{"url": url, "protocolBinding": "AG-UI", "protocolVersion": "1.0"}],
+            "supportedInterfaces": [
+                {"url": url, "protocolBinding": "AG-UI", "protocolVersion": "1.0"}
+            ],
             "capabilities": {"streaming": True},
             "defaultInputModes": ["text/plain"],
             "defaultOutputModes": ["text/plain"],

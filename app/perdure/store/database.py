@@ -68,7 +68,7 @@ class Sqlite(Database):
     """A whole transaction runs in a thread: one for writes, a few for reads."""
 
     def __init__(self, file: Path | None) -> None:
-        self.url = sa.URL.create("sqlite", database=file and str(file))
+        self.url = sa.URL.create("sqlite", database=str(file) if file else None)
         self.engine = sa.create_engine(
             self.url,
             connect_args={"check_same_thread": False, "timeout": 30, "isolation_level": None},

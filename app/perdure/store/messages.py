@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from perdure.core.messages import Message, ToolCall
 from perdure.core.values import Json, digest
-from perdure.store.tables import Row, messages
+from perdure.store.tables import Row, messages, prompts
 
 IDS_PER_QUERY = 5000
 
@@ -120,6 +120,12 @@ def of_run(db: sa.Connection, run: Row) -> Sequence[Row]:
         _in_thread, messages.c.seq > (run.start_head or 0), messages.c.run_key == run.key
     )
     return db.execute(query.order_by(messages.c.seq), {"thread": run.thread_key}).all()
+
+
+def prompt(db: sa.Connection, thread_key: int, name: str) -> str:
+    """The system prompt and tool names of a step, by the digest that its message holds."""
+    found = (prompts.c.thread_key == thread_key) & (prompts.c.digest == name)
+    return str(db.scalar(sa.select(prompts.c.body).where(found)))
 
 
 def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:

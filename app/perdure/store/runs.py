@@ -77,7 +77,7 @@ def latest(db: sa.Connection, thread_key: int) -> Row | None:
     return db.execute(query.limit(1)).first()
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
     """`equal` filters by `agent`, `status` or `thread_id`."""
     columns = _DESCRIBED.selected_columns
     filters = (columns[name] == value for name, value in equal.items() if value is not None)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from perdure import migrations, store
+from perdure import store
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
 from perdure.store.database import PATIENCE_SECONDS, Database, Postgres, Sqlite, connect
 from perdure.store.tables import metadata
 
-MIGRATIONS = Path(migrations.__file__).parent
+MIGRATIONS = Path(str(import_module("perdure.migrations").__file__)).parent
 MIGRATION_LOCK = 0x70657264
 VERSION_TABLE = "perdure_version"  # A host application may have Alembic's default.
 

@@ -23,6 +23,8 @@ class Caller:
 
 async def identify(runtime: Runtime, request: Request) -> User:
     settings, authenticate = runtime.settings, runtime.host.authenticate
+    if runtime.host.terminal_folder:
+        return LOCAL_USER
     if authenticate is None and settings.auth == "none":
         _require_loopback(request)
         _check_origin(request, settings)

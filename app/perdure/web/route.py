@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 from urllib.parse import unquote
 
-from fastapi import HTTPException
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
@@ -34,10 +33,6 @@ async def guarded(
         return problem(invalid(error.errors()))
     except ClientDisconnect:
         return Response(status_code=400)
-    except HTTPException as error:
-        if isinstance(error.__cause__, PerdureError):  # FastAPI wraps what reading a body raises.
-            return problem(error.__cause__)
-        raise
 
 
 class GuardedRoute(APIRoute):
@@ -46,6 +41,8 @@ class GuardedRoute(APIRoute):
 
         async def handle(caller: Caller) -> Response:
             caller.request.scope[CALLER] = caller
+            if self.body_field and await caller.request.body():
+                await caller.request.json()  # FastAPI would hide why it cannot be read.
             return await handler(caller.request)
 
         async def enter(request: Request) -> Response:

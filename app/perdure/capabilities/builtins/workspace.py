@@ -16,6 +16,7 @@ from perdure.capabilities.execution import workspaces_folder
 from perdure.capabilities.execution.job import WORKSPACE_MOUNT
 from perdure.capabilities.permissions.patterns import Patterns, Subject
 from perdure.core.errors import ToolError
+from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolContext
 from perdure.core.values import Json
@@ -145,6 +146,8 @@ class Workspace:
 def workspace_of(run: Run) -> Workspace:
     settings, root = run.runtime.settings, run.runtime.project.root
     folder = workspaces_folder(settings, root) / inheritance.workspace_name(run)
+    if run.runtime.host.terminal_folder and run.user == LOCAL_USER:
+        folder = run.runtime.host.terminal_folder
     denied = Patterns(inheritance.denied(run)).with_globs
     return Workspace(folder.resolve(), root.resolve(), settings, denied)
 

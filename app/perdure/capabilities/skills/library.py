@@ -24,12 +24,7 @@ class Library:
     async def refresh(self) -> None:
         run, agent, project = self.run, self.run.agent, self.run.runtime.project
         names = agent.skills if isinstance(agent.skills, list) else ["*"]
-        skills: dict[str, Skill] = {}
-        for name in names:
-            if name == "*":
-                skills |= project.visible_skills(agent.id)
-            elif skill := project.resolve_skill(agent.id, name):
-                skills[skill.id] = skill
+        skills = project.selected_skills(agent)
         shelves = [Shelf(run.user.tenant)] if any(n.startswith(STORED) for n in names) else []
         if agent.self_improvement:
             skills |= project.external_skills.get(agent.id, {})

@@ -7,7 +7,11 @@ from perdure.runs.capability import Capability
 from perdure.runs.run import Run
 from perdure.runs.runtime import Runtime
 
-EXPORT_VARIABLES = ("OTEL_TRACES_EXPORTER", "OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+EXPORT_VARIABLES = (
+    "OTEL_TRACES_EXPORTER",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+)
 
 
 async def metrics(run: Run) -> Capability | None:

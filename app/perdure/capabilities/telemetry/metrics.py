@@ -26,7 +26,9 @@ class Metrics:
             return Counter(f"perdure_{name}", about, ["agent", *labels], registry=registry)
 
         def seconds(name: str, about: str) -> Histogram:
-            return Histogram(f"perdure_{name}_seconds", about, ["agent"], buckets=SECONDS, registry=registry)
+            return Histogram(
+                f"perdure_{name}_seconds", about, ["agent"], buckets=SECONDS, registry=registry
+            )
 
         self.runs = counter("runs", "Runs that have ended.", "status")
         self.takeovers = counter("takeovers", "Runs continued after another process.")
@@ -46,7 +48,9 @@ class Measured(Capability):
         if run.earlier_events:
             metrics.takeovers.labels(self._agent).inc()
 
-    async def step(self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]) -> Message:
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
         metrics, agent = self._metrics, self._agent
         began, before = time.monotonic(), self._run.usage
         try:
@@ -59,11 +63,15 @@ class Measured(Capability):
             if after.cost_usd:
                 metrics.cost.labels(agent).inc(max(after.cost_usd - (before.cost_usd or 0), 0))
 
-    async def call(self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]) -> ToolResult:
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
         result = await proceed(call)
         self._metrics.calls.labels(self._agent, "failed" if result.failed else "ok").inc()
         return result
 
     async def ended(self, outcome: Outcome) -> None:
         self._metrics.runs.labels(self._agent, outcome.status).inc()
-        self._metrics.run_seconds.labels(self._agent).observe((now_ms() - self._run.row.created_at) / 1000)
+        self._metrics.run_seconds.labels(self._agent).observe(
+            (now_ms() - self._run.row.created_at) / 1000
+        )

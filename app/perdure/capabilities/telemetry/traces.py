@@ -37,10 +37,14 @@ class Tracing:
 
     def __init__(self, runtime: Runtime) -> None:
         environ, provider = runtime.environ, trace.get_tracer_provider()
-        if isinstance(provider, trace.ProxyTracerProvider) and any(map(environ.get, EXPORT_VARIABLES)):
+        if isinstance(provider, trace.ProxyTracerProvider) and any(
+            map(environ.get, EXPORT_VARIABLES)
+        ):
             # The SDK reads the process's variables, and these may stand in .env.
             os.environ.update({k: v for k, v in environ.items() if k.startswith("OTEL_")})
-            resource = Resource.create({"service.name": environ.get("OTEL_SERVICE_NAME", "perdure")})
+            resource = Resource.create(
+                {"service.name": environ.get("OTEL_SERVICE_NAME", "perdure")}
+            )
             provider = own = TracerProvider(resource=resource, shutdown_on_exit=False)
             for name in (environ.get("OTEL_TRACES_EXPORTER") or "otlp").split(","):
                 if name.strip() != "none":
@@ -53,9 +57,13 @@ class Tracing:
 def _exporter(name: str) -> SpanExporter:
     if name == "console":
         return ConsoleSpanExporter()
-    protocol = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.environ.get("OTEL_EXPORTER_OTLP_PROTOCOL")
+    protocol = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.environ.get(
+        "OTEL_EXPORTER_OTLP_PROTOCOL"
+    )
     if name != "otlp" or protocol not in (None, "", "http/protobuf"):
-        raise ConfigError("OTEL_TRACES_EXPORTER must be otlp (over http/protobuf), console or none.")
+        raise ConfigError(
+            "OTEL_TRACES_EXPORTER must be otlp (over http/protobuf), console or none."
+        )
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 
     return OTLPSpanExporter()
@@ -90,15 +98,23 @@ class Traced(Capability):
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         agent = self._run.agent
-        about = {"gen_ai.agent.id": agent.id, "gen_ai.agent.name": agent.name or agent.id, "gen_ai.agent.version": agent.version}
+        about = {
+            "gen_ai.agent.id": agent.id,
+            "gen_ai.agent.name": agent.name or agent.id,
+            "gen_ai.agent.version": agent.version,
+        }
         with self._span("invoke_agent", agent.name or agent.id, about) as span:
             outcome = await proceed()
-            span.set_attributes({"perdure.run.status": outcome.status, **_tokens(self._run.usage, Usage())})
+            span.set_attributes(
+                {"perdure.run.status": outcome.status, **_tokens(self._run.usage, Usage())}
+            )
             if outcome.error:
                 _fail(span, outcome.error["code"])
             return outcome
 
-    async def step(self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]) -> Message:
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
         model, before = self._run.model.info.name.partition("/")[2], self._run.usage
         with self._span("chat", model, {"gen_ai.request.model": model}) as span:
             message = await proceed(request)
@@ -106,15 +122,23 @@ class Traced(Capability):
             if self._with_content:
                 reason = "tool_call" if message.tool_calls else "stop"
                 content = {
-                    "gen_ai.system_instructions": [{"type": "text", "content": p.text} for p in request.system],
+                    "gen_ai.system_instructions": [
+                        {"type": "text", "content": p.text} for p in request.system
+                    ],
                     "gen_ai.input.messages": [_conventional(m) for m in request.messages],
                     "gen_ai.output.messages": [_conventional(message) | {"finish_reason": reason}],
                 }
                 span.set_attributes({name: dumps(value) for name, value in content.items()})
             return message
 
-    async def call(self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]) -> ToolResult:
-        about = {"gen_ai.tool.name": call.tool.name, "gen_ai.tool.call.id": call.id, "gen_ai.tool.type": "function"}
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        about = {
+            "gen_ai.tool.name": call.tool.name,
+            "gen_ai.tool.call.id": call.id,
+            "gen_ai.tool.type": "function",
+        }
         with self._span("execute_tool", call.tool.name, about) as span:
             result = await proceed(call)
             if result.failed:
@@ -139,9 +163,13 @@ def _tokens(after: Usage, before: Usage) -> Json:
 
 def _conventional(message: Message) -> Json:
     if message.role == "tool":
-        parts = [{"type": "tool_call_response", "id": message.tool_call_id, "response": message.text}]
+        parts = [
+            {"type": "tool_call_response", "id": message.tool_call_id, "response": message.text}
+        ]
     else:
         parts = [{"type": "text", "content": message.text}] if message.text else []
     for call in message.tool_calls:
-        parts.append({"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.arguments})
+        parts.append(
+            {"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.arguments}
+        )
     return {"role": message.role, "parts": parts}

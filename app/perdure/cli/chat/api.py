@@ -28,19 +28,29 @@ class Api:
         try:
             response = await self._http.request(method, where, content=body and dumps(body))
         except httpx2.TransportError as error:
-            raise Unavailable(f"The server at {self._http.base_url} cannot be reached: {error}") from None
+            raise Unavailable(
+                f"The server at {self._http.base_url} cannot be reached: {error}"
+            ) from None
         _raise_refusal(response)
         answer: Json = response.json()
         return answer
 
-    async def events(self, method: str, where: str, body: Json | None = None) -> AsyncIterator[Json]:
+    async def events(
+        self, method: str, where: str, body: Json | None = None
+    ) -> AsyncIterator[Json]:
         """Each event once. Until one has an id, the request is repeated, which starts no new run."""
         run_id, last_id, ended, lost_at = "", "", False, None
         while True:
             if last_id:
-                method, where, body = "GET", f"{path('runs', run_id, 'events')}?after={last_id}", None
+                method, where, body = (
+                    "GET",
+                    f"{path('runs', run_id, 'events')}?after={last_id}",
+                    None,
+                )
             try:
-                async with self._http.stream(method, where, content=body and dumps(body)) as response:
+                async with self._http.stream(
+                    method, where, content=body and dumps(body)
+                ) as response:
                     if not response.is_success:
                         await response.aread()
                         _raise_refusal(response)
@@ -64,7 +74,13 @@ class Api:
 def _raise_refusal(response: httpx2.Response) -> None:
     if response.is_success:
         return
-    kind = Unavailable if response.status_code in RETRIED else NotFound if response.status_code == 404 else PerdureError
+    kind = (
+        Unavailable
+        if response.status_code in RETRIED
+        else NotFound
+        if response.status_code == 404
+        else PerdureError
+    )
     if response.headers.get("content-type") == "application/problem+json":
         raise kind(response.json()["detail"])
     raise kind(f"{response.url} answered with HTTP {response.status_code}.")

@@ -1,6 +1,7 @@
 """Finding the server and the thread, and holding the conversation."""
 
 import asyncio
+import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
@@ -26,7 +27,12 @@ async def chat(agent: str | None, url: str | None, key: str | None, thread_id: s
         if url and "://" not in url:
             url = f"http://{url}"
         headers = {"authorization": f"Bearer {key.strip()}"} if key else {}
-        http = httpx2.AsyncClient(base_url=url or "http://localhost", headers=headers, transport=transport, timeout=TIMEOUT)
+        http = httpx2.AsyncClient(
+            base_url=url or "http://localhost",
+            headers=headers,
+            transport=transport,
+            timeout=TIMEOUT,
+        )
         api = Api(await stack.enter_async_context(http), screen.note)
         agent, known = await _choose(api, agent, thread_id)
         thread_id = thread_id or new_id()
@@ -38,7 +44,9 @@ async def chat(agent: str | None, url: str | None, key: str | None, thread_id: s
             stack.push_async_callback(asyncio.wait, [reader])
             stack.callback(reader.cancel)
         else:  # Each line is a turn, or the answer to a question.
-            keyboard.read_pipe(conversation.lines.put_nowait, lambda: conversation.typed(keyboard.Key.INTERRUPT))
+            keyboard.read_pipe(
+                conversation.lines.put_nowait, lambda: conversation.typed(keyboard.Key.INTERRUPT)
+            )
         await conversation.hold(attach=known)
     return int(conversation.failed and not screen.is_terminal)
 
@@ -62,8 +70,6 @@ async def _choose(api: Api, agent: str | None, thread_id: str | None) -> tuple[s
 @asynccontextmanager
 async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
     """The project's service, on a socket that only this user can open."""
-    import socket
-
     import uvicorn
 
     from perdure import hosting

@@ -37,7 +37,9 @@ class Conversation:
             self._errand(self._post(line))
 
     async def _post(self, line: str) -> None:
-        posted = await self._api.call("POST", path("threads", self._thread_id, "inbox"), {"input": line})
+        posted = await self._api.call(
+            "POST", path("threads", self._thread_id, "inbox"), {"input": line}
+        )
         self._posted.append(posted["runId"])
 
     def _errand(self, work: Coroutine[Any, Any, object]) -> None:
@@ -52,7 +54,9 @@ class Conversation:
 
     async def hold(self, attach: bool) -> None:
         """Until the input ends."""
-        if attach and not await self._turn(self._api.events("GET", path("threads", self._thread_id, "events")), True):
+        if attach and not await self._turn(
+            self._api.events("GET", path("threads", self._thread_id, "events")), True
+        ):
             return
         while (line := await self.lines.get()) is not Key.END:
             if line is Key.INTERRUPT:
@@ -63,7 +67,12 @@ class Conversation:
                     return
 
     def _start(self, messages: list[Json], resume: list[Json]) -> AsyncIterator[Json]:
-        body = {"threadId": self._thread_id, "runId": new_id(), "messages": messages, "resume": resume}
+        body = {
+            "threadId": self._thread_id,
+            "runId": new_id(),
+            "messages": messages,
+            "resume": resume,
+        }
         return self._api.events("POST", path("agents", self._agent, "ag-ui"), body)
 
     async def _turn(self, events: AsyncIterator[Json], with_history: bool = False) -> bool:
@@ -73,7 +82,9 @@ class Conversation:
             await asyncio.gather(*self._errands)
             if self._posted:
                 with suppress(NotFound):  # Then the message joined the run before it.
-                    interrupts = await self._watch(self._api.events("GET", path("runs", self._posted.pop(0), "events")))
+                    interrupts = await self._watch(
+                        self._api.events("GET", path("runs", self._posted.pop(0), "events"))
+                    )
                 continue
             if not interrupts:
                 return True

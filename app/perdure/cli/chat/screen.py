@@ -28,7 +28,9 @@ class Screen:
     def __init__(self) -> None:
         self.is_terminal = sys.stdout.isatty() and sys.stdin.isatty()
         self.unfinished = ""  # The block that is being written, which the prompt shows.
-        self._console = Console(stderr=not self.is_terminal, highlight=False, markup=False, emoji=False)
+        self._console = Console(
+            stderr=not self.is_terminal, highlight=False, markup=False, emoji=False
+        )
         self._blocks = MarkdownIt()
         self._calls: dict[str, list[str]] = {}
         self._roles: dict[str, str] = {}
@@ -50,10 +52,14 @@ class Screen:
             case "TOOL_CALL_ARGS":
                 self._calls[event["toolCallId"]].append(event["delta"])
             case "TOOL_CALL_END":
-                self.note(f"{indent}→ {_brief(''.join(self._calls.pop(event['toolCallId'])))}", "cyan")
+                self.note(
+                    f"{indent}→ {_brief(''.join(self._calls.pop(event['toolCallId'])))}", "cyan"
+                )
             case "TOOL_CALL_RESULT":
                 failed = event.get("metadata", {}).get("failed")
-                self.note(f"{indent}  {_brief(text_of(event['content']))}", "red" if failed else "dim")
+                self.note(
+                    f"{indent}  {_brief(text_of(event['content']))}", "red" if failed else "dim"
+                )
             case "CUSTOM" if event["name"] == "perdure.warning":
                 self.note(event["value"]["message"], "yellow")
             case "CUSTOM" if event["name"] == "perdure.takeover":
@@ -93,4 +99,6 @@ class Screen:
     def _render(self, markdown: str) -> None:
         # Once more after parsing, since Markdown can spell a character as an entity.
         drawn = self._console.render(Markdown(markdown, hyperlinks=False))
-        self._console.print(Segments([*(Segment(inert(s.text), s.style) for s in drawn), Segment.line()]))
+        self._console.print(
+            Segments([*(Segment(inert(s.text), s.style) for s in drawn), Segment.line()])
+        )
