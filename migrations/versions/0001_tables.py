@@ -210,6 +210,7 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("pinned", sa.Integer(), nullable=True),
         sa.Column("parent", KEY, nullable=True),
+        sa.Column("root", KEY, nullable=True),
         sa.Column("head", sa.Integer(), nullable=False),
         sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=True),

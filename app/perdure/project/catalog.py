@@ -32,9 +32,6 @@ class Catalog(Generic[T]):
             self._views.setdefault(owner, ChainMap({}, self.unowned))[item_id] = item
             self._short_names[owner, short_name] = item
 
-    def owns_any(self, agent_id: str) -> bool:
-        return agent_id in self._views
-
     def visible(self, agent_id: str) -> Mapping[str, T]:
         return self._views.get(agent_id, self.unowned)
 
@@ -88,11 +85,6 @@ class Project:
         if agent.skills is None or agent.skills is True:
             return sorted(self.visible_skills(agent.id))
         return agent.skills or []
-
-    def reserves(self, agent_id: str) -> bool:
-        """An agent whose file is broken still owns its tools and skills, and so its id."""
-        owns = self.tool_catalog.owns_any(agent_id) or self.skill_catalog.owns_any(agent_id)
-        return owns or agent_id in self.agents
 
     def selected_skills(self, agent: AgentDefinition) -> dict[str, Skill]:
         """By id, those that the agent's `skills` key advertises."""

@@ -30,7 +30,7 @@ async def create(runtime: Runtime, user: User, agent_id: str, text: str) -> Save
     if not AGENT_ID.fullmatch(agent_id):
         rule = "1 to 64 letters, digits, dots, dashes or underscores, the first a letter or digit"
         raise InvalidRequest(f"id: must be {rule}.")
-    if runtime.project.reserves(agent_id):
+    if agent_id in runtime.project.agents:
         raise agents.id_taken(agent_id)
     about, warnings = await vet(runtime, user, agent_id, text)
     number = await runtime.database.write(agents.create, user, agent_id, text, about)

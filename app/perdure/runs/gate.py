@@ -57,7 +57,13 @@ async def _needs_approval(call: Call, arguments: object) -> bool:
         asks = await capability.permit(call, asks)
     if tool.name in run.checkpoint.unsure or call.answer("approval"):
         return True  # An answer once given holds, even where the rule no longer asks.
-    return asks and [run.user.id, run.agent.version, tool.name] not in run.carry.get("approved", ())
+    return asks and _grant(call) not in run.carry.get("approved", ())
+
+
+def _grant(call: Call) -> list[str]:
+    """What an approval for the rest of a thread covers."""
+    run = call.run
+    return [run.user.id, run.agent.id, run.agent.version, call.tool.name]
 
 
 async def _obtain_approval(call: Call) -> None:
@@ -78,7 +84,7 @@ async def _obtain_approval(call: Call) -> None:
     if (edited := answer.payload.get("editedArgs")) is not None:
         call.edited = edited != call.raw_arguments
         await _needs_approval(call, edited)  # Whoever edited them approved them; the rest applies.
-    grant = [run.user.id, run.agent.version, name]
+    grant = _grant(call)
     if answer.payload.get("scope") == "thread" and grant not in run.carry.setdefault(
         "approved", []
     ):

@@ -143,6 +143,8 @@ class Runtime:
                 {**submission.local, "agent": agent},
             )
             submission = replace(submission, options=options, local=local, background=False)
+        elif submission.parent and submission.parent.agent == agent:
+            agent = await self.agents.for_run(submission.parent)  # In its caller's version.
         else:
             agent = await self.agents.get(user, agent, submission.thread_id)
         check_options(agent, submission.options)

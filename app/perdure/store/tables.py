@@ -88,6 +88,7 @@ threads = sa.Table(
     required("title", default=""),
     sa.Column("pinned", sa.Integer),  # A stored agent's version, in place of its latest.
     part_of("threads", "parent", nullable=True),  # Set on a delegate's thread.
+    sa.Column("root", Key),  # Likewise: the thread at the top, whose owner and sharing it has.
     required("head", sa.Integer, default=0),  # The `seq` of the current branch's last message.
     required("size", sa.Integer, default=0),
     sa.Column("state", JsonText),  # Shared with the client.

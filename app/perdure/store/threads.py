@@ -28,7 +28,7 @@ def reachable(user: User, level: Level) -> sa.ColumnElement[bool]:
     shared = sa.select(thread_grants.c.thread_key).where(thread_grants.c.person == user.id)
     if level == "contribute":
         shared = shared.where(thread_grants.c.level == level)
-    return in_tenant & (mine | threads.c.key.in_(shared))
+    return in_tenant & (mine | threads.c.key.in_(shared) | threads.c.root.in_(shared))
 
 
 def reach(
@@ -70,6 +70,8 @@ def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> R
     """None if the id is taken."""
     now = now_ms()
     values |= {"tenant": user.tenant, "owner": user.id, "created_at": now, "updated_at": now}
+    if isinstance(parent := values.get("parent"), int) and (caller := by_key(db, parent)):
+        values |= {"owner": caller.owner, "root": caller.root or caller.key}
     query = insert(db, threads).on_conflict_do_nothing().returning(threads)
     return db.execute(query, {"id": thread_id, **values}).first()
 
