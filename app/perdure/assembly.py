@@ -11,6 +11,7 @@ from perdure.capabilities.automations.scheduler import Scheduler
 from perdure.capabilities.builtins import builtins
 from perdure.capabilities.history import history
 from perdure.capabilities.limits import limits
+from perdure.capabilities.delegates import delegated, delegates
 from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
@@ -43,6 +44,7 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    delegated,  # First, since it may narrow the definition that the others read.
     traces,  # First, so that they see only what the others let out.
     metrics,
     scion,
@@ -59,6 +61,7 @@ CAPABILITIES: list[CapabilityFactory] = [
     automations,
     memories,
     builtins,
+    delegates,
     mcp_servers,
     connections,
     authorization,

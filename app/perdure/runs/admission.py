@@ -14,7 +14,7 @@ from perdure.core.values import Json, dumps, now_ms
 from perdure.runs import resume
 from perdure.runs.placement import Placement, place
 from perdure.runs.submission import Submission
-from perdure.store import audit, interrupts, log, messages, runs, threads
+from perdure.store import audit, delegations, interrupts, log, messages, runs, threads
 from perdure.store.log import Entry
 from perdure.store.tables import Row
 
@@ -113,13 +113,15 @@ def _open_thread(
     )
     if thread is not None:
         return thread, ()
-    thread = threads.get(db, user, submission.thread_id, "contribute", lock=True)
+    key = parent and delegations.thread_key(db, parent, submission.thread_id)
+    thread = threads.lock(db, key) if key else None
+    thread = thread or threads.get(db, user, submission.thread_id, "contribute", lock=True)
     if runs.exists(db, user.tenant, submission.run_id):
         raise AlreadySubmitted(submission.run_id)
     if thread.agent != agent.id:
         message = f"The thread {thread.id!r} belongs to the agent {thread.agent!r}."
         raise Conflict(message, code="thread_agent_mismatch")
-    if thread.parent is not None and parent is None:
+    if thread.parent != (parent and parent.thread_key):
         raise Conflict(
             "This is a delegate's thread: write to its caller's.", code="delegate_thread"
         )
@@ -179,6 +181,7 @@ def _give_up(db: sa.Connection, run: Row) -> None:
     last = max((entry.seq for entry in log.entries(db, run.key)), default=0)
     log.append(db, run.key, [Entry(last + 1, "RUN_ERROR", dumps({"type": "RUN_ERROR", **error}))])
     runs.update(db, run.key, status="failed", outcome={"error": error}, ended_at=now_ms())
+    delegations.cancel_below(db, run.key)
 
 
 def _turn(checkpoint: str) -> int:

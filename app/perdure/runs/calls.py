@@ -14,7 +14,7 @@ from perdure.core.tools import ToolResult
 from perdure.core.values import Json, dumps, well_formed
 from perdure.runs import events, gate
 from perdure.runs.capability import Outcome, wrapped
-from perdure.runs.context import Call, Suspend, current_user
+from perdure.runs.context import Call, Parked, Suspend, current_user
 from perdure.runs.journal import Fenced
 from perdure.runs.run import Run
 
@@ -128,12 +128,12 @@ async def _invoke(call: Call) -> ToolResult:
         run.checkpoint.unsure.append(tool.name)
         return ToolResult(f"{late} {UNKNOWN}", failed=True)
     outcome = task.result()
-    if isinstance(outcome, Suspend | Fenced):
+    if isinstance(outcome, Suspend | Fenced | Parked):
         raise outcome
     return replace(outcome, content=run.mask.content(outcome.content)) if run.mask else outcome
 
 
-async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced:
+async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced | Parked:
     current_user.set(call.user)
     try:
         value = await call.tool.run(call.arguments, call)
@@ -141,7 +141,7 @@ async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced:
             return value
         text = value if isinstance(value, str) else dumps(to_jsonable_python(value, fallback=str))
         return ToolResult(well_formed(text))
-    except (Suspend, Fenced) as signal:
+    except (Suspend, Fenced, Parked) as signal:
         return signal
     except BaseException as error:
         return _failure(call.tool.name, error)

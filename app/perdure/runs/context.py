@@ -26,6 +26,10 @@ class Suspend(BaseException):
         self.interrupts = interrupts
 
 
+class Parked(BaseException):
+    """The server is stopping, and leaves the run at its checkpoint for another."""
+
+
 @dataclass(frozen=True, slots=True)
 class Answer:
     payload: Any
@@ -51,9 +55,9 @@ class Call:
 
     @property
     def idempotency_key(self) -> str:
-        return self._derived_id("")
+        return self.derived_id("")
 
-    def _derived_id(self, slot: str) -> str:
+    def derived_id(self, slot: str) -> str:
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self._name}/{slot}"))
 
     @property
@@ -96,7 +100,7 @@ class Call:
 
     def answer(self, slot: str) -> Answer | None:
         """The answer to this call's question of that name, if it has one."""
-        row = self.run.answers.get(self._derived_id(slot))
+        row = self.run.answers.get(self.derived_id(slot))
         if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
         void = row.version != self.run.agent.version
@@ -107,7 +111,7 @@ class Call:
         message, schema, metadata = self.run.masked([message, schema, metadata])
         lifetime = round(self.run.runtime.settings.approval_expiry_seconds * 1000)
         return {
-            "id": self._derived_id(slot),
+            "id": self.derived_id(slot),
             "reason": reason,
             "message": message,
             "toolCallId": self.id,

@@ -13,7 +13,7 @@ from perdure.runs.calls import settle_calls
 from perdure.runs.capability import Outcome
 from perdure.runs.run import Run
 from perdure.runs.step import keep_partial
-from perdure.store import interrupts, log, runs
+from perdure.store import delegations, interrupts, log, runs
 from perdure.store.log import Entry
 
 logger = logging.getLogger("perdure")
@@ -31,6 +31,8 @@ def failure(error: Exception) -> Outcome:
 
 async def finish(run: Run, outcome: Outcome) -> None:
     keep_partial(run)
+    if run.checkpoint.started or run.earlier_events:  # Only then can a run below outlive it.
+        run.also(partial(delegations.cancel_below, key=run.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
     if not waits:
         settle_calls(run, CAUSES.get(outcome.status, "the run ended first"))

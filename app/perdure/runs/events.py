@@ -19,6 +19,11 @@ OPENERS = {
     "SUBAGENT_STARTED": ("SUBAGENT_FINISHED", "subagentRunId"),
 }
 CLOSERS = dict(OPENERS.values()) | {"SUBAGENT_ERROR": "subagentRunId"}
+SUBAGENT_STOPPED: Json = {
+    "type": "SUBAGENT_ERROR",
+    "code": "cancelled",
+    "message": "The delegate was stopped before it had finished.",
+}
 
 
 class OpenItems:
@@ -33,7 +38,7 @@ class OpenItems:
             closer, field = OPENERS[kind]
             tagged = {"subagentRunId": tag} if tag else {}
             self._closers[closer, event[field], tag] = {
-                "type": closer,
+                **(SUBAGENT_STOPPED if kind == "SUBAGENT_STARTED" else {"type": closer}),
                 field: event[field],
                 **tagged,
             }

@@ -4,13 +4,10 @@ from perdure.core.errors import RunFailed
 from perdure.core.messages import unanswered_calls
 from perdure.runs.calls import run_calls
 from perdure.runs.capability import Outcome
+from perdure.runs.context import Parked
 from perdure.runs.inbox import take_inbox
 from perdure.runs.run import Run
 from perdure.runs.step import ask_model
-
-
-class Parked(BaseException):
-    """The server is stopping, and leaves the run at its checkpoint for another."""
 
 
 async def loop(run: Run) -> Outcome:

@@ -53,6 +53,7 @@ class Run:
         self.open_items = events.OpenItems()
         self.state_sent = False
         self.snapshot_at_end = False
+        self.other_messages: Callable[[], Sequence[Json]] = tuple  # Shown, but not the thread's.
         self.earlier_events: Sequence[Json] = ()  # After a takeover, what the log already held.
         self.ready = False  # Whether `agent`, `model`, `system` and `capabilities` are all set.
         self.secrets: Mapping[str, str] = {}
@@ -150,7 +151,8 @@ class Run:
 
     def snapshot(self, *extra: Json) -> None:
         """Tell clients the whole history. The log keeps only where it ends."""
-        self.emit(events.snapshot_at(self.head, [*self.options.get("client_messages", ()), *extra]))
+        kept = [*self.options.get("client_messages", ()), *self.other_messages(), *extra]
+        self.emit(events.snapshot_at(self.head, kept))
 
     def save(self) -> None:
         """Put the checkpoint and `carry`, as they are now, in the next commit."""

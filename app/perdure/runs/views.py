@@ -132,8 +132,7 @@ class Streams:
     async def _opening(self, run: Row) -> list[Entry]:
         database = self._runtime.database
         # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
-        thoughts = await database.read(_reasoning_ids, run.key)
-        blank = [{"id": name, "role": "reasoning", "content": ""} for name in thoughts]
+        blank = await database.read(_blank_reasoning, run.key)
         extra = [*run.options.get("client_messages", ()), *blank]
         opening = [await self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))]
         if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
@@ -165,11 +164,13 @@ def _unlogged(event: Json) -> Entry:
     return Entry(0, event["type"], dumps(event))
 
 
-def _reasoning_ids(db: sa.Connection, key: int) -> list[str]:
+def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
     opened = (json.loads(body) for body in log.bodies(db, key, "REASONING_START"))
-    return list(
-        dict.fromkeys(event["messageId"] for event in opened if "subagentRunId" not in event)
-    )
+    tags = {event["messageId"]: event.get("subagentRunId") for event in opened}
+    return [
+        {"id": name, "role": "reasoning", "content": ""} | ({"subagentRunId": tag} if tag else {})
+        for name, tag in tags.items()
+    ]
 
 
 def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from perdure.core.calling import current_run_id
 from perdure.runs.admission import Start
 from perdure.runs.capability import Outcome, wrapped
+from perdure.runs.context import Parked
 from perdure.runs.ending import failure, finish
 from perdure.runs.journal import Fenced
-from perdure.runs.loop import Parked, loop
+from perdure.runs.loop import loop
 from perdure.runs.opening import equip, open_run
 from perdure.runs.run import Run
 from perdure.store import runs

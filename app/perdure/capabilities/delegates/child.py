@@ -1,0 +1,92 @@
+"""What a caller hands down to a delegate, and how the delegate's run keeps to it."""
+
+from perdure.capabilities import inheritance
+from perdure.core.agent import namespace
+from perdure.core.builtin_names import FEATURE_NAMES
+from perdure.core.errors import ToolError
+from perdure.core.model import SystemPart
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+from perdure.runs.capability import Capability
+from perdure.runs.run import Run
+
+MAX_DEPTH = 8
+SPAWN = "spawn_agent"
+SKILL_TOOLS = {"load_skill", "load_skill_reference", "execute_skill_script"}
+# A helper leaves nothing behind it, and starts no helper.
+NOT_FOR_HELPERS = (FEATURE_NAMES - SKILL_TOOLS - {"tool_search", "read_result"}) | {SPAWN}
+HELPER_SYSTEM = (
+    "Another agent has given you one task. Do it, and answer with the result alone. "
+    "That agent sees only your last message."
+)
+
+
+def options_for_child(run: Run) -> Json:
+    depth = run.options.get("depth", 0) + 1
+    if depth > MAX_DEPTH:
+        raise ToolError(f"Delegation is limited to a depth of {MAX_DEPTH}. Do this yourself.")
+    passed = {k: run.options[k] for k in ("project", "time_zone", "unattended") if k in run.options}
+    own = {
+        "depth": depth,
+        "denied_tools": _denied_tools(run),
+        "approved": run.carry.get("approved", []),
+        "whole_messages": run.options.get("whole_messages") or not run.agent.streaming,
+    }
+    return inheritance.handed_down(run) | passed | own
+
+
+def _denied_tools(run: Run) -> list[str]:
+    """Not `excluded`, which only shapes an agent's own list and may leave a tool to a delegate."""
+    agent = run.agent
+    names = {*agent.denied_tools, *(agent.blocked_tools - {*agent.tool_policy.excluded})}
+    ids = {tool.name for tool in map(run.toolbox.resolve, names) if tool}
+    return sorted({*run.options.get("denied_tools", ()), *names, *ids})
+
+
+def helper_options(run: Run, names: list[str] | None) -> Json:
+    if names is None:
+        return {"helper": {"tools": None}}
+    ids = []
+    for name in names:
+        meant = run.toolbox.resolve(name)
+        tool = run.toolbox.find(name) or (meant and run.toolbox.find(meant.name))
+        if not tool or tool.source == "client" or tool.name in NOT_FOR_HELPERS:
+            raise ToolError(f"{name[:200]!r} is not a tool that you can give to a helper.")
+        ids.append(tool.name)
+    return {"helper": {"tools": ids}}
+
+
+async def become_helper(run: Run) -> None:
+    """A helper is its caller's own definition, narrowed, so any replica can rebuild it."""
+    agent, ids = run.agent, run.options["helper"]["tools"]
+    changes: Json = {"system": HELPER_SYSTEM, "model": "fast", "reasoning": None}
+    changes |= {"output_schema": None, "remember": False, "context_providers": []}
+    if ids is not None:
+        inline = {tool.name: tool for tool in agent.inline_tools}
+        changes["tools"] = [inline.get(name, name) for name in ids]
+    run.agent, run.system = agent.model_copy(update=changes), [SystemPart(HELPER_SYSTEM)]
+    run.model = await run.runtime.models.resolve(
+        "fast", policy=agent.model_policy, tenant=run.user.tenant
+    )
+
+
+def add_approvals(run: Run, grants: list[list[str]]) -> None:
+    """Those for the rest of a thread. Each names its agent's version, so it serves no other."""
+    if new := [grant for grant in grants if grant not in run.carry.get("approved", ())]:
+        run.carry["approved"] = [*run.carry.get("approved", ()), *new]
+
+
+class Confines(Capability):
+    def __init__(self, run: Run) -> None:
+        options, helper = run.options, run.options.get("helper")
+        self._denied = {*options["denied_tools"], *(NOT_FOR_HELPERS if helper else ())}
+        self._only = helper["tools"] if helper else None
+        self._run = run
+        run.holds_text = run.holds_text or options["whole_messages"]
+        add_approvals(run, options["approved"])
+
+    def admits(self, tool: Tool) -> bool:
+        if self._only is not None and tool.name not in (*self._only, "read_result"):
+            return False
+        short_name = tool.name.removeprefix(f"{namespace(self._run.agent.id)}--")
+        return self._denied.isdisjoint((tool.name, short_name, *tool.aliases))
