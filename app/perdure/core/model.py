@@ -1,6 +1,6 @@
 """What the loop asks of a model, whatever its provider."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -32,6 +32,8 @@ class ModelRequest:
     temperature: float | None = None  # None is 0, where the model takes one.
     reasoning: Reasoning | None = None
     output_schema: Json | None = None  # For the provider's own field.
+    # Judges a draft, where that field would suppress calls. Without it, each draft is redone.
+    fits: Callable[[str], Awaitable[bool]] | None = None
     max_output_tokens: int | None = None
 
 

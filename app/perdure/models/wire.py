@@ -8,7 +8,7 @@ from yarl import URL
 from perdure.core.errors import ModelError
 from perdure.core.model import ModelInfo, ModelRequest, SystemPart
 from perdure.core.reply import Reply
-from perdure.core.values import Json, dumps, parse_untrusted
+from perdure.core.values import Json, dumps
 from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
 from perdure.models.formats.anthropic import AnthropicWriter
@@ -54,8 +54,12 @@ class WireModel:
             reply.usage += draft.usage
             reply.warnings += draft.warnings
         message = draft.close()
-        if not (message.tool_calls or draft.stop != "end" or _fits(message.text, schema)):
-            return await self._ask(replace(request, tools=(), provider_tools=()), reply)
+        answered = not message.tool_calls and draft.stop == "end"
+        if answered and not (request.fits and await request.fits(message.text)):
+            most = request.max_output_tokens
+            left = most and max(most - draft.usage.output_tokens, 1)
+            plain = replace(request, tools=(), provider_tools=(), max_output_tokens=left)
+            return await self._ask(plain, reply)
         reply.stop, reply.opaque, reply.sources = draft.stop, draft.opaque, draft.sources
         reply.reasoning(message.reasoning)
         reply.text(message.text)
@@ -103,15 +107,3 @@ def _url(base_url: str, path: str) -> URL:
         raise ValueError("not a web address")
     joined = base.with_path(base.path.rstrip("/") + path, keep_query=True)
     return joined.extend_query(query) if query else joined
-
-
-def _fits(text: str, schema: Json) -> bool:
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    try:  # The empty registry keeps a remote $ref from being fetched.
-        validator = validator_for(schema)(schema, registry=Registry())
-        return bool(validator.is_valid(parse_untrusted(text)))
-    except (ValueError, Unresolvable):
-        return False

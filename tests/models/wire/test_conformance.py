@@ -147,7 +147,11 @@ async def test_tools_are_still_called_under_an_output_schema(provider, api):
     provider.play(stream(api, OSLO), stream(api, '{"city":"Oslo"}'))
     message = (await provider.ask(tools=[WEATHER], output_schema=CITY)).message
     assert [call.arguments for call in message.tool_calls] == ['{"city":"Oslo"}']
-    got = await provider.ask(*answered(message), tools=[WEATHER], output_schema=CITY)
+
+    async def fits(text):
+        return text == '{"city":"Oslo"}'
+
+    got = await provider.ask(*answered(message), tools=[WEATHER], output_schema=CITY, fits=fits)
     assert got.message.text == '{"city":"Oslo"}'
 
 

@@ -129,7 +129,11 @@ async def test_an_output_schema_is_never_dropped(provider, api):
 )
 async def test_where_a_format_suppresses_calls_it_only_redoes_a_bad_answer(provider, api, name):
     schema, answer = Address.model_json_schema(), '{"city":"Oslo","kind":"home"}'
-    fields = {"tools": [Tool("find", "Find.", {})], "output_schema": schema}
+
+    async def fits(text):
+        return text == answer
+
+    fields = {"tools": [Tool("find", "Find.", {})], "output_schema": schema, "fits": fits}
     provider.connect(model=name)
     provider.play(stream(api, Thought(["Hm."]), Call("find", ["{}"])))
     provider.play(stream(api, "It is in Oslo."), stream(api, answer), stream(api, answer))

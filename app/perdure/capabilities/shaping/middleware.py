@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from perdure.capabilities.shaping.request import request_of
-from perdure.capabilities.structured import Shape, invalid_output
+from perdure.capabilities.structured.shape import Shape, invalid_output
 from perdure.core.errors import MiddlewareError
 from perdure.core.messages import Message
 from perdure.core.result import Result
@@ -48,7 +48,7 @@ async def _around(run: Run, function: Callable[..., Any], proceed: Proceed) -> O
         await rest.close(error)
         raise
     await rest.close(None)
-    return _outcome_of(run, returned, rest)
+    return await _outcome_of(run, returned, rest)
 
 
 class Next:
@@ -123,26 +123,26 @@ async def _result_of(run: Run, outcome: Outcome) -> Result[Any]:
     return Result.of(stored, shape and shape.type)
 
 
-def _outcome_of(run: Run, returned: object, rest: Next) -> Outcome:
+async def _outcome_of(run: Run, returned: object, rest: Next) -> Outcome:
     if isinstance(returned, str):
-        return _answer(run, returned, None)
+        return await _answer(run, returned, None)
     if not isinstance(returned, Result):
         raise MiddlewareError(
             f"A middleware must return a Result or text, not {type(returned).__name__}."
         )
     if rest.made is None:  # Another run's, as from a cache.
-        return _answer(run, returned.text, returned.object)
+        return await _answer(run, returned.text, returned.object)
     outcome, made = rest.made
     run.metadata.update(to_jsonable_python(returned.metadata, fallback=str))
     changed = None if returned.object == made.object else returned.object
     if returned.text != made.text:
-        return _answer(run, returned.text, changed)
-    return outcome if changed is None else replace(outcome, result=_fitted(run, "", changed))
+        return await _answer(run, returned.text, changed)
+    return outcome if changed is None else replace(outcome, result=await _fitted(run, "", changed))
 
 
-def _answer(run: Run, text: str, value: object) -> Outcome:
+async def _answer(run: Run, text: str, value: object) -> Outcome:
     """End the run with the middleware's own words, after whatever has already been sent."""
-    result = _fitted(run, text, value)
+    result = await _fitted(run, text, value)
     keep_partial(run)
     settle_calls(run, "a middleware answered first")
     for event in events.whole_message(run.add_message(Message("assistant", well_formed(text)))):
@@ -151,12 +151,12 @@ def _answer(run: Run, text: str, value: object) -> Outcome:
     return Outcome(result=result)
 
 
-def _fitted(run: Run, text: str, value: object) -> Any:
+async def _fitted(run: Run, text: str, value: object) -> Any:
     """The run's result as JSON data. The schema binds a middleware as it does the model."""
     data = to_jsonable_python(value)
     if (shape := Shape.of(run)) is None:
         return data
-    verdict = shape.read(text if value is None else dumps(data))
+    verdict = await shape.read(text if value is None else dumps(data))
     if verdict.errors:
         raise invalid_output(verdict.errors)
     return verdict.value

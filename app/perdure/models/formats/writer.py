@@ -32,6 +32,7 @@ OBJECTIONS = {
     "bare answers": r"(?=.*reasoning_content).*(missing|must be passed back)",
     "signed blocks": r"signature|encrypted.content|of type 'reasoning'|reasoning_(content|details)"
     r"|messages.{0,80}reasoning|extra_content|thinking`? blocks?",
+    "output limit": r"max.{0,12}tokens.{0,60}(too large|> \d|above max|supported range|at most)",
     "temperature": r"(?=.*temperature).*(support|deprecated|only|allowed|permitted|unknown|unrec)",
     "reasoning summary": r"summar",
     "reasoning level": r"reasoning|thinking|effort",
@@ -97,13 +98,14 @@ class Writer(ABC):
         self.endpoint, self.request, self._refused = endpoint, request, refused
         # Behind a gateway, the start of a model's name tells who signs its blocks.
         self.origin = f"{endpoint.api}:{endpoint.name.rpartition('/')[0]}"
-        self.max_tokens = min(
-            filter(None, (request.max_output_tokens, endpoint.max_output_tokens)), default=None
-        )
         self.warnings: dict[str, None] = {}
         self._used: dict[str, Feature] = {}
         self._tool_names: dict[str, str] = {}
         self.reasoning = self._reasoning()
+        # A run's budget can be more than the model writes at once, and then needs no limit.
+        asked = request.max_output_tokens
+        asked = asked if asked and self.uses("output limit") else None
+        self.max_tokens = min(filter(None, (asked, endpoint.max_output_tokens)), default=None)
 
     @staticmethod
     def mixes_schema(endpoint: Endpoint) -> bool:
@@ -152,6 +154,8 @@ class Writer(ABC):
         """Whether a refusal is about the model, and not about one conversation's signed blocks."""
         if feature[0] in ("bound thinking", "encrypted reasoning", "bare answers"):
             return True
+        if feature[0] == "output limit":
+            return False
         return not re.search(OBJECTIONS["signed blocks"], failure.cause[:500], re.I | re.S)
 
     def warn(self, problem: str) -> None:
