@@ -55,7 +55,10 @@ async def finish(run: Run, outcome: Outcome) -> None:
     run.save()
     run.log.batch.checkpoint = None  # Nothing will go on from here.
     run.log.batch.run.update(
-        status=outcome.status, outcome=_summary(run, outcome), ended_at=now_ms()
+        status=outcome.status,
+        outcome=_summary(run, outcome),
+        cost_usd=run.usage.cost_usd,
+        ended_at=now_ms(),
     )
     await run.log.commit()
 

@@ -1,6 +1,7 @@
 """Listing agents, and starting their runs."""
 
 import asyncio
+from dataclasses import asdict
 
 from ag_ui.core import InputContent
 from fastapi import Request, Response
@@ -101,6 +102,13 @@ async def start_run(caller: Caller, agent: str, body: Generate) -> Response:
 async def debug_agent(caller: Caller, agent: str = "assistant", input: str = "Hello") -> Response:
     result = await _answer(caller, Submission(agent, caller.user, [said(input)]))
     return JsonResponse({"text": result["text"]})
+
+
+@debug_router.get("/debug/problems")
+async def list_problems(caller: Caller) -> Response:
+    """What discovery found wrong in the project's files, as `perdure check` lists it."""
+    items = [asdict(problem) for problem in caller.runtime.project.problems]
+    return JsonResponse({"items": items, "nextCursor": None})
 
 
 async def _answer(caller: Caller, submission: Submission) -> Json:

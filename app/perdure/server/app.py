@@ -26,12 +26,15 @@ from perdure.server import (
     memories,
     operations,
     people,
+    render,
     runs,
     sharing,
     skills,
+    stats,
     stored_agents,
     tasks,
     threads,
+    ui,
     vault,
 )
 from perdure.server.routing import EVENT_STREAM
@@ -52,6 +55,9 @@ ROUTERS = [
     memories.router,
     tasks.router,
     automations.router,
+    stats.router,
+    render.router,
+    ui.router,
     health.router,
     operations.metrics_router,
     operations.card_router,
@@ -80,6 +86,7 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
     )
     for router in [*ROUTERS, agents.debug_router] if debug else ROUTERS:
         app.include_router(router)
+    app.state.dev = debug
     app.add_middleware(Entrance, server=server)
     if origins := server.loaded.settings.cors_origins:
         app.add_middleware(

@@ -27,7 +27,8 @@ class Overlay(Body):
 @router.get("/me")
 async def get_me(caller: Caller) -> Response:
     user, auth = caller.user, caller.runtime.settings.auth
-    return JsonResponse({"id": user.id, "tenant": user.tenant, "admin": user.admin, "auth": auth})
+    about = {"id": user.id, "tenant": user.tenant, "admin": user.admin}
+    return JsonResponse(about | {"auth": auth, "dev": caller.request.app.state.dev})
 
 
 @router.get("/me/disabled-tools")

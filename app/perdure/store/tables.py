@@ -154,6 +154,7 @@ runs = sa.Table(
     sa.Column("input", JsonText),  # Until it starts.
     sa.Column("start_head", sa.Integer),  # The thread's head once the input had joined it.
     sa.Column("outcome", JsonText),
+    sa.Column("cost_usd", sa.Double),  # As in `outcome`, where SQL can add it up.
     required("created_at", Millis),
     sa.Column("ended_at", Millis),
     sa.Index("runs_by_id", "tenant", "id", unique=True),

@@ -1,0 +1,127 @@
+// The public HTTP API, found beside the console wherever that is mounted.
+
+import { withQuery } from "./dom.js";
+
+const ROOT = new URL("../", location.href);
+const KEY = `perdure.key:${ROOT.pathname}`;
+
+export class Problem extends Error {
+  /** `status` is 0 where no answer came. */
+  constructor(status, message, code) {
+    super(message);
+    Object.assign(this, { status, code });
+  }
+
+  get passing() {
+    return this.status === 0 || this.status >= 502;
+  }
+}
+
+export const credentials = {
+  get key() {
+    return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+  },
+  keep(key, lasting) {
+    this.forget();
+    (lasting ? localStorage : sessionStorage).setItem(KEY, key);
+  },
+  forget() {
+    sessionStorage.removeItem(KEY);
+    localStorage.removeItem(KEY);
+  },
+  onRefused() {},
+};
+
+const unreachable = () => new Problem(0, "The server cannot be reached.");
+
+export async function request(method, route, { body, signal, headers = {} } = {}) {
+  if (credentials.key) headers.Authorization = `Bearer ${credentials.key}`;
+  if (body !== undefined) headers["Content-Type"] = "application/json";
+  const options = { method, headers, signal, body: JSON.stringify(body), cache: "no-store" };
+  const response = await fetch(new URL(`api/${route}`, ROOT), options).catch(() => {
+    throw signal?.aborted ? signal.reason : unreachable();
+  });
+  if (response.ok) return response;
+  const { detail, code } = await response.json().catch(() => ({}));
+  const problem = new Problem(response.status, detail ?? `The server answered ${response.status}.`, code);
+  if (response.status === 401) credentials.onRefused(problem);
+  throw problem;
+}
+
+async function json(method, route, body) {
+  const response = await request(method, route, { body });
+  return response.status === 204 ? null : response.json();
+}
+
+export const get = (route, query = {}) => json("GET", withQuery(route, query));
+export const post = (route, body) => json("POST", route, body);
+export const put = (route, body) => json("PUT", route, body);
+export const patch = (route, body) => json("PATCH", route, body);
+export const remove = (route) => json("DELETE", route);
+
+/** Every item of a list. */
+export async function all(route, query = {}) {
+  const items = [];
+  let cursor;
+  do {
+    const page = await get(route, { ...query, cursor });
+    items.push(...page.items);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return items;
+}
+
+/** The events of a response, with the id of each as `seq`. EventSource cannot send a key. */
+export async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (;;) {
+    const { done, value } = await reader.read().catch(() => {
+      throw unreachable();
+    });
+    if (done) return;
+    const frames = (rest + value).split("\n\n");
+    rest = frames.pop();
+    for (const frame of frames) {
+      const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
+      if (data) yield { ...JSON.parse(data), seq };
+    }
+  }
+}
+
+/** Resolves after the time, or as soon as the signal is given. */
+export function pause(milliseconds, signal) {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", end);
+  });
+}
+
+/** Repeats `look` while the page is in view. A failure waits for the next time. */
+export async function poll(milliseconds, signal, look) {
+  for (;;) {
+    await pause(milliseconds, signal);
+    if (signal.aborted) return;
+    if (!document.hidden) await look().catch(() => {});
+  }
+}
+
+// Not crypto.randomUUID, which a page served over plain HTTP lacks.
+export const newId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
+
+export function base64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.slice(reader.result.lastIndexOf(",") + 1));
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}

@@ -1,0 +1,52 @@
+// The card on which a person answers an approval or a question.
+
+import { post, remove } from "./api.js";
+import { h, icon, path } from "./dom.js";
+import { ask, checkbox, editor, field, form, input } from "./forms.js";
+import { when } from "./format.js";
+import { button } from "./widgets.js";
+
+/** `answered` is called once the server has the answer. */
+export function interruptCard(interrupt, answered, context) {
+  const route = path`approvals/${interrupt.id}`;
+  const answer = async (body) => {
+    await post(route, body);
+    await answered();
+  };
+  const dismiss = button("Dismiss", () => remove(route).then(answered), { kind: "quiet" });
+  const kind = interrupt.responseSchema?.properties?.approved ? approval : question;
+  const expired = new Date(interrupt.expiresAt) <= Date.now();
+  return h(
+    ".interrupt.card",
+    { role: "group", ariaLabel: interrupt.message },
+    h("h3", icon("bell"), h("span", interrupt.message)),
+    context,
+    expired
+      ? h(".row", h("span.muted", "This expired ", when(interrupt.expiresAt), "."), dismiss)
+      : kind(interrupt, answer, dismiss),
+  );
+}
+
+function approval({ metadata }, answer) {
+  const written = JSON.stringify(metadata?.arguments ?? {}, null, 2);
+  const lasting = checkbox("scope", "Allow it for the rest of this thread");
+  const approve = (more) => answer({ approved: true, scope: lasting.control.checked ? "thread" : "call", ...more });
+  const edit = () =>
+    ask("Edit the arguments", field("Arguments, as JSON", editor("text", written, 8)), "Approve", ({ text }) =>
+      approve({ editedArgs: JSON.parse(text) }),
+    );
+  const deny = () =>
+    ask("Deny this call", field("Reason", input("reason"), "Optional. The agent is told."), "Deny", ({ reason }) =>
+      answer({ approved: false, reason: reason || undefined }), "danger");
+  const buttons = [button("Edit", edit), button("Deny", deny), button("Approve", approve, { kind: "primary" })];
+  return [h("pre", written), h(".row.spread", lasting, h(".row", buttons))];
+}
+
+function question({ responseSchema }, answer, dismiss) {
+  const choices = responseSchema?.properties?.answer?.enum;
+  if (choices) {
+    return h(".row", choices.map((choice) => button(String(choice), () => answer({ answer: choice }))), dismiss);
+  }
+  const control = input("answer", { required: true, ariaLabel: "Your answer", placeholder: "Your answer" });
+  return form(control, "Answer", answer, { beside: dismiss });
+}

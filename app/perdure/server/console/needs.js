@@ -1,0 +1,44 @@
+// Everything that waits for this person.
+
+import { get, poll } from "./api.js";
+import { fill, h } from "./dom.js";
+import { when } from "./format.js";
+import { interruptCard } from "./interrupts.js";
+import { taskRow } from "./tasks.js";
+import { agentLink, dotted, empty, page, paged, threadLink } from "./widgets.js";
+
+/** The number beside "Needs you". */
+export const needsCount = h("span.count");
+
+export async function recount() {
+  const { items, nextCursor } = await get("needs-you");
+  needsCount.textContent = items.length ? `${items.length}${nextCursor ? "+" : ""}` : "";
+  return items;
+}
+
+export async function needsPage({ me, signal }) {
+  const list = h(".stack");
+  let [cards, listed] = [new Map()];
+  const keyOf = (need) => `${need.id}/${need.status}`;
+
+  function card(need) {
+    if (need.kind === "check" || need.kind === "stuck") return h(".card", taskRow(need, me, refresh));
+    const context = dotted(agentLink(need.agent), threadLink(need.threadId), when(need.createdAt));
+    return interruptCard(need, refresh, context);
+  }
+
+  // A card that stays is the same element, so a half-written answer survives.
+  async function refresh() {
+    const now = (await recount()).map(keyOf).join();
+    if (now === listed) return;
+    const [earlier, kept] = [cards, new Map()];
+    const row = (need) => kept.set(keyOf(need), earlier.get(keyOf(need)) ?? card(need)).get(keyOf(need));
+    const none = empty("bell", "Nothing needs you", "Approvals, questions, results to check and stuck tasks wait here.");
+    fill(list, await paged("needs-you", {}, { row, container: h(".stack"), none }));
+    [cards, listed] = [kept, now];
+  }
+
+  await refresh();
+  poll(4000, signal, refresh);
+  return page("Needs you", null, null, list);
+}

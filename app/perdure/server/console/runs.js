@@ -1,0 +1,59 @@
+// The list of runs.
+
+import { all } from "./api.js";
+import { PERIODS, chart } from "./chart.js";
+import { h, path, withQuery } from "./dom.js";
+import { cost, count, duration, when, words } from "./format.js";
+import { agentChoices, badge, button, empty, iconButton, page, paged, region, select } from "./widgets.js";
+
+const STATUSES = ["queued", "running", "interrupted", "completed", "failed", "cancelled"];
+
+export const took = (run) => (run.endedAt ? new Date(run.endedAt) - new Date(run.createdAt) : null);
+
+export function runTable(query, none) {
+  const row = (run) =>
+    h(
+      "tr",
+      h("td", h("a.cover", { href: path`#/runs/${run.id}` }, run.agent), run.parentRunId && h("small.muted", " delegate")),
+      h("td", badge(run.status)),
+      h("td.wide-only.muted", run.user),
+      h("td.muted", when(run.createdAt)),
+      h("td.number.wide-only", duration(took(run))),
+      h("td.number.wide-only", count(run.usage.totalTokens)),
+      h("td.number.wide-only", cost(run.usage.costUsd)),
+    );
+  const figures = ["Duration", "Tokens", "Cost"].map((name) => h("th.number.wide-only", name));
+  const head = h("tr", h("th", "Agent"), h("th", "Status"), h("th.wide-only", "User"), h("th", "Started"), figures);
+  const container = h("tbody");
+  return paged("runs", query, { row, container, frame: h(".card.table", h("table", h("thead", head), container)), none });
+}
+
+export async function runsPage({ query }) {
+  const agents = await all("agents");
+  const figures = region(() => chart(query.days in PERIODS ? Number(query.days) : 1, query.agent));
+  const table = region(() => {
+    const { agent, status, threadId } = query;
+    const none =
+      agent || status || threadId
+        ? empty("runs", "No runs match", "Try other filters.")
+        : empty("runs", "No runs yet", "Every chat, task and API call is listed here.", h("a.button.primary", { href: "#/chat" }, "Start a chat"));
+    return runTable({ agent, status, threadId }, none);
+  });
+  const refresh = () => Promise.all([figures.reload(), table.reload()]);
+  const change = (name, value) => {
+    query[name] = value;
+    history.replaceState(null, "", withQuery("#/runs", query));
+    refresh();
+  };
+  const filter = (name, ariaLabel, options) =>
+    select(options, { ariaLabel, value: query[name], onchange: ({ target }) => change(name, target.value) });
+  const oneThread = button("One thread", () => change("threadId", oneThread.remove()), { symbol: "close" });
+  const filters = [
+    query.threadId && oneThread,
+    filter("agent", "Agent", new Map([["", "All agents"], ...agentChoices(agents)])),
+    filter("status", "Status", new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])])),
+    filter("days", "Period of the chart", PERIODS),
+    iconButton("Refresh", "redo", refresh),
+  ];
+  return page("Runs", null, filters, figures, table);
+}

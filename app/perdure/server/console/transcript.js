@@ -1,0 +1,84 @@
+// AG-UI events, folded into the messages that they describe.
+
+export class Transcript {
+  messages = new Map(); // By id, in order. Tool results are in `results`.
+  calls = new Map();
+  results = new Map(); // By the id of the call, as are the next two.
+  progress = new Map();
+  delegates = new Map();
+  sources = new Map(); // By the id of the message.
+  #subagents = new Map(); // Every delegate, at any depth, by its subagentRunId.
+
+  apply(event) {
+    if (event.type === "SUBAGENT_STARTED") return this.#startDelegate(event);
+    const delegate = this.#subagents.get(event.subagentRunId);
+    if (event.type === "SUBAGENT_ERROR" && delegate) delegate.error = event.message;
+    (delegate?.transcript ?? this).#fold(event);
+  }
+
+  /** Forgets a message and all that follows it. */
+  cutAt(id) {
+    const ids = [...this.messages.keys()];
+    if (ids.includes(id)) for (const later of ids.slice(ids.indexOf(id))) this.messages.delete(later);
+  }
+
+  #startDelegate({ subagentRunId, name, parentSubagentRunId, parentToolCallId }) {
+    const parent = this.#subagents.get(parentSubagentRunId)?.transcript ?? this;
+    // After an approval the same call goes on, under a new subagentRunId.
+    const transcript = parent.delegates.get(parentToolCallId)?.transcript ?? new Transcript();
+    const delegate = { name, transcript };
+    parent.delegates.set(parentToolCallId, delegate);
+    this.#subagents.set(subagentRunId, delegate);
+  }
+
+  // A start replaces what had its id, so a replay doubles nothing.
+  #fold(event) {
+    const { messageId: id, toolCallId, delta } = event;
+    switch (event.type) {
+      case "MESSAGES_SNAPSHOT":
+        return this.#replace(event.messages);
+      case "TEXT_MESSAGE_START":
+      case "REASONING_MESSAGE_START": {
+        const calls = this.messages.get(id)?.calls ?? [];
+        return this.messages.set(id, { id, role: event.role ?? "assistant", content: "", calls });
+      }
+      case "TEXT_MESSAGE_CONTENT":
+      case "REASONING_MESSAGE_CONTENT":
+        if (this.messages.has(id)) this.messages.get(id).content += delta;
+        return;
+      case "TOOL_CALL_START":
+        return this.#addCall(event.parentMessageId ?? toolCallId, toolCallId, event.toolCallName, "");
+      case "TOOL_CALL_ARGS":
+        if (this.calls.has(toolCallId)) this.calls.get(toolCallId).arguments += delta;
+        return;
+      case "TOOL_CALL_RESULT":
+        return this.results.set(toolCallId, { content: event.content, ...event.metadata });
+      case "ACTIVITY_SNAPSHOT":
+        return this.progress.set(event.content.toolCallId, event.content.message);
+      case "CUSTOM":
+        if (event.name === "perdure.sources") this.sources.set(event.value.messageId, event.value.sources);
+    }
+  }
+
+  #addCall(messageId, id, name, written) {
+    if (!this.messages.has(messageId)) {
+      this.messages.set(messageId, { id: messageId, role: "assistant", content: "", calls: [] });
+    }
+    const { calls } = this.messages.get(messageId);
+    if (!calls.includes(id)) calls.push(id);
+    this.calls.set(id, { id, name, arguments: written });
+  }
+
+  #replace(messages) {
+    const earlier = this.results;
+    [this.messages, this.results] = [new Map(), new Map()];
+    for (const { id, role, content = "", toolCalls = [], toolCallId, metadata } of messages) {
+      if (role === "tool") {
+        this.results.set(toolCallId, { ...earlier.get(toolCallId), content, ...metadata });
+      } else if (role === "user" || role === "assistant" || (role === "reasoning" && content)) {
+        this.messages.set(id, { id, role, content, calls: [] });
+      }
+      for (const call of toolCalls) this.#addCall(id, call.id, call.function.name, call.function.arguments);
+    }
+  }
+}

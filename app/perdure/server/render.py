@@ -1,0 +1,77 @@
+"""Markdown as HTML that runs nothing and loads nothing."""
+
+import asyncio
+from functools import cache
+from typing import TYPE_CHECKING
+
+from fastapi import Response
+
+from perdure.core.errors import TooLarge
+from perdure.server.routing import Body, api
+from perdure.web.problems import JsonResponse
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_core import StateCore
+    from markdown_it.token import Token
+
+router = api("render")
+
+MAX_CHARACTERS = 100_000
+BLOCKS = "blockquote h1 h2 h3 h4 h5 h6 hr li ol p pre table tbody td th thead tr ul"
+TAGS = {*BLOCKS.split(), "a", "br", "code", "em", "s", "strong"}
+ATTRIBUTES = {"a": {"href", "title"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}}
+
+
+class Text(Body):
+    markdown: str
+
+
+@router.post("/render")
+async def render(body: Text) -> Response:
+    """HTML in the text is shown as text, and an image becomes a link to it."""
+    if len(body.markdown) > MAX_CHARACTERS:
+        raise TooLarge(f"markdown: may hold {MAX_CHARACTERS:,} characters at most.")
+    return JsonResponse({"html": await asyncio.to_thread(to_html, body.markdown)})
+
+
+def to_html(markdown: str) -> str:
+    import nh3
+
+    return nh3.clean(
+        _parser().render(markdown),
+        tags=TAGS,
+        attributes=ATTRIBUTES,
+        url_schemes={"http", "https", "mailto"},
+        url_relative="deny",  # It would lead to this server's own routes.
+        set_tag_attribute_values={"a": {"target": "_blank"}},
+    )
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20})
+    parser.core.ruler.push("inert", _make_inert)
+    return parser
+
+
+def _make_inert(state: "StateCore") -> None:
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):  # The console's policy forbids inline styles.
+            token.attrs["align"] = str(style).removeprefix("text-align:")
+        if token.children:
+            token.children = [part for child in token.children for part in _without_image(child)]
+
+
+def _without_image(token: "Token") -> list["Token"]:
+    """Loading an image would send whatever a model put in its address."""
+    if token.type != "image":
+        return [token]
+    make = type(token)
+    return [
+        make("link_open", "a", 1, {"href": token.attrs["src"]}),
+        make("text", "", 0, content=f"Image: {token.content or token.attrs['src']}"),
+        make("link_close", "a", -1),
+    ]
