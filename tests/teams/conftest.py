@@ -62,11 +62,15 @@ def deployment(request, tmp_path_factory):
 
 @pytest.fixture
 def team(deployment):
-    """`ann`, `bob`, `cy` and the admin `root`; `outsider` is an admin `ann` of another tenant."""
     server, model = deployment
     model.requests.clear()
     model.queued.clear()
     model.script = lambda request: "OK"
+    return new_team(server, model)
+
+
+def new_team(server, model):
+    """`ann`, `bob`, `cy` and the admin `root`; `outsider` is an admin `ann` of another tenant."""
     tenant = next(tenants)
     return SimpleNamespace(
         **{name: server.as_user(f"{name}@{tenant}") for name in ("ann", "bob", "cy")},

@@ -1,0 +1,291 @@
+"""Every route in the OpenAPI document, called as five kinds of caller.
+
+A new route fails here until ROUTES says who may call it. The viewer may `use` the owner's agent
+and `view` the owner's thread. The outsider is another tenant's admin, with the owner's name.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pytest
+
+from tests.support import call, user_message, wait_for
+from tests.teams.conftest import new_team
+
+# Planted in what only the owner may see, the viewer too, or the whole tenant.
+OWN, SHARED, TENANT = "mark-own", "mark-shared", "mark-tenant"
+HIDDEN = {
+    "nobody": (OWN, SHARED, TENANT),
+    "outsider": (OWN, SHARED, TENANT),
+    "stranger": (OWN, SHARED),
+    "viewer": (OWN,),
+}
+OK = "ok"
+
+
+def answers(nobody=401, outsider=404, stranger=404, viewer=404):
+    return {"nobody": nobody, "outsider": outsider, "stranger": stranger, "viewer": viewer}
+
+
+PUBLIC = answers(OK, OK, OK, OK)
+EACH_THEIR_OWN = answers(outsider=OK, stranger=OK, viewer=OK)
+VIEWER_MAY = answers(viewer=OK)
+VIEWER_SEES = answers(viewer=403)
+OWNER_ALONE = answers()
+TENANT_MAY = answers(stranger=OK, viewer=OK)
+TENANT_SEES = answers(stranger=403, viewer=403)
+EACH_ADMIN = answers(outsider=OK, stranger=403, viewer=403)
+
+
+@dataclass
+class Route:
+    answers: dict
+    body: object = None  # Or a function of the caller's name.
+    shows: str | None = None  # What the owner must find in the answer, made before the calls.
+    given: dict = field(default_factory=dict)  # Path parameters, by the World's name for each.
+    admin: bool = False  # Whether the owner is an admin.
+
+
+def skill_text(mark):
+    return f"---\ndescription: {mark}\n---\nDo it."
+
+
+def streamed(caller):
+    return {"threadId": caller, "runId": caller, "messages": [user_message("Hi")]}
+
+
+INPUT = {"input": "Hi"}
+AGENT, THREAD = "/api/agents/{agent}", "/api/threads/{thread}"
+LEARNED = {"skill": "learned_skill"}
+ROUTES = {
+    "GET /healthz": Route(PUBLIC),
+    "GET /readyz": Route(PUBLIC),
+    "GET /.well-known/agent-card.json": Route(PUBLIC),
+    "GET /metrics": Route(EACH_ADMIN, admin=True),
+    "GET /api/audit": Route(EACH_ADMIN, shows="thread", admin=True),
+    "GET /api/me": Route(EACH_THEIR_OWN),
+    "GET /api/me/disabled-tools": Route(EACH_THEIR_OWN, shows="switch"),
+    "PUT /api/me/disabled-tools": Route(EACH_THEIR_OWN, {"tools": ["pay"]}),
+    # Agents
+    "GET /api/agents": Route(EACH_THEIR_OWN, shows="agent"),
+    "POST /api/agents": Route(EACH_THEIR_OWN, lambda caller: {"id": caller, "definition": "Hi."}),
+    f"GET {AGENT}": Route(VIEWER_MAY, shows="agent"),
+    f"PUT {AGENT}": Route(VIEWER_SEES, {"definition": "New."}),
+    f"DELETE {AGENT}": Route(VIEWER_SEES),
+    f"POST {AGENT}/ag-ui": Route(VIEWER_MAY, streamed),
+    f"POST {AGENT}/generate": Route(VIEWER_MAY, INPUT),
+    f"POST {AGENT}/runs": Route(VIEWER_MAY, INPUT),
+    f"GET {AGENT}/versions": Route(VIEWER_MAY),
+    f"GET {AGENT}/versions/{{version}}": Route(VIEWER_SEES, shows="agent"),
+    f"POST {AGENT}/versions/{{version}}/restore": Route(VIEWER_SEES),
+    f"GET {AGENT}/access": Route(VIEWER_SEES),
+    f"PUT {AGENT}/access/{{user}}": Route(VIEWER_SEES, {"level": "edit"}),
+    f"DELETE {AGENT}/access/{{user}}": Route(VIEWER_SEES),
+    f"GET {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY, shows="scope"),
+    f"PUT {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY, {"instructions": "Hi."}),
+    f"DELETE {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY),
+    # Threads, runs and approvals
+    "GET /api/threads": Route(EACH_THEIR_OWN, shows="thread"),
+    f"GET {THREAD}": Route(VIEWER_MAY),
+    f"DELETE {THREAD}": Route(VIEWER_SEES),
+    f"GET {THREAD}/messages": Route(VIEWER_MAY, shows="thread"),
+    f"GET {THREAD}/attachments/{{message}}/{{part}}": Route(VIEWER_MAY),
+    f"GET {THREAD}/events": Route(VIEWER_MAY, shows="thread"),
+    f"POST {THREAD}/inbox": Route(VIEWER_SEES, INPUT),
+    f"POST {THREAD}/fork": Route(VIEWER_MAY),
+    f"GET {THREAD}/access": Route(VIEWER_SEES),
+    f"PUT {THREAD}/access/{{user}}": Route(VIEWER_SEES, {"level": "contribute"}),
+    f"DELETE {THREAD}/access/{{user}}": Route(VIEWER_SEES),
+    f"PUT {THREAD}/pin": Route(VIEWER_SEES, {"version": "1"}),
+    f"DELETE {THREAD}/pin": Route(VIEWER_SEES),
+    "GET /api/runs": Route(EACH_THEIR_OWN, shows="run"),
+    "GET /api/runs/{run}": Route(VIEWER_MAY),
+    "GET /api/runs/{run}/events": Route(VIEWER_MAY),
+    "POST /api/runs/{run}/cancel": Route(VIEWER_SEES),
+    "GET /api/approvals": Route(EACH_THEIR_OWN, shows="approval"),
+    "GET /api/approvals/{approval}": Route(VIEWER_MAY),
+    "POST /api/approvals/{approval}": Route(VIEWER_SEES, {"approved": True}),
+    "DELETE /api/approvals/{approval}": Route(VIEWER_SEES),
+    # The vault
+    "GET /api/vault": Route(EACH_THEIR_OWN, shows="name"),
+    "GET /api/vault/{name}": Route(OWNER_ALONE),
+    "PUT /api/vault/{name}": Route(VIEWER_MAY, {"value": "new-value", "agents": ["poet"]}),
+    "DELETE /api/vault/{name}": Route(OWNER_ALONE),
+    # Skills
+    "GET /api/skills": Route(EACH_THEIR_OWN, shows="skill"),
+    "POST /api/skills": Route(EACH_ADMIN, {"id": "new", "definition": skill_text("x")}, admin=True),
+    "GET /api/skills/{skill}": Route(TENANT_MAY),
+    "PUT /api/skills/{skill}": Route(TENANT_SEES, {"definition": skill_text("x")}, admin=True),
+    "DELETE /api/skills/{skill}": Route(TENANT_SEES, admin=True),
+    "GET /api/skills/{skill}/versions": Route(TENANT_MAY),
+    "POST /api/skills/{skill}/versions/{version}/restore": Route(TENANT_SEES, admin=True),
+    f"GET {AGENT}/skills": Route(VIEWER_MAY, shows="learned_skill"),
+    f"GET {AGENT}/skills/{{skill}}": Route(OWNER_ALONE, given=LEARNED),
+    f"DELETE {AGENT}/skills/{{skill}}": Route(OWNER_ALONE, given=LEARNED),
+    f"GET {AGENT}/skills/{{skill}}/versions": Route(OWNER_ALONE, given=LEARNED),
+    f"POST {AGENT}/skills/{{skill}}/versions/{{version}}/restore": Route(
+        OWNER_ALONE, given=LEARNED
+    ),
+    f"POST {AGENT}/skills/{{skill}}/share": Route(OWNER_ALONE, given=LEARNED),
+    # Memories
+    f"GET {AGENT}/memories": Route(VIEWER_MAY, shows="memory"),
+    f"POST {AGENT}/memories": Route(VIEWER_MAY, {"kind": "lesson", "text": "Rhyme."}),
+    f"GET {AGENT}/memories/{{memory}}": Route(OWNER_ALONE),
+    f"PUT {AGENT}/memories/{{memory}}": Route(OWNER_ALONE, {"text": "Rhyme."}),
+    f"DELETE {AGENT}/memories/{{memory}}": Route(OWNER_ALONE),
+    f"POST {AGENT}/memories/{{memory}}/share": Route(OWNER_ALONE),
+    f"POST {AGENT}/memories/{{memory}}/unshare": Route(OWNER_ALONE),
+    f"POST {AGENT}/memories/{{memory}}/promote": Route(OWNER_ALONE),
+    # Tasks and automations
+    "GET /api/needs-you": Route(EACH_THEIR_OWN, shows="stuck_task"),
+    "GET /api/tasks": Route(EACH_THEIR_OWN, shows="task"),
+    "POST /api/tasks": Route(VIEWER_MAY, {"title": "Hi", "agent": "poet", "wake": False}),
+    "GET /api/tasks/{task}": Route(OWNER_ALONE),
+    "DELETE /api/tasks/{task}": Route(OWNER_ALONE),
+    "POST /api/tasks/{task}/approve": Route(OWNER_ALONE, given={"task": "submitted_task"}),
+    "POST /api/tasks/{task}/reject": Route(
+        OWNER_ALONE, {"reason": "No."}, given={"task": "submitted_task"}
+    ),
+    "POST /api/tasks/{task}/unblock": Route(OWNER_ALONE, given={"task": "stuck_task"}),
+    "POST /api/tasks/{task}/skip": Route(OWNER_ALONE),
+    "POST /api/tasks/{task}/wake": Route(OWNER_ALONE),
+    "GET /api/automations": Route(EACH_THEIR_OWN, shows="automation"),
+    "POST /api/automations": Route(VIEWER_MAY, {"agent": "poet", "cron": "0 0 29 2 *", **INPUT}),
+    "GET /api/automations/{automation}": Route(OWNER_ALONE),
+    "DELETE /api/automations/{automation}": Route(OWNER_ALONE),
+    "POST /api/automations/{automation}/pause": Route(OWNER_ALONE),
+    "POST /api/automations/{automation}/resume": Route(OWNER_ALONE),
+    "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
+}
+MORE_FILES = {"perdure.toml": '[agent_card]\nagent = "assistant"\n'}
+DEFINITION = f"---\ndescription: {SHARED}\ntools: [pay]\nself-improvement: true\n---\n{OWN}"
+CALLS = {  # What the model does on being told each word.
+    "please-pay": call("pay", amount=1),
+    "please-learn": call("write_skill", name="rhyme", description=OWN, instructions="Rhyme."),
+    "please-submit": call("submit_task", result="Done."),
+}
+
+
+def script(request):
+    told = (made for word, made in CALLS.items() if word in request.prompt)
+    return "OK" if request.results else next(told, "OK")
+
+
+class World:
+    """A new tenant. Each property makes something of the owner's, and gives its id."""
+
+    version, user, message, part = 1, "bob", 1, 1
+
+    def __init__(self, team):
+        self.team, self.ann = team, team.ann
+        self.ann.json("POST", "/api/agents", {"id": "poet", "definition": DEFINITION})
+        self.ann.json("PUT", "/api/agents/poet/access/bob", {"level": "use"})
+        self.agent = "poet"
+
+    def _chat(self, text):
+        image = {"type": "data", "mimeType": "image/png", "value": "AAAA"}
+        parts = [{"type": "text", "text": text}, {"type": "image", "source": image}]
+        events = self.ann.chat(parts, "poet", threadId=SHARED)
+        self.ann.json("PUT", f"/api/threads/{SHARED}/access/bob", {"level": "view"})
+        return events
+
+    def _task(self, status, **more):
+        task = self.ann.json("POST", "/api/tasks", {"title": OWN, "agent": "poet", **more})["id"]
+        wait_for(lambda: self.ann.json("GET", f"/api/tasks/{task}")["status"] == status)
+        return task
+
+    @cached_property
+    def thread(self):
+        return self._chat(SHARED).thread_id
+
+    @cached_property
+    def run(self):
+        return self._chat(SHARED).run_id
+
+    @cached_property
+    def approval(self):
+        return self._chat("please-pay").interrupts[0]["id"]
+
+    @cached_property
+    def scope(self):
+        self.ann.json("PUT", "/api/agents/poet/overlays/user", {"instructions": OWN})
+        return "user"
+
+    @cached_property
+    def switch(self):
+        return self.ann.json("PUT", "/api/me/disabled-tools", {"tools": [OWN]})
+
+    @cached_property
+    def name(self):
+        self.ann.json("PUT", f"/api/vault/{OWN}", {"value": "a-value", "agents": ["poet"]})
+        return OWN
+
+    @cached_property
+    def skill(self):
+        body = {"id": "rhyme", "definition": skill_text(TENANT)}
+        self.team.root.json("POST", "/api/skills", body)
+        return "rhyme"
+
+    @cached_property
+    def learned_skill(self):
+        self.ann.chat("please-learn", "poet")
+        return "rhyme"
+
+    @cached_property
+    def memory(self):
+        body = {"kind": "lesson", "text": OWN}
+        return self.ann.json("POST", "/api/agents/poet/memories", body)["id"]
+
+    @cached_property
+    def task(self):
+        return self._task("ready", wake=False)
+
+    @cached_property
+    def submitted_task(self):
+        return self._task("needs_check", details="please-submit", checker="ann")
+
+    @cached_property
+    def stuck_task(self):
+        return self._task("stuck")
+
+    @cached_property
+    def automation(self):
+        body = {"agent": "poet", "input": OWN, "cron": "0 0 29 2 *"}
+        return self.ann.json("POST", "/api/automations", body)["id"]
+
+
+def faults(name, route, team):
+    world, (method, template) = World(team), name.split()
+    path = re.sub(r"{(\w+)}", lambda m: str(getattr(world, route.given.get(m[1], m[1]))), template)
+    if route.shows:
+        getattr(world, route.shows)
+    owner = team.root if route.admin else team.ann
+    clients = (team.nobody, team.outsider, team.cy, team.bob, owner)
+    for (caller, expected), client in zip(
+        [*route.answers.items(), ("owner", OK)], clients, strict=True
+    ):
+        body = route.body(caller) if callable(route.body) else route.body
+        answer = client.request(method, path, json=body)
+        if (OK if answer.is_success else answer.status_code) != expected:
+            yield f"{name}: the {caller} got {answer.status_code}, not {expected}: {answer.text}"
+        for mark in HIDDEN.get(caller, ()):
+            if mark in answer.text and mark not in path:
+                yield f"{name}: the {caller} saw {mark}"
+    if route.shows and "mark-" not in answer.text:
+        yield f"{name}: the owner did not see the {route.shows}, so its hiding is not shown"
+
+
+@pytest.mark.parametrize("deployment", ["sqlite"], indirect=True)
+def test_each_route_answers_each_kind_of_caller_as_it_should(deployment):
+    server, model = deployment
+    model.script = script
+    paths = server.json("GET", "/openapi.json")["paths"]
+    documented = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+
+    found = [f"{name}: say in ROUTES who may call it" for name in documented - ROUTES.keys()]
+    found += [f"{name}: there is no such route" for name in ROUTES.keys() - documented]
+    for name in sorted(documented & ROUTES.keys()):
+        found += faults(name, ROUTES[name], new_team(server, model))
+
+    assert not found, "\n".join(found)
