@@ -137,3 +137,16 @@ def test_google_scopes(shop, depot, agents, host, use):
     assert [use(server, "shop__buy", item=item) for item in "ab"] == ["shop: buy a", "shop: buy b"]
     assert scopes == ["read write"]
     assert {sent["authorization"] for sent in shop.requests} == {"Bearer granted"}
+
+
+def test_each_person_sends_their_own_secret_from_the_vault(shop, agents, host, use):
+    servers = {"shop": {"url": shop.url, "auth": {"type": "bearer", "token": "${vault:KEY}"}}}
+    folder = agents(assistant={"tools": ["buy"], "mcp-servers": servers})
+    server = host(folder, users=True, vault_key="0123456789abcdef" * 4)
+    for name in ("alice", "bob"):
+        person = server.as_user(f"{name}@acme")
+        person.json("PUT", "/api/vault/KEY", {"value": f"key-of-{name}", "agents": ["assistant"]})
+        assert use(person, "shop__buy", item="tea") == "shop: buy tea"
+    sent = [headers["authorization"] for headers in shop.call_headers]
+    assert sent == ["Bearer key-of-alice", "Bearer key-of-bob"]
+    assert "needs the secret KEY" in str(server.as_user("carol@acme").chat())

@@ -71,7 +71,7 @@ def test_500_tools(project, host, model):
     first, second, _ = model.requests
     assert first.tool_names == ["tool_search"]
     # The provider takes 128, so the weakest matches of the oldest search have gone.
-    assert second.tool_names == ["tool_search", *names[:2], *names[5:130]]
+    assert second.tool_names == ["tool_search", names[0], *names[5:130], "mark_task_done"]
 
     schema = second.body["tools"][-1]
     everything = first.body | {"tools": [schema] * 500}
