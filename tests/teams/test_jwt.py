@@ -71,7 +71,7 @@ def test_tokens_work_beside_keys(start, provider):
     good += [token(aud=["other", "perdure"]), token(admin=True, tenant="acme", roles=["admin"])]
 
     for bearer in good:
-        expected = {"id": "ann", "tenant": "default", "admin": False, "auth": "jwt"}
+        expected = {"id": "ann", "tenant": "default", "admin": False, "auth": "jwt", "dev": False}
         assert me(server, bearer).json() == expected
     assert provider.fetches == 1
     assert server.as_user(token()).generate()["text"] == "OK"
@@ -123,6 +123,7 @@ def test_claims_name_the_user_the_tenant_and_the_admin(start):
         "tenant": "7",
         "admin": True,
         "auth": "jwt",
+        "dev": False,
     }
     others = ("boss", "bossy", ["admin"], True, None)
     assert [holder(roles)["admin"] for roles in others] == [True, False, False, False, False]
