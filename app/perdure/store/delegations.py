@@ -10,7 +10,8 @@ from perdure.store.tables import Row, runs, threads
 def thread_key(db: sa.Connection, caller: Row, thread_id: str) -> int | None:
     """Whoever may run the caller's thread reaches its delegates' threads through it."""
     mine = (threads.c.tenant == caller.tenant) & (threads.c.parent == caller.thread_key)
-    return db.scalar(sa.select(threads.c.key).where(mine, threads.c.id == thread_id))
+    key: int | None = db.scalar(sa.select(threads.c.key).where(mine, threads.c.id == thread_id))
+    return key
 
 
 def latest_run(db: sa.Connection, caller: Row, thread_id: str) -> Row | None:

@@ -25,7 +25,7 @@ class Transcript:
     def see(self, event: Json) -> None:
         kind, tag = event["type"], event["subagentRunId"]
         if kind == "SUBAGENT_STARTED":
-            self._tops[tag] = self._tops.get(event.get("parentSubagentRunId", ""), tag)
+            self._tops[tag] = self._tops.get(event.get("parentSubagentRunId", "")) or tag
         elif kind in ROLES:
             self._message(event["messageId"], ROLES[kind], tag)
         elif kind in ("TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT"):
