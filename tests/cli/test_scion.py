@@ -1,0 +1,67 @@
+import json
+
+from tests.support import call, perdure, write_files
+
+PEEK = '''
+import json, pathlib
+from perdure import tool
+
+@tool(effect="read")
+def peek() -> str:
+    """The activity."""
+    return json.loads((pathlib.Path.home() / "agent-info.json").read_text())["activity"]
+'''
+FILES = {"agents/assistant.md": "---\ntools: [peek]\n---\n", "tools/peek.py": PEEK}
+SCIONTOOL = """#!/bin/sh
+printf '%s|' "$@" > "$HOME/reported"
+echo '{"activity": "completed"}' > "$HOME/agent-info.json"
+"""
+
+
+def test_scion_is_told_the_activity_until_one_sticks(project, model, tmp_path, monkeypatch):
+    home = write_files(
+        tmp_path / "home", {"agent-info.json": '{"name": "a"}', "sciontool": SCIONTOOL}
+    )
+    (home / "sciontool").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home), prepend=":")
+    folder, seen = project(FILES), []
+
+    def info():
+        return json.loads((home / "agent-info.json").read_text())
+
+    def script(request):
+        seen.append(info()["activity"])
+        return "Done." if request.step else call("peek")
+
+    model.script = script
+    done = perdure("scion", "assistant", "--input", "Work", cwd=folder, env={"HOME": str(home)})
+    assert (done.stdout, seen, model.requests[1].results) == (
+        "Done.\n",
+        ["thinking"] * 2,
+        ["executing"],
+    )
+    assert info() == {"name": "a", "activity": "working"}
+
+    model.reply(call("sciontool_status", status_type="task_completed", message="It's $(done)"))
+    perdure("scion", "assistant", "--input", "Work", cwd=folder, env={"HOME": str(home)})
+    assert (home / "reported").read_text() == "status|task_completed|It's $(done)|"
+    assert info() == {"activity": "completed"}
+
+
+def test_outside_scion_input_still_reaches_the_inbox(project, model, tmp_path):
+    home = write_files(tmp_path / "home", {})
+    model.reply(call("sciontool_status", status_type="blocked", message="Help"))
+
+    perdure(
+        "scion",
+        "assistant",
+        "--input",
+        "Work",
+        stdin="One\n\nTwo\n",
+        cwd=project(),
+        env={"HOME": str(home)},
+    )
+
+    assert model.requests[-1].texts("user") == ["Work", "One", "Two"]
+    assert "not running in Scion" in model.requests[-1].results[0]
+    assert not (home / "agent-info.json").exists()

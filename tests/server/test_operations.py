@@ -1,0 +1,134 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from a2a.types import AgentCard
+from google.api import field_behavior_pb2 as behavior
+from google.protobuf.json_format import ParseDict
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support import HttpError, call, wait_for
+
+LOOK = '''
+import logging
+from perdure import tool
+
+@tool(effect="read")
+def look(at: str) -> str:
+    """Look."""
+    logging.getLogger("shop").warning("Looking\\nhard")
+    return "A private view"
+'''
+FILES = {"agents/assistant.md": "---\ntools: [look]\n---\nA private prompt", "tools/look.py": LOOK}
+
+
+@pytest.fixture
+def collector():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
+                server.spans += [span for scope in resource.scope_spans for span in scope.spans]
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.spans = []
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("with_content", [False, True])
+def test_spans_are_exported_with_content_only_if_asked(
+    project, host, model, collector, with_content
+):
+    env = f"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:{collector.server_port}\n"
+    env += "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true" * with_content
+    server = host(project(FILES | {".env": env}))
+    model.reply(call("look", at="a private place")).reply("A private answer")
+
+    run = server.generate("A private question")
+    server.stop()
+
+    *inner, top = collector.spans
+    assert [span.name for span in collector.spans] == [
+        "chat test",
+        "execute_tool look",
+        "chat test",
+        "invoke_agent assistant",
+    ]
+    assert {span.parent_span_id for span in inner} == {top.span_id}
+    about = {each.key: each.value.string_value or each.value.int_value for each in top.attributes}
+    assert (about["gen_ai.conversation.id"], about["gen_ai.usage.input_tokens"]) == (
+        run["threadId"],
+        20,
+    )
+    for content in ("prompt", "question", "place", "view", "answer"):
+        assert (f"private {content}" in str(collector.spans)) == with_content
+
+
+def test_an_admin_reads_the_metrics(project, host, model):
+    server = host(project(FILES), users=True)
+    model.reply(call("look", at="x")).reply("Seen.").reply(HttpError(400))
+    server.chat()
+    server.chat()
+
+    text = server.as_user("root@acme!").get("/metrics").text
+
+    found = {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+    assert found["perdure_runs_total", "assistant", "completed"] == 1
+    assert found["perdure_runs_total", "assistant", "failed"] == 1
+    assert found["perdure_tool_calls_total", "assistant", "ok"] == 1
+    assert found["perdure_tokens_total", "assistant", "output"] == 10
+    assert found["perdure_model_seconds_count", "assistant"] == 3
+    assert server.get("/metrics").status_code == 403
+
+
+def test_log_lines_are_json_and_name_their_run(project, serve, model):
+    server = serve(project(FILES), log_format="json")
+    model.reply(call("look", at="x"))
+
+    server.chat(runId="run-7")
+
+    wait_for(lambda: "Looking" in server.log)
+    (line,) = [r for r in map(json.loads, server.log.splitlines()) if r["logger"] == "shop"]
+    assert (line["message"], line["level"], line["runId"]) == ("Looking\nhard", "warning", "run-7")
+
+
+def missing_fields(message):
+    given = {field.name: value for field, value in message.ListFields()}
+    for field in message.DESCRIPTOR.fields:
+        if behavior.REQUIRED in field.GetOptions().Extensions[behavior.field_behavior]:
+            if field.name not in given:
+                yield field.name
+            elif field.message_type and field.is_repeated:
+                yield from (name for item in given[field.name] for name in missing_fields(item))
+
+
+def test_the_agent_card_is_published_once_it_is_configured(project, host):
+    skills = {
+        f"skills/{n}/SKILL.md": f"---\nname: {n}\ndescription: About {n}.\n---\nDo." for n in "ab"
+    }
+    agent = "---\ndescription: Helps.\nskills: [a]\n---\n"
+    server = host(project({"agents/assistant.md": agent, **skills}), users=True)
+    anyone = server.as_user(None)
+    assert anyone.get("/.well-known/agent-card.json").status_code == 404
+    server.stop()
+    server.start(agent_card={"name": "Shop", "url": "https://shop.example/ai/"})
+
+    card = ParseDict(anyone.json("GET", "/.well-known/agent-card.json"), AgentCard())
+
+    assert list(missing_fields(card)) == []
+    assert (card.name, card.description) == ("Shop", "Helps.")
+    assert [(s.id, s.description) for s in card.skills] == [
+        ("assistant", "Helps."),
+        ("a", "About a."),
+    ]
+    assert card.supported_interfaces[0].url == "https://shop.example/ai/api/agents/assistant/ag-ui"
