@@ -103,7 +103,7 @@ def test_every_kind_of_run_replays_as_it_was(project, host, model):
     )
     run_ids = []
 
-    model.reply(call("tool_search", query="rate"), call("load_skill", name="refunds")).reply(
+    model.reply(call("tool_search", query="rate"), call("load_skill", skillId="refunds")).reply(
         call("rate")
     )
     run_ids += [server.chat(threadId="t").run_id, server.chat(threadId="t").run_id]

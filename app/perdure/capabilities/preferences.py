@@ -16,6 +16,8 @@ HEADINGS = {
 
 
 class Preferences(Capability):
+    quotes_data = True
+
     def __init__(self, run: Run, rows: Sequence[tuple[Scope, Json]]) -> None:
         self._run = run
         self._overlays = [

@@ -1,7 +1,7 @@
 """Playing a recording against today's agent, and saying what differs."""
 
 import difflib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 
 from perdure import assembly
@@ -9,7 +9,7 @@ from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest
 from perdure.core.reply import Reply
-from perdure.core.tools import ToolResult
+from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import dumps
 from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
 from perdure.runs.capability import Capability
@@ -19,6 +19,8 @@ from perdure.runs.runtime import Host, Runtime
 from perdure.runs.submission import Submission
 from perdure.store import runs, threads
 from perdure.store.schema import memory_database
+
+NEED_MEMORIES = ("recall", "forget")
 
 
 class Player(Capability):
@@ -38,6 +40,15 @@ class Player(Capability):
         times = {"currentTimeUtc": clock, "currentDateUtc": clock[:10], "runStartedAtUtc": clock}
         run.metadata["runtimeContext"] |= times
         return self
+
+    def tools(self) -> Iterator[Tool]:
+        """Those that were offered because of earlier runs, which a replay does not have."""
+        run, steps = self._run, self._recording.steps
+        for name in (steps[0].tools if steps else None) or ():
+            if run.agent.remember and name in NEED_MEMORIES:
+                yield Tool(name, "", {}, source="feature")
+            elif self._recording.history and (found := run.toolbox.in_catalogue(name)):
+                yield found
 
     async def step(
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
@@ -114,6 +125,8 @@ async def replay(
         now = await _play(runtime, recorded, player)
     for call in (call for step in now.steps for call in step.calls if call.id in player.asked):
         call.approval = player.calls[call.id].approval
+    for step, was in zip(now.steps, recorded.steps, strict=False):
+        step.data = was.data
     secrets = known_secrets(loaded.settings, loaded.environ)
     before, after = (each.dump(secrets).splitlines(keepends=True) for each in (recorded, now))
     return "".join(difflib.unified_diff(before, after, f"{file} (recorded)", f"{file} (now)"))

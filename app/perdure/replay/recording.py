@@ -51,7 +51,8 @@ class RecordedCall(Part):
 
 class Step(Part):
     inbox: list[Content] = []  # What arrived after the answer before this one.
-    system: list[str] | None = None  # Left out while it stays the same, like `tools`.
+    system: list[str] | None = None  # Left out while it stays the same, like the next two.
+    data: list[str] | None = None  # The rest of the prompt: memories, overlays and the like.
     tools: list[str] | None = None
     reasoning: str = ""
     text: str = ""
@@ -158,7 +159,7 @@ def _steps(db: sa.Connection, rows: Sequence[Row], approvals: Mapping[str, Any])
     steps: list[Step] = []
     inbox: list[Content] = []
     calls: dict[str | None, RecordedCall] = {}
-    sent: Json = {}
+    sent: Json = {"data": []}
     for row in rows:
         message = messages.from_row(row)
         if message.role == "user" and not message.hidden:
@@ -166,13 +167,22 @@ def _steps(db: sa.Connection, rows: Sequence[Row], approvals: Mapping[str, Any])
         elif call := calls.get(message.tool_call_id):
             call.result, call.failed = message.content, message.failed
         elif digest := (row.private or {}).get("prompt"):
-            prompt = json.loads(messages.prompt(db, row.thread_key, digest))
+            prompt = _prompt(json.loads(messages.prompt(db, row.thread_key, digest)))
             changed = {name: value for name, value in prompt.items() if sent.get(name) != value}
             calls = {c.id: _recorded(c, approvals.get(c.id)) for c in message.tool_calls}
             said: Json = {"reasoning": message.reasoning, "text": message.text}
             steps.append(Step(inbox=inbox, **changed, **said, calls=list(calls.values())))
             sent, inbox = prompt, []
     return steps
+
+
+def _prompt(stored: Json) -> Json:
+    texts, quoted = stored["system"], stored["quoted"]
+    return {
+        "system": [text for index, text in enumerate(texts) if index not in quoted],
+        "data": [texts[index] for index in quoted],
+        "tools": sorted(stored["tools"]),
+    }
 
 
 def _recorded(call: ToolCall, approval: Any) -> RecordedCall:

@@ -33,6 +33,9 @@ class Capability:
     run in `run.carry`. Both are saved with the next message. Override only what is needed.
     """
 
+    # Whether `sections` quote data from outside the project, which a replay cannot compare.
+    quotes_data = False
+
     def tools(self) -> Iterable[Tool]:
         """What the model is offered at this step."""
         return ()

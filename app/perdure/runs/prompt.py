@@ -90,7 +90,10 @@ def build_request(run: Run) -> ModelRequest:
 def record_prompt(run: Run, request: ModelRequest) -> str:
     """Store a step's system prompt and tool names, once for the thread. Returns their digest."""
     tools = [*(tool.name for tool in request.tools), *request.provider_tools]
-    body = dumps({"system": [part.text for part in request.system], "tools": tools})
+    data = {text for each in run.capabilities if each.quotes_data for text in each.sections()}
+    texts = [part.text for part in request.system]
+    quoted = [index for index, text in enumerate(texts) if text in data]
+    body = dumps({"system": texts, "quoted": quoted, "tools": tools})
     name = digest(body)
     if run.carry.get("prompt") != name:
         run.carry["prompt"] = name

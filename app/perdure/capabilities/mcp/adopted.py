@@ -49,6 +49,8 @@ REMOVE = Tool(
 
 
 class AdoptedServers(Capability):
+    quotes_data = True
+
     def __init__(self, run: Run, pool: Pool, options: DynamicConnections) -> None:
         self._run, self._pool, self._hosts = run, pool, tuple(options.allowed_hosts)
         self._add_tool = replace(ADD, run=self._add, approval=options.approval)

@@ -60,6 +60,8 @@ def within_budget(taught: Sequence[Row], matches: Sequence[Row], budget: int) ->
 
 
 class Remembering(Capability):
+    quotes_data = True
+
     def __init__(self, run: Run, lines: dict[str, str], has_any: bool) -> None:
         self._run, self._database = run, run.runtime.database
         self._lines, self._any = lines, has_any

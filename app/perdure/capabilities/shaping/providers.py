@@ -42,6 +42,8 @@ async def context_providers(run: Run) -> Capability | None:
 
 
 class Provided(Capability):
+    quotes_data = True
+
     def __init__(self, run: Run, names: list[str]) -> None:
         self._run, self._names = run, names
 
