@@ -1,6 +1,7 @@
 """A run's last commit: the history made whole, its status, and its one terminal event."""
 
 import logging
+from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 
@@ -91,7 +92,7 @@ def _millis(moment: str) -> int:
 
 
 def _summary(run: Run, outcome: Outcome) -> Json:
-    return {
+    summary = {
         "result": outcome.result,
         "error": outcome.error,
         "interrupts": outcome.interrupts,
@@ -99,6 +100,9 @@ def _summary(run: Run, outcome: Outcome) -> Json:
         "usage": run.usage.json(),
         "metadata": run.metadata,
     }
+    if run.row.parent is not None:  # For its caller to add to its own.
+        summary["usageByModel"] = {name: asdict(u) for name, u in run.checkpoint.usage.items()}
+    return summary
 
 
 def _terminal_event(run: Run, outcome: Outcome) -> Json:

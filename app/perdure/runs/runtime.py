@@ -145,6 +145,8 @@ class Runtime:
             submission = replace(submission, options=options, local=local, background=False)
         elif submission.parent and submission.parent.agent == agent:
             agent = await self.agents.for_run(submission.parent)  # In its caller's version.
+        elif submission.parent and submission.parent.agent == agent:  # In its caller's version.
+            agent = await self.agents.for_run(submission.parent)
         else:
             agent = await self.agents.get(user, agent, submission.thread_id)
         check_options(agent, submission.options)

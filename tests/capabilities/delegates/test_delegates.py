@@ -1,5 +1,8 @@
+import asyncio
+
 import pytest
 
+from perdure import Agent
 from tests.capabilities.delegates.team import (
     TEAM,
     agent,
@@ -186,23 +189,75 @@ def test_another_person_approves_and_for_the_rest_of_the_thread(project, host, m
     assert (ledger(folder), bob.chat().outcome) == (["A", "B"], "interrupt")
 
 
-@pytest.mark.parametrize(
-    ("rule", "refusal"),
-    [
-        ("denied-tools: [note]", "no tool"),
-        ("tools: {note: false}", "no tool"),
-        ("permissions: {mode: yolo, deny: ['note:x*']}", "deny"),
-        ("authorization-policy: strict", "refuses"),
-        ("tool-policy: {excluded: [note]}", "alice"),
-    ],
-)
-def test_the_callers_restrictions_hold_all_the_way_down(project, host, model, rule, refusal):
-    folder = project(TEAM | {"agents/assistant.md": agent(f"delegates: [deputy]\n{rule}")})
-    policies = {"strict": lambda request: request.tool != "note"}
+def test_the_callers_restrictions_hold_all_the_way_down(project, host, model):
+    rules = {
+        "denied-tools: [note]": "no tool",
+        "tools: {note: false}": "no tool",
+        "permissions: {mode: yolo, deny: ['note:x*']}": "deny",
+        "authorization-policy: strict": "refuses",
+        "tool-policy: {excluded: [note]}": "alice",
+    }
+    files = {f"agents/{n}.md": agent(f"delegates: [deputy]\n{r}") for n, r in enumerate(rules)}
+    folder, policies = project(TEAM | files), {"strict": lambda request: request.tool != "note"}
+    server = host(folder, users=True, authorization_policies=policies)
     plan(model, Hello=[ask("deputy", "a")], a=[ask("clerk", "b")], b=[call("note", text="x")])
-    host(folder, users=True, authorization_policies=policies).chat()
-    assert refusal in results(model, "b")[0]
-    assert ledger(folder) == ["x"] * (refusal == "alice")
+    for number, expected in enumerate(rules.values()):
+        server.chat(agent=number)
+        assert expected in results(model, "b")[0]
+        assert ledger(folder) == ["x"] * (expected == "alice")
+
+
+def test_the_callers_limits_count_and_stop_its_delegates(project, host, model, agui_check):
+    price = "prices = {input = 1000, output = 0}"
+    files = {
+        "perdure.toml": f'[models."scripted/test"]\n{price}\n[models."scripted/b"]\n{price}\n',
+        "agents/assistant.md": agent("delegates: [deputy]\nlimits: {cost-usd: 0.04}"),
+        "agents/clerk.md": agent("model: scripted/b"),
+        "agents/timed.md": agent("delegates: [clerk]\nlimits: {seconds: 1}"),
+    }
+    server = host(project(TEAM | files))
+    steps = {"a": [ask("clerk", "b")], "Wait": [ask("clerk", "slow")], "slow": [["Half", Hold()]]}
+    plan(model, Hello=[ask("deputy", "a")], **steps)
+    assert server.generate()["metadata"]["stopReason"] == "max_cost_usd"
+    chat = agui_check(server, "timed")
+    assert (chat.say("Wait")[-1]["metadata"]["stopReason"], chat.pending) == ("max_seconds", [])
+    wait_for(lambda: "running" not in statuses(server))
+
+
+def test_a_delegate_asks_a_question_and_gives_an_object(project, host, model):
+    schema = "{type: object, properties: {n: {type: integer}}, required: [n]}"
+    files = {"agents/clerk.md": agent(f"tools: [ask_user]\noutput-schema: {schema}")}
+    server = host(project(TEAM | files))
+    plan(model, Hello=[ask("clerk", "a")], a=[call("ask_user", question="How many?"), '{"n": 7}'])
+    events = server.resume(server.chat(), {"answer": "Seven"})
+    assert "Seven" in requests(model, "a")[-1].results[0]
+    assert results(model)[0]["object"] == events.of("SUBAGENT_FINISHED")[0]["result"] == {"n": 7}
+
+
+def test_a_helper_keeps_to_its_callers_version(project, host, model):
+    server, hold = host(project(TEAM)), Hold()
+    server.json("POST", "/api/agents", {"id": "mine", "definition": agent("tools: [spawn_agent]")})
+    plan(model, Hello=[[hold, call("spawn_agent", input="a")]])
+    stream = server.open(agent="mine")
+    hold.wait()
+    server.json("PUT", "/api/agents/mine", {"definition": agent("tools: [spawn_agent, note]")})
+    hold.release()
+    stream.finish()
+    assert requests(model, "a")[0].tool_names == []
+    assert [run["version"] for run in server.json("GET", "/api/runs")["items"]] == ["1", "1"]
+
+
+def test_an_agent_built_in_python_delegates_with_no_server(project, model, monkeypatch):
+    def double(n: int):
+        return 2 * n
+
+    monkeypatch.chdir(project(TEAM))
+    spawn = call("spawn_agent", input="b", tools=["double"])
+    plan(model, Hello=[[ask("clerk", "a"), spawn]], b=[call("double", n=21)])
+    lead = Agent(id="lead", delegates=["clerk"], tools=["spawn_agent", double])
+    assert asyncio.run(lead.generate("Hello")).usage.input_tokens == 50
+    assert sorted(result["text"] for result in results(model)) == ["a done", "b done"]
+    assert results(model, "b") == ["42"]
 
 
 def test_a_delegate_is_one_that_the_person_may_use_on_this_project(project, host, model):

@@ -8,6 +8,7 @@ from perdure.core.usage import Usage
 from perdure.core.values import Json
 from perdure.runs import events, views
 from perdure.runs.context import Call
+from perdure.store import runs
 from perdure.store.tables import Row
 
 # A delegate's state is its own.
@@ -36,9 +37,11 @@ class Relay:
                 for entry in batch:
                     event = json.loads(entry.body)
                     if entry.type == "MESSAGES_SNAPSHOT":
-                        run.save()
+                        run.save()  # Before each wait, since a commit may come during it.
                         await self._take_back(event)
                     elif entry.type in events.ENDINGS:
+                        run.save()
+                        await self._count_usage()
                         self._end(event)
                     elif entry.type not in UNRELAYED:
                         self._copy(event)
@@ -86,7 +89,6 @@ class Relay:
             self._run.snapshot()
 
     def _end(self, ending: Json) -> None:
-        self._count(ending)
         outcome = ending.get("outcome", {})
         if ending["type"] == "RUN_ERROR":
             told = {"type": "SUBAGENT_ERROR", "message": ending["message"], "code": ending["code"]}
@@ -101,12 +103,9 @@ class Relay:
             told |= {"result": ending["result"]} if "result" in ending else {}
         self._emit(told | self._tag)
 
-    def _count(self, ending: Json) -> None:
-        cost = ending.get("metadata", {}).get("costUsd")
-        for used in ending.get("usage", ()):
-            kinds = ("input", "output", "reasoning", "cachedInput", "cacheWriteInput")
-            tokens = Usage(*(used[f"{kind}Tokens"] for kind in kinds))
-            self._run.add_usage(
-                f"{used['provider']}/{used['model']}", tokens + Usage(cost_usd=cost)
-            )
-            cost = None  # It is the whole run's, and only the sum over models is ever shown.
+    async def _count_usage(self) -> None:
+        """From the run's row, since the event gives no cost for each model."""
+        child = await self._run.runtime.database.read(runs.by_key, self.child.key)
+        by_model = (child.outcome or {}).get("usageByModel", {}) if child else {}
+        for model, used in by_model.items():
+            self._run.add_usage(model, Usage(**used))
