@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
 from perdure.access.vault import Vault
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, Forbidden
 from perdure.core.identity import User
 from perdure.core.masking import Mask
@@ -38,12 +39,23 @@ class Secrets:
                 agent = await self._runtime.agents.get(user, agent_id)
                 if agent_id in lend:
                     await self._check_lending(user, name, agent_id)
-                allowed = agent.secret_urls.get(name, ()) if urls is None else urls
+                allowed = await self._trusted_urls(user, name, agent) if urls is None else urls
                 assigned[agent_id] = store.Assignment(
                     agent_id in lend, sorted(allowed), urls_given=urls is not None
                 )
         sealed = None if value is None else await self.vault.seal(user, name, value)
         return await self._runtime.database.write(store.put, user, name, sealed, assigned)
+
+    async def _trusted_urls(self, user: User, name: str, agent: AgentDefinition) -> set[str]:
+        """Where the agent sends this secret, less what another editor may have planted."""
+        agents, urls = self._runtime.agents, agent.secret_urls.get(name, set())
+        if not urls or agent.id in self._runtime.project.agents:
+            return set()
+        text = await self._runtime.database.read(
+            lambda db: store.text_before_others(db, user, agents.row(db, user, agent.id))
+        )
+        earlier = (await agents.parse(agent.id, text)).definition if text else None
+        return urls & earlier.secret_urls.get(name, set()) if earlier else set()
 
     async def _check_lending(self, user: User, name: str, agent_id: str) -> None:
         if not await self._runtime.agents.may_edit(user, agent_id):

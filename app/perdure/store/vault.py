@@ -10,6 +10,7 @@ from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
 from perdure.store import audit
+from perdure.store.agents import agent_versions
 from perdure.store.paging import Paging
 from perdure.store.tables import JsonText, Millis, Row, insert, key, metadata, part_of, required
 
@@ -97,14 +98,15 @@ def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]
         db.execute(add.on_conflict_do_update(index_elements=list(place), set_=changes))
 
 
-def allow_urls(
-    db: sa.Connection, user: User, agent: str, urls: Mapping[str, Collection[str]]
-) -> None:
-    """Add to where this person's secrets, by name, may be sent."""
-    query = _ASSIGNED.where(_of(user), _use.agent == agent, _secret.name.in_(urls))
-    for row in db.execute(query).all():
-        update = secret_agents.update().where(_use.secret_key == row.key, _use.agent == agent)
-        db.execute(update.values(urls=sorted({*row.urls, *urls[row.name]})))
+def text_before_others(db: sa.Connection, user: User, agent: Row) -> str | None:
+    """A stored agent as it was until anyone but its creator and this person first edited it."""
+    version = agent_versions.c
+    its = version.agent_key == agent.key
+    foreign = sa.select(sa.func.min(version.number)).where(
+        its, version.author.not_in([agent.owner, user.id])
+    )
+    number = (db.scalar(foreign) or agent.latest + 1) - 1
+    return db.scalar(sa.select(version.definition).where(its, version.number == number))
 
 
 def get(db: sa.Connection, user: User, name: str) -> Json:
