@@ -75,8 +75,8 @@ def branch(
 def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
     """Where the messages with these ids stand, without their content. An edit repeats an id."""
     columns = (messages.c[name] for name in ("seq", "parent", "id", "digest", "lineage", "turn"))
-    query = sa.select(*columns).where(_in_thread).order_by(messages.c.seq)
-    return [
+    query = sa.select(*columns).where(_in_thread)
+    rows = [
         row
         for start in range(0, len(ids), IDS_PER_QUERY)
         for row in db.execute(
@@ -84,6 +84,8 @@ def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
             {"thread": thread_key},
         )
     ]
+    # With ORDER BY, SQLite would walk the whole thread instead of using the index of ids.
+    return sorted(rows, key=lambda row: row.seq)
 
 
 def by_id(db: sa.Connection, thread_key: int, message_id: str) -> Message | None:

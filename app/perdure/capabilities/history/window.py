@@ -57,9 +57,9 @@ def task_index(messages: Sequence[Message]) -> int:
 
 
 def from_cut(messages: Sequence[Message], cut: int) -> list[Message]:
-    """The messages from the one numbered `cut`. The request being worked on always stays."""
+    """The messages from the one numbered `cut`. A turn that is cut keeps its request."""
     start = next((i for i, message in enumerate(messages) if message.seq >= cut), 0)
-    task = task_index(messages)
+    task = task_index(messages[: start + 1])
     return [*(messages[task : task + 1] if 0 <= task < start else ()), *messages[start:]]
 
 
