@@ -192,6 +192,9 @@ def test_the_audit_log_names_who_ran_approved_shared_and_changed_what(team):
     share(team.ann, "bob", "contribute")
     team.bob.resume(asked, {"approved": True}, agent="poet", runId="r2")
     team.root.json("DELETE", "/api/threads/t")
+    skill = {"id": "rhyme", "definition": "---\ndescription: Rhyme.\n---\nA private thought."}
+    assert team.ann.post("/api/skills", json=skill).status_code == 403
+    team.root.json("POST", "/api/skills", skill)
 
     log = team.root.json("GET", "/api/audit")["items"][::-1]
 
@@ -204,6 +207,7 @@ def test_the_audit_log_names_who_ran_approved_shared_and_changed_what(team):
         ("bob", "run.start", "r2"),
         ("bob", "approval.approve", asked.interrupts[0]["id"]),
         ("root", "thread.delete", "t"),
+        ("root", "skill.create", "rhyme"),
     ]
     assert log[1]["details"] == {"user": "bob", "level": "edit"}
     assert log[3]["details"] == {"agent": "poet", "version": "2", "threadId": "t"}

@@ -68,7 +68,9 @@ def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json
             given = {"status": entry["status"], "payload": entry.get("payload")}
             interrupts.answer(db, row.key, **given, answered_by=run.owner, resumed_by=run.key)
             action = f"approval.{_verdict(row, entry)}"
-            about = {"agent": run.agent, "runId": run.id, "question": row.body.get("message")}
+            about = {"agent": run.agent, "runId": run.id}
+            if row.body["reason"] == "tool_call":  # Any other question is a model's own text.
+                about["question"] = row.body.get("message")
             audit.record(db, runs.owner_of(run), action, row.id, **about)
 
 

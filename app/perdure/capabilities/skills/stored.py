@@ -1,8 +1,11 @@
 """What people do with stored and learned skills: write, review, roll back, share and delete."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
+
+import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, InvalidRequest, NotFound, TooLarge
 from perdure.core.identity import User
@@ -10,10 +13,13 @@ from perdure.core.values import Json, iso_time
 from perdure.project.frontmatter import parse_document
 from perdure.project.problems import FileError
 from perdure.runs.runtime import Runtime
+from perdure.store import audit
 from perdure.store import skills as store
 from perdure.store.paging import Page, Paging
 from perdure.store.skills import Shelf, Text
 from perdure.store.tables import Row
+
+T = TypeVar("T")
 
 MAX_DESCRIPTION = 1024
 MAX_INSTRUCTIONS = 100_000
@@ -81,7 +87,7 @@ class Keeper:
     async def create(self, name: str, definition: str) -> Row:
         await self._check_change(self.shelf)
         text = self._read(name, definition)
-        return await self.runtime.database.write(store.create, self.shelf, name, text, self.user.id)
+        return await self._write("create", store.create, self.shelf, name, text, self.user.id)
 
     async def revise(self, name: str, definition: str) -> Row:
         await self.get(name)
@@ -99,14 +105,24 @@ class Keeper:
     async def delete(self, name: str) -> None:
         await self.get(name)
         await self._check_change(self.shelf)
-        await self.runtime.database.write(store.delete, self.shelf, name)
+        await self._write("delete", store.delete, self.shelf, name)
 
     async def _copy(self, row: Row, to: Shelf) -> Row:
         return await self._save(to, row.name, Text(row.description, row.instructions))
 
     async def _save(self, shelf: Shelf, name: str, text: Text) -> Row:
         await self._check_change(shelf)
-        return await self.runtime.database.write(store.save, shelf, name, text, self.user.id)
+        verb = "edit" if shelf == self.shelf else "share"
+        return await self._write(verb, store.save, shelf, name, text, self.user.id)
+
+    async def _write(
+        self, verb: str, query: Callable[..., T], shelf: Shelf, name: str, *more: object
+    ) -> T:
+        def audited(db: sa.Connection) -> T:
+            audit.record(db, self.user, f"skill.{verb}", name, agent=shelf.agent or None)
+            return query(db, shelf, name, *more)
+
+        return await self.runtime.database.write(audited)
 
     async def _check_change(self, shelf: Shelf) -> None:
         if not shelf.agent:
