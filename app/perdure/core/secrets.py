@@ -17,12 +17,22 @@ SHAPES = re.compile(
       )
     | (?<=://) [^\s:/@]{0,100}+ : [^\s/@]{1,200}+ (?=@)
     | (?i:\bbearer\ ) (?=\S{0,200}?\d) [\w.~+/=-]{16,}
-    # A value that is named as a secret, and is more than a word.
-    | (?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[-_ ]?key) ["']?
-      (?: (?:\ (?:for|of|to)(?:\ \S{1,40}){1,4}?)? (?:\ is:?\ |\ ?[:=]\ ?) ) ["'`]?
-      (?!https?://) (?=\S{0,200}?[\d!@\#%^&*+]) [^\s"'`]{6,}
     """,
     re.VERBOSE,
+)
+# A value that is called a secret. In prose it must be more than a word, unless it is a password.
+NAMED = re.compile(
+    r"""
+    ( (?:(pass(?:word|wd|phrase))|secret|token|(?:api|access|private)[-_ ]?key) ["']?
+      (?:\ (?:for|of|to)(?:\ \S{1,40}){1,4}?)? (?:\ is:?\ |\ ?[:=]\ ?) ["'`]? )
+    (?!https?://|\[secret])
+    (?: (?<=[="'`]) | (?=\S{0,200}?(?:\d|[!@\#%^&*+]\w))
+      | (?(2) (?![a-z]{1,20}ed\b|(?:in)?(?:valid|correct)|missing|unknown)
+             (?=\w{1,200}\W{0,2}(?:$|[.,;]))
+            | (?!) ) )
+    [^\s"'`]{6,}
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -34,4 +44,4 @@ def without_secrets(text: str, known: Iterable[str] = ()) -> str:
     for value in sorted(known, key=len, reverse=True):
         if len(value) >= SHORTEST:
             text = text.replace(value, "[secret]")
-    return SHAPES.sub("[secret]", text)
+    return NAMED.sub(r"\1[secret]", SHAPES.sub("[secret]", text))

@@ -16,7 +16,7 @@ from perdure.store.tables import Row, take_turns
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(text.replace("\0", "\ufffd").split())  # As markdown reads NUL.
 
 
 @lru_cache(64)

@@ -52,7 +52,9 @@ def stopped(run: Row | None) -> Diagnosis:
         )
     if limit := outcome.get("metadata", {}).get("stopReason"):
         named = limit.removeprefix("max_").replace("_", "-")
-        return Diagnosis(f"The run reached its limit on {named} before it had finished.", RAISE_LIMIT)
+        return Diagnosis(
+            f"The run reached its limit on {named} before it had finished.", RAISE_LIMIT
+        )
     return Diagnosis(
         "The agent stopped without submitting a result.",
         "Read the task's thread, then unblock the task with a note that says what is missing.",
