@@ -12,12 +12,16 @@ from perdure.web.problems import JsonResponse
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.rules_core import StateCore
     from markdown_it.token import Token
 
 router = api("render")
 
 MAX_CHARACTERS = 100_000
+# Short text can expand: a table pads its rows, and each use of a reference repeats its address.
+MAX_BLOCK_TOKENS, MAX_LINK_CHARACTERS = 60_000, 1_000_000
+TOO_MUCH = "markdown: has too many blocks, table cells or links to render."
 BLOCKS = "blockquote h1 h2 h3 h4 h5 h6 hr li ol p pre table tbody td th thead tr ul"
 TAGS = {*BLOCKS.split(), "a", "br", "code", "em", "s", "strong"}
 ATTRIBUTES = {"a": {"href", "title"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}}
@@ -53,11 +57,22 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20})
+    parser.block.ruler.before("table", "limit", _limit_blocks)
     parser.core.ruler.push("inert", _make_inert)
     return parser
 
 
+def _limit_blocks(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    if len(state.tokens) > MAX_BLOCK_TOKENS:
+        raise TooLarge(TOO_MUCH)
+    return False
+
+
 def _make_inert(state: "StateCore") -> None:
+    inline = (child for token in state.tokens for child in token.children or ())
+    linked = sum(len(str(value)) for child in inline for value in child.attrs.values())
+    if linked > MAX_LINK_CHARACTERS or len(state.tokens) > MAX_BLOCK_TOKENS:
+        raise TooLarge(TOO_MUCH)
     for token in state.tokens:
         if style := token.attrs.pop("style", None):  # The console's policy forbids inline styles.
             token.attrs["align"] = str(style).removeprefix("text-align:")

@@ -32,7 +32,6 @@ export async function agentPage({ id, tab, me, reload: reloadPage }) {
   const links = [...TABS].map(([name, [label]]) =>
     h("a", { href: `#/${route}/${name}`, ariaCurrent: name === current ? "page" : null }, label),
   );
-  requestAnimationFrame(() => links.find((link) => link.ariaCurrent).scrollIntoView({ block: "nearest", inline: "center" }));
   const edits = me.admin || agent.level !== "use";
   const content = region(async (reload) => TABS.get(current)[1]({ agent, route, me, edits, reload, reloadPage }));
   const discard = async () => {

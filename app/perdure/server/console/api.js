@@ -1,6 +1,7 @@
 // The public HTTP API, found beside the console wherever that is mounted.
 
 import { withQuery } from "./dom.js";
+import { parse } from "./format.js";
 
 const ROOT = new URL("../", location.href);
 const KEY = `perdure.key:${ROOT.pathname}`;
@@ -50,13 +51,12 @@ export async function request(method, route, { body, signal, headers = {} } = {}
 
 async function json(method, route, body) {
   const response = await request(method, route, { body });
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : parse(await response.text());
 }
 
 export const get = (route, query = {}) => json("GET", withQuery(route, query));
 export const post = (route, body) => json("POST", route, body);
 export const put = (route, body) => json("PUT", route, body);
-export const patch = (route, body) => json("PATCH", route, body);
 export const remove = (route) => json("DELETE", route);
 
 /** Every item of a list. */
@@ -84,7 +84,7 @@ export async function* events(response) {
     rest = frames.pop();
     for (const frame of frames) {
       const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
-      if (data) yield { ...JSON.parse(data), seq };
+      if (data) yield { ...parse(data), seq };
     }
   }
 }

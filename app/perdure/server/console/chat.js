@@ -70,7 +70,7 @@ function threadBar(thread, me) {
     await remove(route);
     location.hash = "#/chat";
   };
-  const owns = thread.user === me.id || me.admin;
+  const owns = thread.level === "own";
   return [
     h(".titles", h("h1.clip", thread.title || "Untitled"), dotted(agentLink(thread.agent), thread.user !== me.id && thread.user)),
     h("a.button.quiet.bare", { href: path`#/runs?threadId=${thread.id}`, ariaLabel: "Runs of this thread", title: "Runs of this thread" }, icon("runs")),

@@ -65,7 +65,7 @@ const ICONS = {
   share: "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7",
   stop: "M7 7h10v10H7z",
   task: "M4 4h16v16H4zM8.5 12l2.5 2.5 4.5-5",
-  theme: `${CIRCLE}M12 3v18M12 8l4.5-3.5M12 13l7.5-5.5M12 18l9-6.5`,
+  theme: "M20 14A8.2 8.2 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
   tool: "M8 7l-5 5 5 5M16 7l5 5-5 5",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
 };

@@ -37,12 +37,17 @@ export function when(iso) {
 
 export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
-/** JSON text indented, with each number as it was written. Other text stays as it is. */
-export function pretty(text) {
+/** JSON.parse that keeps a huge integer as written, so that a person approves the real value. */
+export function parse(text) {
   const exact = (_, value, context) =>
-    typeof value === "number" && context ? JSON.rawJSON(context.source) : value;
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context ? JSON.rawJSON(context.source) : value;
+  return JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
+}
+
+/** JSON text indented. Other text stays as it is. */
+export function pretty(text) {
   try {
-    return JSON.stringify(JSON.parse(text, exact), null, 2);
+    return JSON.stringify(parse(text), null, 2);
   } catch {
     return text;
   }

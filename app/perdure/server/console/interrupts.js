@@ -3,11 +3,11 @@
 import { post, remove } from "./api.js";
 import { h, icon, path } from "./dom.js";
 import { ask, checkbox, editor, field, form, input } from "./forms.js";
-import { when } from "./format.js";
-import { button } from "./widgets.js";
+import { parse, when } from "./format.js";
+import { button, dotted } from "./widgets.js";
 
 /** `answered` is called once the server has the answer. */
-export function interruptCard(interrupt, answered, context) {
+export function interruptCard(interrupt, answered, context = []) {
   const route = path`approvals/${interrupt.id}`;
   const answer = async (body) => {
     await post(route, body);
@@ -15,12 +15,13 @@ export function interruptCard(interrupt, answered, context) {
   };
   const dismiss = button("Dismiss", () => remove(route).then(answered), { kind: "quiet" });
   const kind = interrupt.responseSchema?.properties?.approved ? approval : question;
+  const delegates = interrupt.metadata?.delegates;
   const expired = new Date(interrupt.expiresAt) <= Date.now();
   return h(
     ".interrupt.card",
     { role: "group", ariaLabel: interrupt.message },
     h("h3", icon("bell"), h("span", interrupt.message)),
-    context,
+    dotted(...context, delegates && `Asked by ${delegates.join(" › ")}`),
     expired
       ? h(".row", h("span.muted", "This expired ", when(interrupt.expiresAt), "."), dismiss)
       : kind(interrupt, answer, dismiss),
@@ -33,7 +34,7 @@ function approval({ metadata }, answer) {
   const approve = (more) => answer({ approved: true, scope: lasting.control.checked ? "thread" : "call", ...more });
   const edit = () =>
     ask("Edit the arguments", field("Arguments, as JSON", editor("text", written, 8)), "Approve", ({ text }) =>
-      approve({ editedArgs: JSON.parse(text) }),
+      approve({ editedArgs: parse(text) }),
     );
   const deny = () =>
     ask("Deny this call", field("Reason", input("reason"), "Optional. The agent is told."), "Deny", ({ reason }) =>

@@ -75,6 +75,7 @@ function navigate() {
     const query = Object.fromEntries(new URLSearchParams(search));
     return show({ id, tab, query, me, signal, reload });
   });
+  if (main.contains(document.activeElement)) main.focus(); // What has the focus is about to go.
   fill(main, content).scrollTo(0, 0);
 }
 
@@ -92,7 +93,7 @@ function signIn() {
       throw error;
     });
   };
-  const help = h("p.muted", "An administrator makes a key with ", h("code", "perdure keys create"), ".");
+  const help = h("p.muted", "An administrator makes a key with ", h("code.clip", "perdure keys create"), ".");
   fill(document.body, h("main.door", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))));
   document.querySelector("input").focus();
 }

@@ -5,7 +5,7 @@ import { fill, h } from "./dom.js";
 import { when } from "./format.js";
 import { interruptCard } from "./interrupts.js";
 import { taskRow } from "./tasks.js";
-import { agentLink, dotted, empty, page, paged, threadLink } from "./widgets.js";
+import { agentLink, empty, page, paged, threadLink } from "./widgets.js";
 
 /** The number beside "Needs you". */
 export const needsCount = h("span.count");
@@ -23,7 +23,7 @@ export async function needsPage({ me, signal }) {
 
   function card(need) {
     if (need.kind === "check" || need.kind === "stuck") return h(".card", taskRow(need, me, refresh));
-    const context = dotted(agentLink(need.agent), threadLink(need.threadId), when(need.createdAt));
+    const context = [agentLink(need.agent), threadLink(need.threadId), when(need.createdAt)];
     return interruptCard(need, refresh, context);
   }
 

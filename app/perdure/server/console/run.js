@@ -21,11 +21,11 @@ export async function runPage({ id, signal }) {
   };
   const run = await get(route);
   show(run);
-  follow(route, signal, rows)
+  follow(route, run.threadId, signal, rows)
     .then(async () => signal.aborted || run.endedAt || show(await get(route)))
     .catch((error) => summary.append(notice("bad", error.message)));
   const thread = h("a.button", { href: path`#/chat/${run.threadId}` }, icon("chat"), "Open thread");
-  return page(["Run ", state], h("code", run.id), [actions, thread], summary, section("Timeline", null, null, rows), answer);
+  return page(["Run ", state], run.threadTitle, [actions, thread], summary, section("Timeline", null, null, rows), answer);
 }
 
 const figures = ({ usage, ...run }) =>
@@ -39,10 +39,11 @@ const figures = ({ usage, ...run }) =>
     Tokens: `${count(usage.inputTokens)} in, ${count(usage.outputTokens)} out`,
     Cached: usage.cachedInputTokens > 0 && plural(usage.cachedInputTokens, "token"),
     Cost: cost(usage.costUsd),
+    Id: h("code", run.id),
     "Called by": run.parentRunId && h("a", { href: path`#/runs/${run.parentRunId}` }, "Parent run"),
   });
 
-async function follow(route, signal, element) {
+async function follow(route, threadId, signal, element) {
   const timeline = new Timeline();
   let [after, frame] = [0, 0];
   const draw = () => {
@@ -53,6 +54,7 @@ async function follow(route, signal, element) {
     try {
       for await (const event of events(await request("GET", `${route}/events?after=${after}`, { signal }))) {
         after = event.seq ?? after;
+        if (timeline.lacksCallOf(event)) timeline.addCalls((await get(path`threads/${threadId}/messages`)).items);
         timeline.apply(event);
         if (!("delta" in event)) frame ||= requestAnimationFrame(draw);
       }
@@ -70,20 +72,25 @@ class Timeline {
   #transcript = new Transcript();
   #lanes = new Map([[undefined, { depth: 0 }]]); // The run's own, and one for each delegate.
 
+  /** A run that goes on after an approval has the result of a call that an earlier run made. */
+  lacksCallOf({ type, subagentRunId, toolCallId }) {
+    return type === "TOOL_CALL_RESULT" && !subagentRunId && !this.#transcript.calls.has(toolCallId);
+  }
+
+  addCalls(messages) {
+    for (const call of messages.flatMap((message) => message.toolCalls ?? [])) this.#transcript.calls.set(call.id, call.function);
+  }
+
   apply(event) {
     const { type, subagentRunId: tag, metadata } = event;
     if (type === "SUBAGENT_STARTED") {
       const parent = this.#lanes.get(event.parentSubagentRunId);
-      this.#lanes.set(tag, { depth: parent.depth + 1, name: event.name, call: `${event.parentSubagentRunId}/call/${event.parentToolCallId}` });
+      this.#lanes.set(tag, { depth: parent.depth + 1, name: event.name, call: `call/${event.parentToolCallId}` });
     }
     const lane = this.#lanes.get(tag) ?? this.#lanes.get(undefined);
-    const set = (key, values) => {
-      const name = `${tag}/${key}`;
-      this.#entries.set(name, { ...this.#entries.get(name), lane, ...values, element: null });
-    };
-    const scoped = { ...event, subagentRunId: undefined, toolCallId: `${tag}/${event.toolCallId}` };
-    if (type.startsWith("TOOL_CALL") || type.startsWith("TEXT")) this.#transcript.apply(scoped);
-    const [call, result] = [this.#transcript.calls, this.#transcript.results].map((by) => by.get(scoped.toolCallId));
+    const set = (key, values) => this.#entries.set(key, { ...this.#entries.get(key), lane, ...values, element: null });
+    if (type.startsWith("TOOL_CALL") || type.startsWith("TEXT")) this.#transcript.apply(event);
+    const [call, result] = [this.#transcript.calls, this.#transcript.results].map((by) => by.get(event.toolCallId));
 
     if (type === "STEP_STARTED") set((lane.step = `step/${event.seq}`), { kind: "step", name: event.stepName });
     if (type === "TEXT_MESSAGE_END") {
@@ -95,7 +102,7 @@ class Timeline {
     if (type === "TOOL_CALL_END" || type === "TOOL_CALL_RESULT") {
       set(`call/${event.toolCallId}`, { kind: "call", call, result, took: result?.durationMs });
     }
-    if (!tag || type === "SUBAGENT_ERROR") for (const [index, note] of notesOf(event).entries()) set(`${event.seq}/${index}`, note);
+    for (const [index, note] of notesOf(event).entries()) set(`${event.seq}/${index}`, note);
   }
 
   rows() {
@@ -127,7 +134,7 @@ function notesOf({ type, name, value, outcome, message }) {
 }
 
 function row({ kind, lane, ...entry }) {
-  const style = { paddingLeft: `${lane.depth * 1.25}rem` };
+  const style = { paddingLeft: `${lane.depth * 2.2}rem` };
   if (kind === "note") return h(`.moment.note.${entry.tone ?? "plain"}`, icon("alert"), h("span", entry.text));
   const { call, result, usage } = entry;
   const isStep = kind === "step";

@@ -4,7 +4,7 @@ import { all } from "./api.js";
 import { PERIODS, chart } from "./chart.js";
 import { h, path, withQuery } from "./dom.js";
 import { cost, count, duration, when, words } from "./format.js";
-import { agentChoices, badge, button, empty, iconButton, page, paged, region, select } from "./widgets.js";
+import { agentChoices, badge, button, dotted, empty, iconButton, page, paged, region, select } from "./widgets.js";
 
 const STATUSES = ["queued", "running", "interrupted", "completed", "failed", "cancelled"];
 
@@ -14,16 +14,15 @@ export function runTable(query, none) {
   const row = (run) =>
     h(
       "tr",
-      h("td", h("a.cover", { href: path`#/runs/${run.id}` }, run.agent), run.parentRunId && h("small.muted", " delegate")),
+      h("td.subject.clip", h("a.cover", { href: path`#/runs/${run.id}` }, run.threadTitle || "Untitled"), dotted(run.agent, run.parentRunId && "delegate", run.user)),
       h("td", badge(run.status)),
-      h("td.wide-only.muted", run.user),
       h("td.muted", when(run.createdAt)),
       h("td.number.wide-only", duration(took(run))),
       h("td.number.wide-only", count(run.usage.totalTokens)),
       h("td.number.wide-only", cost(run.usage.costUsd)),
     );
   const figures = ["Duration", "Tokens", "Cost"].map((name) => h("th.number.wide-only", name));
-  const head = h("tr", h("th", "Agent"), h("th", "Status"), h("th.wide-only", "User"), h("th", "Started"), figures);
+  const head = h("tr", h("th", "Thread"), h("th", "Status"), h("th", "Started"), figures);
   const container = h("tbody");
   return paged("runs", query, { row, container, frame: h(".card.table", h("table", h("thead", head), container)), none });
 }

@@ -7,11 +7,13 @@ export class Transcript {
   progress = new Map();
   delegates = new Map();
   sources = new Map(); // By the id of the message.
-  #subagents = new Map(); // Every delegate, at any depth, by its subagentRunId.
+  #subagents = new Map(); // The current run's delegates, at any depth, by its subagentRunId.
 
   apply(event) {
     if (event.type === "SUBAGENT_STARTED") return this.#startDelegate(event);
+    if (event.type === "RUN_STARTED") this.#subagents.clear();
     const delegate = this.#subagents.get(event.subagentRunId);
+    delegate?.sent.add(event.parentMessageId ?? event.messageId);
     if (event.type === "SUBAGENT_ERROR" && delegate) delegate.error = event.message;
     (delegate?.transcript ?? this).#fold(event);
   }
@@ -26,7 +28,7 @@ export class Transcript {
     const parent = this.#subagents.get(parentSubagentRunId)?.transcript ?? this;
     // After an approval the same call goes on, under a new subagentRunId.
     const transcript = parent.delegates.get(parentToolCallId)?.transcript ?? new Transcript();
-    const delegate = { name, transcript };
+    const delegate = { name, transcript, sent: new Set() };
     parent.delegates.set(parentToolCallId, delegate);
     this.#subagents.set(subagentRunId, delegate);
   }
@@ -36,7 +38,8 @@ export class Transcript {
     const { messageId: id, toolCallId, delta } = event;
     switch (event.type) {
       case "MESSAGES_SNAPSHOT":
-        return this.#replace(event.messages);
+        this.#withdraw(event.messages);
+        return this.#replace(event.messages.filter((message) => !message.subagentRunId));
       case "TEXT_MESSAGE_START":
       case "REASONING_MESSAGE_START": {
         const calls = this.messages.get(id)?.calls ?? [];
@@ -67,6 +70,14 @@ export class Transcript {
     const { calls } = this.messages.get(messageId);
     if (!calls.includes(id)) calls.push(id);
     this.calls.set(id, { id, name, arguments: written });
+  }
+
+  /** Drops what a delegate had begun when its server stopped, which a snapshot omits or blanks. */
+  #withdraw(messages) {
+    const kept = new Set(messages.filter((each) => each.content || each.toolCalls).map(({ id }) => id));
+    for (const { transcript, sent } of this.#subagents.values()) {
+      for (const id of sent) if (!kept.has(id)) transcript.messages.delete(id);
+    }
   }
 
   #replace(messages) {
