@@ -27,6 +27,7 @@ def describe_run(run: Row) -> Json:
     return {
         "id": run.id,
         "threadId": run.thread_id,
+        "threadTitle": run.thread_title,
         "parentRunId": run.parent_id,
         "agent": run.agent,
         "version": run.version,

@@ -1,6 +1,7 @@
 """Markdown as HTML that runs nothing and loads nothing."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,9 @@ BLOCKS = "blockquote h1 h2 h3 h4 h5 h6 hr li ol p pre table tbody td th thead tr
 TAGS = {*BLOCKS.split(), "a", "br", "code", "em", "s", "strong"}
 ATTRIBUTES = {"a": {"href", "title"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}}
 
+# One thread, so that slow text delays only other text, and the parser is never shared.
+_worker = ThreadPoolExecutor(1, "render")
+
 
 class Text(Body):
     markdown: str
@@ -36,7 +40,8 @@ async def render(body: Text) -> Response:
     """HTML in the text is shown as text, and an image becomes a link to it."""
     if len(body.markdown) > MAX_CHARACTERS:
         raise TooLarge(f"markdown: may hold {MAX_CHARACTERS:,} characters at most.")
-    return JsonResponse({"html": await asyncio.to_thread(to_html, body.markdown)})
+    html = await asyncio.get_running_loop().run_in_executor(_worker, to_html, body.markdown)
+    return JsonResponse({"html": html})
 
 
 def to_html(markdown: str) -> str:
@@ -56,7 +61,9 @@ def to_html(markdown: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20})
+    parser = MarkdownIt("js-default", {"breaks": True, "linkify": True, "maxNesting": 20})
+    # Or a file name such as setup.py would be a link.
+    parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]
     parser.block.ruler.before("table", "limit", _limit_blocks)
     parser.core.ruler.push("inert", _make_inert)
     return parser

@@ -22,6 +22,7 @@ _parents = runs.alias("parents")
 _DESCRIBED = sa.select(
     runs,
     threads.c.id.label("thread_id"),
+    threads.c.title.label("thread_title"),
     sa.select(_parents.c.id).where(_parents.c.key == runs.c.parent).label("parent_id"),
 ).join_from(runs, threads)
 _BY_KEY = _DESCRIBED.where(runs.c.key == sa.bindparam("key"))
