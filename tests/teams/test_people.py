@@ -67,6 +67,24 @@ def test_revoking_a_thread_stops_that_persons_run_and_hides_it(team):
     assert listed(team.bob, "threads") == listed(team.ann, "threads/t/access") == []
 
 
+def test_revoking_a_thread_ends_the_streams_that_are_open_on_it(team):
+    team.model.reply("Before. ", hold := Hold(), "After.")
+    live = team.ann.open(threadId="t", runId="r")
+    live.until("TEXT_MESSAGE_CONTENT")
+    share(team.ann, "bob", "contribute")
+    watching = [team.bob.follow(f"/api/{what}/events") for what in ("threads/t", "runs/r")]
+    watching.append(team.bob.open(None, threadId="t", runId="r"))
+    for stream in watching:
+        stream.until("TEXT_MESSAGE_CONTENT")
+
+    team.ann.json("DELETE", "/api/threads/t/access/bob")
+    hold.release()
+
+    assert live.finish().text == "Before. After."
+    for events in (stream.finish() for stream in watching):
+        assert (events.text, events[-1]["code"]) == ("Before. ", "thread_not_found")
+
+
 def test_sharing_a_thread_does_not_share_its_agent_or_reach_another_tenant(team):
     team.bob.json("POST", "/api/agents", {"id": "poet", "definition": "Rhyme."})
     team.bob.generate(agent="poet", threadId="t")

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from perdure.core.errors import NotFound, PerdureError, RunFailed, Unavailable
+from perdure.core.identity import User
 from perdure.core.messages import Message, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, iso_time, new_id, parse_untrusted
@@ -153,6 +154,21 @@ class Streams:
         if last is None:
             standing = await database.read(_standing, self._thread_key)
             yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in standing]
+
+    async def while_shared(self, user: User, batches: Batches) -> Batches:
+        """Someone who is only let in is looked up for each batch, so that revoking ends it."""
+        database, owns = self._runtime.database, user.admin
+        async with aclosing(batches):
+            async for batch in batches:
+                if not owns:
+                    owner = await database.read(threads.owner_if_seen, user, self._thread_key)
+                    if owner is None:
+                        message = "The thread was deleted, or is no longer shared with you."
+                        gone = {"type": "RUN_ERROR", "code": "thread_not_found", "message": message}
+                        yield [_unlogged(gone)]
+                        return
+                    owns = owner == user.id
+                yield batch
 
     async def _filled(self, entry: Entry) -> Entry:
         event = json.loads(entry.body)

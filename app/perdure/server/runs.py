@@ -49,7 +49,8 @@ async def follow_run(
     """The log, then live. `Last-Event-ID` wins, since a browser reconnects to the same URL."""
     row = await caller.runtime.database.read(runs.get, caller.user, run)
     start = after if last_event_id is None else last_event_id
-    batches = streams(caller, row.thread_key, row.thread_id).of_run(row.key, start)
+    source = streams(caller, row.thread_key, row.thread_id)
+    batches = source.while_shared(caller.user, source.of_run(row.key, start))
     return EventStream(batches, caller.runtime.settings.ping_seconds)
 
 

@@ -94,7 +94,8 @@ async def get_attachment(
 async def follow_thread(caller: Caller, thread: str) -> Response:
     """What a reloaded page needs: the history, the live run and the open interrupts."""
     row = await caller.runtime.database.read(threads.get, caller.user, thread, "view")
-    batches = streams(caller, row.key, row.id).of_thread()
+    source = streams(caller, row.key, row.id)
+    batches = source.while_shared(caller.user, source.of_thread())
     return EventStream(batches, caller.runtime.settings.ping_seconds)
 
 

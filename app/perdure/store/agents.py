@@ -130,7 +130,8 @@ def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page:
 
 def pin(db: sa.Connection, user: User, agent_id: str, thread_id: str) -> int | None:
     thread = _threads_of(user, agent_id) & (threads.c.id == thread_id)
-    return db.scalar(sa.select(threads.c.pinned).where(thread))
+    number: int | None = db.scalar(sa.select(threads.c.pinned).where(thread))
+    return number
 
 
 def _threads_of(user: User, agent_id: str) -> sa.ColumnElement[bool]:

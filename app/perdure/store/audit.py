@@ -33,7 +33,7 @@ def record(db: sa.Connection, user: User, action: str, target: str, /, **details
     db.execute(_ADD, {"tenant": user.tenant, "actor": user.id, **what})
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
     """`equal` filters by `actor`, `action` or `target`."""
     if not user.admin:
         raise Forbidden("Only an admin may read the audit log.")

@@ -29,8 +29,8 @@ _c = preferences.c
 
 def applying(tenant: Any, owner: Any, agent: Any) -> sa.ColumnElement[bool]:
     """The rows that bear on a person's run of an agent."""
-    every = sa.literal_column("''")
-    return (_c.tenant == tenant) & _c.owner.in_([every, owner]) & _c.agent.in_([every, agent])
+    every = sa.literal_column("''", sa.Text)
+    return sa.and_(_c.tenant == tenant, _c.owner.in_([every, owner]), _c.agent.in_([every, agent]))
 
 
 def for_run(db: sa.Connection, user: User, agent: str) -> Sequence[tuple[Scope, Json]]:

@@ -39,6 +39,7 @@ _LINE = (
 _TAILORED = sa.exists().where(
     preferences.applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent")))
 )
+_CREATE: dict[str, sa.Executable] = {}  # By dialect. Building it costs more than running it.
 
 
 def owner_of(run: Row) -> User:
@@ -91,7 +92,9 @@ def create(db: sa.Connection, user: User, **values: object) -> Row | None:
     """None if the id is taken."""
     values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
     values |= {f"by_{name}": values[name] for name in ("tenant", "owner", "agent")}
-    query = insert(db, runs).values(tailored=_TAILORED).on_conflict_do_nothing().returning(runs)
+    if (query := _CREATE.get(db.dialect.name)) is None:
+        add = insert(db, runs).values(tailored=_TAILORED)
+        query = _CREATE[db.dialect.name] = add.on_conflict_do_nothing().returning(runs)
     return db.execute(query, {"created_at": now_ms(), **values}).first()
 
 

@@ -58,6 +58,11 @@ def level_of(db: sa.Connection, user: User, thread: Row) -> Level:
     return "contribute" if db.scalar(query.where(reachable(user, "contribute"))) else "view"
 
 
+def owner_if_seen(db: sa.Connection, user: User, key: int) -> str | None:
+    row = reach(db, sa.select(threads.c.owner).where(threads.c.key == key), user, "view")
+    return row.owner if row else None
+
+
 def by_key(db: sa.Connection, key: int) -> Row | None:
     return db.execute(sa.select(threads).where(threads.c.key == key)).first()
 

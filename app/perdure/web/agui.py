@@ -31,7 +31,10 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
     streams = Streams(
         runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
     )
-    batches = streams.of_run(run.key) if run.is_new else streams.reattached(run.key)
+    if run.is_new:  # Revoking a thread cancels this person's own runs.
+        batches = streams.of_run(run.key)
+    else:
+        batches = streams.while_shared(caller.user, streams.reattached(run.key))
     cancel = partial(runtime.cancel, run.key) if run.agent.on_disconnect == "cancel" else None
     return EventStream(batches, runtime.settings.ping_seconds, cancel)
 
