@@ -9,9 +9,10 @@ from pathlib import Path
 from perdure.capabilities.automations import automations
 from perdure.capabilities.automations.scheduler import Scheduler
 from perdure.capabilities.builtins import builtins
+from perdure.capabilities.context_files import context_files
+from perdure.capabilities.delegates import delegated, delegates
 from perdure.capabilities.history import history
 from perdure.capabilities.limits import limits
-from perdure.capabilities.delegates import delegated, delegates
 from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
@@ -57,6 +58,7 @@ CAPABILITIES: list[CapabilityFactory] = [
     tool_search,  # Before whatever measures a request, since it takes tools out.
     preferences,
     skills,
+    context_files,
     tasks,
     automations,
     memories,

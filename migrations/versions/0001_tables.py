@@ -68,6 +68,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant", "owner", "agent", "name"),
     )
     op.create_table(
+        "context_files",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=True),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "context_files_by_path", "context_files", ["tenant", "agent", "path"], unique=True
+    )
+    op.create_table(
         "memories",
         sa.Column("key", KEY, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),

@@ -85,6 +85,11 @@ ROUTES = {
     f"GET {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY, shows="scope"),
     f"PUT {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY, {"instructions": "Hi."}),
     f"DELETE {AGENT}/overlays/{{scope}}": Route(VIEWER_MAY),
+    f"GET {AGENT}/files": Route(VIEWER_SEES, shows="path"),
+    f"POST {AGENT}/files": Route(VIEWER_SEES, {"path": "manual", "folder": "manual"}, admin=True),
+    f"GET {AGENT}/files/{{path}}": Route(VIEWER_SEES),
+    f"PUT {AGENT}/files/{{path}}": Route(VIEWER_SEES, "New."),
+    f"DELETE {AGENT}/files/{{path}}": Route(VIEWER_SEES),
     # Threads, runs and approvals
     "GET /api/threads": Route(EACH_THEIR_OWN, shows="thread"),
     f"GET {THREAD}": Route(VIEWER_MAY),
@@ -158,7 +163,10 @@ ROUTES = {
     "POST /api/automations/{automation}/resume": Route(OWNER_ALONE),
     "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
 }
-MORE_FILES = {"perdure.toml": '[agent_card]\nagent = "assistant"\n'}
+MORE_FILES = {
+    "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n',
+    "manual/rhymes.md": "Moon, June.",
+}
 DEFINITION = f"---\ndescription: {SHARED}\ntools: [pay]\nself-improvement: true\n---\n{OWN}"
 CALLS = {  # What the model does on being told each word.
     "please-pay": call("pay", amount=1),
@@ -219,6 +227,11 @@ class World:
     @cached_property
     def name(self):
         self.ann.json("PUT", f"/api/vault/{OWN}", {"value": "a-value", "agents": ["poet"]})
+        return OWN
+
+    @cached_property
+    def path(self):
+        self.ann.json("PUT", f"/api/agents/poet/files/{OWN}", content=OWN)
         return OWN
 
     @cached_property

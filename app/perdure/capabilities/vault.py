@@ -111,10 +111,7 @@ class Loader:
 
 
 async def vault(run: Run) -> None:
-    runtime = run.runtime
-    # An agent built in Python chooses its own id, and must not pass for someone's stored one.
-    known = not run.options.get("inline") or run.agent.id in runtime.project.agents
-    if runtime.durable and known and runtime.service(Secrets).vault.has_key:
+    if run.has_stored_things and run.runtime.service(Secrets).vault.has_key:
         run.load_secrets = Loader(run)
 
 

@@ -30,5 +30,6 @@ FEATURE_NAMES = frozenset(
         *("write_skill", "delete_skill", "add_connection", "remove_connection"),
         *("create_automation", "list_automations", "delete_automation"),
         *("submit_task", "report_stuck"),
+        *("list_context_files", "search_context_files", "read_context_file"),
     }
 )

@@ -81,6 +81,7 @@ class Settings(Table):
     # Scripts and built-in tools
     script_execution: bool = True
     workspace_dir: Path = Path(".perdure/workspaces")
+    context_dirs: list[str] = []  # With `auth` on, what an admin may link. Takes `{tenant}`.
     fetch_allowed_hosts: list[str] = []
     sandbox_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     sandbox_auth_token: SecretStr | None = None

@@ -13,7 +13,7 @@ from perdure.project.problems import Problem
 from perdure.project.references import check_references
 from perdure.runs.agents import summary
 from perdure.runs.runtime import Runtime
-from perdure.store import agents, runs
+from perdure.store import agents, context_files, runs, vault
 from perdure.store.tables import Row
 
 AGENT_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -78,6 +78,8 @@ async def restore(runtime: Runtime, user: User, agent_id: str, version: str) -> 
 async def delete(runtime: Runtime, user: User, agent_id: str) -> None:
     def remove(db: sa.Connection) -> list[int]:
         agents.delete(db, user, runtime.agents.row(db, user, agent_id, "own", lock=True))
+        context_files.delete_all(db, user, agent_id)
+        vault.unassign(db, user.tenant, agent_id)
         return [run.key for run in runs.unfinished(db, user.tenant, agent=agent_id)]
 
     for key in await runtime.database.write(remove):

@@ -78,6 +78,12 @@ class Run:
         return sum(self.checkpoint.usage.values(), Usage())
 
     @property
+    def has_stored_things(self) -> bool:
+        """Whether what is stored under its agent's id is its own. One built in Python picks any."""
+        known = not self.options.get("inline") or self.agent.id in self.runtime.project.agents
+        return self.runtime.durable and known
+
+    @property
     def head(self) -> int:
         return self.history[-1].seq if self.history else 0
 

@@ -144,6 +144,11 @@ def delete(db: sa.Connection, user: User, name: str) -> None:
     audit.record(db, user, "secret.delete", name)
 
 
+def unassign(db: sa.Connection, tenant: str, agent: str) -> None:
+    in_tenant = _use.secret_key.in_(sa.select(_secret.key).where(_secret.tenant == tenant))
+    db.execute(secret_agents.delete().where(_use.agent == agent, in_tenant))
+
+
 def serving(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
     """This person's own and then those that others have lent, oldest first."""
     own = _secret.owner == user.id

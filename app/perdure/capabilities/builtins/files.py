@@ -32,16 +32,20 @@ def read_file(
         offset: The first line to read, counting from 1.
         limit: How many lines to read.
     """
-    first, kept, size = max(offset, 1), list[str](), 0
     with open_text(here, here.resolve(path)) as file:
-        lines = itertools.dropwhile(lambda line: line[0] < first, enumerate(read_lines(file), 1))
-        for number, line in lines:
-            if len(kept) == limit:
-                break
-            if kept and size + len(line) > MAX_CHARACTERS:
-                return "".join(kept) + f"[truncated: continue with offset={number}]"
-            kept.append(line)
-            size += len(line)
+        return excerpt(file, offset, limit)
+
+
+def excerpt(file: TextIO, offset: int, limit: int | None) -> str:
+    first, kept, size = max(offset, 1), list[str](), 0
+    lines = itertools.dropwhile(lambda line: line[0] < first, enumerate(read_lines(file), 1))
+    for number, line in lines:
+        if len(kept) == limit:
+            break
+        if kept and size + len(line) > MAX_CHARACTERS:
+            return "".join(kept) + f"[truncated: continue with offset={number}]"
+        kept.append(line)
+        size += len(line)
     return "".join(kept) or (f"[there is no line {first}]" if first > 1 else "[the file is empty]")
 
 

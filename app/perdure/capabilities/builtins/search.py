@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TextIO
 
 import regex
 
@@ -32,7 +33,7 @@ def glob(here: Here, pattern: str, path: str = ".") -> str:
         pattern: Such as `*.md` or `src/**/*.{py,js}`. Only `**` reaches into folders.
         path: The folder to start from.
     """
-    found = _matching(here, here.resolve(path), pattern, time.monotonic() + SEARCH_SECONDS)
+    found = matching(here, here.resolve(path), pattern, time.monotonic() + SEARCH_SECONDS)
     return capped_lines(map(here.name, found), "[no file matches]")
 
 
@@ -49,14 +50,10 @@ def grep(here: Here, pattern: str, path: str = ".") -> str:
 
     def matches(real: Path) -> Iterator[str]:
         with open_text(here, real) as file:
-            for number, line in enumerate(read_lines(file), 1):
-                line = line.rstrip("\n")
-                if found := expression.search(line, timeout=_left(deadline), concurrent=True):
-                    at = max(0, found.start() - SHOWN_OF_A_LINE // 2)
-                    yield f"{here.name(real)}:{number}:{line[at : at + SHOWN_OF_A_LINE]}"
+            yield from matching_lines(file, here.name(real), expression, deadline)
 
     def everywhere() -> Iterator[str]:
-        for real in _matching(here, start, "**", deadline):
+        for real in matching(here, start, "**", deadline):
             with contextlib.suppress(ToolError, PermissionError, FileNotFoundError):
                 yield from matches(real)
 
@@ -76,7 +73,7 @@ def read_many_files(here: Here, paths: list[str] | None = None, pattern: str | N
     def named() -> Iterator[Path]:
         yield from map(here.resolve, paths or [])
         if pattern:
-            yield from _matching(here, here.folder, pattern, time.monotonic() + SEARCH_SECONDS)
+            yield from matching(here, here.folder, pattern, time.monotonic() + SEARCH_SECONDS)
 
     sections: dict[Path, str] = {}
     size = 0
@@ -90,6 +87,16 @@ def read_many_files(here: Here, paths: list[str] | None = None, pattern: str | N
         if (size := size + len(sections[real])) > MAX_CHARACTERS:
             break
     return capped("\n".join(sections.values())) or "[no file matches]"
+
+
+def matching_lines(
+    file: TextIO, name: str, expression: regex.Pattern[str], deadline: float
+) -> Iterator[str]:
+    for number, line in enumerate(read_lines(file), 1):
+        line = line.rstrip("\n")
+        if found := expression.search(line, timeout=_left(deadline), concurrent=True):
+            at = max(0, found.start() - SHOWN_OF_A_LINE // 2)
+            yield f"{name}:{number}:{line[at : at + SHOWN_OF_A_LINE]}"
 
 
 def compile_pattern(pattern: str) -> regex.Pattern[str]:
@@ -111,7 +118,7 @@ def _left(deadline: float) -> float:
     return seconds
 
 
-def _matching(here: Workspace, start: Path, pattern: str, deadline: float) -> Iterator[Path]:
+def matching(here: Workspace, start: Path, pattern: str, deadline: float) -> Iterator[Path]:
     """The files below `start` that match, by name. A folder is entered only if it may hold one."""
     if len(pattern) > MAX_PATTERN or pattern.startswith("/") or ".." in Path(pattern).parts:
         raise ToolError("A pattern is short and relative, with no `..`. Give the folder as `path`.")

@@ -15,6 +15,7 @@ PLUMBING = frozenset(
     {
         *("tool_search", "load_skill", "load_skill_reference", "read_result", "mark_task_done"),
         *("submit_task", "report_stuck"),
+        *("list_context_files", "search_context_files", "read_context_file"),
     }
 )
 KINDS: dict[str, Kind] = {"command": "command", "url": "url"}
