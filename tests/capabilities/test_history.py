@@ -167,7 +167,9 @@ async def test_one_long_run_is_compacted_as_it_goes_and_keeps_its_request(here, 
         lambda r: "Done" if (n := next(steps, None)) is None else call("work", n=n)
     )
 
-    events = [e async for e in Agent(tools=[work], max_steps=70).stream("Do FACT1", thread_id=thread())]
+    events = [
+        e async for e in Agent(tools=[work], max_steps=70).stream("Do FACT1", thread_id=thread())
+    ]
 
     assert events[-1].type == "RUN_FINISHED"
     assert model.last.texts("user")[1:] == ["Do FACT1"]

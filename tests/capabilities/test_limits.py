@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from perdure import Agent, RunFailed
@@ -8,7 +10,8 @@ SETTINGS = '[models."scripted/paid"]\nprices = { input = 1000, output = 2000 }\n
 
 @pytest.fixture(autouse=True)
 def _here(project, monkeypatch):
-    monkeypatch.chdir(project({"perdure.toml": SETTINGS}))
+    helpers = {"agents/free.md": "Help.", "agents/paid.md": "---\nmodel: scripted/paid\n---\nHelp."}
+    monkeypatch.chdir(project({"perdure.toml": SETTINGS, **helpers}))
 
 
 def ping() -> str:
@@ -88,3 +91,28 @@ async def test_a_limit_can_fail_the_run(model):
     with pytest.raises(RunFailed) as failed:
         await Agent(tools=[ping], limits={"tool-calls": 0}, on_step_limit="fail").generate("Go")
     assert failed.value.code == "tool_calls_limit"
+
+
+async def test_what_delegates_spend_counts(model):
+    agent = Agent(delegates=["paid", "free"], model="scripted/paid", limits={"cost-usd": 0.5})
+    model.reply(call("agent_paid", input="Help"), usage(100, 0)).reply("Done", usage(500, 0))
+
+    result = await agent.generate("Go")
+
+    assert result.metadata["stopReason"] == "max_cost_usd"
+    assert (result.usage.total_tokens, result.usage.cost_usd) == (600, pytest.approx(0.6))
+    model.reply(call("agent_free", input="Help"))
+    with pytest.raises(RunFailed, match="price of scripted/test is not known"):
+        await agent.generate("Go")
+
+
+async def test_a_delegate_stops_when_its_callers_time_runs_out(model):
+    model.reply(call("agent_free", input="Help"))
+    await Agent(delegates=["free"]).generate("Warm up")
+    model.reply(call("agent_free", input="Help")).reply("So far", Hold())
+
+    agent = Agent(delegates=["free"], limits={"seconds": 2})
+    events = [event async for event in agent.stream("Go")]
+
+    assert events[-1].metadata["stopReason"] == "max_seconds"
+    await asyncio.to_thread(wait_for, lambda: model.aborted)

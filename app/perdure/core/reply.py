@@ -12,6 +12,7 @@ from perdure.core.values import Json, new_id, well_formed
 Emit = Callable[[Json], None]
 
 PORTABLE_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # What every provider accepts back.
+RANDOM_ID_LENGTH = 16  # A shorter one may be a counter that starts again with each request.
 
 
 @dataclass(slots=True)
@@ -42,7 +43,13 @@ class _Stream:
 class Reply:
     """Adapters write into this as a response arrives."""
 
-    def __init__(self, emit: Emit = lambda event: None, taken_ids: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        emit: Emit = lambda event: None,
+        taken_ids: Collection[str] = (),
+        more_taken: bool = False,
+    ) -> None:
+        """With `more_taken`, the thread may hold call ids besides `taken_ids`."""
         self.model = ""  # provider/model of whichever model answered.
         self.usage = Usage()
         self.stop: Literal["end", "length", "refusal"] = "end"
@@ -50,6 +57,7 @@ class Reply:
         self.warnings: list[str] = []  # What was asked for and could not be honoured.
         self.sources: list[Json] = []  # {url, title?} from a provider's own tools.
         self._emit, self._taken_ids = emit, set(taken_ids)
+        self._shortest_id = RANDOM_ID_LENGTH if more_taken else 1
         self._blank = Message("assistant")
         self._text: _Stream | None = None
         self._reasoning: _Stream | None = None
@@ -89,7 +97,9 @@ class Reply:
         """Open a call, which the adapter knows as `key`. Returns the unique id that it got."""
         if self._reasoning_open:
             self._end_reasoning()
-        if not call_id or call_id in self._taken_ids or not PORTABLE_CALL_ID.fullmatch(call_id):
+        call_id = call_id or ""
+        may_repeat = call_id in self._taken_ids or len(call_id) < self._shortest_id
+        if may_repeat or not PORTABLE_CALL_ID.fullmatch(call_id):
             call_id = f"call_{new_id().replace('-', '')}"
         self._taken_ids.add(call_id)
         call, named = ToolCall(call_id, well_formed(name), ""), {"toolCallId": call_id}

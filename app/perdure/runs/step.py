@@ -37,10 +37,11 @@ async def ask_model(run: Run) -> None:
 
 async def _stream(run: Run, request: ModelRequest) -> Message:
     taken = {call.id for message in run.history for call in message.tool_calls}
+    in_part = "floor" in run.carry
     if run.holds_text:
-        reply = Reply(taken_ids=taken)
+        reply = Reply(taken_ids=taken, more_taken=in_part)
     else:
-        reply = run.reply = Reply(run.emit, taken)
+        reply = run.reply = Reply(run.emit, taken, in_part)
     began = time.monotonic()
     try:
         await run.model.stream(request, reply)

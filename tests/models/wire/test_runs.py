@@ -43,7 +43,8 @@ def turn(provider, api, tmp_path):
     async def take(frontmatter, text="Hello", resume=(), files=None):
         settings = f'api = "{api}"\nbase_url = "{provider.url}"\nmodel = "{MODELS[api]}"'
         agent = f"---\n{frontmatter}\n---\nBe brief."
-        own = {"perdure.toml": f"[providers.acme]\n{settings}", "agents/assistant.md": agent}
+        own = {"perdure.toml": f"[providers.acme]\n{settings}"}
+        own |= {} if frontmatter is None else {"agents/assistant.md": agent}
         write_files(tmp_path, own | {"tools/weather.py": WEATHER} | (files or {}))
         loaded = assembly.load(tmp_path)
         messages = [] if resume else [Message("user", text)]
@@ -178,3 +179,25 @@ async def test_a_project_tool_keeps_its_name_from_a_provider_tool(provider, api,
 async def test_a_provider_tool_cannot_be_called_as_a_function(provider, api, turn):
     provider.play(stream(api, Call("web_search", ["{}"])), stream(api, "OK"))
     assert "not a function" in (await turn("provider-tools: [web_search]")).results[0]
+
+
+@pytest.mark.parametrize("api", ["anthropic"])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        '{"system": f"First.\\n\\n{state.system} Last."}',
+        '{"parts": ["First.", *state.parts, "Last."]}',
+    ],
+)
+async def test_a_system_part_keeps_its_metadata_through_runtime_state(provider, api, turn, changes):
+    mark = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    agent = f"""
+        from perdure import Agent
+        part = {{"text": "The handbook.", "metadata": {{"anthropic": {mark}}}}}
+        agent = Agent(system=[part], resolve_runtime_state=lambda state: {changes})
+    """
+    provider.play(stream(api, "OK"))
+    assert (await turn(None, files={"agents/assistant.py": agent})).text == "OK"
+    first, handbook, last = provider.body["system"][:3]
+    assert (first["text"], last["text"]) == ("First.", "Last.")
+    assert handbook == {"type": "text", "text": "The handbook.", **mark}
