@@ -87,6 +87,19 @@ def test_a_secret_serves_its_owner_in_the_agents_it_is_assigned_to(
     assert [entry["action"] for entry in audit] == ["secret.delete", *["secret.put"] * 3]
 
 
+def test_a_delegate_gets_its_own_secrets_and_not_its_callers(project, host, model):
+    server = host(project(FILES | {"agents/boss.md": "---\ndelegates: [assistant]\n---\nLead."}))
+
+    def delegated(agent):
+        put(server, PLANTED, agents=[agent])
+        model.reply(call("agent_assistant", input="Go")).reply(call("echo"))
+        assert PLANTED not in json.dumps(server.chat(agent="boss"))
+        return model.requests[-2].results[0]
+
+    assert "No secret named" in delegated("boss")
+    assert delegated("assistant") == '{"token":"[secret TOKEN]"}'
+
+
 def test_bad_requests_change_nothing(project, host):
     server = host(project(FILES))
     saved = put(server, "alices", agents=["assistant"])

@@ -70,6 +70,20 @@ def test_spans_are_exported_with_content_only_if_asked(
         assert (f"private {content}" in str(collector.spans)) == with_content
 
 
+def test_a_span_holds_no_secret_that_a_tool_echoed(project, host, model, collector):
+    env = f"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:{collector.server_port}\n"
+    env += "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true"
+    server = host(project(FILES | {".env": env}))
+    server.json("PUT", "/api/vault/VIEW", {"value": "private view", "agents": ["assistant"]})
+    model.reply(call("look", at="x"))
+
+    server.generate()
+    server.stop()
+
+    assert "A [secret VIEW]" in str(collector.spans)
+    assert "private view" not in str(collector.spans)
+
+
 def test_an_admin_reads_the_metrics(project, host, model):
     server = host(project(FILES), users=True)
     model.reply(call("look", at="x")).reply("Seen.").reply(HttpError(400))

@@ -106,7 +106,8 @@ def text_before_others(db: sa.Connection, user: User, agent: Row) -> str | None:
         its, version.author.not_in([agent.owner, user.id])
     )
     number = (db.scalar(foreign) or agent.latest + 1) - 1
-    return db.scalar(sa.select(version.definition).where(its, version.number == number))
+    text: str | None = db.scalar(sa.select(version.definition).where(its, version.number == number))
+    return text
 
 
 def get(db: sa.Connection, user: User, name: str) -> Json:

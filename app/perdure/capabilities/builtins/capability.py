@@ -39,10 +39,20 @@ def _in_workspace(function: FunctionTool[..., Any], category: str = "files") -> 
     return replace(_builtin(function, category), run=run)
 
 
+FILE_TOOLS: list[FunctionTool[..., Any]] = [
+    files.read_file,
+    files.write_file,
+    files.edit_file,
+    files.delete_file,
+    files.stat,
+    files.list_dir,
+    commands.json_query,
+    search.glob,
+    search.grep,
+    search.read_many_files,
+]
 TOOLS = [
-    *map(_in_workspace, (files.read_file, files.write_file, files.edit_file, files.delete_file)),
-    *map(_in_workspace, (files.stat, files.list_dir, commands.json_query)),
-    *map(_in_workspace, (search.glob, search.grep, search.read_many_files)),
+    *map(_in_workspace, FILE_TOOLS),
     _in_workspace(commands.bash, "shell"),
     _in_workspace(fetch_url, "web"),
     _builtin(todo, "planning"),

@@ -13,7 +13,7 @@ def capped(text: str) -> str:
 
 def capped_lines(lines: Iterable[str], if_none: str) -> str:
     """Takes no more from `lines` than fits."""
-    kept, size = [], 0
+    kept, size = list[str](), 0
     for line in lines:
         if (size := size + len(line) + 1) > MAX_CHARACTERS:
             kept.append(f"[truncated after {len(kept)} lines: ask for less]")
