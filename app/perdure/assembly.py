@@ -37,6 +37,7 @@ from perdure.project.catalog import Project
 from perdure.project.discovery import discover
 from perdure.project.settings import load_environ, load_settings
 from perdure.runs.capability import CapabilityFactory
+from perdure.runs.retention import keep_pruning
 from perdure.runs.runtime import Host, Runtime
 from perdure.store.database import Database
 from perdure.store.schema import open_database, sole_server
@@ -76,6 +77,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 STARTUP: list[Callable[[Runtime], object]] = [
     start_tracing,
     keep_rotating,
+    keep_pruning,
     check_context_providers,
     Waker.start,
     Scheduler.start,

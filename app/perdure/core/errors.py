@@ -67,6 +67,20 @@ class InvalidResume(Conflict):
     code = "invalid_resume"
 
 
+class Gone(PerdureError):
+    code = "gone"
+    status = 410
+
+
+class RateLimited(PerdureError):
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(f"{message} Try again in {retry_after} s.")
+        self.retry_after = retry_after
+
+
 class Unavailable(PerdureError):
     code = "unavailable"
     status = 503

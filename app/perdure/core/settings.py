@@ -1,7 +1,7 @@
 """Every setting, with its default. `project/settings.py` reads them from files and variables."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
@@ -48,6 +48,17 @@ class Jwt(Table):
     admin_claim: str | None = None
     admin_value: str = "admin"
     refresh_seconds: float = Field(default=300, ge=1)
+
+
+Days = Annotated[float, Field(gt=0, le=36_500)]
+
+
+class Retention(Table):
+    """How long each kind of thing is kept. Without a value, for ever."""
+
+    events_days: Days | None = None
+    threads_days: Days | None = None
+    audit_days: Days | None = None
 
 
 class AgentCard(Table):
@@ -99,6 +110,7 @@ class Settings(Table):
     shutdown_grace_seconds: float = Field(default=8, ge=0)
     background_concurrency: int = Field(default=32, gt=0)
     approval_expiry_seconds: float = Field(default=24 * 3600, gt=0)
+    retention: Retention = Retention()
 
     # Callers
     auth: Literal["none", "keys", "jwt"] = "none"
@@ -110,6 +122,10 @@ class Settings(Table):
     # Operations
     log_format: Literal["text", "json"] = "text"
     agent_card: AgentCard | None = None
+
+    # Limits on load, in each server process
+    max_concurrent_runs: int = Field(default=2000, gt=0)
+    max_runs_per_minute: int = Field(default=6000, gt=0)  # For each user.
 
     # Limits on input
     max_request_bytes: int = Field(default=32 * MIB, gt=0)

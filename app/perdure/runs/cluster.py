@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("perdure")
 
 REAP_SECONDS = 0.5
+FORGET_SECONDS = 10
 NOTIFY_SECONDS = 0.02
 KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
 
@@ -36,6 +37,7 @@ class Cluster:
         runtime, database = self._runtime, self._database
         runtime.dispatcher.queue = self._engine
         count = await database.write(replicas.beat, self._executor)
+        runtime.every(FORGET_SECONDS, self._engine.forget_finished)
         if isinstance(database, Postgres):
             lease = runtime.settings.lease_seconds
             self._heartbeat = Heartbeat(database, self._executor, lease, count)

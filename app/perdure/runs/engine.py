@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 BACKGROUND, TAKEOVER = "background", "takeover"
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
+FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
+FORGOTTEN_AT_ONCE = 200
 
 
 class Engine:
@@ -56,6 +58,24 @@ class Engine:
             DBOS.recover_workflows(executors)
 
         await self._in_thread(recover)
+
+    async def forget_finished(self) -> None:
+        """A workflow only hands a run over. DBOS would keep its row for ever."""
+
+        def forget_some() -> None:
+            from dbos import DBOS
+
+            nonlocal more
+            found = DBOS.list_workflows(
+                status=FINISHED, limit=FORGOTTEN_AT_ONCE, load_input=False, load_output=False
+            )
+            if found:
+                DBOS.delete_workflows([workflow.workflow_id for workflow in found])
+            more = len(found) == FORGOTTEN_AT_ONCE
+
+        more = self._workflow is not None
+        while more:
+            await self._in_thread(forget_some)
 
     def discard_queue(self) -> None:
         """On SQLite the queue starts empty with each server: the runs table refills it."""

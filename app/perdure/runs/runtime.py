@@ -23,6 +23,7 @@ from perdure.runs.dispatch import Dispatcher
 from perdure.runs.ending import request_cancel
 from perdure.runs.following import POLL_SECONDS, Following, Wakeups
 from perdure.runs.journal import Journal
+from perdure.runs.overload import Door
 from perdure.runs.submission import Submission
 from perdure.store.database import Database
 from perdure.store.tables import Row
@@ -80,6 +81,7 @@ class Runtime:
         self.following = Following(database, self.journal, self.wakeups)
         self.dispatcher = Dispatcher(self)
         self.closing = AsyncExitStack()  # Services push their clean-up here.
+        self._door = Door(self)
         self._services: dict[type, Any] = {}
         self._chores: list[asyncio.Task[None]] = []
 
@@ -133,6 +135,10 @@ class Runtime:
         self.announce_to_others(keys)
 
     async def submit(self, submission: Submission) -> Submitted:
+        with self._door.passing(submission):
+            return await self._admit(submission)
+
+    async def _admit(self, submission: Submission) -> Submitted:
         dispatcher, user = self.dispatcher, submission.user
         if dispatcher.draining and submission.parent is None:
             raise Unavailable("This server is stopping. Try again.", code="shutting_down")

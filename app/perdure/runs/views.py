@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.core.errors import NotFound, PerdureError, RunFailed, Unavailable
+from perdure.core.errors import Gone, NotFound, PerdureError, RunFailed, Unavailable
 from perdure.core.identity import User
 from perdure.core.messages import Message, ToolCall
 from perdure.core.usage import Usage
@@ -87,6 +87,14 @@ def _call(call: ToolCall, result: Message | None) -> Json:
         arguments = parse_untrusted(arguments)
     answer = {"result": result and result.content, "failed": bool(result and result.failed)}
     return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
+
+
+def require_events(db: sa.Connection, key: int) -> None:
+    """Every run that has ended has events, unless retention has removed them."""
+    status, first = log.after(db, key, 0, 1)
+    if not first and status not in (None, "queued", "running", runs.JOINED):
+        message = "This run's events have expired. Its result and its thread's messages remain."
+        raise Gone(message, code="events_expired")
 
 
 def history(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> list[Message]:

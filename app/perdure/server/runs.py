@@ -48,6 +48,8 @@ async def follow_run(
 ) -> Response:
     """The log, then live. `Last-Event-ID` wins, since a browser reconnects to the same URL."""
     row = await caller.runtime.database.read(runs.get, caller.user, run)
+    if row.ended_at:
+        await caller.runtime.database.read(views.require_events, row.key)
     start = after if last_event_id is None else last_event_id
     source = streams(caller, row.thread_key, row.thread_id)
     batches = source.while_shared(caller.user, source.of_run(row.key, start))

@@ -96,10 +96,13 @@ def delete(db: sa.Connection, key: int) -> list[int]:
     """Remove a thread with those of its delegates. Returns the keys of all of them."""
     family = sa.select(threads.c.key).where(threads.c.key == key).cte(recursive=True)
     family = family.union_all(sa.select(threads.c.key).where(threads.c.parent == family.c.key))
-    keys = list(db.scalars(sa.select(family)))
-    theirs = runs.c.thread_key.in_(keys)
-    # Fence writers first, or one could add events that nothing would remove.
-    db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))
+    # Fence writers first, or one could add events that nothing would remove. The second pass
+    # catches what was admitted while the first waited for its locks.
+    for _ in range(2):
+        keys = list(db.scalars(sa.select(family)))
+        theirs = runs.c.thread_key.in_(keys)
+        db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))
+        lock(db, key)
     run_keys = sa.select(runs.c.key).where(theirs)
     db.execute(run_events.delete().where(run_events.c.run_key.in_(run_keys)))
     db.execute(threads.delete().where(threads.c.key == key))

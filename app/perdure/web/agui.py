@@ -13,7 +13,7 @@ from perdure.core.values import Json, dumps
 from perdure.runs import events
 from perdure.runs.inputs import Choices, answer_of, conversation
 from perdure.runs.submission import Submission
-from perdure.runs.views import Streams
+from perdure.runs.views import Streams, require_events
 from perdure.web.callers import Caller
 from perdure.web.problems import invalid
 from perdure.web.sse import EventStream
@@ -28,6 +28,8 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
     except InvalidResume as error:
         refusal = dumps({"type": "RUN_ERROR", "code": error.code, "message": error.message})
         return Response(f"data: {refusal}\n\n", media_type=EventStream.media_type)
+    if not run.is_new:
+        await runtime.database.read(require_events, run.key)
     streams = Streams(
         runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
     )

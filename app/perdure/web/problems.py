@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from perdure.core.errors import InvalidRequest, PerdureError
+from perdure.core.errors import InvalidRequest, PerdureError, RateLimited
 from perdure.core.values import dumps
 
 LISTED_FIELDS = 5
@@ -30,6 +30,8 @@ def problem(error: PerdureError, headers: Mapping[str, str] | None = None) -> Re
         **error.details,
     }
     headers = {**HEADERS.get(error.status, {}), **(headers or {})}
+    if isinstance(error, RateLimited):
+        headers["Retry-After"] = str(error.retry_after)
     return JsonResponse(body, error.status, headers, "application/problem+json")
 
 

@@ -132,6 +132,7 @@ class Scheduler(Watch):
                 thread_id,
                 options={**automation.options, "automation": automation.id},
                 background=True,
+                limited=False,
                 also=lambda db, run: record(
                     db, outcome="started", run_id=run.id, thread_id=thread_id
                 ),

@@ -54,6 +54,7 @@ class Waker(Watch):
                 thread_id,
                 options={"task": {"key": task.key, "id": task.id, "round": task.round + 1}},
                 background=True,
+                limited=False,
                 on_busy="queue",
                 also=lambda db, run: store.move(db, task, "wake", **working, wake_failed=False),
             )
