@@ -67,6 +67,8 @@ ROUTES = {
     "GET /api/me": Route(EACH_THEIR_OWN),
     "GET /api/me/disabled-tools": Route(EACH_THEIR_OWN, shows="switch"),
     "PUT /api/me/disabled-tools": Route(EACH_THEIR_OWN, {"tools": ["pay"]}),
+    "GET /api/stats": Route(EACH_THEIR_OWN),
+    "POST /api/render": Route(EACH_THEIR_OWN, {"markdown": "Hi"}),
     # Agents
     "GET /api/agents": Route(EACH_THEIR_OWN, shows="agent"),
     "POST /api/agents": Route(EACH_THEIR_OWN, lambda caller: {"id": caller, "definition": "Hi."}),
