@@ -1,5 +1,6 @@
 """Tasks, and the list of all that needs a person."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Response
@@ -26,7 +27,7 @@ class NewTask(Body):
     after: list[Line] = Field(default=[], max_length=100)
     checker: Line | None = None
     wake: StrictBool = True
-    deadline: AwareDatetime | None = None
+    deadline: AwareDatetime | None = Field(default=None, lt=datetime(9999, 1, 1, tzinfo=UTC))
 
 
 class Rejection(Body):
@@ -45,7 +46,7 @@ def _of(caller: Caller) -> Tasks:
 @router.post("/tasks", status_code=201)
 async def create_task(caller: Caller, body: NewTask) -> Response:
     deadline = round(body.deadline.timestamp() * 1000) if body.deadline else None
-    values = body.model_dump() | {"details": body.details or "", "deadline": deadline}
+    values: Json = body.model_dump() | {"details": body.details or "", "deadline": deadline}
     return JsonResponse(describe(await _of(caller).create(**values)), 201)
 
 

@@ -87,7 +87,7 @@ def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
     return db.execute(automations.select().where(own).order_by(_c.key)).all()
 
 
-def create(db: sa.Connection, user: User, limit: int, **values: object) -> Row:
+def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> Row:
     """A known `id` gives that automation, and makes none."""
     take_turns(db, f"automations/{user.tenant}/{user.id}")
     if known := db.execute(

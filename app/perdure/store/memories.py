@@ -94,7 +94,9 @@ def search(
     return db.execute(query.order_by(_c.key.desc()).limit(limit)).all()
 
 
-def add(db: sa.Connection, user: User, agent: str, kind: str, text: str, **source: object) -> Row:
+def add(
+    db: sa.Connection, /, user: User, agent: str, kind: str, text: str, **source: object
+) -> Row:
     """The same kind and text again give the same memory."""
     take_turns(db, f"memories/{user.tenant}/{user.id}")
     own = (_c.tenant == user.tenant) & (_c.agent == agent) & (_c.owner == user.id)
@@ -124,3 +126,7 @@ def _update(db: sa.Connection, memory: Row, **values: object) -> Row:
 
 def delete(db: sa.Connection, memory: Row) -> None:
     db.execute(memories.delete().where(_c.key == memory.key))
+
+
+def delete_all(db: sa.Connection, tenant: str, agent: str) -> None:
+    db.execute(memories.delete().where(_c.tenant == tenant, _c.agent == agent))

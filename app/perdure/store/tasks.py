@@ -99,7 +99,7 @@ def by_key(db: sa.Connection, task_key: int) -> Row | None:
     return db.execute(tasks.select().where(_c.key == task_key)).first()
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
     filters = (_c[name] == value for name, value in equal.items() if value is not None)
     return paging.fetch(db, tasks.select().where(_visible(user), *filters), _c.key)
 
@@ -110,7 +110,7 @@ def earlier(db: sa.Connection, task: Row) -> Sequence[Row]:
     return db.execute(tasks.select().where(named).order_by(_c.key)).all()
 
 
-def create(db: sa.Connection, user: User, after: list[str], **values: object) -> Row:
+def create(db: sa.Connection, /, user: User, after: list[str], **values: object) -> Row:
     """`after` can only name tasks that exist and never changes, so no cycle can form."""
     named = sa.select(_c.key, _c.id, _c.status).where(_c.id.in_(after), _visible(user))
     # Locked, or one could finish unaware of the task that is about to wait for it.
@@ -128,7 +128,7 @@ def create(db: sa.Connection, user: User, after: list[str], **values: object) ->
     return task
 
 
-def move(db: sa.Connection, task: Row, name: str, *where: Any, **values: object) -> Row:
+def move(db: sa.Connection, /, task: Row, name: str, *where: Any, **values: object) -> Row:
     """Make a move, if it is legal and the task is still as it was read."""
     if task.status not in MOVES[name]:
         legal = " or ".join(MOVES[name])

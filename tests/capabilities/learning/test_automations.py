@@ -134,6 +134,13 @@ def test_there_are_limits_on_how_often_and_how_many(project, host, database_url)
     assert made["nextAt"] == "2099-07-01T07:00:00.000Z"
 
 
+def test_a_delegate_cannot_schedule(project, host, model):
+    server = host(project(FILES | {"agents/boss.md": "---\ndelegates: [assistant]\n---\nLead."}))
+    model.reply(call("agent_assistant", input="Schedule it."))
+    server.generate(agent="boss")
+    assert (model.requests[1].prompt, model.requests[1].tool_names) == ("Schedule it.", [])
+
+
 def test_an_agent_with_the_key_keeps_schedules_for_its_person(project, host, model):
     alice = host(project(FILES), users=True)
     for agent in ("plain", "static", "assistant"):

@@ -207,6 +207,12 @@ def test_promotion_adds_a_lesson_once_and_is_read_from_the_instructions(
         assert [m["promoted"] for m in bob.json("GET", path)["items"]] == [False] * 3
         assert LESSON in quoted(system_for(bob, model, agent=agent))
 
+    add(alice, "Mine.", path="/api/agents/own/memories")
+    alice.json("DELETE", "/api/agents/own")
+    alice.json("POST", "/api/agents", {"id": "own", "definition": definition})
+    assert alice.json("GET", "/api/agents/own/memories")["items"] == []
+    assert len(bob.json("GET", MEMORIES)["items"]) == 3
+
 
 @pytest.mark.parametrize(
     ("before", "after"),

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -261,8 +262,21 @@ def test_a_deadline_or_an_unanswered_approval_makes_a_task_stuck(start):
     reaches(alice, follower, "stuck")
     unblocked = move(alice, follower, "unblock").json()
     assert (unblocked["status"], unblocked["deadline"]) == ("waiting", None)
-    past = {"title": "x", "agent": "assistant", "deadline": soon}
-    assert alice.post("/api/tasks", json=past).status_code == 422
+    for deadline in (soon, "9999-12-31T23:00:00-12:00"):
+        body = {"title": "x", "agent": "assistant", "deadline": deadline}
+        assert alice.post("/api/tasks", json=body).status_code == 422
+
+
+def test_tasks_that_finish_together_free_the_one_behind_them(start, postgres_url):
+    alice = start(database_url=postgres_url)
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(5):
+            ahead = [create(alice, "ahead", wake=False) for _ in range(3)]
+            behind = {"after": [task["id"] for task in ahead], "wake": False}
+            early = create(alice, "behind", **behind)
+            late = pool.submit(create, alice, "behind", **behind)
+            list(pool.map(lambda task: move(alice, task, "skip"), ahead))
+            assert {read(alice, task)["status"] for task in (early, late.result())} == {"ready"}
 
 
 def test_a_stale_task_stays_asleep_and_a_failed_wake_is_tried_twice(start, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from perdure.capabilities.automations.scheduler import Plan, Scheduler, describe
-from perdure.capabilities.skills.schemas import TEXT, fields
+from perdure.capabilities.parameters import TEXT, fields
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json

@@ -117,7 +117,7 @@ class Scheduler(Watch):
         return min(max(float(upcoming[0].next_at - now) / 1000, 0), IDLE_SECONDS)
 
     async def _fire(self, automation: Row) -> None:
-        def record(db: sa.Connection, **firing: object) -> None:
+        def record(db: sa.Connection, /, **firing: object) -> None:
             store.record_firing(db, automation, _next_tick(automation), **firing)
 
         if await self.database.read(store.still_running, automation):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from perdure.capabilities.memories import lessons
 from perdure.capabilities.memories.keeper import Kind, checked_text
-from perdure.capabilities.skills.schemas import TEXT, fields
+from perdure.capabilities.parameters import TEXT, fields
 from perdure.core.errors import NotFound, ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json, dumps, estimate_tokens, iso_time, parse_untrusted
@@ -22,6 +22,7 @@ from perdure.store.tables import Row
 
 CANDIDATES = 100
 RECALLED = 10
+FILE_READERS = ("read_file", "read_context_file")
 REMEMBER = fields(
     kind={
         "type": "string",
@@ -114,7 +115,7 @@ def _source(run: Run) -> Json:
     failed = {message.tool_call_id for message in turn if message.failed}
     for before in [message for message in turn if message.role == "assistant"][1:2]:
         for call in reversed(before.tool_calls):
-            if call.name == "read_file" and call.id not in failed:
+            if call.name in FILE_READERS and call.id not in failed:
                 return {"source": "file", "source_id": parse_untrusted(call.arguments).get("path")}
     if task := run.carry.get("task"):
         return {"source": "task", "source_id": task["id"]}

@@ -1,7 +1,7 @@
 """`self-improvement`: the tools with which an agent writes skills for the person it works for."""
 
+from perdure.capabilities.parameters import TEXT, fields
 from perdure.capabilities.skills.library import Library
-from perdure.capabilities.skills.schemas import TEXT, fields
 from perdure.capabilities.skills.stored import checked_text
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool

@@ -1,19 +1,8 @@
 """What the skill tools take."""
 
+from perdure.capabilities.parameters import TEXT, fields
 from perdure.core.values import Json
 from perdure.runs.gate import check_against_schema
-
-TEXT: Json = {"type": "string"}
-
-
-def fields(optional: Json | None = None, **required: Json) -> Json:
-    return {
-        "type": "object",
-        "properties": required | (optional or {}),
-        "required": list(required),
-        "additionalProperties": False,
-    }
-
 
 _FILE: Json = {"type": "string", "description": "One of its files, to read instead."}
 LOAD = fields(load=fields({"file": _FILE}, skillId=TEXT))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from perdure.capabilities.skills.schemas import TEXT, fields
+from perdure.capabilities.parameters import TEXT, fields
 from perdure.capabilities.tasks.waker import Waker
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
