@@ -32,7 +32,7 @@ def model_server() -> Iterator[str]:
 
 @contextmanager
 def perdure_server(model_url: str, database_url: str) -> Iterator[Server]:
-    """Not yet started. It has API keys on, and every other setting at its default."""
+    """Not yet started. It has API keys on, a rate that lets one user be many, and the defaults."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(HERE / "project", Path(scratch, "project"))
         provider = {"api": "openai-chat", "base_url": model_url, "model": "gpt-4o-mini"}
@@ -40,6 +40,7 @@ def perdure_server(model_url: str, database_url: str) -> Iterator[Server]:
             folder,
             database_url=database_url,
             auth="keys",
+            max_runs_per_minute=10**6,
             providers={"scripted": provider},
         )
         try:

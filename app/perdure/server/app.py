@@ -92,7 +92,11 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
     app.add_middleware(Entrance, server=server)
     if origins := server.loaded.settings.cors_origins:
         app.add_middleware(
-            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
         )
     return app
 
