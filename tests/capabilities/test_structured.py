@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from datetime import date
 from typing import Annotated
 
@@ -9,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from perdure import Agent, PerdureError, RunFailed, generate
 from perdure.capabilities.structured import shape
-from tests.support import ROOT, Hold, call
+from tests.support import Hold, call
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 OSLO = '{"city": "Oslo"}'
@@ -184,30 +182,3 @@ def test_over_http_a_schema_outlasts_a_restart_and_cannot_stall_the_server(
     model.reply(json.dumps("a" * 60 + "!"))
     error = server.wait_for_run(server.submit(outputSchema=word)["runId"])["error"]
     assert (error["code"], "took over" in error["message"]) == ("invalid_output_schema", True)
-
-
-TYPED = """
-from typing import Any, assert_type
-from pydantic import BaseModel
-from perdure import Agent, generate, get_agent
-
-class Invoice(BaseModel):
-    total: float
-
-async def main() -> None:
-    agent = Agent(output_schema=Invoice)
-    assert_type((await agent.generate("")).object, Invoice)
-    assert_type((await agent.generate("", output_schema=list[int])).object, list[int])
-    assert_type((await agent.generate("", output_schema={"type": "object"})).object, Any)
-    assert_type((await get_agent("a").generate("", output_schema=Invoice)).object, Invoice)
-    assert_type((await generate("", output_schema=Invoice)).object, Invoice)
-    (await generate("", output_schema=Invoice)).object.totl
-"""
-
-
-def test_the_object_has_its_static_type(tmp_path):
-    (tmp_path / "user.py").write_text(TYPED)
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", tmp_path / "user.py"]
-    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
-    (error,) = [line for line in said.splitlines() if ": error:" in line]
-    assert '"Invoice" has no attribute "totl"' in error

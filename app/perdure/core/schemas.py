@@ -1,6 +1,7 @@
 """Checking a value against a JSON Schema, when a stranger may have written both."""
 
 from itertools import islice
+from typing import Any
 
 from perdure.core.values import Json
 
@@ -11,7 +12,7 @@ class UnusableSchema(ValueError):
     """The schema is well formed, and still cannot judge this value."""
 
 
-def schema_errors(value: object, schema: Json) -> list[str]:
+def schema_errors(value: Any, schema: Json) -> list[str]:
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
