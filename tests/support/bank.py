@@ -20,6 +20,7 @@ def act(name, to, ctx, **details):
     with open(FOLDER / "ledger", "a") as ledger:
         entry = {"tool": name, "to": to, "key": ctx.idempotency_key, "pid": os.getpid(), **details}
         ledger.write(json.dumps(entry) + "\\n")
+    time.sleep(float(os.environ.get("BANK_SECONDS", 0)))
     if to == "poison":
         os._exit(1)
     while (FOLDER / f"hold-{to}").exists():
