@@ -145,3 +145,20 @@ def test_a_database_outage_in_the_middle_of_a_takeover_delays_runs_and_loses_non
         assert whole_log(other, name).custom("perdure.takeover") == []
     assert other.wait_for_run(living.submit()["runId"])["text"] == "OK"
     assert bank.counts == {"pay ann": 1, "pay bob": 1}
+
+
+def test_a_takeover_that_the_queue_drops_is_offered_again_and_leaves_nothing_there(
+    bank, host, model, postgres, postgres_url, monkeypatch
+):
+    monkeypatch.setattr("perdure.runs.cluster.PRUNE_SECONDS", 0.2)
+    server = host(bank.folder, database_url=postgres_url, lease_seconds=1)
+    model.reply("Once", Hold())
+    stream = server.open()
+    stream.until("TEXT_MESSAGE_CONTENT")
+
+    dropped = "UPDATE runs SET executor = NULL, enqueued = true, epoch = epoch + 1"
+    postgres.sql(dropped, url=postgres_url)
+
+    assert stream.finish().outcome == "success"
+    workflows = "SELECT 1 FROM perdure_dbos.workflow_status"
+    wait_for(lambda: not postgres.sql(workflows, url=postgres_url))

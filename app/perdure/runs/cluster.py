@@ -2,14 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Awaitable, Collection
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from perdure.core.calling import call_user
 from perdure.runs.engine import Engine
 from perdure.runs.heartbeat import Heartbeat
-from perdure.store import replicas
+from perdure.store import replicas, runs
 from perdure.store.database import Postgres
 
 if TYPE_CHECKING:
@@ -20,7 +20,16 @@ logger = logging.getLogger("perdure")
 REAP_SECONDS = 0.5
 FORGET_SECONDS = 10
 NOTIFY_SECONDS = 0.02
+LEAVING_SECONDS = 3
+PRUNE_SECONDS = 60
 KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
+
+
+async def _try(step_of_leaving: Awaitable[object]) -> None:
+    try:
+        await asyncio.wait_for(step_of_leaving, LEAVING_SECONDS)
+    except Exception as error:
+        logger.warning("Could not hand over; others take over after the lease. %r", error)
 
 
 class Cluster:
@@ -29,6 +38,7 @@ class Cluster:
         self._executor = runtime.dispatcher.executor
         self._engine = Engine(runtime.database, runtime.settings, runtime.dispatcher)
         self._heartbeat: Heartbeat | None = None
+        self._unclaimed: set[tuple[int, int]] = set()
         self._grown: set[int] = set()
         self._has_news = asyncio.Event()
 
@@ -38,6 +48,8 @@ class Cluster:
         runtime.dispatcher.queue = self._engine
         count = await database.write(replicas.beat, self._executor)
         runtime.every(FORGET_SECONDS, self._engine.forget_finished)
+        runtime.every(runtime.settings.lease_seconds, self._requeue)
+        runtime.every(PRUNE_SECONDS, self._engine.prune)
         if isinstance(database, Postgres):
             lease = runtime.settings.lease_seconds
             self._heartbeat = Heartbeat(database, self._executor, lease, count)
@@ -54,14 +66,13 @@ class Cluster:
             await self._leave()
 
     async def _leave(self) -> None:
+        """Retire last: what the engine took from the queue after that, nobody would collect."""
+        write = self._database.write
+        await _try(write(replicas.release_runs, [self._executor], crashed=False))
+        await _try(self._engine.aclose())
         if self._heartbeat:
             await call_user(self._heartbeat.stop)
-        try:
-            async with asyncio.timeout(5):
-                await self._database.write(replicas.retire, self._executor)
-                await self._engine.aclose()
-        except Exception as error:
-            logger.warning("Could not hand over; others take over after the lease. %r", error)
+        await _try(write(replicas.retire, self._executor))
 
     async def _reap(self) -> None:
         assert self._heartbeat is not None
@@ -71,10 +82,17 @@ class Cluster:
         lease = self._runtime.settings.lease_seconds
         dead = await self._database.read(replicas.dead, self._executor, lease)
         if dead and self._heartbeat.trusted:
+            await self._database.read(replicas.end_transactions, dead)
             await self._database.write(replicas.release_runs, dead, crashed=True)
             self._runtime.dispatcher.nudge()
             await self._engine.recover(dead)
             await self._database.write(replicas.forget, dead)
+
+    async def _requeue(self) -> None:
+        """DBOS drops a workflow that it took and then failed to start. Offer its run again."""
+        before, self._unclaimed = self._unclaimed, await self._database.read(replicas.unclaimed)
+        for key, epoch in before & self._unclaimed:
+            await self._database.write(runs.release_one, key, epoch)
 
     def _note(self, keys: Collection[int]) -> None:
         if self._heartbeat and self._heartbeat.replicas > 1:

@@ -12,6 +12,7 @@ from perdure.runs import admission
 from perdure.runs.admission import Start
 from perdure.runs.worker import Worker
 from perdure.store import runs
+from perdure.store.database import Postgres
 from perdure.store.tables import Row
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ class Queue(Protocol):
 
 class Dispatcher:
     def __init__(self, runtime: "Runtime") -> None:
-        self.executor = new_id()
+        database = runtime.database
+        self.executor = database.session_name if isinstance(database, Postgres) else new_id()
         self.workers: dict[int, Worker] = {}
         self._locals: dict[tuple[str, str], Mapping[str, Any]] = {}  # By tenant and run id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.

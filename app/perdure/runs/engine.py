@@ -24,10 +24,11 @@ FORGOTTEN_AT_ONCE = 200
 class Engine:
     """Launched in a thread when first needed, since importing DBOS takes a second."""
 
+    _lock = threading.Lock()  # A process has one DBOS, so a launch waits for the last to be gone.
+
     def __init__(self, database: Database, settings: Settings, dispatcher: Dispatcher) -> None:
         self._database, self._settings, self._dispatcher = database, settings, dispatcher
         self._loop = asyncio.get_running_loop()
-        self._lock = threading.Lock()
         self._workflow: Callable[[int, int, bool], None] | None = None
         self._closed = False
 
@@ -76,6 +77,18 @@ class Engine:
         more = self._workflow is not None
         while more:
             await self._in_thread(forget_some)
+
+    async def prune(self) -> None:
+        """Delete finished workflows, which DBOS would keep for ever. Our tables hold the record."""
+
+        def prune() -> None:
+            from dbos import DBOS
+
+            while finished := DBOS.list_workflows(status=["SUCCESS", "ERROR"], limit=500):
+                DBOS.delete_workflows([workflow.workflow_id for workflow in finished])
+
+        if self._workflow is not None:
+            await self._in_thread(prune)
 
     def discard_queue(self) -> None:
         """On SQLite the queue starts empty with each server: the runs table refills it."""

@@ -16,6 +16,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from perdure.core.errors import ConfigError, Unavailable
 from perdure.core.settings import Settings
+from perdure.core.values import new_id
 
 logger = logging.getLogger("perdure")
 
@@ -106,6 +107,7 @@ class Postgres(Database):
         if ignored:
             logger.warning("database_url: the driver does not support %s.", ", ".join(ignored))
         self._dsn = self.url.difference_update_query(ignored).render_as_string(False)
+        self.session_name = new_id()  # Lets other replicas find this one's sessions.
         self._idle_ms = round(settings.lease_seconds * 1000)
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
@@ -121,7 +123,8 @@ class Postgres(Database):
         import asyncpg
 
         # asyncpg reads libpq's URLs itself, `sslmode` included.
-        connection = await asyncpg.connect(self._dsn, timeout=10)
+        named = {"application_name": self.session_name}
+        connection = await asyncpg.connect(self._dsn, timeout=10, server_settings=named)
         # A frozen replica must not hold the locks that its successor needs.
         await connection.execute(f"SET idle_in_transaction_session_timeout = {self._idle_ms}")
         return connection

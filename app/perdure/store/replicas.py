@@ -1,11 +1,12 @@
 """Which replicas are alive, on the database's clock."""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
 
 from perdure.store.runs import active, release
-from perdure.store.tables import insert, replicas, runs
+from perdure.store.tables import checkpoints, insert, replicas, runs
 
 CHANNEL = "perdure"
 
@@ -35,10 +36,39 @@ def dead(db: sa.Connection, executor: str, lease_seconds: float | None) -> list[
 
 
 def release_runs(db: sa.Connection, executors: list[str], crashed: bool) -> None:
-    # A frozen replica may hold a row until its transaction times out; the next sweep gets it.
+    # A frozen replica may hold a row until its transaction is ended; the next sweep gets it.
     theirs = sa.select(runs.c.key).where(runs.c.executor.in_(executors), active)
     unlocked = theirs.with_for_update(skip_locked=crashed, key_share=True).correlate(None)
+    if crashed and (suspects := _suspects(db, executors)):
+        release(db, runs.c.key.in_(unlocked), runs.c.key.in_(suspects), crashed=True)
+        crashed = False
     release(db, runs.c.key.in_(unlocked), crashed=crashed)
+
+
+def _suspects(db: sa.Connection, executors: list[str]) -> list[int]:
+    """Runs caught in a call, having finished nothing since an earlier crash.
+
+    They alone answer for this one, or a deadly tool would fail every run that is beside it.
+    """
+    query = sa.select(checkpoints).join_from(runs, checkpoints)
+    found = db.execute(query.where(runs.c.executor.in_(executors), active, runs.c.crashes > 0))
+    return [row.run_key for row in found if json.loads(row.body)["started"]]
+
+
+def end_transactions(db: sa.Connection, executors: list[str]) -> None:
+    """The idle timeout misses a session that froze between preparing and running a statement."""
+    query = sa.text(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE application_name = ANY(:names) AND usename = current_user AND xact_start IS NOT NULL"
+    )
+    db.execute(query, {"names": executors})
+
+
+def unclaimed(db: sa.Connection) -> set[tuple[int, int]]:
+    """The keys and epochs of runs that wait in the queue for a takeover."""
+    waiting = runs.c.executor.is_(None) & runs.c.enqueued & (runs.c.status == "running")
+    query = sa.select(runs.c.key, runs.c.epoch).where(active, waiting)
+    return {(row.key, row.epoch) for row in db.execute(query)}
 
 
 def forget(db: sa.Connection, executors: list[str]) -> None:
@@ -46,7 +76,7 @@ def forget(db: sa.Connection, executors: list[str]) -> None:
 
 
 def retire(db: sa.Connection, executor: str) -> None:
-    """Hand over at once. The row stays, stale, so that another replica collects its queue."""
+    """The row stays, stale, so that another replica collects its queue."""
     release_runs(db, [executor], crashed=False)
     db.execute(replicas.update().where(replicas.c.id == executor).values(seen_at=0))
 
