@@ -14,7 +14,7 @@ from tests.capabilities.delegates.team import (
     said,
     statuses,
 )
-from tests.support import Hold, HttpError, call, think, usage, wait_for
+from tests.support import Hold, HttpError, call, perdure, think, usage, wait_for
 
 YES = {"approved": True}
 
@@ -158,6 +158,13 @@ def test_an_approval_comes_up_and_outlives_a_restart(
     assert ledger(folder) == ["first", "Eve"]
     assert [len(requests(model, task)) for task in ("Hello", "a", "b", "free")] == [2, 2, 2, 1]
     assert [e[-1]["usage"][0]["inputTokens"] for e in (events, resumed)] == [40, 30]
+
+
+def test_where_nobody_can_answer_a_delegate_fails_closed(project, model):
+    folder = project(TEAM)
+    plan(model, Hello=[ask("clerk", "a")], a=[call("pay", to="A")])
+    assert perdure("run", "assistant", "Hello", cwd=folder).stdout == "Hello done\n"
+    assert ("nobody can give one" in results(model, "a")[0], ledger(folder)) == (True, [])
 
 
 def test_questions_are_answered_one_by_one(project, host, model):

@@ -71,6 +71,24 @@ def test_the_selector_decides_what_is_listed_and_what_loads(project, host, model
     assert "'owner' is not available" in server.generate(agent="one")["metadata"]["warnings"][0]
 
 
+def test_no_agent_reaches_anothers_tools(project, host, model, step):
+    ping = "from perdure import tool\n@tool\ndef ping(): return 'its own'"
+    files = {
+        "agents/owner/AGENT.md": agent("tools: [ping]"),
+        "agents/owner/tools/t.py": ping,
+        "agents/assistant.md": agent("tools: [ping, owner--ping]"),
+        "agents/every.md": agent("tools: true"),
+        "agents/coded.py": "from perdure import Agent\nagent = Agent(tools=['owner--ping'])",
+    }
+    server, search = host(project(FILES | files)), call("tool_search", query="ping")
+    assert step(server, call("owner--ping"), agent="owner") == ["its own"]
+    assert "ping" not in model.last.tool_names
+    for name in ("assistant", "coded", "every"):
+        refused, found = step(server, call("owner--ping"), search, agent=name)
+        assert "no tool" in refused and "owner--ping" not in model.last.tool_names
+    assert [match["name"] for match in found["matches"]] == ["ping"]
+
+
 def test_with_no_skills_only_an_agent_that_asks_gets_the_tools(project, host, model):
     server = host(project({"agents/assistant.md": agent(), "agents/b.md": agent("skills: true")}))
     server.chat()
@@ -238,6 +256,16 @@ def test_a_script_never_falls_back_to_running_here(project, host, step, tmp_path
     server = host(project(FILES | {"skills/tea/scripts/x.sh": 'touch "$1"'}), **options)
     assert case in step(server, load("tea"), run("x.sh", args=[str(tmp_path / "ran")]))[1]
     assert not (tmp_path / "ran").exists()
+
+
+def test_with_auth_on_a_script_runs_in_the_sandbox(project, host, serve, step):
+    need("bwrap")
+    folder = project(FILES | {"skills/tea/scripts/x.sh": 'cat references/r.md; test -e "$1"'})
+    sandbox = serve(folder, command="sandbox", wait=False, env={"SANDBOX_AUTH_TOKEN": "t" * 32})
+    wait_for(lambda: "is ready" in sandbox.log)
+    server = host(folder, users=True, sandbox_url=sandbox.url, sandbox_auth_token="t" * 32)
+    result = step(server, load("tea"), run("x.sh", args=[str(folder)]))[1]
+    assert result == {"stdout": "Green", "stderr": "", "exitCode": 1}
 
 
 def test_the_example_projects_script(project, host, step):
