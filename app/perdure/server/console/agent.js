@@ -4,6 +4,7 @@ import { origin, problems } from "./agents.js";
 import { get, remove } from "./api.js";
 import { automationRow } from "./automations.js";
 import { h, icon, path } from "./dom.js";
+import { filesTab } from "./files.js";
 import { deleteButton } from "./forms.js";
 import { instructionsTab, versionsTab } from "./instructions.js";
 import { memoriesTab } from "./memories.js";
@@ -20,6 +21,7 @@ const TABS = new Map([
   ["versions", ["Versions", versionsTab]],
   ["tools", ["Tools", toolsTab]],
   ["skills", ["Skills", skillsTab]],
+  ["files", ["Files", filesTab]],
   ["memories", ["Memories", memoriesTab]],
   ["vault", ["Vault", vaultTab]],
   ["sharing", ["Sharing", sharingTab]],

@@ -35,10 +35,13 @@ export const credentials = {
 
 const unreachable = () => new Problem(0, "The server cannot be reached.");
 
-export async function request(method, route, { body, signal, headers = {} } = {}) {
+export async function request(method, route, { body, signal } = {}) {
+  const headers = {};
   if (credentials.key) headers.Authorization = `Bearer ${credentials.key}`;
-  if (body !== undefined) headers["Content-Type"] = "application/json";
-  const options = { method, headers, signal, body: JSON.stringify(body), cache: "no-store" };
+  if (body !== undefined && !(body instanceof Blob)) {
+    [body, headers["Content-Type"]] = [JSON.stringify(body), "application/json"];
+  }
+  const options = { method, headers, signal, body, cache: "no-store" };
   const response = await fetch(new URL(`api/${route}`, ROOT), options).catch(() => {
     throw signal?.aborted ? signal.reason : unreachable();
   });

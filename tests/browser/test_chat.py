@@ -1,0 +1,210 @@
+import base64
+
+from playwright.sync_api import expect
+
+from tests.support import Hold, HttpError, call, think, wait_for
+
+TOOLS = '''
+from perdure import tool
+
+@tool(effect="read")
+def weather(city: str) -> str:
+    """The weather in a city."""
+    return f"Snow in {city}"
+
+@tool(approval=True)
+def refund(order: int) -> str:
+    """Refund an order."""
+    return f"Refunded {order}"
+'''
+FILES = {
+    "agents/assistant.md": "---\ntools: [weather, refund, ask_user]\ndelegates: [clerk]\n---\nHi.",
+    "agents/clerk.md": "---\ndelegates: [deputy]\n---\nFile things.",
+    "agents/deputy.md": "---\ntools: [refund]\n---\nHelp.",
+    "tools/shop.py": TOOLS,
+}
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
+
+
+def test_a_chat_with_a_tool_outlives_a_reload_and_has_a_timeline(project, host, model, visit):
+    console, hold = visit(host(project(FILES))), Hold()
+    model.reply(think("Look it up."), call("weather", city="Oslo"))
+    model.reply("It is **cold**", hold, " and white.")
+
+    console.say("Weather?")
+    expect(console.answers.locator("strong")).to_have_text("cold")
+    assert console.thread_id
+    console.page.reload()
+    expect(console.answers).to_have_text(["It is cold"])
+    expect(console.button("Stop")).to_be_visible()
+    hold.release()
+
+    expect(console.answers).to_have_text(["It is cold and white."])
+    expect(console.page.locator(".bubble")).to_have_text(["Weather?"])
+    console.page.get_by_text("Reasoning").click()
+    console.sees("Look it up.")
+    console.page.locator(".call summary").click()
+    console.sees("Snow in Oslo")
+    assert len(model.requests) == 2
+
+    console.follow("View run")
+    step = "scripted/test15 tokens"
+    expect(console.page.locator(".moment .what")).to_have_text(
+        [f"Step 1{step}", "weather", f"Step 2{step}"]
+    )
+    expect(console.page.locator(".moment .number")).to_contain_text(["s", "s", "s"])
+    console.sees("20 in, 10 out")
+
+
+def test_approvals_and_questions_are_answered_on_their_cards(project, host, model, visit):
+    console, huge = visit(host(project(FILES))), 2**64 + 1
+    model.reply(call("refund", order=huge))
+    model.reply(call("refund", order=2))
+    model.reply(call("ask_user", question="Which shop?", choices=["Oslo", "Bergen"]))
+    model.reply(call("ask_user", question="Your name?"))
+    model.reply(call("refund", order=3)).reply("As you wish.")
+
+    console.say("Refund it")
+    console.sees("Allow refund?")
+    console.page.reload()
+    card = console.page.get_by_role("group", name="Allow refund?")
+    expect(card).to_contain_text(str(huge))
+    card.get_by_role("button", name="Edit").click()
+    console.submit("Approve", text=f'{{"order": {huge + 2}}}')
+    expect(card).to_contain_text('"order": 2\n')
+    console.click("Deny")
+    console.submit("Deny", reason="Too late")
+    console.click("Bergen")
+    console.field("Your answer").fill("Ada")
+    console.click("Answer")
+    expect(card).to_contain_text('"order": 3')
+    console.say("Never mind")
+
+    expect(console.answers).to_have_text(["As you wish."])
+    expect(card).to_have_count(0)
+    assert model.last.results[:4] == [
+        f"Refunded {huge + 2}",
+        "A person denied this call: Too late",
+        '{"answer":"Bergen"}',
+        '{"answer":"Ada"}',
+    ]
+    assert "did not run" in model.last.results[4]
+
+
+def test_delegates_nest_inside_their_calls_across_an_approval(project, host, model, visit):
+    console = visit(host(project(FILES)))
+    model.reply(call("agent_clerk", input="Refund 7"))
+    model.reply("Passing it on.", call("agent_deputy", input="Refund 7"))
+    model.reply(call("refund", order=7)).reply("Deputy done.").reply("Clerk done.").reply("Done.")
+
+    console.say("Refund 7")
+    console.sees("Asked by clerk › deputy")  # noqa: RUF001
+    console.click("Approve")
+
+    expect(console.answers).to_have_text(["Done."])
+    nested = console.page.locator(".delegate .markdown")
+    expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
+    innermost = console.page.locator(".delegate .delegate")
+    expect(innermost.locator(".call")).to_contain_text("Refunded 7")
+    console.follow("View run")
+    console.sees("deputy: Step 1")
+    expect(console.page.locator(".moment.of-call code").last).to_have_text("agent_clerk")
+
+
+def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit):
+    server = host(project())
+    console, first, second = visit(server), Hold(), Hold()
+    bubbles = console.page.locator(".bubble")
+    model.reply("A pixel", first).reply("Also", second)
+    picture = {"name": "dot.png", "mimeType": "image/png", "buffer": PIXEL}
+    console.page.locator("input[type=file]").set_input_files(picture)
+
+    console.say("What is this?")
+    expect(console.answers).to_have_text(["A pixel"])
+    console.say("And its colour?")
+    console.sees("Queued")
+    first.release()
+    expect(console.answers).to_have_text(["A pixel", "Also"])
+    expect(bubbles).to_have_text(["What is this?", "And its colour?"])
+    console.click("Stop")
+    console.sees("Stopped")
+    wait_for(lambda: model.last.aborted)
+
+    model.reply("Red")
+    console.button("Regenerate").last.click()
+    expect(console.answers).to_have_text(["A pixel", "Red"])
+    assert model.last.roles == ["user", "assistant", "user"]
+
+    console.page.reload()
+    expect(console.page.locator("img.picture")).to_have_js_property("naturalWidth", 1)
+    model.reply("One by one")
+    console.button("Edit").first.click()
+    console.submit("Send", text="How big is this?")
+    expect(console.answers).to_have_text(["One by one"])
+    expect(bubbles).to_have_text(["How big is this?"])
+    assert model.last.texts("user") == ["How big is this?"]
+    assert base64.b64encode(PIXEL).decode() in str(model.last.messages)
+
+    model.reply(HttpError(400, "No such model."))
+    console.say("Again")
+    expect(console.page.get_by_role("alert")).to_contain_text("No such model.")
+    console.page.reload()
+    expect(console.page.get_by_role("alert")).to_contain_text("No such model.")
+    console.click("Delete this thread")
+    console.submit("Delete")
+    console.sees("Your threads will be listed here.")
+
+
+def test_an_answer_goes_on_after_its_server_is_killed(project, serve, model, visit):
+    server = serve(project(), lease_seconds=2)
+    console = visit(server)
+    model.reply("Half an ans", Hold()).reply("A whole answer.")
+    console.say("Hello")
+    expect(console.answers).to_have_text(["Half an ans"])
+
+    console.expected = "net::ERR_"
+    server.kill()
+    console.sees("Reconnecting")
+    box = console.page.locator(".composer textarea")
+    box.fill("Still there?")
+    box.press("Enter")
+    console.sees("The server cannot be reached.")
+    server.start()
+
+    expect(console.answers).to_have_text(["A whole answer."])
+    expect(box).to_have_value("Still there?")
+    expect(console.page.get_by_text("Reconnecting")).to_have_count(0)
+    console.follow("View run")
+    console.sees("Takeover")
+
+
+def test_a_shared_thread_is_followed_and_then_joined(project, host, model, visit):
+    server = host(project(), users=True)
+    thread = server.chat("Plan the trip").thread_id
+    alice = visit(server, f"chat/{thread}", key="alice@acme")
+    alice.click("Share")
+    alice.field("User").fill("bob")
+    alice.click("Share")
+    expect(alice.button("Remove bob")).to_be_visible()
+
+    bob = visit(server, key="bob@acme")
+    bob.page.get_by_role("link", name="Plan the trip").click()
+    bob.sees("alice lets you view this thread.")
+    expect(bob.answers).to_have_text(["OK"])
+    expect(bob.page.locator("main").get_by_role("button", name="Edit")).to_have_count(0)
+
+    alice.field("User").fill("bob")
+    alice.field("Access").select_option("contribute")
+    alice.click("Share")
+    expect(alice.scope.locator(".item")).to_contain_text("Can contribute")
+    bob.page.reload()
+    model.reply("Take the train.")
+    bob.say("How do we get there?")
+    expect(alice.answers).to_have_text(["OK", "Take the train."])
+
+    bob.page.close()
+    alice.click("Remove bob")
+    alice.sees("Not shared with anyone.")
+    assert server.as_user("bob@acme").get(f"/api/threads/{thread}").status_code == 404
