@@ -65,7 +65,7 @@ class Console:
     def field(self, label):
         return self.scope.get_by_label(re.compile(f"^{re.escape(label)}(?!s)"))
 
-    def submit(self, name, **values):
+    def submit(self, name, /, **values):
         """Fill in the open dialog by its fields' names, and wait for it to close."""
         for field, value in values.items():
             control = self.page.locator(f"dialog[open] [name={field}]")

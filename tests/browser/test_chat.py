@@ -84,8 +84,8 @@ def test_approvals_and_questions_are_answered_on_their_cards(project, host, mode
 
     expect(console.answers).to_have_text(["As you wish."])
     expect(card).to_have_count(0)
-    assert model.last.results[:4] == [
-        f"Refunded {huge + 2}",
+    assert model.last.results[0].startswith(f"Refunded {huge + 2}\n")
+    assert model.last.results[1:4] == [
         "A person denied this call: Too late",
         '{"answer":"Bergen"}',
         '{"answer":"Ada"}',
@@ -149,9 +149,9 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
 
     model.reply(HttpError(400, "No such model."))
     console.say("Again")
-    expect(console.page.get_by_role("alert")).to_contain_text("No such model.")
+    expect(console.page.get_by_role("alert")).to_contain_text("No such model")
     console.page.reload()
-    expect(console.page.get_by_role("alert")).to_contain_text("No such model.")
+    expect(console.page.get_by_role("alert")).to_contain_text("No such model")
     console.click("Delete this thread")
     console.submit("Delete")
     console.sees("Your threads will be listed here.")

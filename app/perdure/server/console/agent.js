@@ -35,17 +35,34 @@ export async function agentPage({ id, tab, me, reload: reloadPage }) {
     h("a", { href: `#/${route}/${name}`, ariaCurrent: name === current ? "page" : null }, label),
   );
   const edits = me.admin || agent.level !== "use";
-  const content = region(async (reload) => TABS.get(current)[1]({ agent, route, me, edits, reload, reloadPage }));
+  const content = region(async (reload) =>
+    TABS.get(current)[1]({ agent, route, me, edits, reload, reloadPage }),
+  );
   const discard = async () => {
     await remove(route);
     location.hash = "#/agents";
   };
   const actions = [
-    agent.level === "own" && deleteButton("this agent", "Its versions and sharing go with it, and its runs stop. Its threads stay.", discard),
+    agent.level === "own" &&
+      deleteButton(
+        "this agent",
+        "Its versions and sharing go with it, and its runs stop. Its threads stay.",
+        discard,
+      ),
     h("a.button.primary", { href: path`#/chat?agent=${id}` }, icon("chat"), "Chat"),
   ];
-  const about = [agent.description, dotted(h("code", agent.id), agent.model, origin(agent), agent.creator)];
-  return page(agent.name, about, actions, wrong, h("nav.tabs", { ariaLabel: "Agent" }, links), content);
+  const about = [
+    agent.description,
+    dotted(h("code", agent.id), agent.model, origin(agent), agent.creator),
+  ];
+  return page(
+    agent.name,
+    about,
+    actions,
+    wrong,
+    h("nav.tabs", { ariaLabel: "Agent" }, links),
+    content,
+  );
 }
 
 async function workTab({ agent, me, reload }) {
@@ -55,12 +72,26 @@ async function workTab({ agent, me, reload }) {
     paged("automations", query, { row: (automation) => automationRow(automation, reload) }),
     runTable(query),
   ]);
-  if (!lists.some(Boolean)) return empty("runs", "No work yet", "Its tasks, automations and runs will be listed here.");
-  return ["Tasks", "Automations", "Runs"].map((title, index) => lists[index] && section(title, null, null, lists[index]));
+  if (!lists.some(Boolean))
+    return empty("runs", "No work yet", "Its tasks, automations and runs will be listed here.");
+  return ["Tasks", "Automations", "Runs"].map(
+    (title, index) => lists[index] && section(title, null, null, lists[index]),
+  );
 }
 
 function sharingTab({ agent, route }) {
-  if (!agent.stored) return nothing("This agent is a file of the project: everyone may use it, and nobody can edit it here.");
-  if (agent.level !== "own") return nothing(`${agent.creator} lets you ${agent.level} this agent. Only they or an admin can share it.`);
-  return section("People", "Removing someone applies at once.", null, sharing(route, { use: "Can use", edit: "Can edit" }));
+  if (!agent.stored)
+    return nothing(
+      "This agent is a file of the project: everyone may use it, and nobody can edit it here.",
+    );
+  if (agent.level !== "own")
+    return nothing(
+      `${agent.creator} lets you ${agent.level} this agent. Only they or an admin can share it.`,
+    );
+  return section(
+    "People",
+    "Removing someone applies at once.",
+    null,
+    sharing(route, { use: "Can use", edit: "Can edit" }),
+  );
 }

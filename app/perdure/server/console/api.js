@@ -47,7 +47,11 @@ export async function request(method, route, { body, signal } = {}) {
   });
   if (response.ok) return response;
   const { detail, code } = await response.json().catch(() => ({}));
-  const problem = new Problem(response.status, detail ?? `The server answered ${response.status}.`, code);
+  const problem = new Problem(
+    response.status,
+    detail ?? `The server answered ${response.status}.`,
+    code,
+  );
   if (response.status === 401) credentials.onRefused(problem);
   throw problem;
 }

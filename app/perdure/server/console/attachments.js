@@ -45,7 +45,10 @@ export function attachment({ type, source, metadata }) {
     URL.createObjectURL(new Blob([await bytesOf(source)], { type: mediaType }));
   if (PICTURE.test(source.mimeType)) {
     const picture = h("img.picture", { alt: name, onload: () => URL.revokeObjectURL(picture.src) });
-    address(source.mimeType).then((src) => (picture.src = src), () => {});
+    address(source.mimeType).then(
+      (src) => (picture.src = src),
+      () => {},
+    );
     return picture;
   }
   const save = async () => {

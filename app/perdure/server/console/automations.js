@@ -4,13 +4,32 @@ import { all, post, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { when } from "./format.js";
 import { ask, deleteButton, dialog, field, input, textarea } from "./forms.js";
-import { agentChoices, agentLink, badge, button, dotted, empty, item, nothing, page, paged, region, reloadOnChange, select } from "./widgets.js";
+import {
+  agentChoices,
+  agentLink,
+  badge,
+  button,
+  dotted,
+  empty,
+  item,
+  nothing,
+  page,
+  paged,
+  region,
+  reloadOnChange,
+  select,
+} from "./widgets.js";
 
 export function automationRow(automation, changed) {
   const route = path`automations/${automation.id}`;
   const { status, cron, at, nextAt } = automation;
   const history = () =>
-    dialog("History", region(() => paged(`${route}/history`, {}, { row: firingRow, none: nothing("It has not fired yet.") })));
+    dialog(
+      "History",
+      region(() =>
+        paged(`${route}/history`, {}, { row: firingRow, none: nothing("It has not fired yet.") }),
+      ),
+    );
   return item(
     [automation.input, badge(status)],
     dotted(
@@ -21,23 +40,38 @@ export function automationRow(automation, changed) {
     button("History", history, { kind: "quiet" }),
     status === "active" && button("Pause", () => post(`${route}/pause`).then(changed)),
     status === "paused" && button("Resume", () => post(`${route}/resume`).then(changed)),
-    deleteButton("this automation", "Its history goes with it. Its threads stay.", () => remove(route).then(changed)),
+    deleteButton("this automation", "Its history goes with it. Its threads stay.", () =>
+      remove(route).then(changed),
+    ),
   );
 }
 
 const firingRow = ({ firedAt, status, reason, runId }) =>
-  item([when(firedAt), badge(status)], reason && h("p.muted", reason), runId && h("a", { href: path`#/runs/${runId}` }, "View run"));
+  item(
+    [when(firedAt), badge(status)],
+    reason && h("p.muted", reason),
+    runId && h("a", { href: path`#/runs/${runId}` }, "View run"),
+  );
 
 async function newAutomation(created) {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const cron = field("Cron", input("cron", { placeholder: "0 9 * * 1-5" }), "Minute, hour, day, month, weekday.");
+  const cron = field(
+    "Cron",
+    input("cron", { placeholder: "0 9 * * 1-5" }),
+    "Minute, hour, day, month, weekday.",
+  );
   const at = field("Date and time", input("at", { type: "datetime-local" }));
   const repeats = select({ cron: "Repeatedly", at: "Once" }, { name: "kind" });
-  repeats.onchange = () => ([cron.hidden, at.hidden] = [repeats.value !== "cron", repeats.value !== "at"]);
+  repeats.onchange = () =>
+    ([cron.hidden, at.hidden] = [repeats.value !== "cron", repeats.value !== "at"]);
   repeats.onchange();
   const fields = [
     field("What should the agent do?", textarea("input", { required: true })),
-    h(".fields", field("Agent", select(agentChoices(await all("agents")), { name: "agent" })), field("When", repeats)),
+    h(
+      ".fields",
+      field("Agent", select(agentChoices(await all("agents")), { name: "agent" })),
+      field("When", repeats),
+    ),
     h(".fields", cron, at, field("Time zone", input("timezone", { value: zone, required: true }))),
   ];
   ask("New automation", fields, "Create automation", ({ kind, agent, input, timezone, ...times }) =>
@@ -46,9 +80,18 @@ async function newAutomation(created) {
 }
 
 export function automationsPage({ signal }) {
-  const none = empty("clock", "No automations yet", "An automation runs an agent on a schedule, or once at a time that you choose.");
-  const list = region((reload) => paged("automations", {}, { row: (each) => automationRow(each, reload), none }));
+  const none = empty(
+    "clock",
+    "No automations yet",
+    "An automation runs an agent on a schedule, or once at a time that you choose.",
+  );
+  const list = region((reload) =>
+    paged("automations", {}, { row: (each) => automationRow(each, reload), none }),
+  );
   reloadOnChange(list, "automations", signal);
-  const create = button("New automation", () => newAutomation(list.reload), { kind: "primary", symbol: "plus" });
+  const create = button("New automation", () => newAutomation(list.reload), {
+    kind: "primary",
+    symbol: "plus",
+  });
   return page("Automations", null, create, list);
 }

@@ -15,13 +15,23 @@ export async function chart(days, agent) {
   const [since, hourly] = [new Date(), days === 1];
   if (hourly) since.setHours(since.getHours() - 23, 0, 0, 0);
   else since.setHours(-24 * (days - 1), 0, 0, 0);
-  const { items } = await get("stats", { since: since.toISOString(), interval: hourly ? "hour" : "day", agent });
+  const { items } = await get("stats", {
+    since: since.toISOString(),
+    interval: hourly ? "hour" : "day",
+    agent,
+  });
   // From a day's middle, which a change of the clocks cannot move to another date.
   const label = ({ start }) =>
     hourly
       ? new Date(start).toLocaleTimeString([], { hour: "numeric" })
-      : new Date(Date.parse(start) + 43_200_000).toLocaleDateString([], { month: "short", day: "numeric" });
-  return h(".charts", SERIES.map((series) => figure(items, label, ...series)));
+      : new Date(Date.parse(start) + 43_200_000).toLocaleDateString([], {
+          month: "short",
+          day: "numeric",
+        });
+  return h(
+    ".charts",
+    SERIES.map((series) => figure(items, label, ...series)),
+  );
 }
 
 function figure(items, label, key, title, format) {
@@ -30,8 +40,16 @@ function figure(items, label, key, title, format) {
   const most = Math.max(...values) || 1;
   const said = (item) => `${label(item)}: ${format(item[key])}`;
   const bar = (item) =>
-    h("div", { title: said(item) }, item[key] > 0 && h("div", { style: { height: `${(100 * item[key]) / most}%` } }));
-  const spoken = items.filter((item) => item[key]).map(said).join(", ") || "None";
+    h(
+      "div",
+      { title: said(item) },
+      item[key] > 0 && h("div", { style: { height: `${(100 * item[key]) / most}%` } }),
+    );
+  const spoken =
+    items
+      .filter((item) => item[key])
+      .map(said)
+      .join(", ") || "None";
   return h(
     `figure.card.${key}`,
     h("figcaption", h("span.muted", title), h("strong", format(total))),

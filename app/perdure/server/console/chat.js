@@ -11,7 +11,17 @@ import { interruptCard } from "./interrupts.js";
 import { transcriptView } from "./messages.js";
 import { recount } from "./needs.js";
 import { sharing } from "./sharing.js";
-import { agentChoices, agentLink, dotted, empty, iconButton, notice, paged, region, select } from "./widgets.js";
+import {
+  agentChoices,
+  agentLink,
+  dotted,
+  empty,
+  iconButton,
+  notice,
+  paged,
+  region,
+  select,
+} from "./widgets.js";
 
 const LAST_AGENT = "perdure.agent";
 
@@ -19,7 +29,12 @@ export async function chatPage({ id, query, me, signal }) {
   const [agents, thread] = await Promise.all([all("agents"), id && get(path`threads/${id}`)]);
   if (!thread && !agents.length) {
     const create = h("a.button.primary", { href: "#/agents" }, "Create an agent");
-    return empty("agent", "No agents yet", "Add a Markdown file to agents/, or create one here.", create);
+    return empty(
+      "agent",
+      "No agents yet",
+      "Add a Markdown file to agents/, or create one here.",
+      create,
+    );
   }
   const named = (name) => agents.find((agent) => agent.id === name);
   const agent = thread
@@ -32,7 +47,8 @@ export async function chatPage({ id, query, me, signal }) {
   const bar = h("header.bar");
   const showThreads = iconButton("Threads", "list", () => element.classList.toggle("listing"));
   showThreads.classList.add("narrow-only");
-  const showBar = (known) => fill(bar, showThreads, known ? threadBar(known, me) : agentPicker(agents, agent));
+  const showBar = (known) =>
+    fill(bar, showThreads, known ? threadBar(known, me) : agentPicker(agents, agent));
   const started = async () => {
     history.replaceState(null, "", path`#/chat/${threadId}`);
     threads.reload();
@@ -40,9 +56,19 @@ export async function chatPage({ id, query, me, signal }) {
   };
   const newChat = h("a.button", { href: path`#/chat?agent=${agent.id}` }, icon("plus"), "New chat");
   const close = () => element.classList.remove("listing");
-  const list = h("nav.threads", { ariaLabel: "Threads", onclick: (event) => event.target.closest("a") && close() }, newChat, threads);
+  const list = h(
+    "nav.threads",
+    { ariaLabel: "Threads", onclick: (event) => event.target.closest("a") && close() },
+    newChat,
+    threads,
+  );
   const ended = () => Promise.allSettled([threads.reload(), recount()]);
-  const element = h(".chat", list, bar, conversationPane({ threadId, thread, agent, signal, started, ended }));
+  const element = h(
+    ".chat",
+    list,
+    bar,
+    conversationPane({ threadId, thread, agent, signal, started, ended }),
+  );
   showBar(thread);
   return element;
 }
@@ -52,10 +78,18 @@ function threadList(current, me) {
     h(
       "a.thread",
       { href: path`#/chat/${thread.id}`, ariaCurrent: thread.id === current ? "page" : null },
-      h("span.clip", thread.waiting && h("span.dot", { role: "img", ariaLabel: "Waiting" }), thread.title || "Untitled"),
+      h(
+        "span.clip",
+        thread.waiting && h("span.dot", { role: "img", ariaLabel: "Waiting" }),
+        thread.title || "Untitled",
+      ),
       dotted(thread.agent, thread.user !== me.id && thread.user, when(thread.updatedAt)),
     );
-  return paged("threads", {}, { row, container: h("div"), none: h("p.muted", "Your threads will be listed here.") });
+  return paged(
+    "threads",
+    {},
+    { row, container: h("div"), none: h("p.muted", "Your threads will be listed here.") },
+  );
 }
 
 function agentPicker(agents, agent) {
@@ -72,8 +106,20 @@ function threadBar(thread, me) {
   };
   const owns = thread.level === "own";
   return [
-    h(".titles", h("h1.clip", thread.title || "Untitled"), dotted(agentLink(thread.agent), thread.user !== me.id && thread.user)),
-    h("a.button.quiet.bare", { href: path`#/runs?threadId=${thread.id}`, ariaLabel: "Runs of this thread", title: "Runs of this thread" }, icon("runs")),
+    h(
+      ".titles",
+      h("h1.clip", thread.title || "Untitled"),
+      dotted(agentLink(thread.agent), thread.user !== me.id && thread.user),
+    ),
+    h(
+      "a.button.quiet.bare",
+      {
+        href: path`#/runs?threadId=${thread.id}`,
+        ariaLabel: "Runs of this thread",
+        title: "Runs of this thread",
+      },
+      icon("runs"),
+    ),
     owns && iconButton("Share", "share", () => dialog("Share this thread", sharing(route, levels))),
     owns && deleteButton("this thread", "Its messages and runs go with it, for everyone.", discard),
   ];
@@ -81,12 +127,21 @@ function threadBar(thread, me) {
 
 function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   let [frame, exists, wasRunning, pinned] = [0, Boolean(thread), false, true];
-  const conversation = new Conversation(threadId, signal, () => (frame ||= requestAnimationFrame(draw)));
+  const conversation = new Conversation(
+    threadId,
+    signal,
+    () => (frame ||= requestAnimationFrame(draw)),
+  );
   const models = [...new Set([agent.model, ...agent.allowedModels])];
-  const picker = models.length > 1 && select(new Map(models.map((name) => [name, name])), { ariaLabel: "Model" });
+  const picker =
+    models.length > 1 &&
+    select(new Map(models.map((name) => [name, name])), { ariaLabel: "Model" });
   const start = (content, id) => {
     pinned = true;
-    return conversation.send(agent.id, content, { id, model: picker.selectedIndex ? picker.value : undefined });
+    return conversation.send(agent.id, content, {
+      id,
+      model: picker.selectedIndex ? picker.value : undefined,
+    });
   };
   const send = async (content) => {
     await (conversation.running ? conversation.sendToInbox(content) : start(content));
@@ -95,8 +150,16 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   };
   const readOnly = thread?.level === "view";
   const box = composer({ send, stop: () => conversation.stop(), extra: picker });
-  const [messages, below, column] = [transcriptView(), standing(conversation, readOnly), h(".column")];
-  const welcome = empty("chat", agent.name, agent.description || "Send a message to start a thread.");
+  const [messages, below, column] = [
+    transcriptView(),
+    standing(conversation, readOnly),
+    h(".column"),
+  ];
+  const welcome = empty(
+    "chat",
+    agent.name,
+    agent.description || "Send a message to start a thread.",
+  );
   const scroller = h(".scroller", { tabIndex: 0, role: "region", ariaLabel: "Messages" }, column);
   let top = 0;
   scroller.onscroll = () => {
@@ -108,7 +171,10 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   function draw() {
     frame = 0;
     const { running, transcript } = conversation;
-    messages.update(transcript, { running, ...(!running && !readOnly && revising(transcript, start)) });
+    messages.update(transcript, {
+      running,
+      ...(!running && !readOnly && revising(transcript, start)),
+    });
     below.update();
     arrange(column, !exists && !running && welcome, messages, below);
     box.update(running, agent.name);
@@ -119,13 +185,20 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   draw();
   if (thread) conversation.watch();
   if (matchMedia("(pointer: fine)").matches) requestAnimationFrame(box.focus);
-  return [scroller, readOnly ? h(".composer", notice("plain", `${thread.user} lets you view this thread.`)) : box];
+  return [
+    scroller,
+    readOnly ? h(".composer", notice("plain", `${thread.user} lets you view this thread.`)) : box,
+  ];
 }
 
 function revising(transcript, start) {
   const edit = ({ id, content }) => {
     const control = textarea("text", { value: textOf(content), required: true, rows: 6 });
-    const fields = field("Message", control, "The thread goes on from here, without the messages that followed.");
+    const fields = field(
+      "Message",
+      control,
+      "The thread goes on from here, without the messages that followed.",
+    );
     ask("Edit message", fields, "Send", async ({ text }) => {
       const files = await Promise.all(filesOf(content).map(resendable));
       await start(files.length ? [{ type: "text", text }, ...files] : text, id);
@@ -133,7 +206,9 @@ function revising(transcript, start) {
   };
   const regenerate = (answer) => {
     const messages = [...transcript.messages.values()];
-    const asked = messages.slice(0, messages.indexOf(answer)).findLast(({ role }) => role === "user");
+    const asked = messages
+      .slice(0, messages.indexOf(answer))
+      .findLast(({ role }) => role === "user");
     return start(asked.content, asked.id);
   };
   return { edit, regenerate };
@@ -148,15 +223,24 @@ function standing(conversation, readOnly) {
     const earlier = made;
     made = new Map();
     const once = (key, make) => made.set(key, earlier.get(key) ?? make()).get(key);
-    const card = (asked) => (readOnly ? notice("warn", asked.message) : interruptCard(asked, () => void conversation.watch()));
+    const card = (asked) =>
+      readOnly
+        ? notice("warn", asked.message)
+        : interruptCard(asked, () => void conversation.watch());
     arrange(
       element,
-      queued.map((entry) => once(entry, () => h(".message.user.queued", h(".bubble", entry.text), h("small.muted", "Queued")))),
+      queued.map((entry) =>
+        once(entry, () =>
+          h(".message.user.queued", h(".bubble", entry.text), h("small.muted", "Queued")),
+        ),
+      ),
       [...notes].map((note) => once(note, () => notice("plain", note))),
       interrupts.map((asked) => once(asked.id, () => card(asked))),
       error && once(error, () => notice("bad", error)),
       offline && once("offline", () => notice("warn", "The connection was lost. Reconnecting…")),
-      running && !offline && once("working", () => h(".loading", { role: "status", ariaLabel: "Working" })),
+      running &&
+        !offline &&
+        once("working", () => h(".loading", { role: "status", ariaLabel: "Working" })),
       lastRun && once(lastRun.id, () => runSummary(lastRun)),
     );
   };

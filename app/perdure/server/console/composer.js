@@ -15,7 +15,9 @@ export function composer({ send, stop, extra }) {
   function attach(chosen) {
     files = chosen;
     const chip = (file) => {
-      const drop = iconButton(`Remove ${file.name}`, "close", () => attach(files.filter((other) => other !== file)));
+      const drop = iconButton(`Remove ${file.name}`, "close", () =>
+        attach(files.filter((other) => other !== file)),
+      );
       return h(".chip", icon("file"), h("span.clip", file.name), drop);
     };
     fill(chips, files.map(chip));
@@ -46,7 +48,8 @@ export function composer({ send, stop, extra }) {
     take(event, picker.files);
     picker.value = "";
   };
-  text.onpaste = (event) => event.clipboardData.types.includes("text/plain") || take(event, event.clipboardData.files);
+  text.onpaste = (event) =>
+    event.clipboardData.types.includes("text/plain") || take(event, event.clipboardData.files);
   text.ondrop = (event) => take(event, event.dataTransfer.files);
   text.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -54,8 +57,17 @@ export function composer({ send, stop, extra }) {
     sendButton.click();
   };
 
-  const tools = h(".row", iconButton("Attach files", "attach", () => picker.click()), extra, picker);
-  const element = h(".composer", problem, h(".card", chips, text, h(".row.spread", tools, h(".row", stopButton, sendButton))));
+  const tools = h(
+    ".row",
+    iconButton("Attach files", "attach", () => picker.click()),
+    extra,
+    picker,
+  );
+  const element = h(
+    ".composer",
+    problem,
+    h(".card", chips, text, h(".row.spread", tools, h(".row", stopButton, sendButton))),
+  );
   element.focus = () => text.focus();
   element.update = (running, name) => {
     stopButton.hidden = !running;

@@ -28,7 +28,8 @@ export class Conversation {
   /** What was sent to the inbox and has not yet joined the thread. */
   get queued() {
     for (const { text, earlier } of this.#inbox) {
-      const arrived = ({ id, role, content }) => role === "user" && !earlier.has(id) && textOf(content) === text;
+      const arrived = ({ id, role, content }) =>
+        role === "user" && !earlier.has(id) && textOf(content) === text;
       if ([...this.transcript.messages.values()].some(arrived)) {
         this.#inbox = this.#inbox.filter((entry) => entry.earlier !== earlier);
       }
@@ -46,7 +47,10 @@ export class Conversation {
       forwardedProps: { timeZone, model },
       resume: this.interrupts.map((asked) => ({ interruptId: asked.id, status: "cancelled" })),
     };
-    const response = await request("POST", path`agents/${agent}/ag-ui`, { body, signal: this.signal });
+    const response = await request("POST", path`agents/${agent}/ag-ui`, {
+      body,
+      signal: this.signal,
+    });
     this.transcript.cutAt(id);
     this.transcript.messages.set(id, { id, role: "user", content, calls: [] });
     this.#begin(body.runId);
@@ -121,6 +125,7 @@ export class Conversation {
     if (event.type === "RUN_FINISHED") this.interrupts = event.outcome?.interrupts ?? [];
     if (event.type !== "CUSTOM") return;
     if (event.name === "perdure.warning") this.notes.add(event.value.message);
-    if (event.name === "perdure.takeover") this.notes.add("The server stopped, and the run went on from its last checkpoint.");
+    if (event.name === "perdure.takeover")
+      this.notes.add("The server stopped, and the run went on from its last checkpoint.");
   }
 }

@@ -1,7 +1,6 @@
 // Building elements. A string is always text; only markdown.js turns one into HTML.
 
-const present = (children) =>
-  children.flat(Infinity).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** h("a.button.primary", {href}, "Open"). Properties are optional, and absent children are left out. */
 export function h(selector, ...children) {

@@ -11,29 +11,55 @@ export async function filesTab({ route, me, edits, reload }) {
   const of = (name) => route + path`/files/${name}`;
   const row = (file) => {
     const view = async () => dialog(file.path, h("pre", (await get(of(file.path))).content));
-    const loss = file.folder ? "The folder stays on the server." : "The agent can no longer read it.";
+    const loss = file.folder
+      ? "The folder stays on the server."
+      : "The agent can no longer read it.";
     return item(
       h("code", file.path),
-      dotted(file.folder ? `Linked to ${file.folder}` : plural(file.size, "byte"), file.author, when(file.updatedAt)),
+      dotted(
+        file.folder ? `Linked to ${file.folder}` : plural(file.size, "byte"),
+        file.author,
+        when(file.updatedAt),
+      ),
       !file.folder && button("View", view),
       deleteButton(file.path, loss, () => remove(of(file.path)).then(reload)),
     );
   };
   const upload = () => {
     const chosen = input("files", { type: "file", multiple: true, required: true });
-    ask("Upload files", field("Text files", chosen, "A file replaces one of the same name."), "Upload", async () => {
-      try {
-        for (const file of chosen.files) await request("PUT", of(file.name), { body: file });
-      } finally {
-        await reload();
-      }
-    });
+    ask(
+      "Upload files",
+      field("Text files", chosen, "A file replaces one of the same name."),
+      "Upload",
+      async () => {
+        try {
+          for (const file of chosen.files) await request("PUT", of(file.name), { body: file });
+        } finally {
+          await reload();
+        }
+      },
+    );
   };
   const link = () => {
-    const fields = [field("Folder on the server", input("folder", { required: true })), field("Name for the agent", input("path", { required: true }))];
+    const fields = [
+      field("Folder on the server", input("folder", { required: true })),
+      field("Name for the agent", input("path", { required: true })),
+    ];
     ask("Link a folder", fields, "Link", (values) => post(`${route}/files`, values).then(reload));
   };
-  const actions = [me.admin && button("Link a folder", link), button("Upload files", upload, { symbol: "plus" })];
-  const files = await paged(`${route}/files`, {}, { row, none: nothing("It has no context files.") });
-  return section("Context files", "The agent can search and read these in every run.", actions, files);
+  const actions = [
+    me.admin && button("Link a folder", link),
+    button("Upload files", upload, { symbol: "plus" }),
+  ];
+  const files = await paged(
+    `${route}/files`,
+    {},
+    { row, none: nothing("It has no context files.") },
+  );
+  return section(
+    "Context files",
+    "The agent can search and read these in every run.",
+    actions,
+    files,
+  );
 }

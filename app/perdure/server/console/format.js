@@ -31,16 +31,20 @@ export function when(iso) {
   const seconds = (moment - Date.now()) / 1000;
   const unit = Object.keys(UNITS).find((name) => Math.abs(seconds) >= UNITS[name]);
   let text = unit ? relative.format(Math.round(seconds / UNITS[unit]), unit) : "now";
-  if (Math.abs(seconds) > 14 * UNITS.day) text = moment.toLocaleDateString([], { dateStyle: "medium" });
+  if (Math.abs(seconds) > 14 * UNITS.day)
+    text = moment.toLocaleDateString([], { dateStyle: "medium" });
   return h("time", { dateTime: iso, title: moment.toLocaleString() }, text);
 }
 
-export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+export const words = (name) =>
+  name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 /** JSON.parse that keeps a huge integer as written, so that a person approves the real value. */
 export function parse(text) {
   const exact = (_, value, context) =>
-    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context ? JSON.rawJSON(context.source) : value;
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context
+      ? JSON.rawJSON(context.source)
+      : value;
   return JSON.parse(text, /\d{16}/.test(text) ? exact : undefined);
 }
 

@@ -10,13 +10,29 @@ import { badge, button, dotted, item, nothing, paged, section, toast } from "./w
 
 export async function instructionsTab({ agent, route, me, reloadPage }) {
   const overlays = await Promise.all([
-    me.admin && overlay(route, "tenant", "For everyone", "Follows the agent's instructions in every run in this tenant."),
+    me.admin &&
+      overlay(
+        route,
+        "tenant",
+        "For everyone",
+        "Follows the agent's instructions in every run in this tenant.",
+      ),
     overlay(route, "user", "For you", "Follows the agent's instructions in your own runs."),
   ]);
   if (agent.definition === null) {
-    const why = agent.stored ? "Only its editors can read its instructions." : "Its instructions are in the project's files.";
+    const why = agent.stored
+      ? "Only its editors can read its instructions."
+      : "Its instructions are in the project's files.";
     const own = agent.instructions ? h("pre", agent.instructions) : nothing(why);
-    return [section("Instructions", agent.instructions && "To change them, edit the agent's file.", null, own), overlays];
+    return [
+      section(
+        "Instructions",
+        agent.instructions && "To change them, edit the agent's file.",
+        null,
+        own,
+      ),
+      overlays,
+    ];
   }
   const save = async ({ definition }) => {
     const saved = await put(route, { definition, baseVersion: agent.version });
@@ -25,29 +41,46 @@ export async function instructionsTab({ agent, route, me, reloadPage }) {
     await reloadPage();
   };
   const text = Object.assign(editor("definition", agent.definition), { ariaLabel: "Definition" });
-  const help = "The text of an agent file. Each save is a new version, which applies from the next run.";
+  const help =
+    "The text of an agent file. Each save is a new version, which applies from the next run.";
   return [section("Definition", help, null, form(text, "Save version", save)), overlays];
 }
 
 async function overlay(route, scope, title, help) {
   const address = `${route}/overlays/${scope}`;
-  const text = textarea("instructions", { value: (await get(address)).instructions, rows: 3, ariaLabel: title });
+  const text = textarea("instructions", {
+    value: (await get(address)).instructions,
+    rows: 3,
+    ariaLabel: title,
+  });
   const save = (values) => put(address, values).then(() => toast("Saved."));
   return section(title, help, null, form(text, "Save", save, { kind: "plain" }));
 }
 
 export function versionsTab({ agent, route, edits, reloadPage }) {
   if (!agent.stored) {
-    return nothing("A file agent's version comes from its content, and is now ", h("code", agent.version), ". Its history is your repository's.");
+    return nothing(
+      "A file agent's version comes from its content, and is now ",
+      h("code", agent.version),
+      ". Its history is your repository's.",
+    );
   }
-  const text = async (version) => (version > 0 ? (await get(`${route}/versions/${version}`)).definition : "");
+  const text = async (version) =>
+    version > 0 ? (await get(`${route}/versions/${version}`)).definition : "";
   const row = ({ version, author, createdAt }) => {
-    const compare = async () => dialog(`Changes in version ${version}`, diff(...(await Promise.all([text(version - 1), text(version)]))));
+    const compare = async () =>
+      dialog(
+        `Changes in version ${version}`,
+        diff(...(await Promise.all([text(version - 1), text(version)]))),
+      );
     const restore = () => post(`${route}/versions/${version}/restore`).then(reloadPage);
     return item(
       [h("strong", `Version ${version}`), version === agent.version && badge("active")],
       dotted(author, when(createdAt)),
-      edits && [version !== agent.version && button("Restore", restore, { kind: "quiet" }), button("Changes", compare)],
+      edits && [
+        version !== agent.version && button("Restore", restore, { kind: "quiet" }),
+        button("Changes", compare),
+      ],
     );
   };
   return paged(`${route}/versions`, {}, { row });

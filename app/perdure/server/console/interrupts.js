@@ -31,23 +31,44 @@ export function interruptCard(interrupt, answered, context = []) {
 function approval({ metadata }, answer) {
   const written = JSON.stringify(metadata?.arguments ?? {}, null, 2);
   const lasting = checkbox("scope", "Allow it for the rest of this thread");
-  const approve = (more) => answer({ approved: true, scope: lasting.control.checked ? "thread" : "call", ...more });
+  const approve = (more) =>
+    answer({ approved: true, scope: lasting.control.checked ? "thread" : "call", ...more });
   const edit = () =>
-    ask("Edit the arguments", field("Arguments, as JSON", editor("text", written, 8)), "Approve", ({ text }) =>
-      approve({ editedArgs: parse(text) }),
+    ask(
+      "Edit the arguments",
+      field("Arguments, as JSON", editor("text", written, 8)),
+      "Approve",
+      ({ text }) => approve({ editedArgs: parse(text) }),
     );
   const deny = () =>
-    ask("Deny this call", field("Reason", input("reason"), "Optional. The agent is told."), "Deny", ({ reason }) =>
-      answer({ approved: false, reason: reason || undefined }), "danger");
-  const buttons = [button("Edit", edit), button("Deny", deny), button("Approve", approve, { kind: "primary" })];
+    ask(
+      "Deny this call",
+      field("Reason", input("reason"), "Optional. The agent is told."),
+      "Deny",
+      ({ reason }) => answer({ approved: false, reason: reason || undefined }),
+      "danger",
+    );
+  const buttons = [
+    button("Edit", edit),
+    button("Deny", deny),
+    button("Approve", approve, { kind: "primary" }),
+  ];
   return [h("pre", written), h(".row.spread", lasting, h(".row", buttons))];
 }
 
 function question({ responseSchema }, answer, dismiss) {
   const choices = responseSchema?.properties?.answer?.enum;
   if (choices) {
-    return h(".row", choices.map((choice) => button(String(choice), () => answer({ answer: choice }))), dismiss);
+    return h(
+      ".row",
+      choices.map((choice) => button(String(choice), () => answer({ answer: choice }))),
+      dismiss,
+    );
   }
-  const control = input("answer", { required: true, ariaLabel: "Your answer", placeholder: "Your answer" });
+  const control = input("answer", {
+    required: true,
+    ariaLabel: "Your answer",
+    placeholder: "Your answer",
+  });
   return form(control, "Answer", answer, { beside: dismiss });
 }

@@ -32,7 +32,9 @@ const brand = () => h(".brand", h("img", { src: "logo.svg", alt: "" }), "Perdure
 
 function switchTheme() {
   const root = document.documentElement.dataset;
-  const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.theme
+    ? root.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem(THEME, (root.theme = dark ? "light" : "dark"));
 }
 
@@ -83,7 +85,10 @@ function signIn() {
   me = undefined;
   visit.abort();
   const fields = [
-    field("API key or token", input("key", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" })),
+    field(
+      "API key or token",
+      input("key", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" }),
+    ),
     checkbox("lasting", "Stay signed in on this device"),
   ];
   const enter = async ({ key, lasting }) => {
@@ -93,8 +98,16 @@ function signIn() {
       throw error;
     });
   };
-  const help = h("p.muted", "An administrator makes a key with ", h("code.clip", "perdure keys create"), ".");
-  fill(document.body, h("main.door", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))));
+  const help = h(
+    "p.muted",
+    "An administrator makes a key with ",
+    h("code.clip", "perdure keys create"),
+    ".",
+  );
+  fill(
+    document.body,
+    h("main.door", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))),
+  );
   document.querySelector("input").focus();
 }
 

@@ -41,9 +41,17 @@ const view = (element, update) => Object.assign(element, { update });
 
 function userView({ content }) {
   let edit;
-  const actions = h(".actions", iconButton("Edit", "edit", () => edit()));
+  const actions = h(
+    ".actions",
+    iconButton("Edit", "edit", () => edit()),
+  );
   const text = textOf(content);
-  const element = h(".message.user", filesOf(content).map(attachment), text && h(".bubble", text), actions);
+  const element = h(
+    ".message.user",
+    filesOf(content).map(attachment),
+    text && h(".bubble", text),
+    actions,
+  );
   return view(element, (message, _, state) => {
     edit = () => state.edit(message);
     actions.hidden = !state.edit;
@@ -75,19 +83,34 @@ function assistantView() {
       if (!cards.has(id)) cards.set(id, callView());
       cards.get(id).update(transcript.calls.get(id), transcript, state);
     }
-    if (transcript.sources.has(message.id)) sources ??= sourcesView(transcript.sources.get(message.id));
+    if (transcript.sources.has(message.id))
+      sources ??= sourcesView(transcript.sources.get(message.id));
     const answered = !message.calls.length && !state.nested && !(state.running && state.last);
     element.classList.toggle("last", state.last);
-    arrange(element, message.content && text, sources, message.calls.map((id) => cards.get(id)), answered && actions);
+    arrange(
+      element,
+      message.content && text,
+      sources,
+      message.calls.map((id) => cards.get(id)),
+      answered && actions,
+    );
   });
 }
 
 const sourcesView = (sources) =>
-  h("ol.sources", { ariaLabel: "Sources" }, sources.map(({ url, title }) => h("li", externalLink(url, title || url))));
+  h(
+    "ol.sources",
+    { ariaLabel: "Sources" },
+    sources.map(({ url, title }) => h("li", externalLink(url, title || url))),
+  );
 
 export const callDetails = (call, result) => [
   call && [h("h4", "Arguments"), h("pre", pretty(call.arguments))],
-  result && [h("h4", "Result"), h("pre", pretty(textOf(result.content))), filesOf(result.content).map(attachment)],
+  result && [
+    h("h4", "Result"),
+    h("pre", pretty(textOf(result.content))),
+    filesOf(result.content).map(attachment),
+  ],
 ];
 
 function callStatus(call, result, state) {

@@ -22,7 +22,8 @@ export async function needsPage({ me, signal }) {
   const keyOf = (need) => `${need.id}/${need.status}`;
 
   function card(need) {
-    if (need.kind === "check" || need.kind === "stuck") return h(".card", taskRow(need, me, refresh));
+    if (need.kind === "check" || need.kind === "stuck")
+      return h(".card", taskRow(need, me, refresh));
     const context = [agentLink(need.agent), threadLink(need.threadId), when(need.createdAt)];
     return interruptCard(need, refresh, context);
   }
@@ -32,8 +33,13 @@ export async function needsPage({ me, signal }) {
     const now = (await recount()).map(keyOf).join();
     if (now === listed) return;
     const [earlier, kept] = [cards, new Map()];
-    const row = (need) => kept.set(keyOf(need), earlier.get(keyOf(need)) ?? card(need)).get(keyOf(need));
-    const none = empty("bell", "Nothing needs you", "Approvals, questions, results to check and stuck tasks wait here.");
+    const row = (need) =>
+      kept.set(keyOf(need), earlier.get(keyOf(need)) ?? card(need)).get(keyOf(need));
+    const none = empty(
+      "bell",
+      "Nothing needs you",
+      "Approvals, questions, results to check and stuck tasks wait here.",
+    );
     fill(list, await paged("needs-you", {}, { row, container: h(".stack"), none }));
     [cards, listed] = [kept, now];
   }

@@ -4,7 +4,18 @@ import { all } from "./api.js";
 import { PERIODS, chart } from "./chart.js";
 import { h, path, withQuery } from "./dom.js";
 import { cost, count, duration, when, words } from "./format.js";
-import { agentChoices, badge, button, dotted, empty, iconButton, page, paged, region, select } from "./widgets.js";
+import {
+  agentChoices,
+  badge,
+  button,
+  dotted,
+  empty,
+  iconButton,
+  page,
+  paged,
+  region,
+  select,
+} from "./widgets.js";
 
 const STATUSES = ["queued", "running", "interrupted", "completed", "failed", "cancelled"];
 
@@ -14,7 +25,11 @@ export function runTable(query, none) {
   const row = (run) =>
     h(
       "tr",
-      h("td.subject.clip", h("a.cover", { href: path`#/runs/${run.id}` }, run.threadTitle || "Untitled"), dotted(run.agent, run.parentRunId && "delegate", run.user)),
+      h(
+        "td.subject.clip",
+        h("a.cover", { href: path`#/runs/${run.id}` }, run.threadTitle || "Untitled"),
+        dotted(run.agent, run.parentRunId && "delegate", run.user),
+      ),
       h("td", badge(run.status)),
       h("td.muted", when(run.createdAt)),
       h("td.number.wide-only", duration(took(run))),
@@ -24,7 +39,12 @@ export function runTable(query, none) {
   const figures = ["Duration", "Tokens", "Cost"].map((name) => h("th.number.wide-only", name));
   const head = h("tr", h("th", "Thread"), h("th", "Status"), h("th", "Started"), figures);
   const container = h("tbody");
-  return paged("runs", query, { row, container, frame: h(".card.table", h("table", h("thead", head), container)), none });
+  return paged("runs", query, {
+    row,
+    container,
+    frame: h(".card.table", h("table", h("thead", head), container)),
+    none,
+  });
 }
 
 export async function runsPage({ query }) {
@@ -35,7 +55,12 @@ export async function runsPage({ query }) {
     const none =
       agent || status || threadId
         ? empty("runs", "No runs match", "Try other filters.")
-        : empty("runs", "No runs yet", "Every chat, task and API call is listed here.", h("a.button.primary", { href: "#/chat" }, "Start a chat"));
+        : empty(
+            "runs",
+            "No runs yet",
+            "Every chat, task and API call is listed here.",
+            h("a.button.primary", { href: "#/chat" }, "Start a chat"),
+          );
     return runTable({ agent, status, threadId }, none);
   });
   const refresh = () => Promise.all([figures.reload(), table.reload()]);
@@ -45,12 +70,22 @@ export async function runsPage({ query }) {
     refresh();
   };
   const filter = (name, ariaLabel, options) =>
-    select(options, { ariaLabel, value: query[name], onchange: ({ target }) => change(name, target.value) });
-  const oneThread = button("One thread", () => change("threadId", oneThread.remove()), { symbol: "close" });
+    select(options, {
+      ariaLabel,
+      value: query[name],
+      onchange: ({ target }) => change(name, target.value),
+    });
+  const oneThread = button("One thread", () => change("threadId", oneThread.remove()), {
+    symbol: "close",
+  });
   const filters = [
     query.threadId && oneThread,
     filter("agent", "Agent", new Map([["", "All agents"], ...agentChoices(agents)])),
-    filter("status", "Status", new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])])),
+    filter(
+      "status",
+      "Status",
+      new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]),
+    ),
     filter("days", "Period of the chart", PERIODS),
     iconButton("Refresh", "redo", refresh),
   ];

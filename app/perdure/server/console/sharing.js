@@ -10,12 +10,21 @@ export function sharing(route, levels) {
   const of = (user) => route + path`/access/${user}`;
   const people = region(async (reload) => {
     const row = ({ user, level }) =>
-      item(user, null, h("span.muted", levels[level]), iconButton(`Remove ${user}`, "close", () => remove(of(user)).then(reload)));
+      item(
+        user,
+        null,
+        h("span.muted", levels[level]),
+        iconButton(`Remove ${user}`, "close", () => remove(of(user)).then(reload)),
+      );
     const grants = await all(`${route}/access`);
     return grants.length ? h(".list.card", grants.map(row)) : nothing("Not shared with anyone.");
   });
   const person = input("user", { required: true });
-  const fields = h(".fields", field("User", person), field("Access", select(levels, { name: "level" })));
+  const fields = h(
+    ".fields",
+    field("User", person),
+    field("Access", select(levels, { name: "level" })),
+  );
   const share = async ({ user, level }) => {
     await put(of(user.trim()), { level });
     person.value = "";

@@ -5,7 +5,17 @@ import { diff } from "./diff.js";
 import { h, path, withQuery } from "./dom.js";
 import { when } from "./format.js";
 import { checkbox, deleteButton, dialog } from "./forms.js";
-import { agentLink, badge, button, dotted, item, nothing, paged, section, toast } from "./widgets.js";
+import {
+  agentLink,
+  badge,
+  button,
+  dotted,
+  item,
+  nothing,
+  paged,
+  section,
+  toast,
+} from "./widgets.js";
 
 const list = (rows, ...help) => (rows.length ? h(".list.card", rows) : nothing(help));
 
@@ -13,45 +23,88 @@ export async function toolsTab({ agent }) {
   const off = await get("me/disabled-tools");
   const row = (name) => {
     const onchange = ({ target }) => {
-      off.tools = [...off.tools.filter((other) => other !== name), ...(target.checked ? [] : [name])];
+      off.tools = [
+        ...off.tools.filter((other) => other !== name),
+        ...(target.checked ? [] : [name]),
+      ];
       put("me/disabled-tools", off).catch((error) => toast(error.message, "bad"));
     };
     return item(checkbox(name, h("code", name), { checked: !off.tools.includes(name), onchange }));
   };
-  const help = agent.tools.length > 0 && "Clear one to switch it off for your own runs, of every agent.";
+  const help =
+    agent.tools.length > 0 && "Clear one to switch it off for your own runs, of every agent.";
   return [
-    section("Tools", help, null, list(agent.tools.map(row), "It has no tools. Name some under ", h("code", "tools"), " in its definition.")),
-    agent.delegates.length > 0 && section("Delegates", null, null, list(agent.delegates.map((id) => item(agentLink(id))))),
+    section(
+      "Tools",
+      help,
+      null,
+      list(
+        agent.tools.map(row),
+        "It has no tools. Name some under ",
+        h("code", "tools"),
+        " in its definition.",
+      ),
+    ),
+    agent.delegates.length > 0 &&
+      section("Delegates", null, null, list(agent.delegates.map((id) => item(agentLink(id))))),
   ];
 }
 
 export async function skillsTab({ agent, route, edits, reload }) {
   const row = (skill) => {
-    const address = (rest = "") => withQuery(route + path`/skills/${skill.id}` + rest, { shared: skill.shared });
+    const address = (rest = "") =>
+      withQuery(route + path`/skills/${skill.id}` + rest, { shared: skill.shared });
     const mayChange = edits || !skill.shared;
     const review = async () => {
-      const versions = await all(route + path`/skills/${skill.id}/versions`, { shared: skill.shared });
-      const shown = dialog(skill.id, versions.map((version, index) => {
-        const restore = () => post(address(`/versions/${version.version}/restore`)).then(() => shown.close()).then(reload);
-        return section(
-          `Version ${version.version}`,
-          dotted(version.author, when(version.createdAt), version.deleted && "Deleted"),
-          index > 0 && mayChange && !version.deleted && button("Restore", restore),
-          diff(versions[index + 1]?.instructions, version.instructions),
-        );
-      }));
+      const versions = await all(route + path`/skills/${skill.id}/versions`, {
+        shared: skill.shared,
+      });
+      const shown = dialog(
+        skill.id,
+        versions.map((version, index) => {
+          const restore = () =>
+            post(address(`/versions/${version.version}/restore`))
+              .then(() => shown.close())
+              .then(reload);
+          return section(
+            `Version ${version.version}`,
+            dotted(version.author, when(version.createdAt), version.deleted && "Deleted"),
+            index > 0 && mayChange && !version.deleted && button("Restore", restore),
+            diff(versions[index + 1]?.instructions, version.instructions),
+          );
+        }),
+      );
     };
     return item(
       [h("code", skill.id), skill.shared && badge("shared")],
       h("p.muted", skill.description),
-      edits && !skill.shared && button("Share", () => post(address("/share")).then(reload), { kind: "quiet" }),
+      edits &&
+        !skill.shared &&
+        button("Share", () => post(address("/share")).then(reload), { kind: "quiet" }),
       button("Review", review),
-      mayChange && deleteButton(skill.id, "The agent will no longer have this skill.", () => remove(address()).then(reload)),
+      mayChange &&
+        deleteButton(skill.id, "The agent will no longer have this skill.", () =>
+          remove(address()).then(reload),
+        ),
     );
   };
-  const none = nothing("With ", h("code", "self-improvement"), " on, the skills that it writes for itself are listed here.");
+  const none = nothing(
+    "With ",
+    h("code", "self-improvement"),
+    " on, the skills that it writes for itself are listed here.",
+  );
   return [
-    section("Skills", null, null, list(agent.skills.map((id) => item(h("code", id))), "It has none. A skill is a folder in ", h("code", "skills/"), ".")),
+    section(
+      "Skills",
+      null,
+      null,
+      list(
+        agent.skills.map((id) => item(h("code", id))),
+        "It has none. A skill is a folder in ",
+        h("code", "skills/"),
+        ".",
+      ),
+    ),
     section("Learned skills", null, null, await paged(`${route}/skills`, {}, { row, none })),
   ];
 }

@@ -5,7 +5,22 @@ import { h, path } from "./dom.js";
 import { when, words } from "./format.js";
 import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
 import { markdown } from "./markdown.js";
-import { agentChoices, agentLink, badge, button, dotted, empty, item, notice, page, paged, region, reloadOnChange, select, threadLink } from "./widgets.js";
+import {
+  agentChoices,
+  agentLink,
+  badge,
+  button,
+  dotted,
+  empty,
+  item,
+  notice,
+  page,
+  paged,
+  region,
+  reloadOnChange,
+  select,
+  threadLink,
+} from "./widgets.js";
 
 const STATUSES = ["waiting", "ready", "working", "needs_check", "stuck", "done", "skipped"];
 const isOpen = ({ status }) => status !== "done" && status !== "skipped";
@@ -14,9 +29,19 @@ export function taskRow(task, me, changed) {
   const route = path`tasks/${task.id}`;
   const move = (name, body) => post(`${route}/${name}`, body).then(changed);
   const reject = () =>
-    ask("Send it back", field("What should change?", textarea("reason", { required: true })), "Send back", (values) => move("reject", values));
+    ask(
+      "Send it back",
+      field("What should change?", textarea("reason", { required: true })),
+      "Send back",
+      (values) => move("reject", values),
+    );
   const unblock = () =>
-    ask("Try again", field("Note for the agent", textarea("note"), "Optional."), "Unblock", ({ note }) => move("unblock", { note: note || undefined }));
+    ask(
+      "Try again",
+      field("Note for the agent", textarea("note"), "Optional."),
+      "Unblock",
+      ({ note }) => move("unblock", { note: note || undefined }),
+    );
   const owns = task.user === me.id || me.admin;
   const checks = task.status === "needs_check" && (task.checker === me.id || me.admin);
   const detail = [
@@ -29,7 +54,8 @@ export function taskRow(task, me, changed) {
     ),
     task.details && isOpen(task) && h("p.muted", task.details),
     task.result && markdown(task.result),
-    task.status === "stuck" && notice("bad", task.reason, task.fix && h("p", h("strong", "To fix it: "), task.fix)),
+    task.status === "stuck" &&
+      notice("bad", task.reason, task.fix && h("p", h("strong", "To fix it: "), task.fix)),
   ];
   return item(
     [h("strong", task.title), badge(task.status)],
@@ -37,34 +63,65 @@ export function taskRow(task, me, changed) {
     owns && isOpen(task) && button("Skip", () => move("skip"), { kind: "quiet" }),
     owns && task.status === "ready" && button("Start", () => move("wake")),
     owns && task.status === "stuck" && button("Unblock", unblock, { kind: "primary" }),
-    checks && [button("Send back", reject), button("Approve", () => move("approve"), { kind: "primary" })],
-    owns && !isOpen(task) && deleteButton("this task", "Its thread stays.", () => remove(route).then(changed)),
+    checks && [
+      button("Send back", reject),
+      button("Approve", () => move("approve"), { kind: "primary" }),
+    ],
+    owns &&
+      !isOpen(task) &&
+      deleteButton("this task", "Its thread stays.", () => remove(route).then(changed)),
   );
 }
 
 async function newTask(created) {
   const [agents, recent] = await Promise.all([all("agents"), get("tasks")]);
-  const earlier = recent.items.filter(isOpen).map(({ id, title }) => checkbox("after", title, { value: id }));
+  const earlier = recent.items
+    .filter(isOpen)
+    .map(({ id, title }) => checkbox("after", title, { value: id }));
   const fields = [
     field("Title", input("title", { required: true })),
     field("Details", textarea("details")),
-    h(".fields", field("Agent", select(agentChoices(agents), { name: "agent" })), field("Checker", input("checker"), "Optional. The user who approves the result.")),
+    h(
+      ".fields",
+      field("Agent", select(agentChoices(agents), { name: "agent" })),
+      field("Checker", input("checker"), "Optional. The user who approves the result."),
+    ),
     earlier.length > 0 && h("fieldset", h("legend", "Start after"), earlier),
   ];
   ask("New task", fields, "Create task", ({ checker, ...values }, data) =>
-    post("tasks", { ...values, checker: checker.trim() || undefined, after: data.getAll("after") }).then(created),
+    post("tasks", {
+      ...values,
+      checker: checker.trim() || undefined,
+      after: data.getAll("after"),
+    }).then(created),
   );
 }
 
 export function tasksPage({ me, signal }) {
-  const status = select(new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]), { ariaLabel: "Status" });
+  const status = select(
+    new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]),
+    { ariaLabel: "Status" },
+  );
   const list = region((reload) => {
     const none = status.value
       ? empty("task", "No tasks match", "Try another status.")
-      : empty("task", "No tasks yet", "A task hands an agent work to do while nobody watches. It says so if it gets stuck.");
-    return paged("tasks", { status: status.value }, { row: (task) => taskRow(task, me, reload), none });
+      : empty(
+          "task",
+          "No tasks yet",
+          "A task hands an agent work to do while nobody watches. It says so if it gets stuck.",
+        );
+    return paged(
+      "tasks",
+      { status: status.value },
+      { row: (task) => taskRow(task, me, reload), none },
+    );
   });
   status.onchange = list.reload;
   reloadOnChange(list, "tasks", signal);
-  return page("Tasks", null, [status, button("New task", () => newTask(list.reload), { kind: "primary", symbol: "plus" })], list);
+  return page(
+    "Tasks",
+    null,
+    [status, button("New task", () => newTask(list.reload), { kind: "primary", symbol: "plus" })],
+    list,
+  );
 }

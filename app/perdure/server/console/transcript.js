@@ -21,7 +21,8 @@ export class Transcript {
   /** Forgets a message and all that follows it. */
   cutAt(id) {
     const ids = [...this.messages.keys()];
-    if (ids.includes(id)) for (const later of ids.slice(ids.indexOf(id))) this.messages.delete(later);
+    if (ids.includes(id))
+      for (const later of ids.slice(ids.indexOf(id))) this.messages.delete(later);
   }
 
   #startDelegate({ subagentRunId, name, parentSubagentRunId, parentToolCallId }) {
@@ -50,7 +51,12 @@ export class Transcript {
         if (this.messages.has(id)) this.messages.get(id).content += delta;
         return;
       case "TOOL_CALL_START":
-        return this.#addCall(event.parentMessageId ?? toolCallId, toolCallId, event.toolCallName, "");
+        return this.#addCall(
+          event.parentMessageId ?? toolCallId,
+          toolCallId,
+          event.toolCallName,
+          "",
+        );
       case "TOOL_CALL_ARGS":
         if (this.calls.has(toolCallId)) this.calls.get(toolCallId).arguments += delta;
         return;
@@ -59,7 +65,8 @@ export class Transcript {
       case "ACTIVITY_SNAPSHOT":
         return this.progress.set(event.content.toolCallId, event.content.message);
       case "CUSTOM":
-        if (event.name === "perdure.sources") this.sources.set(event.value.messageId, event.value.sources);
+        if (event.name === "perdure.sources")
+          this.sources.set(event.value.messageId, event.value.sources);
     }
   }
 
@@ -74,7 +81,9 @@ export class Transcript {
 
   /** Drops what a delegate had begun when its server stopped, which a snapshot omits or blanks. */
   #withdraw(messages) {
-    const kept = new Set(messages.filter((each) => each.content || each.toolCalls).map(({ id }) => id));
+    const kept = new Set(
+      messages.filter((each) => each.content || each.toolCalls).map(({ id }) => id),
+    );
     for (const { transcript, sent } of this.#subagents.values()) {
       for (const id of sent) if (!kept.has(id)) transcript.messages.delete(id);
     }
@@ -89,7 +98,8 @@ export class Transcript {
       } else if (role === "user" || role === "assistant" || (role === "reasoning" && content)) {
         this.messages.set(id, { id, role, content, calls: [] });
       }
-      for (const call of toolCalls) this.#addCall(id, call.id, call.function.name, call.function.arguments);
+      for (const call of toolCalls)
+        this.#addCall(id, call.id, call.function.name, call.function.arguments);
     }
   }
 }

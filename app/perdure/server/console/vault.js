@@ -6,7 +6,11 @@ import { when } from "./format.js";
 import { ask, checkbox, deleteButton, field, input } from "./forms.js";
 import { button, dotted, iconButton, item, nothing, section } from "./widgets.js";
 
-const value = () => field("Value", input("value", { type: "password", required: true, autocomplete: "new-password" }));
+const value = () =>
+  field(
+    "Value",
+    input("value", { type: "password", required: true, autocomplete: "new-password" }),
+  );
 
 export async function vaultTab({ agent, edits, reload }) {
   const secrets = await all("vault");
@@ -17,14 +21,26 @@ export async function vaultTab({ agent, edits, reload }) {
   };
   const row = (secret) => {
     const [given, lent] = [secret.agents.includes(agent.id), secret.lend.includes(agent.id)];
-    const use = lent ? "Lent to all its users" : given ? "For your own runs" : "Not assigned to this agent";
+    const use = lent
+      ? "Lent to all its users"
+      : given
+        ? "For your own runs"
+        : "Not assigned to this agent";
     return item(
       h("code", secret.name),
       dotted(use, ["Changed ", when(secret.updatedAt)]),
-      given && edits && button(lent ? "Stop lending" : "Lend", () => assign(secret, true, !lent), { kind: "quiet" }),
+      given &&
+        edits &&
+        button(lent ? "Stop lending" : "Lend", () => assign(secret, true, !lent), {
+          kind: "quiet",
+        }),
       button(given ? "Unassign" : "Assign", () => assign(secret, !given, false)),
-      iconButton(`Replace ${secret.name}`, "edit", () => ask(`Replace ${secret.name}`, value(), "Replace", (values) => save(secret.name, values))),
-      deleteButton(secret.name, "Every agent that has it loses it.", () => remove(path`vault/${secret.name}`).then(reload)),
+      iconButton(`Replace ${secret.name}`, "edit", () =>
+        ask(`Replace ${secret.name}`, value(), "Replace", (values) => save(secret.name, values)),
+      ),
+      deleteButton(secret.name, "Every agent that has it loses it.", () =>
+        remove(path`vault/${secret.name}`).then(reload),
+      ),
     );
   };
   const add = () => {
@@ -34,11 +50,15 @@ export async function vaultTab({ agent, edits, reload }) {
       edits && checkbox("lent", "Lend it to everyone who uses this agent"),
     ];
     ask("Add a secret", fields, "Add", ({ name, value, lent }) => {
-      if (secrets.some((secret) => secret.name === name.trim())) throw new Error("You already have a secret of this name.");
+      if (secrets.some((secret) => secret.name === name.trim()))
+        throw new Error("You already have a secret of this name.");
       return assign({ name: name.trim() }, true, lent, { value });
     });
   };
-  const help = "Tools and MCP servers can use a secret that is assigned. The model never sees its value.";
-  const listed = secrets.length ? h(".list.card", secrets.map(row)) : nothing("You have no secrets.");
+  const help =
+    "Tools and MCP servers can use a secret that is assigned. The model never sees its value.";
+  const listed = secrets.length
+    ? h(".list.card", secrets.map(row))
+    : nothing("You have no secrets.");
   return section("Your secrets", help, button("Add a secret", add, { symbol: "plus" }), listed);
 }

@@ -45,7 +45,12 @@ export function badge(status) {
 }
 
 export const notice = (tone, ...content) =>
-  h(`.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, icon("alert"), h("div", content));
+  h(
+    `.notice.${tone}`,
+    { role: tone === "bad" ? "alert" : "status" },
+    icon("alert"),
+    h("div", content),
+  );
 
 export const empty = (symbol, title, help, ...actions) =>
   h(".empty", icon(symbol), h("h2", title), h("p", help), actions);
@@ -69,12 +74,18 @@ export const section = (title, help, actions, ...content) =>
     content,
   );
 
-export const dotted = (...parts) => h(".dotted", parts.filter(Boolean).map((part) => h("span", part)));
+export const dotted = (...parts) =>
+  h(
+    ".dotted",
+    parts.filter(Boolean).map((part) => h("span", part)),
+  );
 
 export const facts = (entries) =>
   h(
     "dl.facts.card",
-    Object.entries(entries).map(([name, value]) => value && h("div", h("dt", name), h("dd", value))),
+    Object.entries(entries).map(
+      ([name, value]) => value && h("div", h("dt", name), h("dd", value)),
+    ),
   );
 
 export const agentLink = (id) => h("a", { href: path`#/agents/${id}` }, id);
@@ -114,7 +125,11 @@ export const item = (main, detail, ...actions) =>
 /** `options` maps each value to its label. */
 export function select(options, properties) {
   const choices = [...(options instanceof Map ? options : Object.entries(options))];
-  return h("select", properties, choices.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    properties,
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 export const agentChoices = (agents) => new Map(agents.map(({ id, name }) => [id, name]));
