@@ -54,7 +54,7 @@ def test_a_schedule_fires_without_overlap_and_can_be_paused(project, host, model
     assert alice.json("GET", f"/api/runs/{first['runId']}")["user"] == "alice"
 
     before = history(alice, ticking)
-    once = create(alice, input="Once", at=soon(1.5))
+    once = create(alice, input="Once", at=soon(2))
     firing(alice, once, "completed")
     assert history(alice, ticking) == before
     assert len(history(alice, once)) == 1
@@ -170,5 +170,5 @@ def test_an_agent_with_the_key_keeps_schedules_for_its_person(project, host, mod
     assert len(alice.json("GET", "/api/automations?agent=careful")["items"]) == 1
 
     model.reply(call("create_automation", input="Again", at=soon(30)))
-    firing(alice, create(alice, at=soon(0.5)), "completed")
+    firing(alice, create(alice, at=soon(2)), "completed")
     assert "must be later" in model.requests[-1].results[0]

@@ -248,12 +248,15 @@ def test_the_agent_acts_on_its_task_only_while_it_is_open(start, model):
     assert read(alice, task)["result"] == "Second try"
 
 
-def test_a_deadline_or_an_unanswered_approval_makes_a_task_stuck(start):
-    alice = start(approval_expiry_seconds=0.2)
-    soon = (datetime.now(UTC) + timedelta(seconds=1.5)).isoformat()
+def test_a_deadline_or_an_unanswered_approval_makes_a_task_stuck(start, tmp_path):
+    alice = start(approval_expiry_seconds=0.2, database_url=f"sqlite:///{tmp_path / 'tasks.db'}")
+    due = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
     gate = create(alice, "gate", wake=False)
-    follower = create(alice, "follow", after=[gate["id"]], deadline=soon)
-    late, unanswered = create(alice, "hang", deadline=soon), create(alice, "pay")
+    follower = create(alice, "follow", after=[gate["id"]], deadline=due)
+    late = reaches(alice, create(alice, "hang", deadline=due), "working")
+    unanswered = create(alice, "pay")
+    with sqlite3.connect(tmp_path / "tasks.db") as db:
+        db.execute("UPDATE tasks SET deadline = deadline - 3600000")
 
     late = reaches(alice, late, "stuck")
     assert "deadline" in late["reason"]
@@ -262,7 +265,7 @@ def test_a_deadline_or_an_unanswered_approval_makes_a_task_stuck(start):
     reaches(alice, follower, "stuck")
     unblocked = move(alice, follower, "unblock").json()
     assert (unblocked["status"], unblocked["deadline"]) == ("waiting", None)
-    for deadline in (soon, "9999-12-31T23:00:00-12:00"):
+    for deadline in ("2020-01-01T00:00Z", "9999-12-31T23:00:00-12:00"):
         body = {"title": "x", "agent": "assistant", "deadline": deadline}
         assert alice.post("/api/tasks", json=body).status_code == 422
 
