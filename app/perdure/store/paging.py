@@ -23,7 +23,7 @@ class Paging:
     limit: int = 50
 
     def fetch(
-        self, db: sa.Connection, query: sa.Select[*tuple[Any, ...]], *order: sa.Column[int]
+        self, db: sa.Connection, query: sa.Select[*tuple[Any, ...]], *order: sa.ColumnElement[int]
     ) -> Page:
         """`order` is selected integer columns that together are unique."""
         if self.cursor:

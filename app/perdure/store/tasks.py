@@ -184,7 +184,8 @@ def needing_attention(db: sa.Connection, limit: int) -> Sequence[Row] | None:
 
 def _thread_key(db: sa.Connection, task: Row) -> int | None:
     named = (threads.c.tenant == task.tenant) & (threads.c.id == task.thread_id)
-    return db.scalar(sa.select(threads.c.key).where(named))
+    thread_key: int | None = db.scalar(sa.select(threads.c.key).where(named))
+    return thread_key
 
 
 def last_run(db: sa.Connection, task: Row) -> Row | None:
