@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: run install test lint ruff mypy layers bench chaos secrets constraints
+.PHONY: run install test lint ruff mypy layers bench chaos soak secrets constraints
 
 # Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
 run: $(INSTALLED)
@@ -31,6 +31,9 @@ bench: $(INSTALLED)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+soak: $(INSTALLED)
+	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 # The passwords for docker-compose.yml.
 secrets:

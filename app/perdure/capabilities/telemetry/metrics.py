@@ -1,5 +1,6 @@
 """Prometheus metrics. No label holds what a user chose, so their number is bounded."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
@@ -39,6 +40,8 @@ class Metrics:
         self.model_seconds = seconds("model", "A step's model request.")
         active = Gauge("perdure_active_runs", "Runs that this process drives.", registry=registry)
         active.set_function(lambda: len(runtime.dispatcher.workers))
+        tasks = Gauge("perdure_asyncio_tasks", "Tasks on the event loop.", registry=registry)
+        tasks.set_function(lambda: len(asyncio.all_tasks()))
 
 
 class Measured(Capability):
