@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from perdure.core.calling import call_user
 from perdure.runs.engine import Engine
-from perdure.runs.heartbeat import Heartbeat
+from perdure.runs.heartbeat import BEATS_PER_LEASE, Heartbeat
 from perdure.store import replicas, runs
 from perdure.store.database import Postgres
 
@@ -21,7 +21,6 @@ REAP_SECONDS = 0.5
 FORGET_SECONDS = 10
 NOTIFY_SECONDS = 0.02
 LEAVING_SECONDS = 3
-PRUNE_SECONDS = 60
 KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
 
 
@@ -49,13 +48,13 @@ class Cluster:
         count = await database.write(replicas.beat, self._executor)
         runtime.every(FORGET_SECONDS, self._engine.forget_finished)
         runtime.every(runtime.settings.lease_seconds, self._requeue)
-        runtime.every(PRUNE_SECONDS, self._engine.prune)
         if isinstance(database, Postgres):
             lease = runtime.settings.lease_seconds
             self._heartbeat = Heartbeat(database, self._executor, lease, count)
             runtime.announce_to_others = self._note
             runtime.every(REAP_SECONDS, self._reap)
-            runtime.every(1, lambda: database.listen(replicas.CHANNEL, self._hear))
+            runtime.every(lease / BEATS_PER_LEASE, self._beat_if_late)
+            runtime.every(1, self._listen)
             runtime.every(NOTIFY_SECONDS, self._notify)
         else:  # The file's lock says that every other server is gone.
             await database.write(replicas.succeed_all, self._executor)
@@ -73,6 +72,11 @@ class Cluster:
         if self._heartbeat:
             await call_user(self._heartbeat.stop)
         await _try(write(replicas.retire, self._executor))
+
+    async def _beat_if_late(self) -> None:
+        """On a busy machine, the thread can need more than a lease to load its driver."""
+        if self._heartbeat and self._heartbeat.late:
+            await self._database.write(replicas.beat, self._executor)
 
     async def _reap(self) -> None:
         assert self._heartbeat is not None
@@ -107,6 +111,10 @@ class Cluster:
         for start in range(0, len(keys), KEYS_PER_NOTICE):
             notice = " ".join([self._executor, *keys[start : start + KEYS_PER_NOTICE]])
             await self._database.read(replicas.notify, notice)
+
+    async def _listen(self) -> None:
+        assert isinstance(self._database, Postgres)
+        await self._database.listen(replicas.CHANNEL, self._hear)
 
     def _hear(self, notice: str) -> None:
         sender, *keys = notice.split()

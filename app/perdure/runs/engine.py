@@ -78,18 +78,6 @@ class Engine:
         while more:
             await self._in_thread(forget_some)
 
-    async def prune(self) -> None:
-        """Delete finished workflows, which DBOS would keep for ever. Our tables hold the record."""
-
-        def prune() -> None:
-            from dbos import DBOS
-
-            while finished := DBOS.list_workflows(status=["SUCCESS", "ERROR"], limit=500):
-                DBOS.delete_workflows([workflow.workflow_id for workflow in finished])
-
-        if self._workflow is not None:
-            await self._in_thread(prune)
-
     def discard_queue(self) -> None:
         """On SQLite the queue starts empty with each server: the runs table refills it."""
         for suffix in ("", "-wal", "-shm"):

@@ -29,6 +29,10 @@ class Heartbeat:
         now = time.monotonic()
         return now >= self._trusted_from and now - self._last < self._lease / 2
 
+    @property
+    def late(self) -> bool:
+        return time.monotonic() - self._last > 1.5 * self._lease / BEATS_PER_LEASE
+
     def stop(self) -> None:
         self._stop.set()
         self._thread.join(timeout=1)
