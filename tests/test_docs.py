@@ -114,6 +114,7 @@ def answer(request):
 def folder(page, project, model):
     model.script = answer
     os.environ["PERDURE_MODEL"] = "scripted/test"
+    os.environ["PERDURE_PROVIDERS__SCRIPTED__BASE_URL"] = model.url  # For a project of its own.
     found = files(page)
     has_agent = any(name.startswith("agents/") for name in found)
     return project(found if has_agent else DEFAULT_FILES | found)
