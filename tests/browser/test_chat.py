@@ -2,7 +2,7 @@ import base64
 
 from playwright.sync_api import expect
 
-from tests.support import Hold, HttpError, call, think, wait_for
+from tests.support import Hold, HttpError, call, think, user_message, wait_for
 
 TOOLS = '''
 from perdure import tool
@@ -101,6 +101,8 @@ def test_delegates_nest_inside_their_calls_across_an_approval(project, host, mod
 
     console.say("Refund 7")
     console.sees("Asked by clerk › deputy")  # noqa: RUF001
+    console.page.reload()
+    console.sees("Passing it on.")
     console.click("Approve")
 
     expect(console.answers).to_have_text(["Done."])
@@ -108,6 +110,8 @@ def test_delegates_nest_inside_their_calls_across_an_approval(project, host, mod
     expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
     innermost = console.page.locator(".delegate .delegate")
     expect(innermost.locator(".call")).to_contain_text("Refunded 7")
+    console.page.reload()
+    expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
     console.follow("View run")
     console.sees("deputy: Step 1")
     expect(console.page.locator(".moment.of-call code").last).to_have_text("agent_clerk")
@@ -155,6 +159,30 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
     console.click("Delete this thread")
     console.submit("Delete")
     console.sees("Your threads will be listed here.")
+
+
+def test_a_long_thread_opens_at_its_end_and_another_model_can_answer(project, host, model, visit):
+    agent = "---\nallowed-models: [scripted/other]\n---\nHi."
+    server = host(project({"agents/assistant.md": agent}))
+    history = [user_message(f"Line {number}") for number in range(70)]
+    console = visit(server, f"chat/{server.chat(messages=history).thread_id}")
+    bubbles = console.page.locator(".bubble")
+
+    expect(console.answers).to_be_in_viewport()
+    expect(bubbles).to_have_count(59)
+    console.click("Show earlier")
+    expect(bubbles).to_have_count(70)
+
+    model.reply("From the other", Hold())
+    console.field("Model").select_option("scripted/other")
+    console.say("And you?")
+    expect(console.answers.last).to_have_text("From the other")
+    expect(console.answers.last).to_be_in_viewport()
+    assert model.last.body["model"] == "other"
+    console.follow("Runs of this thread")
+    console.page.locator("tbody a").first.click()
+    console.click("Cancel run")
+    expect(console.page.get_by_role("heading", level=1)).to_have_text("Run Cancelled")
 
 
 def test_an_answer_goes_on_after_its_server_is_killed(project, serve, model, visit):

@@ -123,6 +123,28 @@ def test_an_agent_is_made_edited_taught_and_shared(project, host, model, visit):
     assert server.as_user("bob@acme").json("GET", route)["level"] == "use"
 
 
+def test_a_file_agent_takes_overlays_and_rolls_back_a_skill(project, host, model, visit):
+    server = host(project({"agents/assistant.md": "---\nself-improvement: true\n---\nBe brief."}))
+    for steps in ("Boil water.\nAdd tea.", "Boil water.\nAdd milk."):
+        model.reply(call("write_skill", name="tea", description="Make tea.", instructions=steps))
+        server.chat()
+    console = visit(server, "agents/assistant/instructions")
+
+    console.sees("Be brief.")
+    console.field("For you").fill("Call me Ada.")
+    console.button("Save").last.click()
+    console.sees("Saved.")
+    server.chat()
+    assert "Call me Ada." in model.last.system
+
+    console.follow("Skills")
+    console.click("Review")
+    expect(console.page.locator(".diff del")).to_have_text(["Add tea."])
+    console.submit("Restore")
+    skill = server.json("GET", "/api/agents/assistant/skills/tea")
+    assert skill["instructions"] == "Boil water.\nAdd tea."
+
+
 def test_what_needs_a_person_is_dealt_with_in_one_place(project, host, model, visit):
     files = {"agents/assistant.md": "---\ntools: [refund]\n---\nHi.", "tools/shop.py": TOOL}
     server = host(project(files), users=True)

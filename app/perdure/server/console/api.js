@@ -81,18 +81,22 @@ export async function all(route, query = {}) {
 /** The events of a response, with the id of each as `seq`. EventSource cannot send a key. */
 export async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (;;) {
-    const { done, value } = await reader.read().catch(() => {
-      throw unreachable();
-    });
-    if (done) return;
-    const frames = (rest + value).split("\n\n");
-    rest = frames.pop();
-    for (const frame of frames) {
-      const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
-      if (data) yield { ...parse(data), seq };
+  try {
+    let rest = "";
+    for (;;) {
+      const { done, value } = await reader.read().catch(() => {
+        throw unreachable();
+      });
+      if (done) return;
+      const frames = (rest + value).split("\n\n");
+      rest = frames.pop();
+      for (const frame of frames) {
+        const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
+        if (data) yield { ...parse(data), seq };
+      }
     }
+  } finally {
+    reader.cancel().catch(() => {}); // A browser has only six connections to a server.
   }
 }
 

@@ -5,12 +5,12 @@ import { filesOf, resendable } from "./attachments.js";
 import { composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { arrange, fill, h, icon, path } from "./dom.js";
-import { cost, plural, textOf, when } from "./format.js";
+import { textOf, when } from "./format.js";
 import { ask, deleteButton, dialog, field, textarea } from "./forms.js";
-import { interruptCard } from "./interrupts.js";
 import { transcriptView } from "./messages.js";
 import { recount } from "./needs.js";
 import { sharing } from "./sharing.js";
+import { standing } from "./standing.js";
 import {
   agentChoices,
   agentLink,
@@ -213,48 +213,3 @@ function revising(transcript, start) {
   };
   return { edit, regenerate };
 }
-
-/** What follows the messages: how the run stands, and what it waits for. */
-function standing(conversation, readOnly) {
-  const element = h(".standing");
-  let made = new Map();
-  element.update = () => {
-    const { running, offline, error, lastRun, interrupts, notes, queued } = conversation;
-    const earlier = made;
-    made = new Map();
-    const once = (key, make) => made.set(key, earlier.get(key) ?? make()).get(key);
-    const card = (asked) =>
-      readOnly
-        ? notice("warn", asked.message)
-        : interruptCard(asked, () => void conversation.watch());
-    arrange(
-      element,
-      queued.map((entry) =>
-        once(entry, () =>
-          h(".message.user.queued", h(".bubble", entry.text), h("small.muted", "Queued")),
-        ),
-      ),
-      [...notes].map((note) => once(note, () => notice("plain", note))),
-      interrupts.map((asked) => once(asked.id, () => card(asked))),
-      error && once(error, () => notice("bad", error)),
-      offline && once("offline", () => notice("warn", "The connection was lost. Reconnecting…")),
-      running &&
-        !offline &&
-        once("working", () => h(".loading", { role: "status", ariaLabel: "Working" })),
-      lastRun && once(lastRun.id, () => runSummary(lastRun)),
-    );
-  };
-  return element;
-}
-
-const runSummary = ({ id, status, usage }) =>
-  h(
-    ".run-summary",
-    { role: "status" },
-    dotted(
-      status === "cancelled" && "Stopped",
-      plural(usage.totalTokens, "token"),
-      usage.costUsd !== null && cost(usage.costUsd),
-      h("a", { href: path`#/runs/${id}` }, "View run"),
-    ),
-  );

@@ -6,6 +6,8 @@ import { textOf } from "./format.js";
 import { Transcript } from "./transcript.js";
 
 const ENDINGS = ["RUN_FINISHED", "RUN_ERROR"];
+const DELEGATING = /^(agent_|spawn_agent$)/;
+const RECALLED_RUNS = 10;
 const IDLE_MILLISECONDS = 4000; // Between looks for a run that someone else has started.
 
 export class Conversation {
@@ -18,6 +20,7 @@ export class Conversation {
   error = null;
   lastRun = null; // As /api/runs describes it, once it has ended.
   #inbox = [];
+  #sought = new Set();
   #watching = new AbortController();
 
   constructor(threadId, signal, onChange) {
@@ -68,6 +71,15 @@ export class Conversation {
     return post(path`runs/${this.runId}/cancel`);
   }
 
+  /** From the start of its log, which has more than the thread keeps once the run is over. */
+  async followRun(runId) {
+    this.watch(await this.#log(runId).catch(() => null));
+  }
+
+  #log(runId) {
+    return request("GET", path`runs/${runId}/events`, { signal: this.signal });
+  }
+
   /** Reads `response`, if there is one, and from then on the thread's own stream. */
   async watch(response) {
     this.#watching.abort();
@@ -78,6 +90,7 @@ export class Conversation {
         response ??= await request("GET", path`threads/${this.threadId}/events`, { signal });
         [failures, this.offline] = [0, false];
         await this.#read(response, signal);
+        await this.#recallDelegates(signal);
         await this.#untilNextRun(signal);
       } catch (error) {
         if (signal.aborted) return;
@@ -98,6 +111,25 @@ export class Conversation {
       this.onChange();
     }
     if (!ENDINGS.includes(last?.type)) throw new Problem(0, "The stream was cut.");
+  }
+
+  /** A thread keeps only a delegate's result. What it did is in the logs of the runs. */
+  async #recallDelegates(signal) {
+    const { calls, delegates } = this.transcript;
+    const unseen = ({ id, name }) =>
+      DELEGATING.test(name) && !delegates.has(id) && !this.#sought.has(id);
+    const wanted = [...calls.values()].filter(unseen);
+    if (!wanted.length) return;
+    const { items } = await get("runs", { threadId: this.threadId, limit: RECALLED_RUNS });
+    const past = new Transcript();
+    for (const run of items.filter((run) => run.endedAt).reverse()) {
+      for await (const event of events(await this.#log(run.id))) past.apply(event);
+    }
+    if (signal.aborted) return;
+    for (const { id } of wanted) {
+      this.#sought.add(id);
+      if (past.delegates.has(id)) delegates.set(id, past.delegates.get(id));
+    }
   }
 
   async #untilNextRun(signal) {

@@ -6,13 +6,10 @@ import { ask, checkbox, editor, field, form, input } from "./forms.js";
 import { parse, when } from "./format.js";
 import { button, dotted } from "./widgets.js";
 
-/** `answered` is called once the server has the answer. */
+/** `answered` is called with the ids of the run that goes on. */
 export function interruptCard(interrupt, answered, context = []) {
   const route = path`approvals/${interrupt.id}`;
-  const answer = async (body) => {
-    await post(route, body);
-    await answered();
-  };
+  const answer = (body) => post(route, body).then(answered);
   const dismiss = button("Dismiss", () => remove(route).then(answered), { kind: "quiet" });
   const kind = interrupt.responseSchema?.properties?.approved ? approval : question;
   const delegates = interrupt.metadata?.delegates;

@@ -1,0 +1,50 @@
+// What follows a thread's messages: how its run stands, and what that waits for.
+
+import { arrange, h, path } from "./dom.js";
+import { cost, plural } from "./format.js";
+import { interruptCard } from "./interrupts.js";
+import { dotted, notice } from "./widgets.js";
+
+export function standing(conversation, readOnly) {
+  const element = h(".standing");
+  let made = new Map();
+  element.update = () => {
+    const { running, offline, error, lastRun, interrupts, notes, queued } = conversation;
+    const earlier = made;
+    made = new Map();
+    const once = (key, make) => made.set(key, earlier.get(key) ?? make()).get(key);
+    const card = (asked) =>
+      readOnly
+        ? notice("warn", asked.message)
+        : interruptCard(asked, ({ runId }) => conversation.followRun(runId));
+    arrange(
+      element,
+      queued.map((entry) =>
+        once(entry, () =>
+          h(".message.user.queued", h(".bubble", entry.text), h("small.muted", "Queued")),
+        ),
+      ),
+      [...notes].map((note) => once(note, () => notice("plain", note))),
+      interrupts.map((asked) => once(asked.id, () => card(asked))),
+      error && once(error, () => notice("bad", error)),
+      offline && once("offline", () => notice("warn", "The connection was lost. Reconnecting…")),
+      running &&
+        !offline &&
+        once("working", () => h(".loading", { role: "status", ariaLabel: "Working" })),
+      lastRun && once(lastRun.id, () => runSummary(lastRun)),
+    );
+  };
+  return element;
+}
+
+const runSummary = ({ id, status, usage }) =>
+  h(
+    ".run-summary",
+    { role: "status" },
+    dotted(
+      status === "cancelled" && "Stopped",
+      plural(usage.totalTokens, "token"),
+      usage.costUsd !== null && cost(usage.costUsd),
+      h("a", { href: path`#/runs/${id}` }, "View run"),
+    ),
+  );
