@@ -121,7 +121,7 @@ def use(client, dice, until):
     return runs, faults
 
 
-def at_rest(server, admin, count):
+def at_rest(server, count):
     """The least of a few looks, since periodic work comes and goes."""
     deadline = time.monotonic() + REST_SECONDS
     while count(OPEN_RUNS) and time.monotonic() < deadline:
@@ -129,7 +129,7 @@ def at_rest(server, admin, count):
     process, looks = psutil.Process(server.process.pid), []
     for _ in range(4):
         time.sleep(0.25)
-        tasks = re.search(r"^perdure_asyncio_tasks (\d+)", admin.get("/metrics").text, re.M)
+        tasks = re.search(r"^perdure_asyncio_tasks (\d+)", server.get("/metrics").text, re.M)
         figures = [process.memory_info().rss >> 20, int(tasks[1]), process.num_threads()]
         looks.append([*figures, process.num_fds(), count(BACKENDS), len(process.children(True))])
     least = dict(zip(SLACK, map(min, zip(*looks, strict=True)), strict=True))
@@ -155,23 +155,23 @@ def soak(minutes, clients, seed):
             Path(stack.enter_context(tempfile.TemporaryDirectory())), FILES, model
         )
         url, kept = postgres.create_database(), {"events_days": 2 / 1440, "threads_days": 4 / 1440}
-        server = Server(folder, database_url=url, auth="keys", model_retries=1, retention=kept)
+        server = Server(folder, database_url=url, model_retries=1, retention=kept)
         stack.callback(server.close)
-        admin = server.start().as_user(server.key("soak", "--admin"))
+        server.start()  # Without `auth`, so that commands run as its own children.
         pool = stack.enter_context(ThreadPoolExecutor(clients))
         dice = [random.Random(f"{seed}/{number}") for number in range(clients)]
         began, runs, faults, samples = time.monotonic(), 0, Counter(), []
         print(*(f"{name:>8}" for name in ("seconds", "runs", *SLACK, "open", "orphans")))
         for _ in range(ROUNDS):
             until = time.monotonic() + minutes * 60 / ROUNDS
-            for made, wrong in pool.map(use, [admin] * clients, dice, [until] * clients):
+            for made, wrong in pool.map(use, [server] * clients, dice, [until] * clients):
                 runs, faults = runs + made, faults + wrong
-            samples.append(at_rest(server, admin, lambda sql: postgres.sql(sql, url=url)[0][0]))
+            samples.append(at_rest(server, lambda sql: postgres.sql(sql, url=url)[0][0]))
             row = (round(time.monotonic() - began), runs, *samples[-1].values())
             print(*(f"{figure:>8}" for figure in row), flush=True)
         problems = [*verdict(samples), *(f"{n} times, {fault}" for fault, n in faults.items())]
         if (first := server.log.find("Traceback")) >= 0:
-            problems.append(f"The server logged:\n{server.log[max(first - 300, 0) :][:6000]}")
+            problems.append(f"The server logged:\n{server.log[max(first - 300, 0) :][:3000]}")
         return problems
 
 

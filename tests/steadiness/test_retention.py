@@ -1,11 +1,17 @@
 """What is deleted, by hand or by age, leaves nothing behind."""
 
+import asyncio
+import gc
+
 import pytest
 import sqlalchemy as sa
 
+from perdure.core.errors import Conflict
+from perdure.core.identity import LOCAL_USER
+from perdure.core.settings import Settings
 from perdure.runs import cluster
-from perdure.store import retention
-from perdure.store.schema import all_tables
+from perdure.store import retention, threads
+from perdure.store.schema import all_tables, open_database
 from tests.support import Hold, call, wait_for
 
 DAY = 24 * 3600 * 1000
@@ -133,3 +139,20 @@ def test_a_run_in_flight_outlasts_any_retention(project, host, model):
     hold.release()
     assert live.finish().text == "One two"
     wait_for(lambda: not thread_ids(server))
+
+
+async def test_a_write_that_loses_to_a_deletion_is_a_conflict(postgres_url, tmp_path, caplog):
+    def delegate(db):
+        return threads.create(db, LOCAL_USER, "child", agent="a", parent=404)
+
+    async with open_database(tmp_path, Settings(database_url=postgres_url)) as database:
+        with pytest.raises(Conflict, match="just been deleted"):
+            await database.write(delegate)
+        before = asyncio.all_tasks()
+        abandoned = asyncio.create_task(database.write(delegate))
+        await asyncio.sleep(0)
+        abandoned.cancel()
+        await asyncio.wait(asyncio.all_tasks() - before)
+    del abandoned
+    gc.collect()
+    assert "never retrieved" not in caplog.text

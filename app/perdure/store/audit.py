@@ -14,7 +14,7 @@ audit_log = sa.Table(
     key(),
     required("tenant"),
     required("actor"),
-    required("action", sa.Text),
+    required("action"),
     required("target"),
     required("details", JsonText),
     required("created_at", Millis),

@@ -14,7 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from perdure.core.errors import ConfigError, Unavailable
+from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
 
@@ -29,6 +29,7 @@ PATIENCE_SECONDS = 60
 # Connection lost, server out of connections or shutting down, deadlock, idle too long, and a
 # primary that became a standby.
 PASSING_STATES = ("08", "53300", "57P", "40P01", "25P03", "25006")
+MISSING_REFERENCE = "23503"
 # Options of libpq's that hosting services put in URLs, and that asyncpg would send to the server.
 LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "keepalives", "tcp_user_timeout")
 
@@ -92,7 +93,7 @@ class Sqlite(Database):
                 return query(db)
 
         threads = self._writer if write else self._readers
-        return await asyncio.shield(asyncio.get_running_loop().run_in_executor(threads, transact))
+        return await _shielded(asyncio.get_running_loop().run_in_executor(threads, transact))
 
     async def aclose(self) -> None:
         await asyncio.wrap_future(self._writer.submit(self.engine.dispose))
@@ -178,7 +179,7 @@ class Postgres(Database):
             connection.terminate()
 
     async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
-        return await asyncio.shield(self._retry(query, write))
+        return await _shielded(asyncio.create_task(self._retry(query, write)))
 
     async def _retry(self, query: Callable[[sa.Connection], T], write: bool) -> T:
         deadline, pause = time.monotonic() + self.patience, 0.02
@@ -192,6 +193,8 @@ class Postgres(Database):
                         await db.commit()
                     return result
             except Exception as error:
+                if _state(error) == MISSING_REFERENCE:
+                    raise Conflict("What this belongs to has just been deleted.") from error
                 if not _may_pass(error):
                     raise
                 cause = getattr(error, "orig", error)
@@ -207,12 +210,28 @@ class Postgres(Database):
         await self._engine.dispose()
 
 
+async def _shielded(work: asyncio.Future[T]) -> T:
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:  # Nobody is left to be refused, and asyncio would log it.
+        work.add_done_callback(_log_unless_refused)
+        raise
+
+
+def _log_unless_refused(work: asyncio.Future[Any]) -> None:
+    if not work.cancelled() and not isinstance(error := work.exception(), PerdureError | None):
+        logger.warning("A query failed after its caller had left: %r", error)
+
+
+def _state(error: Exception) -> str:
+    return getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+
+
 def _may_pass(error: Exception) -> bool:
-    state = getattr(getattr(error, "orig", error), "sqlstate", None) or ""
     return (
         isinstance(error, OSError | sa.exc.TimeoutError | sa.exc.InterfaceError)
         or getattr(error, "connection_invalidated", False)
-        or state.startswith(PASSING_STATES)
+        or _state(error).startswith(PASSING_STATES)
     )
 
 
