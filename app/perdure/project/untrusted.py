@@ -14,7 +14,7 @@ from perdure.project.frontmatter import Location
 NEVER_ASKING = frozenset(
     {
         *("read_file", "read_many_files", "stat", "list_dir", "glob", "grep", "json_query"),
-        *("todo", "ask_user"),
+        *("todo", "ask_user", "list_agents"),
     }
 )
 UNLISTED = "is not among the server's `fetch_allowed_hosts`"

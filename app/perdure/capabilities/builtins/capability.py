@@ -1,10 +1,10 @@
-"""The built-in tools in a run, and the two checks on them that no permission overrides."""
+"""The built-in tools in a run, and the checks on them that no permission overrides."""
 
 import asyncio
 from dataclasses import replace
 from typing import Any
 
-from perdure.capabilities.builtins import commands, files, search
+from perdure.capabilities.builtins import agents, commands, files, search
 from perdure.capabilities.builtins.ask import ask_user
 from perdure.capabilities.builtins.fetch import fetch_url
 from perdure.capabilities.builtins.todo import todo
@@ -57,6 +57,9 @@ TOOLS = [
     _in_workspace(fetch_url, "web"),
     _builtin(todo, "planning"),
     _builtin(ask_user, "planning"),
+    _builtin(agents.list_agents, "agents"),
+    _builtin(agents.create_agent, "agents"),
+    _builtin(agents.update_agent, "agents"),
 ]
 BY_NAME = {name: tool for tool in TOOLS for name in (tool.name, *tool.aliases)}
 
@@ -78,4 +81,6 @@ class Builtins(Capability):
                 raise ToolError(reason)
         elif call.tool.category == "files":
             await asyncio.to_thread(workspace_of(call.run).named_in, call.arguments)
+        elif call.tool.category == "agents":
+            agents.check_storing(call)
         return asks
