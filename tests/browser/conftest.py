@@ -15,8 +15,8 @@ expect.set_options(timeout=TIMEOUT * 1000 / 2)
 @pytest.fixture(scope="module")  # Playwright holds this thread's event loop, which others need.
 def browser():
     chromium = need("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as launched:
+        yield launched
 
 
 class Console:
@@ -94,7 +94,7 @@ def visit(browser, _servers):
     opened = []
 
     def open_console(server, place="chat", key=None, prefix="", **options):
-        context = browser.new_context(locale="en-US", **options)
+        context = browser.new_context(locale="en-US", reduced_motion="reduce", **options)
         if key:
             name, value = json.dumps(f"perdure.key:{prefix}/"), json.dumps(key)
             context.add_init_script(f"sessionStorage.setItem({name}, {value})")

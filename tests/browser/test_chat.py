@@ -123,7 +123,8 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
     bubbles = console.page.locator(".bubble")
     model.reply("A pixel", first).reply("Also", second)
     picture = {"name": "dot.png", "mimeType": "image/png", "buffer": PIXEL}
-    console.page.locator("input[type=file]").set_input_files(picture)
+    notes = {"name": "notes.md", "mimeType": "text/markdown", "buffer": b"Some notes"}
+    console.page.locator("input[type=file]").set_input_files([picture, notes])
 
     console.say("What is this?")
     expect(console.answers).to_have_text(["A pixel"])
@@ -143,12 +144,17 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
 
     console.page.reload()
     expect(console.page.locator("img.picture")).to_have_js_property("naturalWidth", 1)
+    with console.page.expect_download() as download:
+        console.click("notes.md")
+    assert download.value.path().read_bytes() == b"Some notes"
     model.reply("One by one")
     console.button("Edit").first.click()
     console.submit("Send", text="How big is this?")
     expect(console.answers).to_have_text(["One by one"])
     expect(bubbles).to_have_text(["How big is this?"])
-    assert model.last.texts("user") == ["How big is this?"]
+    assert model.last.roles == ["user"]
+    assert model.last.prompt.startswith("How big is this?")
+    assert "Some notes" in model.last.prompt
     assert base64.b64encode(PIXEL).decode() in str(model.last.messages)
 
     model.reply(HttpError(400, "No such model."))

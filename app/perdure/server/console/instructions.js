@@ -6,7 +6,7 @@ import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { when } from "./format.js";
 import { dialog, editor, form, textarea } from "./forms.js";
-import { badge, button, dotted, item, nothing, paged, section, toast } from "./widgets.js";
+import { badge, button, dotted, item, nothing, paged, region, section, toast } from "./widgets.js";
 
 export async function instructionsTab({ agent, route, me, reloadPage }) {
   const overlays = await Promise.all([
@@ -68,11 +68,8 @@ export function versionsTab({ agent, route, edits, reloadPage }) {
   const text = async (version) =>
     version > 0 ? (await get(`${route}/versions/${version}`)).definition : "";
   const row = ({ version, author, createdAt }) => {
-    const compare = async () =>
-      dialog(
-        `Changes in version ${version}`,
-        diff(...(await Promise.all([text(version - 1), text(version)]))),
-      );
+    const changes = async () => diff(...(await Promise.all([text(version - 1), text(version)])));
+    const compare = () => dialog(`Changes in version ${version}`, region(changes));
     const restore = () => post(`${route}/versions/${version}/restore`).then(reloadPage);
     return item(
       [h("strong", `Version ${version}`), version === agent.version && badge("active")],

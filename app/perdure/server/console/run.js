@@ -61,8 +61,8 @@ const figures = ({ usage, ...run }) =>
     Tokens: `${count(usage.inputTokens)} in, ${count(usage.outputTokens)} out`,
     Cached: usage.cachedInputTokens > 0 && plural(usage.cachedInputTokens, "token"),
     Cost: cost(usage.costUsd),
-    Id: h("code", run.id),
     "Called by": run.parentRunId && h("a", { href: path`#/runs/${run.parentRunId}` }, "Parent run"),
+    Id: h("code", run.id),
   });
 
 async function follow(route, threadId, signal, element) {
