@@ -44,8 +44,7 @@ class Models:
         self._settings, self._environ, self._root = settings, environ, root
         self._providers = find_providers(settings, environ)
         self._http = Http(settings.model_retries, settings.model_idle_seconds)
-        key_file = environ.get("GOOGLE_APPLICATION_CREDENTIALS")
-        self._tokens = VertexTokens(root / Path(key_file).expanduser() if key_file else None)
+        self._tokens = VertexTokens(root, environ)
         self._resolved: dict[tuple[object, ...], Model] = {}
         self._own_names = {  # What the operator wrote, as opposed to a caller.
             settings.model,

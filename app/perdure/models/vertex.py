@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,13 @@ ADVICE = "Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-de
 
 
 class VertexTokens:
-    def __init__(self, key_file: Path | None, scopes: Sequence[str] = SCOPES) -> None:
+    def __init__(
+        self, root: Path, environ: Mapping[str, str], scopes: Sequence[str] = SCOPES
+    ) -> None:
         self._scopes = list(scopes)
-        self._key_file = key_file  # google-auth would not see one that only .env names.
+        # Read here, since google-auth would not see one that only .env names.
+        named = environ.get("GOOGLE_APPLICATION_CREDENTIALS")
+        self._key_file = root / Path(named).expanduser() if named else None
         self._credentials: Any = None
         self._refreshing: asyncio.Task[None] | None = None
 
@@ -49,9 +53,36 @@ class VertexTokens:
         if self._key_file is None:
             return auth.default(scopes=self._scopes)[0]
         try:
-            info = json.loads(self._key_file.read_bytes())
-            return auth.load_credentials_from_dict(info, scopes=self._scopes)[0]
-        except (OSError, ValueError, auth.exceptions.DefaultCredentialsError) as error:
+            return _credentials_in(json.loads(self._key_file.read_bytes()), self._scopes)
+        except (OSError, ValueError, KeyError, auth.exceptions.GoogleAuthError) as error:
             cause = error.strerror if isinstance(error, OSError) else "not a whole Google key file"
             message = f"Cannot use {self._key_file}: {cause}. {ADVICE}"
             raise ModelError(message, code="model_auth") from error
+
+
+def _credentials_in(info: Any, scopes: list[str]) -> Any:
+    """google-auth has deprecated its one reader for every kind of key file."""
+    from google.auth import aws, external_account_authorized_user, identity_pool, pluggable
+    from google.auth.impersonated_credentials import Credentials as Impersonated
+    from google.oauth2 import credentials, service_account
+
+    read: Any
+    match info:
+        case {"type": "service_account"}:
+            read = service_account.Credentials.from_service_account_info
+        case {"type": "authorized_user"}:
+            read = credentials.Credentials.from_authorized_user_info
+        case {"type": "impersonated_service_account"}:
+            read = Impersonated.from_impersonated_service_account_info
+        case {"type": "external_account", "credential_source": {"environment_id": _}}:
+            read = aws.Credentials.from_info
+        case {"type": "external_account", "credential_source": {"executable": _}}:
+            read = pluggable.Credentials.from_info
+        case {"type": "external_account"}:
+            read = identity_pool.Credentials.from_info
+        case {"type": "external_account_authorized_user"}:
+            read = external_account_authorized_user.Credentials.from_info
+            return read(info)  # Its scopes were fixed as the person signed in.
+        case _:
+            raise ValueError("no known type")
+    return read(info, scopes=scopes)

@@ -12,11 +12,12 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from perdure.core.errors import ModelError
 from perdure.core.settings import Settings
 from perdure.models.providers import find_providers
+from perdure.models.vertex import VertexTokens
 from tests.models.registry.helpers import ask, web_server
 from tests.models.wire.dialects import stream
 from tests.support import free_port
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*load_credentials_from_dict")
+pytestmark = pytest.mark.filterwarnings("error:.*load_credentials_from")
 
 GEMINI = "google-vertex/gemini-3.8-flash"
 PLACE = "/v1/projects/shop/locations/europe-west4/publishers"
@@ -141,6 +142,43 @@ async def test_a_bad_key_file_is_named(vertex, account, tmp_path, tokens, spoilt
     with pytest.raises(ModelError, match=r"other\.json") as caught:
         await ask(await vertex(GOOGLE_APPLICATION_CREDENTIALS=str(path)).get(GEMINI))
     assert (caught.value.code, tokens.requests) == ("model_auth", [])
+
+
+async def test_a_federated_identity_is_exchanged_for_a_token(vertex, tokens, api, tmp_path):
+    (tmp_path / "identity").write_text("from-the-cluster")
+    federated = {
+        "type": "external_account",
+        "audience": "pool",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": f"{tokens.url}/token",
+        "credential_source": {"file": str(tmp_path / "identity")},
+    }
+    (tmp_path / "key.json").write_text(json.dumps(federated))
+    await ask(await vertex().get(GEMINI))
+    assert parse_qs(tokens.requests[0].body.decode())["subject_token"] == ["from-the-cluster"]
+    assert api.requests[0].headers["authorization"] == "Bearer token-1"
+
+
+def test_every_other_kind_of_key_file_is_read(account, tmp_path):
+    person = {"client_id": "c", "client_secret": "s", "refresh_token": "r", "token_url": "t"}
+    outside = {"type": "external_account", "audience": "a", "subject_token_type": "t"}
+    as_another = {
+        "source_credentials": account,
+        "service_account_impersonation_url": "t/serviceAccounts/b:generateAccessToken",
+    }
+    amazon = {"environment_id": "aws1", "regional_cred_verification_url": "u"}
+    kinds = {
+        "oauth2.credentials": {"type": "authorized_user"},
+        "auth.external_account_authorized_user": {"type": "external_account_authorized_user"},
+        "auth.impersonated_credentials": {"type": "impersonated_service_account", **as_another},
+        "auth.aws": outside | {"credential_source": amazon},
+        "auth.pluggable": outside | {"credential_source": {"executable": {"command": "true"}}},
+    }
+    for module, info in kinds.items():
+        (tmp_path / "key.json").write_text(json.dumps(person | info))
+        # Only read: a token for these would come from an address that no file can change.
+        read = VertexTokens(tmp_path, {"GOOGLE_APPLICATION_CREDENTIALS": "key.json"})._load()
+        assert type(read).__module__ == f"google.{module}"
 
 
 async def test_a_key_file_with_a_byte_order_mark_works(vertex, account, tmp_path):

@@ -121,9 +121,7 @@ class Targets:
 
     async def _google_token(self, scopes: tuple[str, ...]) -> str:
         if scopes not in self._google:
-            key_file = self._environ.get("GOOGLE_APPLICATION_CREDENTIALS")
-            path = self._root / Path(key_file).expanduser() if key_file else None
-            self._google[scopes] = VertexTokens(path, scopes)
+            self._google[scopes] = VertexTokens(self._root, self._environ, scopes)
         try:
             return await self._google[scopes]()
         except PerdureError as error:
