@@ -20,12 +20,7 @@ from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.scion import scion
 from perdure.capabilities.search import tool_search
-from perdure.capabilities.shaping import (
-    check_context_providers,
-    context_providers,
-    middleware,
-    runtime_state,
-)
+from perdure.capabilities.shaping import context_providers, middleware, runtime_state
 from perdure.capabilities.skills import skills
 from perdure.capabilities.structured import structured_output
 from perdure.capabilities.tasks import tasks
@@ -73,12 +68,11 @@ CAPABILITIES: list[CapabilityFactory] = [
     history,  # Last, since it fits the request as it will be sent.
 ]
 
-# Called once as a server starts, to check the set-up or to begin work with `runtime.every`.
+# Called once as a server starts, to begin work with `runtime.every`.
 STARTUP: list[Callable[[Runtime], object]] = [
     start_tracing,
     keep_rotating,
     keep_pruning,
-    check_context_providers,
     Waker.start,
     Scheduler.start,
 ]

@@ -62,7 +62,11 @@ class Server(Keeper):
 
     def __init__(self, directory: str | Path | None = None, host: Host | None = None) -> None:
         self.loaded = assembly.load(find_root(Path(directory) if directory else None))
-        super().__init__(lambda: assembly.durable_runtime(self.loaded, host or Host()))
+        host = host or Host()
+        if not host.terminal_folder:  # A terminal has no providers, yet can run the other agents.
+            for agent in self.loaded.project.agents.values():
+                host.check(agent)
+        super().__init__(lambda: assembly.durable_runtime(self.loaded, host))
         self._users = 0
         self._draining: asyncio.Task[None] | None = None
         Server.current = self

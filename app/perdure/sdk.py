@@ -190,7 +190,7 @@ async def generate(
         on_step_limit="fail",
         on_disconnect="cancel",
     )
-    async with agent._run(input, None, {}, one_shot=True) as (runtime, run):
+    async with agent._run(input, None, {}, no_context_providers=True) as (runtime, run):
         try:
             return Result.of(await views.answer(runtime, run), output_schema)
         finally:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from perdure import Agent, MiddlewareError, RunFailed, generate
+from perdure import Agent, MiddlewareError, RunFailed, create_app, generate
+from perdure.core.errors import ConfigError
 from tests.support import Hold, HttpError, call, think, wait_for
 
 CACHED = {"anthropic": {"cache_control": {"type": "ephemeral"}}}
@@ -280,7 +281,7 @@ def test_what_runs_again_after_a_takeover_and_what_middleware_cannot_stop(projec
     assert server.wait_for_run(run_id)["status"] == "cancelled"
 
 
-def test_context_providers_are_chosen_in_order(project, host, model, caplog):
+def test_context_providers_are_chosen_in_order(project, host, model):
     async def plan(request):
         said = await generate("Think")  # Which must not ask the providers in its turn.
         return f"Plan {said.text} for {request.user.id}."
@@ -290,12 +291,11 @@ def test_context_providers_are_chosen_in_order(project, host, model, caplog):
             raise OSError("password")
 
     providers = {"plan": plan, "desk": lambda request: "Desk 4.", "broken": broken}
-    lists = {"assistant": "[]", "chosen": "[desk, plan]", "one": "[desk]", "lost": "[dsek]"}
+    lists = {"assistant": "[]", "chosen": "[desk, plan]", "one": "[desk]"}
     files = {
         f"agents/{n}.md": f"---\ncontext-providers: {ids}\n---\nHi." for n, ids in lists.items()
     }
     server = host(project(files), context_providers=providers, users=True)
-    assert "'lost' names the context provider 'dsek'" in caplog.text
 
     def prompt(agent):
         server.generate(agent=agent)
@@ -304,10 +304,32 @@ def test_context_providers_are_chosen_in_order(project, host, model, caplog):
     assert prompt("assistant") == ["Hi.", "Plan OK for alice.", "Desk 4."]
     assert prompt("chosen") == ["Hi.", "Desk 4.", "Plan OK for alice."]
     assert prompt("one") == ["Hi.", "Desk 4."]
-    assert server.chat(agent="lost")[-1]["code"] == "unknown_context_provider"
     assert (
         server.chat("Break")[-1]["message"] == "The context provider 'broken' failed with OSError."
     )
+
+
+def test_an_unknown_context_provider_is_refused_where_the_agent_is_built(project, host, model):
+    lost, providers = "---\nname: Lost\ncontext-providers: [dsek]\n---\nHi.", {"desk": str}
+    with pytest.raises(ConfigError, match=r"'lost' names the context provider 'dsek'.*: desk\."):
+        create_app(project({"agents/lost.md": lost}), context_providers=providers)
+
+    server = host(project(), context_providers=providers)
+    refusal = server.post("/api/agents", json={"id": "lost", "definition": lost}).json()
+    assert (refusal["code"], refusal["problems"][0]["line"]) == ("invalid_definition", 3)
+    server.json("POST", "/api/agents", {"id": "found", "definition": lost.replace("dsek", "desk")})
+
+    with pytest.raises(RunFailed, match="'dsek'"):
+        asyncio.run(Agent(context_providers=["dsek"]).generate("Hi"))
+    assert model.requests == []
+
+
+def test_a_helper_is_told_nothing_by_context_providers(project, host, model):
+    files = {"agents/assistant.md": "---\ntools: [spawn_agent]\ncontext-providers: [a]\n---\nHi."}
+    providers = {"a": lambda request: "Desk 4.", "b": lambda request: "Desk 5."}
+    model.reply(call("spawn_agent", input="Go"))
+    host(project(files), context_providers=providers).generate()
+    assert [sent.system.count("Desk") for sent in model.requests] == [1, 0, 1]
 
 
 def test_a_request_switches_only_to_an_allowed_model(project, host, model):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import AgentNotFound, Conflict, Forbidden
+from perdure.core.errors import AgentNotFound, ConfigError, Conflict, Forbidden
 from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.project import untrusted
@@ -103,6 +103,10 @@ class Agents:
         if parsed.definition:
             for reason, where in untrusted.refusals(parsed.definition, project, settings):
                 parsed.add("error", f"A stored agent cannot {reason}.", *where)
+            try:
+                self._runtime.host.check(parsed.definition)
+            except ConfigError as error:
+                parsed.add("error", error.message, "context_providers")
         return parsed
 
     async def _stored(

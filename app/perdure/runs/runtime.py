@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import Unavailable
+from perdure.core.errors import ConfigError, Unavailable
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
@@ -47,6 +47,16 @@ class Host:
     authenticate: Callable[..., Any] | None = None
     # Where the only caller is a person at a terminal, the folder in which their tools work.
     terminal_folder: Path | None = None
+
+    def check(self, agent: AgentDefinition) -> None:
+        """Raises ConfigError if the agent names a context provider that is not here."""
+        for name in agent.context_providers:
+            if name not in self.context_providers:
+                raise ConfigError(
+                    f"The agent {agent.id!r} names the context provider {name!r}, which was not "
+                    f"given to create_app. Known: {', '.join(self.context_providers) or 'none'}.",
+                    code="unknown_context_provider",
+                )
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,8 +161,6 @@ class Runtime:
             submission = replace(submission, options=options, local=local, background=False)
         elif submission.parent and submission.parent.agent == agent:
             agent = await self.agents.for_run(submission.parent)  # In its caller's version.
-        elif submission.parent and submission.parent.agent == agent:  # In its caller's version.
-            agent = await self.agents.for_run(submission.parent)
         else:
             agent = await self.agents.get(user, agent, submission.thread_id)
         check_options(agent, submission.options)

@@ -44,23 +44,22 @@ def _denied_tools(run: Run) -> list[str]:
 
 
 def helper_options(run: Run, names: list[str] | None) -> Json:
-    if names is None:
-        return {"helper": {"tools": None}}
-    ids = []
-    for name in names:
-        meant = run.toolbox.resolve(name)
-        tool = run.toolbox.find(name) or (meant and run.toolbox.find(meant.name))
-        if not tool or tool.source == "client" or tool.name in NOT_FOR_HELPERS:
-            raise ToolError(f"{name[:200]!r} is not a tool that you can give to a helper.")
-        ids.append(tool.name)
-    return {"helper": {"tools": ids}}
+    ids = None if names is None else [_id_for_helper(run, name) for name in names]
+    return {"helper": {"tools": ids}, "no_context_providers": True}
+
+
+def _id_for_helper(run: Run, name: str) -> str:
+    tool = run.toolbox.find(name)
+    if not tool or tool.source == "client" or tool.name in NOT_FOR_HELPERS:
+        raise ToolError(f"{name[:200]!r} is not a tool that you can give to a helper.")
+    return tool.name
 
 
 async def become_helper(run: Run) -> None:
     """A helper is its caller's own definition, narrowed, so any replica can rebuild it."""
     agent, ids = run.agent, run.options["helper"]["tools"]
     changes: Json = {"system": HELPER_SYSTEM, "model": "fast", "reasoning": None}
-    changes |= {"output_schema": None, "remember": False, "context_providers": []}
+    changes |= {"output_schema": None, "remember": False}
     if ids is not None:
         inline = {tool.name: tool for tool in agent.inline_tools}
         changes["tools"] = [inline.get(name, name) for name in ids]

@@ -5,40 +5,20 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 
 from perdure.capabilities.shaping.request import request_of
-from perdure.core.agent import AgentDefinition
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, PerdureError, RunFailed
 from perdure.core.values import well_formed
 from perdure.runs.capability import Capability, Outcome
 from perdure.runs.run import Run
-from perdure.runs.runtime import Host, Runtime
 
 logger = logging.getLogger("perdure")
 
 
-def _selected(agent: AgentDefinition, host: Host) -> list[str]:
-    for name in agent.context_providers:
-        if name not in host.context_providers:
-            raise ConfigError(
-                f"The agent {agent.id!r} names the context provider {name!r}, which is "
-                f"not registered. Known: {', '.join(host.context_providers) or 'none'}.",
-                code="unknown_context_provider",
-            )
-    return list(dict.fromkeys(agent.context_providers or host.context_providers))
-
-
-def check_context_providers(runtime: Runtime) -> None:
-    """Like any fault in one agent's file, this does not stop the others from being served."""
-    for agent in runtime.project.agents.values():
-        try:
-            _selected(agent, runtime.host)
-        except ConfigError as error:
-            logger.error("%s", error.message)
-
-
 async def context_providers(run: Run) -> Capability | None:
-    names = _selected(run.agent, run.runtime.host)
-    return Provided(run, names) if names and not run.options.get("one_shot") else None
+    host = run.runtime.host
+    host.check(run.agent)  # No start-up has seen one that was built in Python.
+    names = list(dict.fromkeys(run.agent.context_providers or host.context_providers))
+    return Provided(run, names) if names and not run.options.get("no_context_providers") else None
 
 
 class Provided(Capability):
