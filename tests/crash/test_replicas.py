@@ -133,7 +133,7 @@ def test_a_database_outage_in_the_middle_of_a_takeover_delays_runs_and_loses_non
     own_postgres.stop(crash=True)
     hold.release()
     bank.release("ann")
-    for _ in range(3):  # Each probe waits 2 s for the database, so every lease runs out.
+    for _ in range(15):  # Each probe waits 2 s for the database, which is thus away for 30 s.
         assert other.get("/readyz").status_code == 503
     assert bank.counts == {"pay ann": 1}  # No effect without a recorded intent.
     own_postgres.start()

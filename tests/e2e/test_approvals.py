@@ -236,3 +236,18 @@ def test_after_a_write_times_out_its_next_call_needs_a_person(bank, host, model)
     assert "may or may not" in waiting.interrupts[0]["message"]
     assert bank.counts == {"wire ann": 1, "pay bob": 1}
     assert server.resume(waiting, YES).results == ["wire cy: done", "wire di: done"]
+
+
+def test_a_call_that_began_and_may_not_be_repeated_is_not_said_to_be_undone(project, host, model):
+    asking = "permissions: {mode: ask}"
+    bank = Bank(project(FILES | {"agents/assistant.md": agent(asking)}))
+    server = host(bank.folder, shutdown_grace_seconds=0)
+    bank.hold("ann")
+    model.reply(call("reserve", to="ann"))
+    started = server.json("POST", f"/api/approvals/{server.chat().interrupts[0]['id']}", YES)
+    bank.wait("ann")
+    server.stop()
+    (bank.folder / "agents/assistant.md").write_text(agent(asking, system="Keep other books."))
+
+    assert "outcome is unknown" in server.start().events(started["runId"]).results[0]
+    assert bank.counts == {"reserve ann": 1}

@@ -157,3 +157,27 @@ def test_images_and_documents_reach_the_model_and_come_back_as_links(
 
     assert model.last.roles == ["user", "assistant", "user"]
     assert all(file["source"]["value"] in str(model.last.messages[0]) for file in files)
+
+
+def test_progress_from_a_call_that_is_over_is_dropped(project, host, model):
+    leaky = '''
+        from perdure import ToolContext, tool
+
+        CALLS = []
+
+        @tool
+        def work(ctx: ToolContext) -> str:
+            """Report through every call so far."""
+            CALLS.append(ctx)
+            for number, each in enumerate(CALLS):
+                each.progress(str(number))
+            return "Done"
+    '''
+    server = host(
+        project({"agents/assistant.md": "---\ntools: [work]\n---\nGo.", "tools/w.py": leaky})
+    )
+    model.reply(call("work"), call("work"))
+
+    reports = server.chat().of("ACTIVITY_SNAPSHOT")
+
+    assert [report["content"]["message"] for report in reports] == ["0", "1"]
