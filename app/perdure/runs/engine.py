@@ -62,6 +62,7 @@ class Engine:
 
     async def forget_finished(self) -> None:
         """A workflow only hands a run over. DBOS would keep its row for ever."""
+        more = self._workflow is not None
 
         def forget_some() -> None:
             from dbos import DBOS
@@ -74,7 +75,6 @@ class Engine:
                 DBOS.delete_workflows([workflow.workflow_id for workflow in found])
             more = len(found) == FORGOTTEN_AT_ONCE
 
-        more = self._workflow is not None
         while more:
             await self._in_thread(forget_some)
 
