@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.messages import Message, ToolCall
-from perdure.store import log, messages, replicas, runs, threads
+from perdure.store import group_commit, log, messages, replicas, runs, threads
 from perdure.store.log import Batch, Entry
 from perdure.store.paging import Paging
 from perdure.store.schema import all_tables
@@ -46,8 +46,8 @@ async def test_one_commit_holds_many_runs_and_can_be_repeated(database):
     one, two = await database.write(start, "one"), await database.write(start, "two")
     batches = [batch(one, 1, 2, 3, checkpoint="a"), batch(two, 1, thread={"title": "Two"})]
     for _ in range(2):
-        assert set(await database.write(log.commit, batches)) == {one.key, two.key}
-    await database.write(log.commit, [batch(one, 4, checkpoint="b")])
+        assert set(await group_commit.commit(database, batches)) == {one.key, two.key}
+    await group_commit.commit(database, [batch(one, 4, checkpoint="b")])
     assert (await logged(database, one), await logged(database, two)) == ([1, 2, 3, 4], [1])
     assert await database.read(log.checkpoint, one.key) == "b"
     assert await database.read(log.after, one.key, 1, 2) == ("running", batch(one, 2, 3).events)
@@ -58,17 +58,17 @@ async def test_a_writer_that_lost_its_run_writes_nothing(database):
     lost, kept = await database.write(start, "lost"), await database.write(start, "kept")
     successor = await database.write(runs.claim, lost, "second")
     late = batch(lost, 1, checkpoint="stale", run={"status": "failed"})
-    assert set(await database.write(log.commit, [late, batch(kept, 1)])) == {kept.key}
+    assert set(await group_commit.commit(database, [late, batch(kept, 1)])) == {kept.key}
     assert await database.read(log.after, lost.key, 0, 9) == ("running", [])
     assert await database.read(log.checkpoint, lost.key) is None
-    await database.write(log.commit, [batch(successor, 1)])
+    await group_commit.commit(database, [batch(successor, 1)])
     assert await logged(database, lost) == [1]
 
 
 async def test_nothing_follows_a_runs_ending(database):
     run = await database.write(start)
-    await database.write(log.commit, [batch(run, 1, run={"status": "completed"})])
-    await database.write(log.commit, [batch(run, 2, run={"status": "failed"})])
+    await group_commit.commit(database, [batch(run, 1, run={"status": "completed"})])
+    await group_commit.commit(database, [batch(run, 2, run={"status": "failed"})])
     assert await database.read(log.after, run.key, 0, 9) == ("completed", batch(run, 1).events)
 
 
@@ -93,7 +93,7 @@ async def test_a_dead_replicas_runs_are_fenced_and_counted(database):
     await database.write(replicas.forget, ["first"])
     assert await database.read(replicas.dead, "second", 60) == ["first"]
     await database.write(replicas.release_runs, ["first"], True)
-    assert await database.write(log.commit, [batch(run, 1)]) == {}
+    assert await group_commit.commit(database, [batch(run, 1)]) == {}
     released = await database.read(runs.by_key, run.key)
     assert (released.executor, released.crashes) == (None, 1)
 
@@ -103,7 +103,7 @@ async def test_any_text_comes_back_as_it_was(database, text):
     state = {text: [text, 2**70, -(2**70)]}
     run = await database.write(start, text, title=text, state=state)
     message = Message("assistant", text, text, (ToolCall(text, text, text),), seq=1)
-    await database.write(log.commit, [batch(run, messages=[row(run, 1, 0, message)])])
+    await group_commit.commit(database, [batch(run, messages=[row(run, 1, 0, message)])])
     thread = await database.read(threads.get, ALICE, text, "view")
     assert (thread.id, thread.title, thread.state) == (text, text, state)
     [stored] = await database.read(messages.branch, thread.key, 1)
@@ -129,7 +129,7 @@ async def test_a_branch_is_the_way_from_the_root_to_its_head(database):
     run = await database.write(start)
     parents = {1: 0, 2: 1, 3: 2, 4: 1, 5: 4}
     rows = [row(run, seq, parent, Message("user", str(seq))) for seq, parent in parents.items()]
-    await database.write(log.commit, [batch(run, messages=rows)])
+    await group_commit.commit(database, [batch(run, messages=rows)])
 
     async def branch(*arguments):
         found = await database.read(messages.branch, run.thread_key, *arguments)
@@ -147,9 +147,9 @@ async def test_deleting_a_thread_leaves_no_row_and_stops_its_writers(database):
     delegate = await database.write(start, "delegate", parent=top.thread_key)
     said = Message("user", "Hi")
     batches = [batch(r, 1, checkpoint="c", messages=[row(r, 1, 0, said)]) for r in (top, delegate)]
-    await database.write(log.commit, batches)
+    await group_commit.commit(database, batches)
     await database.write(threads.delete, top.thread_key)
-    assert await database.write(log.commit, [batch(top, 2), batch(delegate, 2)]) == {}
+    assert await group_commit.commit(database, [batch(top, 2), batch(delegate, 2)]) == {}
     assert await database.read(used_tables) == before
 
 

@@ -1,5 +1,6 @@
 """`perdure serve` and `perdure dev`."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from perdure.project.settings import load_settings
 
 ROOT, DEBUG = "_PERDURE_ROOT", "_PERDURE_DEBUG"  # How a worker process learns what to serve.
 WATCHED = ["*.py", "*.md", "*.markdown", "*.toml", "*.json", ".env"]
+GC_ALLOCATIONS = 20_000
 KEEP_ALIVE_SECONDS = 75  # Longer than a load balancer's, which would otherwise reuse a closed one.
 
 
@@ -65,6 +67,8 @@ def worker_app() -> ASGIApp:
                 server = hosting.Server(os.environ[ROOT])
                 app = app_for(server, debug=bool(os.environ[DEBUG]))
                 await server.runtime()
+                gc.freeze()  # What is loaded by now stays, and need not be scanned again.
+                gc.set_threshold(GC_ALLOCATIONS)
             except PerdureError as error:
                 await receive()
                 await send({"type": "lifespan.startup.failed", "message": error.message})

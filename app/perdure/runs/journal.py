@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 
 from perdure.core.values import Json, dumps, now_ms
-from perdure.store import log
+from perdure.store import group_commit
 from perdure.store.database import Database
 from perdure.store.log import Batch, Entry
 from perdure.store.tables import Row
@@ -168,7 +168,7 @@ class Journal:
 
     async def _write(self, batches: list[Batch]) -> dict[int, Row]:
         try:
-            return await self._database.insist(log.commit, batches) if batches else {}
+            return await group_commit.commit(self._database, batches) if batches else {}
         except Exception:
             if len(batches) == 1:
                 logger.exception("A run's step could not be stored, so the run was stopped.")

@@ -48,9 +48,16 @@ class Database(ABC):
 
     async def insist(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """A write that is safe to repeat, tried for as long as the database is away."""
+        return await self._insist(lambda db: query(db, *args, **kwargs), write=True)
+
+    async def insist_alone(self, query: Callable[[sa.Connection], T]) -> T:
+        """The same for a single statement on Postgres, which needs no BEGIN and COMMIT."""
+        return await self._insist(query, write=False)
+
+    async def _insist(self, query: Callable[[sa.Connection], T], write: bool) -> T:
         while True:
             try:
-                return await self.write(query, *args, **kwargs)
+                return await self._run(query, write)
             except Unavailable:
                 await asyncio.sleep(0.1)
 
@@ -115,6 +122,7 @@ class Postgres(Database):
             async_creator=self.connect,
             pool_size=settings.database_pool_size,
             max_overflow=0,
+            pool_use_lifo=True,  # A connection in use has its statements prepared.
             hide_parameters=True,
         )
         self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")

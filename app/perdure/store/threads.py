@@ -14,6 +14,7 @@ from perdure.store.tables import Row, insert, run_events, runs, thread_grants, t
 Level = Literal["view", "contribute", "own"]
 
 _LOCKED = sa.select(threads).with_for_update(key_share=True)
+_CREATE: dict[str, sa.Executable] = {}  # By dialect. Building it costs more than running it.
 _LOCK_BY_KEY = _LOCKED.where(threads.c.key == sa.bindparam("key"))
 
 
@@ -77,7 +78,9 @@ def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> R
     values |= {"tenant": user.tenant, "owner": user.id, "created_at": now, "updated_at": now}
     if isinstance(parent := values.get("parent"), int) and (caller := by_key(db, parent)):
         values |= {"owner": caller.owner, "root": caller.root or caller.key}
-    query = insert(db, threads).on_conflict_do_nothing().returning(threads)
+    if (query := _CREATE.get(db.dialect.name)) is None:
+        query = insert(db, threads).on_conflict_do_nothing().returning(threads)
+        _CREATE[db.dialect.name] = query
     return db.execute(query, {"id": thread_id, **values}).first()
 
 

@@ -1,0 +1,113 @@
+"""The journal's commit. On Postgres it is one statement, as round trips are most of its cost."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from perdure.core.values import Json, dumps
+from perdure.store import log
+from perdure.store.database import Database
+from perdure.store.log import Batch
+from perdure.store.tables import (
+    ACTIVE,
+    Row,
+    checkpoints,
+    messages,
+    prompts,
+    run_events,
+    runs,
+    threads,
+)
+
+DIALECT: sa.Dialect = postgresql.base.PGDialect()
+UPDATED = (threads, runs)  # The other tables gain rows.
+OWNED = f"""
+WITH owned AS MATERIALIZED (
+    SELECT key, status, cancelling, EXISTS (
+        SELECT FROM runs other
+        WHERE other.thread_key = runs.thread_key AND other.{ACTIVE} AND inbox AND key <> runs.key
+    ) AS has_inbox
+    FROM runs
+    WHERE key = ANY($1::bigint[]) AND epoch = ($2::int[])[array_position($1, key)]
+    ORDER BY key FOR NO KEY UPDATE
+), due AS MATERIALIZED (SELECT key FROM owned WHERE status = 'running')"""
+
+
+async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, Row]:
+    """What `log.commit` does, tried for as long as the database is away."""
+    if database.shared and not any(batch.queries for batch in batches):
+        return await database.insist_alone(lambda db: _in_one_statement(db, batches))
+    return await database.insist(log.commit, batches)
+
+
+def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
+    arrays: list[Sequence[Any]] = [[b.run_key for b in batches], [b.epoch for b in batches]]
+    tables = []
+
+    def write(table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            tables.append(table)
+            arrays.extend(zip(*rows, strict=True))
+
+    write(run_events, [(b.run_key, b.run_key, *entry) for b in batches for entry in b.events])
+    write(messages, [(b.run_key, *_whole(messages, row)) for b in batches for row in b.messages])
+    write(prompts, [(b.run_key, *_whole(prompts, row)) for b in batches for row in b.prompts])
+    write(checkpoints, [(b.run_key, b.run_key, b.checkpoint) for b in batches if b.checkpoint])
+    write(
+        threads,
+        [(b.run_key, b.thread_key, _changes(threads, b.thread)) for b in batches if b.thread],
+    )
+    write(runs, [(b.run_key, b.run_key, _changes(runs, b.run)) for b in batches if b.run])
+    return {run.key: run for run in db.exec_driver_sql(_statement(*tables), tuple(arrays))}
+
+
+@cache
+def _encoders(table: sa.Table) -> Mapping[str, Any]:
+    columns = (column for column in table.c if column.name != "key")
+    return {c.name: c.type.bind_processor(DIALECT) or (lambda value: value) for c in columns}
+
+
+def _whole(table: sa.Table, row: Json) -> list[object]:
+    return [encode(row.get(name)) for name, encode in _encoders(table).items()]
+
+
+def _changes(table: sa.Table, changed: Json) -> str:
+    return dumps({name: _encoders(table)[name](value) for name, value in changed.items()})
+
+
+@cache
+def _statement(*tables: sa.Table) -> str:
+    """Each table takes an array of the runs that write, then one for each of its values."""
+    parts, used = [OWNED], 2
+    for table in tables:
+        types = {name: table.c[name].type.compile(DIALECT) for name in _encoders(table)}
+        given = {"writer": "bigint"} | (
+            {"row_key": "bigint", "changes": "text"} if table in UPDATED else types
+        )
+        arrays = ", ".join(f"${used + n}::{kind}[]" for n, kind in enumerate(given.values(), 1))
+        source = f"unnest({arrays}) AS given({', '.join(given)}) WHERE writer IN (TABLE due)"
+        if table in UPDATED:
+            values = ", ".join(
+                f"{name} = CASE WHEN changes ? '{name}' THEN (changes ->> '{name}')::{kind} ELSE {name} END"
+                for name, kind in types.items()
+            )
+            write = (
+                f"UPDATE {table} SET {values} FROM (SELECT row_key, changes::jsonb FROM {source} OFFSET 0) AS c "
+                f"WHERE key = row_key AND key = ANY(${used + 2})"
+            )
+        else:
+            again = (
+                "(run_key) DO UPDATE SET body = excluded.body"
+                if table is checkpoints
+                else "DO NOTHING"
+            )
+            names = ", ".join(types)
+            write = (
+                f"INSERT INTO {table} ({names}) SELECT {names} FROM {source} ON CONFLICT {again}"
+            )
+        parts.append(f"write_{table} AS ({write})")
+        used += len(given)
+    return f"{', '.join(parts)} TABLE owned"
