@@ -71,13 +71,13 @@ _STATUS = sa.select(runs.c.status).where(runs.c.key == sa.bindparam("run"))
 
 
 @cache
-def _add(dialect: str, table: sa.Table) -> sa.Insert:
+def _add(dialect: str, table: sa.Table) -> Any:
     query: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
     if table is checkpoints:
         return query.on_conflict_do_update(
             index_elements=["run_key"], set_={"body": query.excluded.body}
-        )  # type: ignore[no-any-return]
-    return query.on_conflict_do_nothing()  # type: ignore[no-any-return]
+        )
+    return query.on_conflict_do_nothing()
 
 
 @cache
@@ -142,4 +142,6 @@ def bodies(db: sa.Connection, run_key: int, kind: str) -> list[str]:
 
 
 def checkpoint(db: sa.Connection, run_key: int) -> str | None:
-    return db.scalar(sa.select(checkpoints.c.body).where(checkpoints.c.run_key == run_key))
+    query = sa.select(checkpoints.c.body).where(checkpoints.c.run_key == run_key)
+    body: str | None = db.scalar(query)
+    return body
