@@ -10,7 +10,7 @@ from tests.support import Hold, HttpError, call, usage, wait_for
 from tests.support.client import user_message
 
 FILES = {
-    "agents/assistant.md": "---\ntools: [ask_triage]\nallowed-models: [scripted/big]\n---\nBe brief.",
+    "agents/assistant.md": "---\ntools: [ask_triage]\nallowed-models: [scripted/big]\n---\n",
     "agents/triage.py": 'from perdure import Agent\nagent = Agent(system="Sort it.")',
     "skills/refunds/SKILL.md": "---\nname: refunds\ndescription: Refunds.\n---\nRefund.",
     "tools/ask.py": '''

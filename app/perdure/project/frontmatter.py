@@ -152,7 +152,7 @@ class _Builder:
     def sequence(self, where: Location) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            self.lines[(*where, len(items))] = self.first_line + event.start_mark.line
+            self.lines[(*where, len(items))] = self.line_of(event)
             items.append(self.value(event, (*where, len(items))))
         return items
 
@@ -166,7 +166,7 @@ class _Builder:
             if (key := event.value) in items:
                 raise self.fault(event, f"The YAML key {key!r} is given twice. Keep one.")
             self.size += len(key)
-            self.lines[(*where, key)] = self.first_line + event.start_mark.line
+            self.lines[(*where, key)] = self.line_of(event)
             items[key] = self.value(next(self.events), (*where, key))
         return items.pop("<<") | items if isinstance(items.get("<<"), dict) else items
 
@@ -187,7 +187,10 @@ class _Builder:
         self.deepest = max(self.deepest, depth)
 
     def fault(self, event: Any, message: str) -> FileError:
-        return FileError(message, self.first_line + event.start_mark.line)
+        return FileError(message, self.line_of(event))
+
+    def line_of(self, event: Any) -> int:
+        return self.first_line + int(event.start_mark.line)
 
     def explain(self, error: Any) -> FileError:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:

@@ -42,8 +42,10 @@ def system_parts(system: object) -> list[SystemPart]:
                 parts.append(part)
             case str():
                 parts.append(SystemPart(part))
-            case {"text": str(text), **rest}:
-                parts.append(SystemPart(text, dict(rest.get("metadata") or {})))
+            case {"text": str(text), "metadata": {**metadata}}:
+                parts.append(SystemPart(text, {str(key): item for key, item in metadata.items()}))
+            case {"text": str(text), **rest} if not rest.get("metadata"):
+                parts.append(SystemPart(text))
             case _:
                 raise ConfigError(
                     "system must be text, or a list of texts and {text, metadata} parts."

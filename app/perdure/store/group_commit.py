@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql
 
 from perdure.core.values import Json, dumps
 from perdure.store import log
@@ -22,7 +21,7 @@ from perdure.store.tables import (
     threads,
 )
 
-DIALECT: sa.Dialect = postgresql.base.PGDialect()
+DIALECT = sa.make_url("postgresql+asyncpg://").get_dialect()()
 UPDATED = (threads, runs)  # The other tables gain rows.
 OWNED = f"""
 WITH owned AS MATERIALIZED (
@@ -84,30 +83,30 @@ def _statement(*tables: sa.Table) -> str:
     parts, used = [OWNED], 2
     for table in tables:
         types = {name: table.c[name].type.compile(DIALECT) for name in _encoders(table)}
-        given = {"writer": "bigint"} | (
-            {"row_key": "bigint", "changes": "text"} if table in UPDATED else types
-        )
+        values = {"row_key": "bigint", "changes": "text"} if table in UPDATED else types
+        given = {"writer": "bigint", **values}
         arrays = ", ".join(f"${used + n}::{kind}[]" for n, kind in enumerate(given.values(), 1))
-        source = f"unnest({arrays}) AS given({', '.join(given)}) WHERE writer IN (TABLE due)"
+        rows = f"unnest({arrays}) AS given({', '.join(given)}) WHERE writer IN (TABLE due)"
         if table in UPDATED:
-            values = ", ".join(
-                f"{name} = CASE WHEN changes ? '{name}' THEN (changes ->> '{name}')::{kind} ELSE {name} END"
-                for name, kind in types.items()
-            )
-            write = (
-                f"UPDATE {table} SET {values} FROM (SELECT row_key, changes::jsonb FROM {source} OFFSET 0) AS c "
-                f"WHERE key = row_key AND key = ANY(${used + 2})"
-            )
+            write = f"{_update(table, types, rows)} AND key = ANY(${used + 2})"
         else:
-            again = (
-                "(run_key) DO UPDATE SET body = excluded.body"
-                if table is checkpoints
-                else "DO NOTHING"
-            )
-            names = ", ".join(types)
-            write = (
-                f"INSERT INTO {table} ({names}) SELECT {names} FROM {source} ON CONFLICT {again}"
-            )
+            write = _insert(table, ", ".join(types), rows)
         parts.append(f"write_{table} AS ({write})")
         used += len(given)
     return f"{', '.join(parts)} TABLE owned"
+
+
+def _insert(table: sa.Table, names: str, rows: str) -> str:
+    replace = "(run_key) DO UPDATE SET body = excluded.body"
+    again = replace if table is checkpoints else "DO NOTHING"
+    return f"INSERT INTO {table} ({names}) SELECT {names} FROM {rows} ON CONFLICT {again}"
+
+
+def _update(table: sa.Table, types: Mapping[str, str], rows: str) -> str:
+    """One text for any set of columns, so that it is planned once. OFFSET has JSON read once."""
+    values = ", ".join(
+        f"{name} = CASE WHEN new ? '{name}' THEN (new ->> '{name}')::{kind} ELSE {name} END"
+        for name, kind in types.items()
+    )
+    changed = f"SELECT row_key, changes::jsonb AS new FROM {rows} OFFSET 0"
+    return f"UPDATE {table} SET {values} FROM ({changed}) AS changed WHERE key = row_key"

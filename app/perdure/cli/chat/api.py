@@ -9,7 +9,7 @@ from urllib.parse import quote
 import httpx2
 
 from perdure.core.errors import NotFound, PerdureError, Unavailable
-from perdure.core.values import Json, dumps
+from perdure.core.values import Json
 
 PATIENCE_SECONDS = 120
 RETRIED = (429, 502, 503, 504)
@@ -26,7 +26,7 @@ class Api:
 
     async def call(self, method: str, where: str, body: Json | None = None) -> Json:
         try:
-            response = await self._http.request(method, where, content=body and dumps(body))
+            response = await self._http.request(method, where, json=body)
         except httpx2.TransportError as error:
             raise Unavailable(
                 f"The server at {self._http.base_url} cannot be reached: {error}"
@@ -38,7 +38,7 @@ class Api:
     async def events(
         self, method: str, where: str, body: Json | None = None
     ) -> AsyncIterator[Json]:
-        """Each event once. Until one has an id, the request is repeated, which starts no new run."""
+        """Each event once. Until one has an id the request is repeated, which starts no run."""
         run_id, last_id, ended, lost_at = "", "", False, None
         while True:
             if last_id:
@@ -48,9 +48,7 @@ class Api:
                     None,
                 )
             try:
-                async with self._http.stream(
-                    method, where, content=body and dumps(body)
-                ) as response:
+                async with self._http.stream(method, where, json=body) as response:
                     if not response.is_success:
                         await response.aread()
                         _raise_refusal(response)

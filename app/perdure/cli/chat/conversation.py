@@ -11,6 +11,7 @@ from perdure.cli.chat.screen import Screen
 from perdure.core.errors import NotFound, PerdureError
 from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
 
+APPROVAL_HINT = "[y]es, [a]lways in this thread, [n]o, or why not"
 APPROVALS: dict[str, Json] = {
     **{word: {"approved": True} for word in ("y", "yes")},
     **{word: {"approved": True, "scope": "thread"} for word in ("a", "always")},
@@ -114,7 +115,7 @@ class Conversation:
         about, is_approval = interrupt.get("metadata", {}), interrupt["reason"] == "tool_call"
         hint = " / ".join(about.get("choices", ()))
         if is_approval:
-            hint = f"{dumps(about.get('arguments', {}))}\n[y]es, [a]lways in this thread, [n]o, or why not"
+            hint = f"{dumps(about.get('arguments', {}))}\n{APPROVAL_HINT}"
         while interrupt["expiresAt"] > iso_time(now_ms()):
             self._screen.note(f"{interrupt['message']} {hint}", "yellow")
             line = await self.lines.get()
