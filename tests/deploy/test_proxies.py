@@ -12,6 +12,7 @@ from perdure.core.errors import ConfigError
 from perdure.core.settings import Settings
 from perdure.store.schema import open_database
 from tests.support import Hold, free_port, need
+from tests.support.client import Client
 from tests.support.nginx import nginx
 from tests.support.system import wait_for_port
 
@@ -63,3 +64,22 @@ def test_text_arrives_live_through_nginx_with_its_default_buffering(project, hos
         assert stream.until("TEXT_MESSAGE_CONTENT")["delta"] == "First"
         hold.release()
         assert stream.finish().text == "First and last."
+
+
+def test_every_link_holds_under_a_path_prefix(project, serve):
+    server, port = serve(project(), root_path="/team/agents/", agent_card={}), free_port()
+    block = (
+        f"server {{ listen 127.0.0.1:{port}; location /team/agents/ {{ proxy_pass {server.url}/; "
+        "proxy_set_header Host $http_host; } location / { return 404; } }"
+    )
+    image = {"type": "image", "source": {"type": "data", "mimeType": "image/png", "value": "aGk="}}
+    with nginx(block, port) as proxy, Client(f"{proxy.url}/team/agents") as client:
+        assert client.chat([image], threadId="t").text == "OK"
+        sent, _ = client.json("GET", "/api/threads/t/messages")["items"]
+        assert proxy.get(sent["content"][0]["source"]["value"]).content == b"hi"
+        [interface] = client.json("GET", "/.well-known/agent-card.json")["supportedInterfaces"]
+        assert interface["url"] == f"{client.url}/api/agents/assistant/ag-ui"
+        assert client.get("/", follow_redirects=True).url == f"{client.url}/ui/"
+        assert client.get("/api/threads/", follow_redirects=True).json()["items"]
+        assert "/team/agents/openapi.json" in client.get("/docs").text
+        assert client.json("GET", "/openapi.json")["servers"] == [{"url": "/team/agents"}]

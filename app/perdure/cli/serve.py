@@ -37,6 +37,7 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
         host=host,
         port=port,
         workers=workers,
+        root_path=settings.root_path.rstrip("/"),
         reload=dev,
         reload_dirs=[str(root)] if dev else None,
         reload_includes=WATCHED if dev else None,

@@ -117,6 +117,7 @@ class Settings(Table):
     jwt: Jwt | None = None
     vault_key: SecretStr | None = None  # Several, between commas, during a rotation.
     cors_origins: list[str] = []
+    root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*/?$")  # The prefix a proxy removes.
     ping_seconds: float = Field(default=15, gt=0)
 
     # Operations
