@@ -17,6 +17,7 @@ from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
+from perdure.capabilities.privacy import answering
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.scion import scion
 from perdure.capabilities.search import tool_search
@@ -53,6 +54,7 @@ CAPABILITIES: list[CapabilityFactory] = [
     runtime_state,
     tool_search,  # Before whatever measures a request, since it takes tools out.
     preferences,
+    answering,
     skills,
     context_files,
     tasks,

@@ -10,7 +10,7 @@ from tests.support.bank import FILES, Bank
 def server(project, host, database_url, monkeypatch):
     folder = project(FILES)
     monkeypatch.chdir(folder)
-    return host(folder, auth="keys", database_url=database_url)
+    return host(folder, auth="keys", database_url=database_url, vault_key="k" * 32)
 
 
 def keys(*arguments):
@@ -78,3 +78,19 @@ def test_each_user_reaches_only_their_own(server, model):
     assert stranger.chat("Mine", threadId="t", runId="r").text == "OK"
     assert model.last.texts("user") == ["Mine"]
     assert root.json("GET", "/api/threads/t/messages") == before
+
+
+def test_revoking_a_key_is_audited_and_ends_its_holders_loans(server):
+    old, new = keys("create", "old", "--admin"), keys("create", "new", "--admin")
+    loan = {"value": "a-value", "agents": [], "lend": ["assistant"]}
+    server.as_user(old).json("PUT", "/api/vault/TOKEN", loan)
+    assert server.as_user(new).put("/api/vault/TOKEN", json=loan).status_code == 409
+
+    keys("revoke", old)
+
+    server.as_user(new).json("PUT", "/api/vault/TOKEN", loan)
+    log = server.as_user(new).json("GET", "/api/audit", params={"target": old.rpartition("_")[0]})
+    assert [(e["user"], e["action"], e["details"]) for e in log["items"]] == [
+        ("(operator)", action, {"user": "old", "admin": True})
+        for action in ("key.revoke", "key.create")
+    ]

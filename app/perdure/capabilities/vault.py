@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
+from perdure.access.standing import standing
 from perdure.access.vault import Vault
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, Forbidden
@@ -66,14 +67,17 @@ class Secrets:
                 raise Conflict(message, code="secret_already_lent")
 
     async def serving(self, user: User, agent_id: str) -> list[Row]:
-        """A loan lasts only while its lender may edit the agent."""
-        may_edit = self._runtime.agents.may_edit
-        return [
-            row
-            for row in await self._runtime.database.read(store.serving, user, agent_id)
-            if row.owner == user.id
-            or await may_edit(User(row.owner, row.tenant, row.admin), agent_id)
-        ]
+        rows = await self._runtime.database.read(store.serving, user, agent_id)
+        return [row for row in rows if row.owner == user.id or await self._loan_holds(row)]
+
+    async def _loan_holds(self, row: Row) -> bool:
+        """Only while its lender may edit the agent."""
+        runtime, lender = self._runtime, User(row.owner, row.tenant, row.admin)
+        try:
+            lender = await standing(runtime.database, runtime.settings, lender)
+        except Forbidden:
+            return False
+        return await runtime.agents.may_edit(lender, row.agent)
 
 
 class Loader:

@@ -43,8 +43,7 @@ class Watch(ABC):
 
     async def creator(self, row: Row) -> User:
         """With the authority that they have now."""
-        hosted, person = self.runtime.host.authenticate is not None, User(row.owner, row.tenant)
-        return await standing(self.database, self.runtime.settings, hosted, person)
+        return await standing(self.database, self.runtime.settings, User(row.owner, row.tenant))
 
     def cleaned(self, text: str, *secrets: str) -> str:
         return without_secrets(text, [*secret_values(self.runtime.environ), *secrets])

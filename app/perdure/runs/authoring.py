@@ -13,10 +13,28 @@ from perdure.project.problems import Problem
 from perdure.project.references import check_references
 from perdure.runs.agents import summary
 from perdure.runs.runtime import Runtime
-from perdure.store import agents, context_files, runs, vault
+from perdure.store import (
+    agents,
+    connections,
+    context_files,
+    memories,
+    preferences,
+    runs,
+    skills,
+    vault,
+)
+from perdure.store.paging import Paging
 from perdure.store.tables import Row
 
 AGENT_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+# What goes with a deleted agent, so that a new one of the same id starts with nothing.
+BY_AGENT_ID = (
+    preferences.remove_overlays,
+    memories.delete_all,
+    skills.delete_all,
+    connections.remove_all,
+    vault.unassign,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +88,16 @@ async def read(runtime: Runtime, user: User, agent_id: str, version: str | None 
     )
 
 
+async def versions(runtime: Runtime, user: User, agent_id: str, paging: Paging) -> Json:
+    if file := runtime.project.agents.get(agent_id):
+        only = {"version": file.version, "author": None, "createdAt": None}
+        return {"items": [only], "nextCursor": None}
+    page = await runtime.database.read(
+        lambda db: agents.versions(db, runtime.agents.row(db, user, agent_id).key, paging)
+    )
+    return {"items": list(map(describe_version, page.rows)), "nextCursor": page.next_cursor}
+
+
 async def restore(runtime: Runtime, user: User, agent_id: str, version: str) -> Saved:
     old = await read(runtime, user, agent_id, version)
     return await edit(runtime, user, agent_id, old.definition, action="agent.restore")
@@ -79,7 +107,8 @@ async def delete(runtime: Runtime, user: User, agent_id: str) -> None:
     def remove(db: sa.Connection) -> list[int]:
         agents.delete(db, user, runtime.agents.row(db, user, agent_id, "own", lock=True))
         context_files.delete_all(db, user, agent_id)
-        vault.unassign(db, user.tenant, agent_id)
+        for forget in BY_AGENT_ID:
+            forget(db, user.tenant, agent_id)
         return [run.key for run in runs.unfinished(db, user.tenant, agent=agent_id)]
 
     for key in await runtime.database.write(remove):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import PerdureError
 from perdure.core.values import Json, dumps, now_ms
-from perdure.runs import events
+from perdure.runs import events, resume
 from perdure.runs.calls import settle_calls
 from perdure.runs.capability import Outcome
 from perdure.runs.run import Run
@@ -71,7 +71,7 @@ def _leave_waiting(run: Run, outcome: Outcome) -> None:
         "calls": outcome.pending_calls,
         "unsure": checkpoint.unsure,
         "private": checkpoint.private,
-        "options": {name: value for name, value in run.options.items() if name != "state"},
+        "options": resume.options_to_pass_on(run.row),
     }
     # One that is raised again keeps its first expiry.
     outcome.interrupts = [

@@ -59,7 +59,12 @@ def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row,
         return dict(thread.waiting["options"])
     # The thread does not wait while a run acts on an earlier answer.
     asker = runs.by_key(db, answers[0][0].run_key) if answers else None
-    return {name: v for name, v in asker.options.items() if name != "state"} if asker else {}
+    return options_to_pass_on(asker) if asker else {}
+
+
+def options_to_pass_on(run: Row) -> Json:
+    """With `begun_by`, since whoever answers may not be the person who made the request."""
+    return {"begun_by": run.owner} | {k: v for k, v in run.options.items() if k != "state"}
 
 
 def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json]]) -> None:

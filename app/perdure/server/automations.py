@@ -20,7 +20,6 @@ class NewAutomation(Body):
 
 @router.post("/automations", status_code=201)
 async def create_automation(caller: Caller, body: NewAutomation) -> Response:
-    await caller.runtime.agents.get(caller.user, body.agent)
     made = await caller.runtime.service(Scheduler).create(caller.user, Plan(**body.model_dump()))
     return JsonResponse(describe(made), 201)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import Field
 
+from perdure.runs import overlays
 from perdure.server.routing import Body, Caller, Paged, api, listed
 from perdure.store import audit, preferences
 from perdure.store.preferences import Scope
@@ -46,27 +47,21 @@ async def set_disabled_tools(caller: Caller, body: SwitchedOff) -> Response:
 
 @router.get("/agents/{agent}/overlays/{scope}")
 async def get_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
-    await caller.runtime.agents.level(caller.user, agent)
-    text = await caller.runtime.database.read(preferences.overlay, caller.user, agent, scope)
+    text = await overlays.read(caller.runtime, caller.user, agent, scope)
     return JsonResponse({"instructions": text})
 
 
 @router.put("/agents/{agent}/overlays/{scope}")
 async def set_overlay(caller: Caller, agent: str, scope: Scope, body: Overlay) -> Response:
     """Instructions that follow the agent's own, for the caller or for the whole tenant."""
-    await _write_overlay(caller, agent, scope, body.instructions)
+    await overlays.write(caller.runtime, caller.user, agent, scope, body.instructions)
     return JsonResponse(body.model_dump())
 
 
 @router.delete("/agents/{agent}/overlays/{scope}", status_code=204)
 async def delete_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
-    await _write_overlay(caller, agent, scope, "")
+    await overlays.write(caller.runtime, caller.user, agent, scope, "")
     return Response(status_code=204)
-
-
-async def _write_overlay(caller: Caller, agent: str, scope: Scope, text: str) -> None:
-    await caller.runtime.agents.level(caller.user, agent)
-    await caller.runtime.database.write(preferences.set_overlay, caller.user, agent, scope, text)
 
 
 @router.get("/audit")

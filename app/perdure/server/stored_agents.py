@@ -6,8 +6,7 @@ from fastapi import Response
 
 from perdure.core.errors import InvalidRequest
 from perdure.runs import authoring
-from perdure.server.routing import Body, Caller, Paged, Version, api, listed
-from perdure.store import agents
+from perdure.server.routing import Body, Caller, Paged, Version, api
 from perdure.web.problems import JsonResponse
 
 router = api("stored agents")
@@ -51,13 +50,7 @@ async def delete_agent(caller: Caller, agent: str) -> Response:
 @router.get("/agents/{agent}/versions")
 async def list_agent_versions(caller: Caller, agent: str, paging: Paged) -> Response:
     """Newest first. A file agent has only its current one."""
-    runtime = caller.runtime
-    if file := runtime.project.agents.get(agent):
-        only = {"version": file.version, "author": None, "createdAt": None}
-        return JsonResponse({"items": [only], "nextCursor": None})
-    row = await runtime.database.read(runtime.agents.row, caller.user, agent)
-    page = await runtime.database.read(agents.versions, row.key, paging)
-    return listed(page, authoring.describe_version)
+    return JsonResponse(await authoring.versions(caller.runtime, caller.user, agent, paging))
 
 
 @router.get("/agents/{agent}/versions/{version}")

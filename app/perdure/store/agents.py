@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import audit, memories, preferences
+from perdure.store import audit
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
     JsonText,
@@ -35,7 +35,7 @@ stored_agents = sa.Table(
     required("id"),
     required("owner"),
     required("latest", sa.Integer, default=0),
-    # Secrets, files and skills go by an agent's id, so a deleted one's stays its creator's.
+    # Threads, tasks and schedules go by an agent's id, so a deleted one's stays its creator's.
     required("deleted", sa.Boolean, default=False),
     required("summary", JsonText),  # Of the latest version, so that a list parses nothing.
     sa.Index("stored_agents_by_id", "tenant", "id", unique=True),
@@ -144,8 +144,6 @@ def delete(db: sa.Connection, user: User, agent: Row) -> None:
         db.execute(table.delete().where(table.c.agent_key == agent.key))
     pinned = _threads_of(user, agent.id) & threads.c.pinned.is_not(None)
     db.execute(threads.update().where(pinned).values(pinned=None))
-    preferences.remove_overlays(db, user.tenant, agent.id)
-    memories.delete_all(db, user.tenant, agent.id)  # Or their owners could never delete them.
     audit.record(db, user, "agent.delete", agent.id)
 
 

@@ -35,3 +35,8 @@ def put(db: sa.Connection, user: User, agent: str, name: str, url: str) -> None:
 
 def remove(db: sa.Connection, user: User, agent: str, name: str) -> None:
     db.execute(connections.delete().where(_of(user, agent), connections.c.name == name))
+
+
+def remove_all(db: sa.Connection, tenant: str, agent: str) -> None:
+    c = connections.c
+    db.execute(connections.delete().where(c.tenant == tenant, c.agent == agent))

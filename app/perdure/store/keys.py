@@ -8,9 +8,11 @@ import sqlalchemy as sa
 
 from perdure.core.identity import User
 from perdure.core.values import now_ms
+from perdure.store import audit
 from perdure.store.tables import Millis, Row, metadata, required
 
 PREFIX = "pdk_"
+OPERATOR = "(operator)"  # In the audit log: whoever runs `perdure keys` has no user.
 
 api_keys = sa.Table(
     "api_keys",
@@ -37,6 +39,7 @@ def create(db: sa.Connection, user: User) -> str:
     key = f"{key_id}_{secrets.token_hex(24)}"
     person = {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
     db.execute(api_keys.insert().values(id=key_id, hash=_hash(key), created_at=now_ms(), **person))
+    _audit(db, "key.create", key_id, user)
     return key
 
 
@@ -58,4 +61,11 @@ def listing(db: sa.Connection) -> Sequence[Row]:
 
 def revoke(db: sa.Connection, key_or_id: str) -> bool:
     named = (api_keys.c.id == key_or_id) | (api_keys.c.hash == _hash(key_or_id))
-    return db.execute(api_keys.delete().where(named)).rowcount > 0
+    row = db.execute(api_keys.delete().where(named).returning(api_keys)).first()
+    if row:
+        _audit(db, "key.revoke", row.id, User(row.owner, row.tenant, row.admin))
+    return row is not None
+
+
+def _audit(db: sa.Connection, action: str, key_id: str, of: User) -> None:
+    audit.record(db, User(OPERATOR, of.tenant), action, key_id, user=of.id, admin=of.admin)

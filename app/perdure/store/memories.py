@@ -1,6 +1,7 @@
 """What agents remember, searched with each database's own full-text index."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -49,9 +50,18 @@ for statement in (
 _index = sa.table("memory_terms", sa.column("rowid"), sa.column("terms"), sa.column("rank"))
 
 
-def _usable(user: User, agent: str) -> sa.ColumnElement[bool]:
-    """What may reach this person's runs. Being an admin adds nothing to it."""
-    return (_c.tenant == user.tenant) & (_c.agent == agent) & ((_c.owner == user.id) | _c.shared)
+class Reach(NamedTuple):
+    """Some of an agent's memories, by default a person's own and the shared ones."""
+
+    user: User
+    agent: str
+    which: Literal["usable", "own", "shared", "anyones"] = "usable"
+
+
+def _within(reach: Reach) -> sa.ColumnElement[bool]:
+    own = _c.owner == reach.user.id
+    which = {"usable": own | _c.shared, "own": own, "shared": _c.shared, "anyones": sa.true()}
+    return (_c.tenant == reach.user.tenant) & (_c.agent == reach.agent) & which[reach.which]
 
 
 def _written(kind: str, text: str) -> dict[str, object]:
@@ -59,28 +69,31 @@ def _written(kind: str, text: str) -> dict[str, object]:
     return {"kind": kind, "text": text, "updated_at": now_ms(), **derived}
 
 
-def get(db: sa.Connection, user: User, agent: str, memory_id: str, anyones: bool = False) -> Row:
-    all_of_them = (_c.tenant == user.tenant) & (_c.agent == agent)
-    visible = all_of_them if anyones else _usable(user, agent)
-    row = db.execute(memories.select().where(_c.id == memory_id, visible).with_for_update()).first()
+def get(db: sa.Connection, reach: Reach, memory_id: str) -> Row:
+    query = memories.select().where(_c.id == memory_id, _within(reach))
+    row = db.execute(query.with_for_update()).first()
     if row is None:
         raise NotFound(f"There is no memory {memory_id!r}.", code="memory_not_found")
     return row
 
 
-def listing(db: sa.Connection, user: User, agent: str, paging: Paging, kind: str | None) -> Page:
-    query = memories.select().where(_usable(user, agent))
+def any_in(db: sa.Connection, reach: Reach) -> bool:
+    return bool(db.scalar(sa.select(sa.exists().where(_within(reach)))))
+
+
+def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: str | None) -> Page:
+    query = memories.select().where(_within(reach))
     return paging.fetch(db, query if kind is None else query.where(_c.kind == kind), _c.key)
 
 
 def search(
-    db: sa.Connection, user: User, agent: str, text: str, limit: int, kind: str | None = None
+    db: sa.Connection, reach: Reach, text: str, limit: int, kind: str | None = None
 ) -> Sequence[Row]:
     """Those that share a word with the text, best first."""
     terms = list(dict.fromkeys(search_terms(text[:MAX_QUERY_CHARACTERS])))
     if not terms:
         return []
-    query = memories.select().where(_usable(user, agent))
+    query = memories.select().where(_within(reach))
     if kind is not None:
         query = query.where(_c.kind == kind)
     if db.dialect.name == "sqlite":
@@ -99,7 +112,7 @@ def add(
 ) -> Row:
     """The same kind and text again give the same memory."""
     take_turns(db, f"memories/{user.tenant}/{user.id}")
-    own = (_c.tenant == user.tenant) & (_c.agent == agent) & (_c.owner == user.id)
+    own = _within(Reach(user, agent, "own"))
     same = memories.select().where(own, _c.digest == digest(text), _c.kind == kind)
     if known := db.execute(same).first():
         return known

@@ -114,3 +114,7 @@ def create(db: sa.Connection, shelf: Shelf, name: str, text: Text, author: str) 
 def delete(db: sa.Connection, shelf: Shelf, name: str) -> None:
     """With all its versions."""
     db.execute(skill_versions.delete().where(_on(shelf), _c.name == name))
+
+
+def delete_all(db: sa.Connection, tenant: str, agent: str) -> None:
+    db.execute(skill_versions.delete().where(_c.tenant == tenant, _c.agent == agent))

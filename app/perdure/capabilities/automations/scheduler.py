@@ -66,6 +66,7 @@ def _next_tick(automation: Row) -> int | None:
 
 class Scheduler(Watch):
     async def create(self, user: User, plan: Plan) -> Row:
+        await self.runtime.agents.get(user, plan.agent)
         settings, now = self.runtime.settings, now_ms()
         if not plan.input.strip():
             raise InvalidRequest("input: must not be empty.")

@@ -11,6 +11,7 @@ from perdure.runs.capability import Capability
 from perdure.runs.run import Run
 
 MAX_DEPTH = 8
+PASSED_ON = ("project", "time_zone", "unattended", "begun_by")
 SPAWN = "spawn_agent"
 SKILL_TOOLS = {"load_skill", "load_skill_reference", "execute_skill_script"}
 # A helper leaves nothing behind it, and starts no helper.
@@ -25,7 +26,7 @@ def options_for_child(run: Run) -> Json:
     depth = run.options.get("depth", 0) + 1
     if depth > MAX_DEPTH:
         raise ToolError(f"Delegation is limited to a depth of {MAX_DEPTH}. Do this yourself.")
-    passed = {k: run.options[k] for k in ("project", "time_zone", "unattended") if k in run.options}
+    passed = {name: run.options[name] for name in PASSED_ON if name in run.options}
     own = {
         "depth": depth,
         "denied_tools": _denied_tools(run),

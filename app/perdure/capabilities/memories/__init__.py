@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from perdure.capabilities.memories import lessons
 from perdure.capabilities.memories.keeper import Kind, checked_text
 from perdure.capabilities.parameters import TEXT, fields
+from perdure.capabilities.privacy import in_private
 from perdure.core.errors import NotFound, ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json, dumps, estimate_tokens, iso_time, parse_untrusted
@@ -92,13 +93,13 @@ class Remembering(Capability):
 
     async def _recall(self, arguments: Json, call: Call) -> Json:
         found = await self._database.read(
-            store.search, call.user, self._run.agent.id, arguments["query"], RECALLED
+            store.search, _readable(self._run), arguments["query"], RECALLED
         )
         return {"memories": [_shown(memory) for memory in found]}
 
     async def _forget(self, arguments: Json, call: Call) -> Json:
         def forget(db: sa.Connection) -> None:
-            memory = store.get(db, call.user, self._run.agent.id, arguments["id"])
+            memory = store.get(db, store.Reach(call.user, self._run.agent.id), arguments["id"])
             if memory.shared:
                 raise ToolError("This memory is shared with others. Only a person can delete it.")
             store.delete(db, memory)
@@ -107,6 +108,10 @@ class Remembering(Capability):
             await self._database.write(forget)
         self._lines.pop(arguments["id"], None)
         return {"id": arguments["id"], "deleted": True}
+
+
+def _readable(run: Run) -> store.Reach:
+    return store.Reach(run.user, run.agent.id, "usable" if in_private(run) else "shared")
 
 
 def _source(run: Run) -> Json:
@@ -125,14 +130,14 @@ def _source(run: Run) -> Json:
 async def memories(run: Run) -> Capability | None:
     if not run.agent.remember:
         return None
-    user, agent = run.user, run.agent
+    user, agent, reach = run.user, run.agent, _readable(run)
     asked = next((message.text for message in reversed(run.history) if message.role == "user"), "")
 
     def choose(db: sa.Connection) -> tuple[dict[str, str], bool]:
-        if not store.listing(db, user, agent.id, Paging(limit=1), None).rows:
+        if not store.any_in(db, reach):
             return {}, False
-        taught = store.listing(db, user, agent.id, Paging(limit=CANDIDATES), "lesson").rows
-        matches = store.search(db, user, agent.id, asked, CANDIDATES)
+        taught = store.listing(db, reach, Paging(limit=CANDIDATES), "lesson").rows
+        matches = store.search(db, reach, asked, CANDIDATES)
         promoted = lessons.promoted(db, user, agent) if taught else set()
         taught, matches = (
             [row for row in rows if not lessons.is_among(row, promoted)]

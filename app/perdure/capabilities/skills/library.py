@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from perdure.capabilities.privacy import in_private
 from perdure.core.errors import ToolError
 from perdure.core.skills import STORED, Skill
 from perdure.project.problems import did_you_mean
@@ -28,7 +29,8 @@ class Library:
         shelves = [Shelf(run.user.tenant)] if any(n.startswith(STORED) for n in names) else []
         if agent.self_improvement:
             skills |= project.external_skills.get(agent.id, {})
-            shelves += [Shelf(run.user.tenant, agent.id, owner) for owner in ("", run.user.id)]
+            owners = ("", run.user.id) if in_private(run) else ("",)
+            shelves += [Shelf(run.user.tenant, agent.id, owner) for owner in owners]
         rows = await run.runtime.database.read(store.summaries, *shelves) if shelves else ()
         self.skills, self._shelves = skills, {}
         for row in rows:

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import sqlalchemy as sa
 
-from perdure.core.errors import Forbidden, InvalidRequest, NotFound, TooLarge
+from perdure.core.errors import AgentNotFound, Forbidden, InvalidRequest, NotFound, TooLarge
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
 from perdure.project.frontmatter import parse_document
@@ -60,18 +60,30 @@ class Keeper:
     runtime: Runtime
     user: User
     shelf: Shelf
+    lists_shared: bool = True
 
     @classmethod
     async def of_agent(cls, runtime: Runtime, user: User, agent_id: str, shared: bool) -> Self:
-        await runtime.agents.get(user, agent_id)
-        return cls(runtime, user, Shelf(user.tenant, agent_id, "" if shared else user.id))
+        """People who have lost the agent still reach what it learned from them."""
+        shelf = Shelf(user.tenant, agent_id, "" if shared else user.id)
+        try:
+            await runtime.agents.level(user, agent_id)
+        except AgentNotFound:
+            if (
+                shared
+                or not (await runtime.database.read(store.listing, Paging(limit=1), shelf)).rows
+            ):
+                raise
+            return cls(runtime, user, shelf, lists_shared=False)
+        return cls(runtime, user, shelf)
 
     @property
     def _shared(self) -> Shelf:
         return self.shelf._replace(owner="")
 
     async def listing(self, paging: Paging) -> Page:
-        return await self.runtime.database.read(store.listing, paging, *{self.shelf, self._shared})
+        shelves = {self.shelf, self._shared} if self.lists_shared else {self.shelf}
+        return await self.runtime.database.read(store.listing, paging, *shelves)
 
     async def get(self, name: str, version: int | None = None) -> Row:
         row = await self.runtime.database.read(store.get, self.shelf, name, version)
@@ -119,7 +131,8 @@ class Keeper:
         self, verb: str, query: Callable[..., T], shelf: Shelf, name: str, *more: object
     ) -> T:
         def audited(db: sa.Connection) -> T:
-            audit.record(db, self.user, f"skill.{verb}", name, agent=shelf.agent or None)
+            if not shelf.owner:  # Even the name of a private one is not for admins.
+                audit.record(db, self.user, f"skill.{verb}", name, agent=shelf.agent or None)
             return query(db, shelf, name, *more)
 
         return await self.runtime.database.write(audited)
