@@ -11,11 +11,20 @@ from tests.support import TIMEOUT, need
 
 expect.set_options(timeout=TIMEOUT * 1000 / 2)
 
+# The address bar's pop-ups cost a second of CPU for each window. This list replaces Playwright's
+# own, so the later lines repeat those of its features that would use the network or delay input.
+UNWANTED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess,"
+    "MediaRouter,DialMediaRouteProvider,Translate,OptimizationHints,NetworkTimeServiceQuerying,"
+    "AimEnabled,LensOverlay,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding"
+)
+FLAGS = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={UNWANTED}"]
+
 
 @pytest.fixture(scope="module")  # Playwright holds this thread's event loop, which others need.
 def browser():
-    chromium = need("chromium")
-    with sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as launched:
+    options = {"executable_path": need("chromium"), "args": FLAGS}
+    with sync_playwright() as driver, driver.chromium.launch(**options) as launched:
         yield launched
 
 
