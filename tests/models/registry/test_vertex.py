@@ -162,10 +162,8 @@ async def test_a_federated_identity_is_exchanged_for_a_token(vertex, tokens, api
 def test_every_other_kind_of_key_file_is_read(account, tmp_path):
     person = {"client_id": "c", "client_secret": "s", "refresh_token": "r", "token_url": "t"}
     outside = {"type": "external_account", "audience": "a", "subject_token_type": "t"}
-    as_another = {
-        "source_credentials": account,
-        "service_account_impersonation_url": "t/serviceAccounts/b:generateAccessToken",
-    }
+    url = f"https://127.0.0.1:{free_port()}/serviceAccounts/b@shop.example:generateAccessToken"
+    as_another = {"source_credentials": account, "service_account_impersonation_url": url}
     amazon = {"environment_id": "aws1", "regional_cred_verification_url": "u"}
     kinds = {
         "oauth2.credentials": {"type": "authorized_user"},
@@ -176,7 +174,7 @@ def test_every_other_kind_of_key_file_is_read(account, tmp_path):
     }
     for module, info in kinds.items():
         (tmp_path / "key.json").write_text(json.dumps(person | info))
-        # Only read: a token for these would come from an address that no file can change.
+        # Only read, since some of these would ask Google or Amazon for their token.
         read = VertexTokens(tmp_path, {"GOOGLE_APPLICATION_CREDENTIALS": "key.json"})._load()
         assert type(read).__module__ == f"google.{module}"
 
