@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from perdure.core.values import estimate_tokens
+from perdure.core.values import dumps, estimate_tokens
 from tests.support import Hold, call, wait_for
 
 TOOL = '''
@@ -220,3 +220,21 @@ def test_a_run_killed_after_a_search_resumes_with_what_is_still_authorised(
     assert resumed.tool_names == ["tool_search", "apple"]
     kept, removed, excluded = events.results[3:]
     assert kept == "apple ran" and "no tool named" in removed and "no tool named" in excluded
+
+
+def test_loaded_tools_never_crowd_a_conversation_out_of_the_window(project, host, model):
+    names = [f"shelf{number // 5:02}_{number % 5}" for number in range(60)]
+    files = {
+        "perdure.toml": '[models."scripted/test"]\ncontext_window = 4000\n',
+        "tools/shelves.py": module(*names),
+        "agents/assistant.md": agent(tools=True, tool_policy={"preloaded": ["shelf00_0"]}),
+    }
+    server = host(project(files))
+    model.script = lambda sent: "OK" if sent.step or not sent.tools else search(sent.prompt)
+    for number in range(12):
+        events = server.chat(f"shelf{number:02}", threadId="t")
+    for sent in model.requests:
+        texts = sent.texts("system", "user", "assistant", "tool")
+        assert estimate_tokens("".join([*texts, dumps(sent.body.get("tools"))])) < 4000
+    assert {"shelf00_0", *names[-10:]} <= set(model.last.tool_names)
+    assert not warnings(events)

@@ -19,6 +19,7 @@ from perdure.runs.run import Run
 LOADED = "loaded_tools"  # In `run.carry`, the oldest first.
 LATEST = "latest_search"  # In `run.private`: the matches of the last step that found any.
 DESCRIPTION_LENGTH = 500
+WINDOW_SHARE = 0.4  # What tools may take before loaded ones make way for the conversation.
 HINT = "No tool matches. Try other words, or fewer."
 QUERY = {"type": "string", "maxLength": 500, "description": "A tool's name, or a few keywords."}
 SEARCH = Tool(
@@ -50,6 +51,11 @@ class ToolSearch(Capability):
         names: list[str] = self._run.carry.get(LOADED, [])
         return names
 
+    @property
+    def _latest(self) -> list[str]:
+        names: list[str] = self._run.private.get(LATEST, {}).get("names", [])
+        return names
+
     def tools(self) -> Iterable[Tool]:
         # By name, so that finding a tool again leaves the provider's prompt cache whole.
         loaded = map(self._run.toolbox.in_catalogue, sorted(self._loaded))
@@ -61,7 +67,7 @@ class ToolSearch(Capability):
     async def step(
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
     ) -> Message:
-        toolbox, tools = self._run.toolbox, request.tools
+        toolbox, tools = self._run.toolbox, self._within_window(request.tools)
         room = self._run.model.info.max_tools - len(request.provider_tools)
         catalogued = (tool for catalogue in toolbox.catalogues() for tool in catalogue.values())
         if not any(map(toolbox.allows, catalogued)):
@@ -72,6 +78,19 @@ class ToolSearch(Capability):
             tools = self._fitted(tools, room)
         return await proceed(replace(request, tools=tools))
 
+    def _within_window(self, tools: Sequence[Tool]) -> Sequence[Tool]:
+        """Compaction shortens only messages, so a long thread's tools would fill any window."""
+        run = self._run
+        if not self._loaded:
+            return tools
+        excess = tokens_of(tools) - run.model.info.context_window * WINDOW_SHARE
+        kept = {tool.name: tool for tool in tools}
+        fixed = {*self._latest, *(tool.name for tool in run.toolbox.named)}
+        for name in self._loaded:
+            if excess > 0 and name in kept and name not in fixed:
+                excess -= cost(kept.pop(name))
+        return list(kept.values())
+
     def _over_budget(self, tools: Sequence[Tool]) -> bool:
         budget = self._run.agent.tool_policy.budget
         return budget is not None and tokens_of(tools) > budget
@@ -79,14 +98,13 @@ class ToolSearch(Capability):
     def _fitted(self, tools: Sequence[Tool], room: int) -> list[Tool]:
         run = self._run
         tokens = run.agent.tool_policy.budget or float("inf")
-        latest = run.private.get(LATEST, {}).get("names", ())
         kept = {tool.name for tool in tools if not is_counted(tool)}
         too_dear, too_many = [], []
-        for tool in self._by_priority(filter(is_counted, tools), latest):
+        for tool in self._by_priority(filter(is_counted, tools)):
             if len(kept) >= room:
                 too_many.append(tool.name)
             # What was just found is sent whatever it costs, or it could never be used.
-            elif (price := cost(tool)) <= tokens or tool.name in latest:
+            elif (price := cost(tool)) <= tokens or tool.name in self._latest:
                 tokens -= price
                 kept.add(tool.name)
             else:
@@ -97,7 +115,7 @@ class ToolSearch(Capability):
             run.warn(f"The model's cap on tools leaves these to tool_search: {listed(named)}.")
         return [tool for tool in tools if tool.name in kept]
 
-    def _by_priority(self, tools: Iterable[Tool], latest: Sequence[str]) -> list[Tool]:
+    def _by_priority(self, tools: Iterable[Tool]) -> list[Tool]:
         toolbox, policy = self._run.toolbox, self._run.agent.tool_policy
         preloaded = {tool.name for tool in map(toolbox.resolve, policy.preloaded) if tool}
         named = {tool.name for tool in toolbox.named}
@@ -106,7 +124,7 @@ class ToolSearch(Capability):
         def priority(tool: Tool) -> tuple[bool, bool, bool, bool, int]:
             return (
                 tool.name in preloaded,
-                tool.name in latest,
+                tool.name in self._latest,
                 tool.category in policy.categories,
                 tool.name in named,
                 recency.get(tool.name, 0),
