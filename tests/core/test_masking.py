@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from perdure.core.masking import LEFT_OUT, Mask
 
 VALUE = "p\"l/a n't&é\\+<d>-7731"
-MASK = Mask({"KEY": VALUE + "\n"})
+MASK = Mask([("KEY", VALUE + "\n")])
 
 
 @pytest.mark.parametrize(
@@ -42,12 +42,12 @@ def test_inside_base64(before, after):
 
 
 def test_secrets_that_overlap_and_lines_of_one():
-    mask = Mask({"A": "abcdef", "B": "defghi", "PEM": "first-line\nsecond-line"})
+    mask = Mask({"A": "abcdef", "B": "defghi", "PEM": "first-line\nsecond-line"}.items())
     assert mask.text("<abcdefghi> 2:second-line") == "<[secret A]> 2:[secret PEM]"
 
 
 def test_data_and_attachments():
-    assert Mask({"PIN": "7731"}).data({"7731": [7731, 1, None]}) == {
+    assert Mask([("PIN", "7731")]).data({"7731": [7731, 1, None]}) == {
         "[secret PIN]": ["[secret PIN]", 1, None]
     }
 

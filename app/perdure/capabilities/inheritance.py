@@ -1,12 +1,20 @@
 """What a run hands down to its delegates, in their options: its workspace and its restrictions."""
 
+from perdure.core.agent import Limits
 from perdure.core.values import Json
 from perdure.runs import workspaces
 from perdure.runs.run import Run
 
 
 def handed_down(run: Run) -> Json:
-    return {"workspace": workspace_name(run), "denied": denied(run), "policies": policies(run)}
+    callers = [*run.options.get("callers", ()), *([run.agent.id] if run.has_stored_things else ())]
+    return {
+        "workspace": workspace_name(run),
+        "denied": denied(run),
+        "policies": policies(run),
+        "budget": _budget_left(run),
+        "callers": callers,  # Whose secrets it masks.
+    }
 
 
 def workspace_name(run: Run) -> str:
@@ -22,3 +30,21 @@ def denied(run: Run) -> list[str]:
 def policies(run: Run) -> list[str]:
     own = [] if run.agent.authorization_policy is None else [run.agent.authorization_policy]
     return [*run.options.get("policies", ()), *own]
+
+
+def limits(run: Run) -> Limits:
+    """Its own, or what its caller had left where that is less."""
+    own, left = run.agent.limits, run.options.get("budget")
+    if not left:
+        return own
+    return own.model_copy(update={n: min(left[n], getattr(own, n) or left[n]) for n in left})
+
+
+def _budget_left(run: Run) -> Json:
+    """Of the limits that count what a delegate uses."""
+    allowed, used = limits(run), run.usage
+    return {
+        name: most - (getattr(used, name) or 0)
+        for name in ("cost_usd", "output_tokens")
+        if (most := getattr(allowed, name)) is not None
+    }

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from perdure.capabilities import inheritance
 from perdure.core.errors import ConfigError, RunFailed
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -20,7 +21,7 @@ class _Reached(Exception):
 
 
 async def limits(run: Run) -> Capability | None:
-    if not run.agent.limits.model_fields_set:
+    if not (run.agent.limits.model_fields_set or run.options.get("budget")):
         return None
     if run.agent.limits.cost_usd and not run.model.info.priced:
         raise _unpriced(run.model.info.name)
@@ -37,7 +38,7 @@ def _unpriced(model: str) -> ConfigError:
 
 class Budget(Capability):
     def __init__(self, run: Run) -> None:
-        self._run, self._limits = run, run.agent.limits
+        self._run, self._limits = run, inheritance.limits(run)
         self._calls = run.checkpoint.calls  # With those in flight, and those refused here.
 
     def _spent(self) -> str | None:
@@ -45,11 +46,11 @@ class Budget(Capability):
         limits, usage = self._limits, self._run.usage
         if limits.tool_calls is not None and self._calls > limits.tool_calls:
             return "tool_calls"
-        if limits.output_tokens and usage.output_tokens >= limits.output_tokens:
+        if limits.output_tokens is not None and usage.output_tokens >= limits.output_tokens:
             return "output_tokens"
-        if limits.cost_usd:
+        if limits.cost_usd is not None:
             for model, used in self._run.checkpoint.usage.items():
-                if used.cost_usd is None and used.total_tokens:  # A delegate's.
+                if used.cost_usd is None and used.total_tokens:  # In a delegate.
                     raise _unpriced(model)
             if (usage.cost_usd or 0) >= limits.cost_usd:
                 return "cost_usd"
@@ -60,7 +61,7 @@ class Budget(Capability):
     ) -> ToolResult:
         # Refused, not raised, so that the calls which are running beside it can finish.
         self._calls += 1
-        if limit := self._spent():
+        if not call.repeated and (limit := self._spent()):  # A repeated one has already begun.
             return ToolResult(f"The tool did not run. {self._explain(limit)}", failed=True)
         return await proceed(call)
 

@@ -98,12 +98,12 @@ class Loader:
         rows: dict[str, Row] = {}
         for row in await service.serving(run.user, agent.id):
             rows.setdefault(row.name, row)
-        opened, usable = {}, {}
+        opened, usable = await self._callers_secrets(run), {}
         for name, row in rows.items():
             if (value := await service.vault.open(row)) is None:
                 run.warn(f"The secret {name!r} cannot be opened with this server's vault_key.")
                 continue
-            opened[name] = value
+            opened.append((name, value))
             if not from_file and (new := agent.secret_urls.get(name, set()) - set(row.urls)):
                 run.warn(
                     f"The secret {name!r} is withheld: this agent would send it to an address at "
@@ -112,6 +112,16 @@ class Loader:
             else:
                 usable[name] = value
         run.secrets, run.mask = usable, Mask(opened) if opened else None
+
+    async def _callers_secrets(self, run: Run) -> list[tuple[str, str]]:
+        """Only to be masked: a caller may have left one in the workspace that they share."""
+        service = run.runtime.service(Secrets)
+        return [
+            (row.name, value)
+            for caller in set(run.options.get("callers", ())) - {run.agent.id}
+            for row in await service.serving(run.user, caller)
+            if (value := await service.vault.open(row)) is not None
+        ]
 
 
 async def vault(run: Run) -> None:

@@ -30,6 +30,10 @@ def namespace(agent_id: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", agent_id)
 
 
+def delegate_tool(agent_id: str) -> str:
+    return f"agent_{namespace(agent_id)}"
+
+
 class ModelPolicy(Section):
     required_capabilities: Names = []
     residency: str | None = None

@@ -33,3 +33,5 @@ FEATURE_NAMES = frozenset(
         *("list_context_files", "search_context_files", "read_context_file"),
     }
 )
+
+PROVIDED_NAMES = BUILTIN_NAMES | FEATURE_NAMES | BUILTIN_ALIASES.keys()

@@ -3,7 +3,7 @@
 import base64
 import html
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -14,8 +14,9 @@ LEFT_OUT = {"type": "text", "text": "[An attachment that held a secret is left o
 
 
 class Mask:
-    def __init__(self, secrets: Mapping[str, str]) -> None:
-        self._names = {form: name for name, value in secrets.items() for form in _forms(value)}
+    def __init__(self, secrets: Iterable[tuple[str, str]]) -> None:
+        """Names with their values. Two agents may each have a secret of one name."""
+        self._names = {form: name for name, value in secrets for form in _forms(value)}
 
     def text(self, text: str) -> str:
         pieces, done = [], 0

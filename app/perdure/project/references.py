@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from perdure.core.agent import AgentDefinition, namespace
-from perdure.core.builtin_names import BUILTIN_ALIASES, BUILTIN_NAMES, FEATURE_NAMES
+from perdure.core.agent import AgentDefinition, delegate_tool
+from perdure.core.builtin_names import BUILTIN_NAMES, PROVIDED_NAMES
 from perdure.core.skills import STORED
 from perdure.core.tools import Tool
 from perdure.project.agent_file import ParsedAgent
@@ -13,7 +13,6 @@ from perdure.project.catalog import Project
 from perdure.project.frontmatter import Location
 from perdure.project.problems import did_you_mean
 
-PROVIDED_NAMES = BUILTIN_NAMES | FEATURE_NAMES | BUILTIN_ALIASES.keys()
 MAX_SUGGESTIONS = 20  # Each one reads a whole catalogue.
 
 
@@ -39,7 +38,7 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
 def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, str, Location]]:
     if not _may_have_remote_tools(agent, project):
         own = {tool.name for tool in _items(agent.tools) if isinstance(tool, Tool)}
-        own |= {f"agent_{namespace(name)}" for name in agent.delegates} | {*agent.provider_tools}
+        own |= {*map(delegate_tool, agent.delegates), *agent.provider_tools}
         lists = {
             ("tools",): _items(agent.tools),
             ("denied_tools",): agent.denied_tools,

@@ -9,7 +9,8 @@ from functools import partial
 from perdure.capabilities.delegates import child
 from perdure.capabilities.delegates.relay import Relay
 from perdure.capabilities.delegates.transcript import Transcript
-from perdure.core.agent import AgentDefinition, namespace
+from perdure.capabilities.parameters import fields
+from perdure.core.agent import AgentDefinition, delegate_tool
 from perdure.core.errors import ToolError
 from perdure.core.messages import Message
 from perdure.core.tools import Tool, ToolResult
@@ -44,9 +45,9 @@ class Delegates(Capability):
         common: Json = {"effect": "idempotent", "timeout": float("inf"), "concurrent": True}
         tools = (
             Tool(
-                f"agent_{namespace(agent.id)}",
+                delegate_tool(agent.id),
                 f"Give a task to the agent {agent.name or agent.id}. {agent.description}".strip(),
-                _schema(input=INPUT),
+                fields(input=INPUT),
                 partial(self._delegate, agent),
                 source="feature",
                 **common,
@@ -57,7 +58,7 @@ class Delegates(Capability):
         self._spawn = Tool(
             child.SPAWN,
             "Give one task to a quick helper that starts with no context.",
-            _schema(input=INPUT, tools=TOOLS),
+            fields({"tools": TOOLS}, input=INPUT),
             self._spawn_helper,
             source="builtin",
             category="agents",
@@ -148,11 +149,6 @@ class Delegates(Capability):
                     await self._run.runtime.cancel(relay.child.key)
                 for relay in relays:
                     await relay.to_the_end()
-
-
-def _schema(**properties: Json) -> Json:
-    closed = {"required": ["input"], "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
 
 
 def _answers(call: Call, last: Row) -> list[Json]:

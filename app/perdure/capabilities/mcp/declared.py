@@ -7,14 +7,12 @@ from functools import partial
 from perdure.capabilities.mcp.link import Link
 from perdure.capabilities.mcp.pool import Pool
 from perdure.capabilities.mcp.target import Caller, Targets
-from perdure.core.agent import namespace
-from perdure.core.builtin_names import BUILTIN_ALIASES, BUILTIN_NAMES, FEATURE_NAMES
+from perdure.core.agent import delegate_tool
+from perdure.core.builtin_names import PROVIDED_NAMES
 from perdure.core.mcp import McpServer, ServerPolicy
 from perdure.core.tools import Tool
 from perdure.runs.capability import Capability
 from perdure.runs.run import Run
-
-OWN_NAMES = BUILTIN_NAMES | FEATURE_NAMES | BUILTIN_ALIASES.keys()
 
 
 class DeclaredServers(Capability):
@@ -31,7 +29,7 @@ class DeclaredServers(Capability):
         if tool := self._tools.get(name) or self._looked_up.get(name):
             return tool
         tools = self._by_alias.get(name, ())
-        return tools[0] if len(tools) == 1 and name not in OWN_NAMES else None
+        return tools[0] if len(tools) == 1 and name not in PROVIDED_NAMES else None
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""
@@ -56,9 +54,9 @@ class DeclaredServers(Capability):
     def _remote_names(self) -> Iterator[str]:
         agent, project = self._run.agent, self._run.runtime.project
         preloaded = agent.tool_policy.preloaded if agent.all_tools else ()
-        delegates = {f"agent_{namespace(delegate)}" for delegate in agent.delegates}
+        provided = PROVIDED_NAMES.union(map(delegate_tool, agent.delegates))
         for name in (*agent.named_tools, *preloaded):
-            if not (name in OWN_NAMES or name in delegates or project.resolve_tool(agent.id, name)):
+            if not (name in provided or project.resolve_tool(agent.id, name)):
                 yield name
 
     def _servers(self) -> Iterator[tuple[McpServer, ServerPolicy]]:
