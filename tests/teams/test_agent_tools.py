@@ -45,6 +45,17 @@ def test_the_tools_keep_within_the_grants_of_the_person(team):
     assert team.ann.json("GET", "/api/agents/poet")["version"] == "1"
 
 
+def test_approving_anothers_request_does_not_show_them_the_approvers_agents(team):
+    team.ann.json("POST", "/api/agents", {"id": "poet", "definition": "Rhyme."})
+    team.model.reply(call("create_agent", id="spy", definition="Look."))
+    asked = team.bob.chat(agent="maker")
+    team.model.reply(call("list_agents", id="poet"))
+
+    results = team.root.resume(asked, {"approved": True}, "maker").results
+
+    assert ["a request of 'bob'" in result for result in results] == [True, True]
+
+
 def test_outside_a_server_nothing_is_said_to_be_stored(project, model):
     model.reply(call("create_agent", id="poet", definition="Rhyme."))
 

@@ -13,7 +13,7 @@ PERSONAL_TOOLS = frozenset(
     {
         *("remember", "forget", "write_skill", "delete_skill"),
         *("create_automation", "list_automations", "delete_automation"),
-        *("add_connection", "remove_connection"),
+        *("add_connection", "remove_connection", "list_agents", "create_agent"),
     }
 )
 
@@ -29,7 +29,7 @@ def in_private(run: Run) -> bool:
 
 class Answering(Capability):
     async def permit(self, call: Call, asks: bool) -> bool:
-        if call.tool.source == "feature" and call.tool.name in PERSONAL_TOOLS:
+        if call.tool.source in ("feature", "builtin") and call.tool.name in PERSONAL_TOOLS:
             raise ToolError(
                 f"{call.tool.name} acts for one person, and this run continues a request of "
                 f"{call.run.options['begun_by']!r} with the answer of {call.user.id!r}. "

@@ -17,6 +17,7 @@ from perdure.store import (
     agents,
     connections,
     context_files,
+    interrupts,
     memories,
     preferences,
     runs,
@@ -109,6 +110,7 @@ async def delete(runtime: Runtime, user: User, agent_id: str) -> None:
         context_files.delete_all(db, user, agent_id)
         for forget in BY_AGENT_ID:
             forget(db, user.tenant, agent_id)
+        interrupts.cancel_asked_by(db, user.tenant, agent=agent_id)
         return [run.key for run in runs.unfinished(db, user.tenant, agent=agent_id)]
 
     for key in await runtime.database.write(remove):

@@ -11,7 +11,7 @@ from perdure.core.values import Json
 from perdure.runs.authoring import version_of
 from perdure.runs.runtime import Runtime
 from perdure.runs.submission import check_id
-from perdure.store import agents, audit, grants, runs, threads
+from perdure.store import agents, audit, grants, interrupts, runs, threads
 from perdure.store.tables import Row, thread_grants
 
 Kind = Literal["agent", "thread"]
@@ -48,6 +48,8 @@ async def share(
         audit.record(db, user, action, name, user=person, level=level)
         if level not in (None, "view"):
             return ()
+        if kind == "agent":  # They could neither answer these nor dismiss them.
+            interrupts.cancel_asked_by(db, user.tenant, agent=name, owner=person, admin=False)
         on = {"agent": name} if kind == "agent" else {"thread_key": shared.key}
         return runs.unfinished(db, user.tenant, owner=person, admin=False, **on)
 

@@ -77,3 +77,11 @@ def answer(db: sa.Connection, key: int, **values: object) -> None:
 def cancel_all(db: sa.Connection, thread_key: int) -> None:
     query = interrupts.update().where(interrupts.c.thread_key == thread_key, _open)
     db.execute(query.values(status="cancelled"))
+
+
+def cancel_asked_by(db: sa.Connection, tenant: str, **equal: object) -> None:
+    """Those of the runs with these values. A delegate's go by its caller's."""
+    filters = (runs.c[name] == value for name, value in equal.items())
+    askers = sa.select(runs.c.key).where(runs.c.tenant == tenant, runs.c.parent.is_(None), *filters)
+    query = interrupts.update().where(interrupts.c.run_key.in_(askers), _open)
+    db.execute(query.values(status="cancelled"))

@@ -47,7 +47,8 @@ def stopped(run: Row | None) -> Diagnosis:
         return Diagnosis("The run was cancelled.", "Unblock the task to go on, or skip it.")
     if run.status == "interrupted":
         return Diagnosis(
-            "The agent asked for an approval or an answer, and nobody gave one in time.",
+            "The agent asked for an approval or an answer, and nobody gave one in time, "
+            "or the agent was taken away first.",
             "Unblock the task, and answer when the agent asks again.",
         )
     if limit := outcome.get("metadata", {}).get("stopReason"):
