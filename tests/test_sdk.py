@@ -17,6 +17,7 @@ FILES = {
         from perdure import get_agent, tool
 
         triage = get_agent("triage")
+        assert triage.id == "triage"
 
         @tool(effect="read")
         async def ask_triage(text: str) -> str:

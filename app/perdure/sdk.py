@@ -51,6 +51,9 @@ class Agent(Generic[T]):
     def id(self) -> str:
         return self.definition.id
 
+    def __repr__(self) -> str:
+        return f"Agent(id={self.id!r})"
+
     @overload
     async def generate(
         self,
@@ -143,6 +146,10 @@ class _ProjectAgent(Agent[Any]):
 
     def __init__(self, agent_id: str) -> None:
         self._id = agent_id
+
+    @property
+    def id(self) -> str:
+        return self._id
 
     def __getattr__(self, name: str) -> AgentDefinition:
         if name != "definition" or discovering.get():

@@ -81,3 +81,24 @@ def test_init_makes_a_sound_project_and_changes_no_file(tmp_path):
     assert (status, report["problems"], report["tools"]) == (0, [], ["days_between"])
     assert [agent["id"] for agent in report["agents"]] == ["assistant"]
     assert (folder / ".gitignore").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [("perdure.toml", "\nmodel = 'Fast'"), (".env", "A=1\nPERDURE_MODEL=gpt-5.4")]
+)
+def test_a_model_setting_that_names_nothing_is_placed(tmp_path, file, text):
+    files = {"agents/a.md": "Hi.", file: text.encode()}
+    [problem] = check(write_files(tmp_path, files))[1]["problems"]
+    assert (problem["file"], problem["line"], problem["level"]) == (file, 2, "warning")
+    assert "provider/model" in problem["message"]
+
+
+@pytest.mark.parametrize("opening", ["", "\u2014\n", "--\n"])
+def test_frontmatter_without_its_opening_is_not_taken_for_the_prompt(tmp_path, opening):
+    files = {
+        "agents/a.md": f"{opening}description: Sells\ndenied-tools: [bash]\n---\nHi.",
+        "agents/b.md": "name: Bob is the name that you go by.\n\nBe brief.",
+    }
+    report = check(write_files(tmp_path, files))[1]
+    assert [agent["id"] for agent in report["agents"]] == ["b"]
+    assert "three hyphens" in report["problems"][0]["message"]

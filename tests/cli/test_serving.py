@@ -5,7 +5,25 @@ from contextlib import closing, suppress
 import httpx
 import psutil
 
-from tests.support import HttpError, perdure, wait_for
+from tests.support import HttpError, call, perdure, wait_for
+
+KEYED = {
+    ".env": "SHOP_KEY=first",
+    "agents/assistant.md": "---\ntools: [key, write_file]\npermissions: {mode: yolo}\n---\n",
+    "tools/shop.py": '''
+        import os
+        from perdure import tool
+
+        KEY = os.environ["SHOP_KEY"]
+        print("Loading")
+
+        @tool(effect="read")
+        def key() -> str:
+            """The key."""
+            print("Working")
+            return KEY
+        ''',
+}
 
 
 def test_dev_has_the_debug_route_and_reloads(project, serve, model):
@@ -23,6 +41,32 @@ def test_dev_has_the_debug_route_and_reloads(project, serve, model):
     (folder / "agents/poet.md").write_text("Answer in verse.")
     wait_for(new_agent_answers)
     assert model.requests[-1].system.startswith("Answer in verse.")
+
+
+def test_dev_reloads_for_dotenv_and_not_for_what_an_agent_writes(project, serve, model):
+    server = serve(folder := project(KEYED), command="dev")
+    model.reply(call("write_file", path="notes.md", content="Milk"))
+    server.generate()
+    (folder / "orders.json").write_text("[]")
+    model.script = lambda request: request.results[0] if request.results else call("key")
+
+    def answers(text):
+        with suppress(httpx.TransportError):
+            return server.get("/api/debug/agent").json().get("text") == text
+
+    assert answers("first")
+    (folder / ".env").write_text("SHOP_KEY=second")
+    wait_for(lambda: answers("second"))
+    assert list(folder.glob(".perdure/**/notes.md"))
+    assert "notes.md" not in server.log and "orders.json" not in server.log
+
+
+def test_a_tool_sees_dotenv_and_what_it_prints_is_not_the_answer(project, model):
+    model.reply(call("key"))
+    done = perdure("run", "assistant", "Hi", "--json", cwd=(folder := project(KEYED)))
+    assert json.loads(done.stdout)["toolCalls"][0]["result"] == "first"
+    assert done.stderr == "Loading\nWorking\n"
+    perdure("check", folder)
 
 
 def test_serve_runs_workers_on_postgres(project, serve, postgres_url):

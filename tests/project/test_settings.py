@@ -54,6 +54,16 @@ def test_files_as_windows_saves_them(read):
     assert (settings.ping_seconds, settings.auth) == (2, "keys")
 
 
+def test_a_variable_in_lower_case_counts(read):
+    assert read("", "perdure_auth=keys").auth == "keys"
+
+
+def test_an_origin_is_read_as_a_browser_would_send_it(read):
+    typed = "http://Localhost:3000/, https://a.test:443, http://a.test:443, *"
+    origins = read(PERDURE_CORS_ORIGINS=typed).cors_origins
+    assert origins == ["http://localhost:3000", "https://a.test", "http://a.test:443", "*"]
+
+
 def test_dotenv_stays_out_of_the_process(read, tmp_path):
     read("", "OPENAI_API_KEY=a\nOTHER=b", OTHER="c")
     environ = load_environ(tmp_path)
@@ -75,6 +85,8 @@ def test_dotenv_stays_out_of_the_process(read, tmp_path):
         ("[paths]\ntools = 5", "", "perdure.toml:2: paths.tools"),
         ("", "A=1\nPERDURE_LEASE_SECONDS=hunter2", ".env:2: PERDURE_LEASE_SECONDS"),
         ("", "A=1\n\nKEY: hunter2", ".env:3: This line is not NAME=value"),
+        ("cors_origins = ['localhost:3000']", "", "perdure.toml:1: cors_origins.0: an origin is"),
+        ("cors_origins = ['https://a.test/hunter2']", "", "perdure.toml:1: cors_origins.0"),
         ("", "KEY='hunter2", ".env:1:"),
         ("", "SANDBOX_AUTH_TOKEN=hunter2", "SANDBOX_URL is not set"),
         ("", "A=é".encode("utf-16"), ".env:1: The file is not UTF-8"),
@@ -93,6 +105,7 @@ def test_a_bad_variable_is_named(read):
 
 
 def test_a_misspelt_variable_is_reported_but_those_of_kubernetes_are_not(read, caplog):
+    os.environ["PERDURE_API_KEY"] = "for the chat"
     read(PERDURE_DATABSE_URL="x", PERDURE_SERVICE_HOST="10.0.0.1", PERDURE_PORT="tcp://10.0.0.1")
     [message] = caplog.messages
     assert "did you mean 'DATABASE_URL'" in message

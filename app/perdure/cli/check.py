@@ -14,7 +14,7 @@ from perdure.core.values import Json, well_formed
 from perdure.project.discovery import Project, discover
 from perdure.project.problems import Problem
 from perdure.project.root import find_root
-from perdure.project.settings import SettingsError, load_settings
+from perdure.project.settings import SettingsError, export_dotenv, load_settings, model_warnings
 
 
 def check_project(directory: Path | None, as_json: bool) -> int:
@@ -34,9 +34,10 @@ def check_project(directory: Path | None, as_json: bool) -> int:
 
 
 def _load(root: Path) -> Project:
-    problems: list[Problem] = []
     try:
+        export_dotenv(root)
         settings = load_settings(root)
+        problems = model_warnings(root, settings)
     except SettingsError as error:
         settings, problems = Settings(), list(error.problems)
     with contextlib.redirect_stdout(sys.stderr):  # A project's files may print as they load.

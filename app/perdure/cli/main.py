@@ -12,6 +12,7 @@ Directory = Annotated[
     Path | None,
     typer.Argument(metavar="[DIR]", help="The project; by default the nearest one from here up."),
 ]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="PORT")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -38,6 +39,23 @@ app = typer.Typer(
 app.add_typer(keys.app, name="keys")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"perdure {version('perdure')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def init(
     directory: Annotated[
@@ -51,7 +69,7 @@ def init(
 
 
 @app.command()
-def dev(directory: Directory = None, host: str = "127.0.0.1", port: int = 8000) -> None:
+def dev(directory: Directory = None, host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve a project, reloading when its files change, with the debug route."""
     from perdure.cli.serve import serve
     from perdure.project.root import find_root
@@ -63,7 +81,7 @@ def dev(directory: Directory = None, host: str = "127.0.0.1", port: int = 8000) 
 def serve(
     directory: Directory = None,
     host: str = "127.0.0.1",
-    port: int = 8000,
+    port: Port = 8000,
     workers: Annotated[int, typer.Option(min=1, help="More than one needs Postgres.")] = 1,
 ) -> None:
     """Serve a project."""
@@ -146,7 +164,7 @@ def check(directory: Directory = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def sandbox(directory: Directory = None, host: str = "127.0.0.1", port: int = 8100) -> None:
+def sandbox(directory: Directory = None, host: str = "127.0.0.1", port: Port = 8100) -> None:
     """Run scripts and commands for servers, each confined by bubblewrap."""
     from perdure.cli.sandbox import serve_sandbox
     from perdure.project.root import find_root

@@ -6,7 +6,9 @@ from pathlib import Path
 import typer
 
 from perdure import assembly
+from perdure.cli.project import enter
 from perdure.cli.storage import in_database
+from perdure.core.errors import PerdureError
 from perdure.core.identity import User
 from perdure.project.root import find_root
 from perdure.project.settings import load_environ, load_settings
@@ -22,9 +24,14 @@ def export_run(run_id: str, tenant: str) -> None:
 
 
 def replay_files(files: list[Path], real_tools: bool) -> int:
-    loaded, status = assembly.load(find_root()), 0
+    loaded, status = assembly.load(enter()), 0
     for file in files:
-        changes = asyncio.run(replay(loaded, file, real_tools))
-        typer.echo(f"CHANGED {file}\n{changes}" if changes else f"ok {file}")
-        status |= bool(changes)
+        try:
+            changes = asyncio.run(replay(loaded, file, real_tools))
+        except PerdureError as error:
+            typer.echo(f"FAILED {file}\n{error.message}")
+            status = 1
+        else:
+            typer.echo(f"CHANGED {file}\n{changes}" if changes else f"ok {file}")
+            status |= bool(changes)
     return status

@@ -1,26 +1,35 @@
 """`perdure run`."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 
 import typer
 
 from perdure import hosting
+from perdure.cli.project import enter
 from perdure.core.identity import LOCAL_USER
-from perdure.core.values import dumps
+from perdure.core.values import Json, dumps
 from perdure.runs import views
 from perdure.runs.inputs import said
 from perdure.runs.submission import Submission
 
 
 async def run_once(agent: str, prompt: str, as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):  # What the project's code prints is not the answer.
+        answer = await _answer(agent, prompt)
+    del answer["messages"]
+    for warning in () if as_json else answer["metadata"].get("warnings", ()):
+        typer.echo(f"Warning: {warning}", err=True)
+    typer.echo(dumps(answer) if as_json else answer["text"])
+
+
+async def _answer(agent: str, prompt: str) -> Json:
+    enter()
     runtime = await hosting.current_runtime()
     for problem in runtime.project.problems:
         if problem.level == "error":
             typer.echo(str(problem), err=True)
     options = {"unattended": True, "workspace": os.getcwd()}
     submission = Submission(agent, LOCAL_USER, [said(prompt)], options=options)
-    answer = await views.answer(runtime, await runtime.submit(submission))
-    del answer["messages"]
-    for warning in () if as_json else answer["metadata"].get("warnings", ()):
-        typer.echo(f"Warning: {warning}", err=True)
-    typer.echo(dumps(answer) if as_json else answer["text"])
+    return await views.answer(runtime, await runtime.submit(submission))

@@ -1,17 +1,16 @@
 """`perdure scion`."""
 
 import asyncio
-import sys
-import threading
 from pathlib import Path
 
 import typer
 
 from perdure import assembly
+from perdure.cli.project import enter
+from perdure.cli.stdin import read_lines
 from perdure.core.errors import NotFound, RunFailed
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
-from perdure.project.root import find_root
 from perdure.runs import views
 from perdure.runs.inputs import said
 from perdure.runs.runtime import Host, Runtime, Submitted
@@ -23,19 +22,14 @@ OPTIONS = {"scion": True, "unattended": True}
 
 async def run_in_scion(agent: str, task: str) -> int:
     """Works until standard input closes and the last run has ended. Returns the exit status."""
-    lines, loop = asyncio.Queue[str | None](), asyncio.get_running_loop()
-
-    def read() -> None:
-        for line in sys.stdin:
-            loop.call_soon_threadsafe(lines.put_nowait, line.strip())
-        loop.call_soon_threadsafe(lines.put_nowait, None)
-
+    lines = asyncio.Queue[str | None]()
     lines.put_nowait(task)
-    threading.Thread(target=read, daemon=True).start()
-    host, thread_id, reports = Host(terminal_folder=Path.cwd()), new_id(), []
-    async with assembly.build(assembly.load(find_root()), memory_database(), host).running(
-        False
-    ) as runtime:
+    read_lines(lambda line: lines.put_nowait(line.strip()), lambda: lines.put_nowait(None))
+    runtime = assembly.build(
+        assembly.load(enter()), memory_database(), Host(terminal_folder=Path.cwd())
+    )
+    thread_id, reports = new_id(), []
+    async with runtime.running(durable=False):
         while (line := await lines.get()) is not None:
             if line:
                 posted = Submission(

@@ -1,6 +1,7 @@
 """`perdure serve` and `perdure dev`."""
 
 import gc
+import logging
 import os
 from pathlib import Path
 
@@ -8,12 +9,17 @@ import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perdure.cli import logs
+from perdure.cli.project import enter
 from perdure.core.errors import ConfigError, PerdureError
+from perdure.core.settings import Settings
+from perdure.core.values import Json
 from perdure.project.settings import load_settings
 
+logger = logging.getLogger("perdure")
+
 ROOT, DEBUG = "_PERDURE_ROOT", "_PERDURE_DEBUG"  # How a worker process learns what to serve.
-WATCHED = ["*.py", "*.md", "*.markdown", "*.toml", "*.json", ".env"]
 GC_ALLOCATIONS = 20_000
+WATCHED = ["*.py", "*.md", "*.markdown", "perdure.toml", "mcp.json", ".env"]
 KEEP_ALIVE_SECONDS = 75  # Longer than a load balancer's, which would otherwise reuse a closed one.
 
 
@@ -38,12 +44,7 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
         port=port,
         workers=workers,
         root_path=settings.root_path.rstrip("/"),
-        reload=dev,
-        reload_dirs=[str(root)] if dev else None,
-        reload_includes=WATCHED if dev else None,
-        reload_excludes=[str(p) for p in (root / ".perdure", root / ".venv") if p.is_dir()]
-        if dev
-        else None,
+        **(_reloading(root, settings) if dev else {}),
         log_config=logs.config(settings.log_format == "json"),
         access_log=dev,
         lifespan="on",
@@ -52,6 +53,23 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=round(settings.shutdown_grace_seconds) + 2,
     )
+
+
+def _reloading(root: Path, settings: Settings) -> Json:
+    """A file that an agent writes must not restart the server under it."""
+    from perdure.capabilities.execution import workspaces_folder
+    from perdure.store.database import data_folder
+
+    workspaces = workspaces_folder(settings, root)
+    ignored = [data_folder(root), workspaces, root / ".venv"]
+    workspaces.mkdir(parents=True, exist_ok=True)  # Uvicorn ignores only folders that exist.
+    watched = [root, *((root / path).resolve() for _, paths in settings.paths for path in paths)]
+    return {
+        "reload": True,
+        "reload_dirs": [str(path) for path in watched if path.is_dir()],
+        "reload_includes": WATCHED,
+        "reload_excludes": [str(path) for path in ignored if path.is_dir()],
+    }
 
 
 def worker_app() -> ASGIApp:
@@ -65,9 +83,10 @@ def worker_app() -> ASGIApp:
         nonlocal app
         if scope["type"] == "lifespan":
             try:
-                server = hosting.Server(os.environ[ROOT])
+                server = hosting.Server(enter(Path(os.environ[ROOT])))
                 app = app_for(server, debug=bool(os.environ[DEBUG]))
-                await server.runtime()
+                if not (project := (await server.runtime()).project).agents:
+                    logger.warning("%s has no agents. `perdure init` makes one.", project.root)
                 gc.freeze()  # What is loaded by now stays, and need not be scanned again.
                 gc.set_threshold(GC_ALLOCATIONS)
             except PerdureError as error:

@@ -7,8 +7,10 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from perdure.project.root import find_root
+from perdure.core.errors import ConfigError
+from perdure.project.root import find_root, is_project
 from perdure.project.settings import load_settings
+from perdure.store.database import DATA_FOLDER
 from perdure.store.schema import open_database
 
 T = TypeVar("T")
@@ -17,9 +19,12 @@ T = TypeVar("T")
 def in_database(directory: Path | None, query: Callable[[sa.Connection], T]) -> T:
     """Opening it brings it to the current format."""
     root = find_root(directory)
+    settings = load_settings(root)
+    if not (settings.database_url or is_project(root) or (root / DATA_FOLDER).is_dir()):
+        raise ConfigError(f"There is no project in {root}. Run this in one, or set database_url.")
 
     async def transact() -> T:
-        async with open_database(root, load_settings(root)) as database:
+        async with open_database(root, settings) as database:
             return await database.write(query)
 
     return asyncio.run(transact())

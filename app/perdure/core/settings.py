@@ -1,9 +1,10 @@
 """Every setting, with its default. `project/settings.py` reads them from files and variables."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 from perdure.core.mcp import Url
 from perdure.core.model_settings import (
@@ -68,6 +69,14 @@ class AgentCard(Table):
     url: Url | None = None  # The service's public address.
 
 
+def _origin(text: str) -> str:
+    """As a browser sends it, since origins are compared as text."""
+    origin = text.strip().lower().removesuffix("/")
+    if not re.fullmatch(r"\*|[a-z][a-z\d+.-]*://[^/?#*\s]+", origin):
+        raise ValueError("an origin is a scheme and a host, like https://app.example:8443, or *")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
+
+
 class Settings(Table):
     # Models
     model: str = "auto"
@@ -116,8 +125,8 @@ class Settings(Table):
     auth: Literal["none", "keys", "jwt"] = "none"
     jwt: Jwt | None = None
     vault_key: SecretStr | None = None  # Several, between commas, during a rotation.
-    cors_origins: list[str] = []
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*/?$")  # The prefix a proxy removes.
+    cors_origins: list[Annotated[str, AfterValidator(_origin)]] = []
     ping_seconds: float = Field(default=15, gt=0)
 
     # Operations

@@ -26,6 +26,11 @@ _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$", re.MULTILINE)
 _ENTRY = re.compile(r"( *(?:- +)?)([\w.-]+):[ \t]+([^\s#].*)")
 _PASTED_SPACE = re.compile(r"^( *(?:[\w.-]+:|-))\xa0", re.MULTILINE)
 _LATE_OPENING = re.compile(r"(?:.*\n){1,10}?-{3,}[^\S\n]*\n(?:name|description|model|tools):")
+# Keys, then a closing line: the opening one is missing, or an editor has made it a dash.
+_BAD_OPENING = re.compile(
+    r"(?:[-\u2013\u2014]+ *\n)?(?:name|description|model|tools):(?:.*\n){1,50}?[-\u2013\u2014]+ *$",
+    re.MULTILINE,
+)
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})?(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -46,6 +51,8 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
         if late := _LATE_OPENING.match(text):  # Under a title, or pasted with its code fence.
             message = "The YAML frontmatter must come first. Remove what is above this line."
             raise FileError(message, late[0].count("\n"))
+        if _BAD_OPENING.match(text.lstrip()):
+            raise FileError("The YAML frontmatter must start with a line of three hyphens, ---.")
         return Document(body=text.strip())
     first_line = text.count("\n", 0, opening.end()) + 1
     closing = _CLOSING.search(text, opening.end())

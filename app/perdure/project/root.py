@@ -14,7 +14,8 @@ def find_root(directory: Path | None = None) -> Path:
             raise ConfigError(f"{directory} is not a folder. `perdure init` makes a new project.")
         return directory.resolve()
     here = Path.cwd()
-    for folder in (here, *here.parents):
-        if any((folder / marker).exists() for marker in MARKERS):
-            return folder
-    return here
+    return next(filter(is_project, (here, *here.parents)), here)
+
+
+def is_project(folder: Path) -> bool:
+    return any((folder / marker).exists() for marker in MARKERS)

@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from perdure.core.errors import ConfigError
+from perdure.core.model_settings import model_problem
 from perdure.core.section import split_names
 from perdure.core.settings import MIB, Settings
 from perdure.core.values import Json
@@ -27,6 +29,7 @@ log = logging.getLogger("perdure")
 
 PREFIX = "PERDURE_"
 UNPREFIXED = ("SANDBOX_URL", "SANDBOX_AUTH_TOKEN")
+CHAT_KEY = "PERDURE_API_KEY"  # An option of `perdure chat`.
 COLLECTIONS = ("list_type", "tuple_type", "dict_type", "model_type")
 
 
@@ -54,6 +57,13 @@ def load_environ(root: Path) -> dict[str, str]:
     return {name: value or "" for name, value in values.items()} | given
 
 
+def export_dotenv(root: Path) -> None:
+    """For a process that is Perdure's own, so that the project's code sees what `.env` holds."""
+    for name, value in load_environ(root).items():
+        if not _is_setting(name):
+            os.environ[name] = value
+
+
 def load_settings(root: Path) -> Settings:
     """Raises SettingsError, which never quotes a value, since it may be a secret."""
     text = _read(root / "perdure.toml")
@@ -73,6 +83,26 @@ def load_settings(root: Path) -> Settings:
             raise SettingsError(*(_problem(root, fault, variables) for fault in faults))
 
 
+def model_warnings(root: Path, settings: Settings) -> list[Problem]:
+    """A `model` that names nothing stops only the agents that have none of their own."""
+    if not (message := model_problem(settings.model, settings)):
+        return []
+    given = (name for name, value in load_environ(root).items() if value.strip())
+    behind: dict[Location, str] = {where: name for name in given if (where := _place(name))}
+    return [replace(_placed(root, ("model",), message, behind), level="warning")]
+
+
+def _is_setting(variable: str) -> bool:
+    return variable.upper().startswith(PREFIX) or variable in UNPREFIXED
+
+
+def _place(variable: str) -> tuple[str, ...] | None:
+    """`PERDURE_PATHS__TOOLS` sets `paths.tools`."""
+    if not _is_setting(variable):
+        return None
+    return tuple(variable.upper().removeprefix(PREFIX).lower().split("__"))
+
+
 def _read(path: Path) -> str:
     try:
         return read_text(path, MIB) if path.is_file() else ""  # A virtualenv may be named .env.
@@ -81,17 +111,15 @@ def _read(path: Path) -> str:
 
 
 def _apply_variables(data: Json, environ: dict[str, str]) -> dict[Location, str]:
-    """`PERDURE_PATHS__TOOLS` sets `paths.tools`. Returns the variable behind each setting."""
+    """Returns the variable behind each setting."""
     applied: dict[Location, str] = {}
-    names = [*UNPREFIXED, *sorted(name for name in environ if name.startswith(PREFIX))]
-    for name in sorted(names, key=lambda name: name in os.environ):
-        where = tuple(name.removeprefix(PREFIX).lower().split("__"))
-        if not (value := environ.get(name, "").strip()):
+    for name in sorted(environ, key=lambda n: (n in os.environ, n not in UNPREFIXED, n)):
+        if not (where := _place(name)) or not (value := environ[name].strip()):
             continue
         if where[0] in Settings.model_fields:
             _put(data, where, value)
             applied[where] = name
-        elif name.startswith(PREFIX):
+        elif name != CHAT_KEY or name not in os.environ:
             # Not an error: Kubernetes sets PERDURE_PORT and more for a service of that name.
             ending = did_you_mean(where[0].upper(), map(str.upper, Settings.model_fields))
             if ending != "." or name not in os.environ:
@@ -124,13 +152,16 @@ def _decode(data: Json, fault: ErrorDetails) -> bool:
 
 def _problem(root: Path, fault: ErrorDetails, variables: dict[Location, str]) -> Problem:
     where = fault["loc"]
-    name = ".".join(map(str, where))
     message = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if fault["type"] == "extra_forbidden":
         known = Settings.model_fields if len(where) == 1 else ()
         message = f"There is no such setting{did_you_mean(str(where[-1]), known)}"
     elif fault["type"] in ("dict_type", "model_type"):
         message = "Input should be a table."
+    return _placed(root, where, message, variables)
+
+
+def _placed(root: Path, where: Location, message: str, variables: dict[Location, str]) -> Problem:
     for place, variable in variables.items():
         if where[: len(place)] == place:
             if variable in os.environ:
@@ -138,7 +169,7 @@ def _problem(root: Path, fault: ErrorDetails, variables: dict[Location, str]) ->
             return Problem(
                 ".env", _line(root / ".env", [variable]), "error", f"{variable}: {message}"
             )
-    line = _line(root / "perdure.toml", where)
+    name, line = ".".join(map(str, where)), _line(root / "perdure.toml", where)
     return Problem("perdure.toml", line, "error", f"{name}: {message}" if name else message)
 
 

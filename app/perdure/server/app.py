@@ -38,6 +38,7 @@ from perdure.server import (
     ui,
     vault,
 )
+from perdure.server.openapi import Documented
 from perdure.server.routing import EVENT_STREAM
 from perdure.web import agui
 from perdure.web.problems import problem
@@ -79,11 +80,12 @@ def create_app(
 
 
 def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
-    app = FastAPI(
+    app = Documented(
         title="Perdure",
         version=version("perdure"),
         lifespan=lambda _: server.lifespan(),
         redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([PerdureError, HTTPException, Exception], _as_problem),
     )
     for router in [*ROUTERS, agents.debug_router] if debug else ROUTERS:

@@ -79,7 +79,8 @@ def sole_server(database: Database) -> Iterator[None]:
     except Timeout:
         raise ConfigError(
             f"Another server is using {database.url.database}. SQLite serves one process: "
-            "stop the other, or set database_url to Postgres."
+            "stop the other, or set database_url to Postgres.",
+            code="database_in_use",
         ) from None
     with held:
         yield

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from perdure.core.errors import InvalidRequest, PerdureError, RateLimited
 from perdure.core.values import dumps
@@ -13,9 +13,7 @@ LISTED_FIELDS = 5
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
-class JsonResponse(Response):
-    media_type = "application/json"
-
+class JsonResponse(JSONResponse):
     def render(self, content: object) -> bytes:
         return dumps(content).encode()
 

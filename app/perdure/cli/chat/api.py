@@ -12,7 +12,7 @@ from perdure.core.errors import NotFound, PerdureError, Unavailable
 from perdure.core.values import Json
 
 PATIENCE_SECONDS = 120
-RETRIED = (429, 502, 503, 504)
+REFUSALS = {404: NotFound, **dict.fromkeys((429, 502, 503, 504), Unavailable)}
 FRAME_BYTES = 1 << 28  # A snapshot holds a whole thread.
 
 
@@ -32,6 +32,8 @@ class Api:
                 f"The server at {self._http.base_url} cannot be reached: {error}"
             ) from None
         _raise_refusal(response)
+        if response.headers.get("content-type") != "application/json":
+            raise PerdureError(f"What answers at {self._http.base_url} is not Perdure.")
         answer: Json = response.json()
         return answer
 
@@ -72,13 +74,7 @@ class Api:
 def _raise_refusal(response: httpx2.Response) -> None:
     if response.is_success:
         return
-    kind = (
-        Unavailable
-        if response.status_code in RETRIED
-        else NotFound
-        if response.status_code == 404
-        else PerdureError
-    )
+    kind = REFUSALS.get(response.status_code, PerdureError)
     if response.headers.get("content-type") == "application/problem+json":
         raise kind(response.json()["detail"])
     raise kind(f"{response.url} answered with HTTP {response.status_code}.")

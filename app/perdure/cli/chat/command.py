@@ -14,7 +14,7 @@ from perdure.cli.chat import keyboard
 from perdure.cli.chat.api import Api, path
 from perdure.cli.chat.conversation import Conversation
 from perdure.cli.chat.screen import Screen
-from perdure.core.errors import InvalidRequest, NotFound
+from perdure.core.errors import ConfigError, InvalidRequest, NotFound
 from perdure.core.values import new_id
 
 TIMEOUT = httpx2.Timeout(10, read=60)  # An idle stream is pinged.
@@ -24,12 +24,9 @@ async def chat(agent: str | None, url: str | None, key: str | None, thread_id: s
     screen = Screen()
     async with AsyncExitStack() as stack:
         transport = None if url else await stack.enter_async_context(_own_server())
-        if url and "://" not in url:
-            url = f"http://{url}"
-        headers = {"authorization": f"Bearer {key.strip()}"} if key else {}
         http = httpx2.AsyncClient(
-            base_url=url or "http://localhost",
-            headers=headers,
+            base_url=_address(url or "localhost"),
+            headers=_credentials(key),
             transport=transport,
             timeout=TIMEOUT,
         )
@@ -49,6 +46,26 @@ async def chat(agent: str | None, url: str | None, key: str | None, thread_id: s
             )
         await conversation.hold(attach=known)
     return int(conversation.failed and not screen.is_terminal)
+
+
+def _address(url: str) -> httpx2.URL:
+    """The console's address will do, since that is the one in a person's browser."""
+    try:
+        address = httpx2.URL(url if "://" in url else f"http://{url}")
+    except httpx2.InvalidURL as error:
+        raise InvalidRequest(f"--url is not an address. {error}") from None
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InvalidRequest("--url is not an address, like https://agents.example.")
+    service = address.path.rstrip("/").removesuffix("/ui")
+    return address.copy_with(path=service, query=None, fragment=None)
+
+
+def _credentials(key: str | None) -> dict[str, str]:
+    if not (key := (key or "").strip()):
+        return {}
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidRequest("--key holds a character that no key has. Copy it again.")
+    return {"authorization": f"Bearer {key}"}
 
 
 async def _choose(api: Api, agent: str | None, thread_id: str | None) -> tuple[str, bool]:
@@ -73,11 +90,18 @@ async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
     import uvicorn
 
     from perdure import hosting
+    from perdure.cli.project import enter
     from perdure.runs.runtime import Host
     from perdure.server.app import app_for
 
-    service = hosting.Server(host=Host(terminal_folder=Path.cwd()))
-    runtime = await service.runtime()
+    service = hosting.Server(enter(), Host(terminal_folder=Path.cwd()))
+    try:
+        runtime = await service.runtime()
+    except ConfigError as error:
+        if error.code != "database_in_use":
+            raise
+        message = "A server is running this project. Join it: perdure chat --url localhost:8000"
+        raise ConfigError(message) from None
     config = uvicorn.Config(app_for(service), lifespan="off", log_config=None, ws="none")
     server = uvicorn.Server(config)
     server.capture_signals = nullcontext  # type: ignore[assignment,method-assign]

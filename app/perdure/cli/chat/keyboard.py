@@ -2,14 +2,13 @@
 
 import asyncio
 import signal
-import sys
-import threading
 from collections.abc import Callable
 from enum import Enum
 
 from prompt_toolkit import PromptSession
 
 from perdure.cli.chat.screen import Screen
+from perdure.cli.stdin import read_lines
 
 LIVE_LINES = 12
 
@@ -44,13 +43,5 @@ async def read_terminal(screen: Screen, typed: Callable[[str | Key], None]) -> N
 
 
 def read_pipe(typed: Callable[[str | Key], None], interrupted: Callable[[], None]) -> None:
-    loop = asyncio.get_running_loop()
-    loop.add_signal_handler(signal.SIGINT, interrupted)
-
-    def read() -> None:
-        with open(sys.stdin.fileno(), errors="replace", closefd=False) as lines:
-            for line in lines:
-                loop.call_soon_threadsafe(typed, line.rstrip("\n"))
-        loop.call_soon_threadsafe(typed, Key.END)
-
-    threading.Thread(target=read, daemon=True).start()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted)
+    read_lines(typed, lambda: typed(Key.END))

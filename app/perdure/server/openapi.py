@@ -1,0 +1,52 @@
+"""What FastAPI cannot tell from the routes: credentials and errors are handled around them."""
+
+from fastapi import FastAPI
+
+from perdure.core.values import Json
+
+GUARDED = ("/api/", "/metrics")
+BEARER = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": 'A key from `perdure keys create`, or a JWT. Not needed with auth = "none".',
+}
+PROBLEM = {
+    "type": "object",
+    "description": "An RFC 9457 problem document.",
+    "required": ["type", "title", "status", "code", "detail"],
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "code": {"type": "string", "description": "Stable, for programs."},
+        "detail": {"type": "string", "description": "For people."},
+    },
+}
+REFUSAL = {
+    "description": "An error.",
+    "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
+}
+
+
+class Documented(FastAPI):
+    def openapi(self) -> Json:
+        if self.openapi_schema is None:
+            _complete(super().openapi())
+        return super().openapi()
+
+
+def _complete(document: Json) -> None:
+    components = document["components"]
+    components["securitySchemes"] = {"bearer": BEARER}
+    components["schemas"]["Problem"] = PROBLEM
+    for fastapis_own in ("HTTPValidationError", "ValidationError"):
+        del components["schemas"][fastapis_own]
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            responses = operation["responses"]
+            responses.pop("422", None)
+            responses["default"] = REFUSAL
+            if "text/event-stream" in responses.get("200", {}).get("content", ()):
+                responses["200"]["content"].pop("application/json", None)
+            if path.startswith(GUARDED):
+                operation["security"] = [{"bearer": []}]
