@@ -249,6 +249,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("parent IS NOT NULL"),
         sqlite_where=sa.text("parent IS NOT NULL"),
     )
+    op.create_index("threads_by_tenant", "threads", ["tenant", "updated_at"], unique=False)
     op.create_table(
         "agent_grants",
         sa.Column("agent_key", KEY, nullable=False),
@@ -374,6 +375,14 @@ def upgrade() -> None:
     op.create_index("runs_by_id", "runs", ["tenant", "id"], unique=True)
     op.create_index("runs_by_owner", "runs", ["tenant", "owner", "key"], unique=False)
     op.create_index("runs_by_thread", "runs", ["thread_key", "key"], unique=False)
+    op.create_index(
+        "runs_failed",
+        "runs",
+        ["tenant", "key"],
+        unique=False,
+        postgresql_where=sa.text("status = 'failed'"),
+        sqlite_where=sa.text("status = 'failed'"),
+    )
     op.create_index(
         "runs_one_per_thread",
         "runs",

@@ -1,13 +1,18 @@
 """What a run knows beyond its thread's messages. It is private: no event or route holds it."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from perdure.core.errors import ConfigError
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps
 
 VERSION = 1
+
+
+def _fields(value: "Checkpoint | Usage") -> Json:
+    """`asdict` would copy deeply, at every step."""
+    return {name: getattr(value, name) for name in value.__slots__}
 
 
 @dataclass(slots=True)
@@ -23,9 +28,8 @@ class Checkpoint:
     private: Json = field(default_factory=dict)  # By capability.
 
     def dump(self) -> str:
-        values = {name: getattr(self, name) for name in self.__slots__}
-        usage = {model: asdict(used) for model, used in self.usage.items()}
-        return dumps({**values, "usage": usage, "version": VERSION})
+        usage = {model: _fields(used) for model, used in self.usage.items()}
+        return dumps({**_fields(self), "usage": usage, "version": VERSION})
 
     @classmethod
     def load(cls, text: str) -> "Checkpoint":

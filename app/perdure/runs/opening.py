@@ -44,7 +44,8 @@ def _begin(run: Run, placement: Placement) -> None:
     run.emit(events.custom("runtime_context", clock))
     if state := run.options.get("state"):
         run.state = run.log.batch.thread["state"] = state
-    run.log.batch.thread["head"] = placement.anchor
+    # The time is set once for a run, since it is indexed and so dear to change.
+    run.log.batch.thread.update(head=placement.anchor, updated_at=now_ms())
 
     waiting = run.thread.waiting
     answered = any(

@@ -13,7 +13,7 @@ from perdure.core.messages import Message
 from perdure.core.model import Model, SystemPart
 from perdure.core.reply import Reply
 from perdure.core.usage import Usage
-from perdure.core.values import Json, dumps, now_ms
+from perdure.core.values import Json, dumps
 from perdure.runs import events
 from perdure.runs.capability import Capability
 from perdure.runs.checkpoint import Checkpoint
@@ -143,7 +143,7 @@ class Run:
                 "private": private or None,
             }
         )
-        self.log.batch.thread.update(head=self._size, size=self._size, updated_at=now_ms())
+        self.log.batch.thread.update(head=self._size, size=self._size)
         self.history.append(replace(message, seq=self._size))
         return self.history[-1]
 

@@ -1,6 +1,7 @@
 """Runs: finding them, and passing them between replicas."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -130,6 +131,12 @@ def taker_of(db: sa.Connection, run: Row) -> Row | None:
 
 def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
     """This replica's runs, and those that nobody has, with whether each is `first` in its line."""
+    return db.execute(_attention_query(), {"executor": executor}).all()
+
+
+@cache
+def _attention_query() -> sa.Executable:
+    executor = sa.bindparam("executor", type_=sa.Text)
     other = runs.alias("other")
     ahead = sa.exists().where(
         other.c.thread_key == runs.c.thread_key,
@@ -143,7 +150,7 @@ def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
         active,
         (runs.c.executor == executor) | (runs.c.executor.is_(None) & ~runs.c.enqueued),
     )
-    return db.execute(query.order_by(runs.c.key)).all()
+    return query.order_by(runs.c.key)
 
 
 def mark_enqueued(db: sa.Connection, run: Row) -> None:

@@ -98,6 +98,7 @@ threads = sa.Table(
     required("updated_at", Millis),
     sa.Index("threads_by_id", "tenant", "id", unique=True),
     sa.Index("threads_by_owner", "tenant", "owner", "updated_at"),
+    sa.Index("threads_by_tenant", "tenant", "updated_at"),
     partial_index("threads_by_parent", "parent", where="parent IS NOT NULL"),
     sqlite_autoincrement=True,
 )
@@ -160,6 +161,7 @@ runs = sa.Table(
     sa.Index("runs_by_id", "tenant", "id", unique=True),
     sa.Index("runs_by_owner", "tenant", "owner", "key"),
     sa.Index("runs_by_thread", "thread_key", "key"),
+    partial_index("runs_failed", "tenant", "key", where="status = 'failed'"),
     partial_index("runs_active", "thread_key", where=ACTIVE),
     partial_index("runs_one_per_thread", "thread_key", where="status = 'running'", unique=True),
     sqlite_autoincrement=True,
