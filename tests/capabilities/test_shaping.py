@@ -332,6 +332,20 @@ def test_a_helper_is_told_nothing_by_context_providers(project, host, model):
     assert [sent.system.count("Desk") for sent in model.requests] == [1, 0, 1]
 
 
+async def test_a_helper_has_its_callers_middleware_but_not_its_prompt(here, model):
+    seen = []
+
+    async def watch(request, next):
+        seen.append(request.input)
+        return await next()
+
+    keys = {"resolve_runtime_state": lambda state: {"system": "Lead."}, "middleware": [watch]}
+    model.reply(call("spawn_agent", input="Go"))
+    await Agent(tools=["spawn_agent"], **keys).generate("Hi")
+    assert ["Lead." in sent.system for sent in model.requests] == [True, False, True]
+    assert seen == ["Hi", "Go"]
+
+
 def test_a_request_switches_only_to_an_allowed_model(project, host, model):
     server = host(project({"agents/assistant.md": "---\nallowed-models: [scripted/big]\n---\nHi."}))
     run = {

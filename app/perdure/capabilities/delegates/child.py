@@ -60,7 +60,7 @@ async def become_helper(run: Run) -> None:
     """A helper is its caller's own definition, narrowed, so any replica can rebuild it."""
     agent, ids = run.agent, run.options["helper"]["tools"]
     changes: Json = {"system": HELPER_SYSTEM, "model": "fast", "reasoning": None}
-    changes |= {"output_schema": None, "remember": False}
+    changes |= {"output_schema": None, "remember": False, "resolve_runtime_state": None}
     if ids is not None:
         inline = {tool.name: tool for tool in agent.inline_tools}
         changes["tools"] = [inline.get(name, name) for name in ids]
