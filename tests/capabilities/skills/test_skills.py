@@ -275,3 +275,12 @@ def test_the_example_projects_script(project, host, step):
     payment = run("scripts/payment.py", "loans", args=["200000", "6", "360"])
     result = step(server, load("loans"), payment, agent="bookkeeper")[1]
     assert result["stdout"].startswith("monthly payment: 1199.10\n")
+
+
+def test_the_other_skill_tools_go_with_load_skill(project, host, model):
+    files = {
+        "agents/assistant.md": "---\ndenied-tools: [load_skill]\n---\nHi.",
+        "skills/notes/SKILL.md": "---\ndescription: Take notes.\n---\nWrite.",
+    }
+    host(project(files)).generate()
+    assert (model.last.tool_names, "<skills>" in model.last.system) == ([], False)

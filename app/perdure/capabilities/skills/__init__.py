@@ -64,12 +64,17 @@ class Skills(Capability):
             timeout=2 * MAX_SECONDS,  # A job has its own, and may first wait for the sandbox.
             source="feature",
         )
-        self.followers = [read, execute]
+        self._followers = [read, execute]
         learning = run.agent.self_improvement
         writable = learning and learning.writable
         self.writers = (
             learning_tools(library, learning.write_approval) if learning and writable else []
         )
+
+    @property
+    def followers(self) -> list[Tool]:
+        """Of no use where no skill can be loaded."""
+        return self._followers if self.run.toolbox.allows(self.load) else []
 
     def tools(self) -> Iterable[Tool]:
         waiting = self.run.agent.all_tools and self.run.carry.get(ACTIVE) not in self.library.skills
@@ -80,7 +85,7 @@ class Skills(Capability):
 
     def resolve(self, name: str) -> Tool | None:
         return next(
-            (t for t in (self.load, *self.followers, *self.writers) if t.name == name), None
+            (t for t in (self.load, *self._followers, *self.writers) if t.name == name), None
         )
 
     def sections(self) -> Iterable[str]:
