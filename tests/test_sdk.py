@@ -121,6 +121,28 @@ async def test_mistakes_and_failures_are_raised_by_name(folder, model):
         await get_agent("triage").generate("Hi")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"user": "ann"}, "^user: .* User$"),
+        ({"thread_id": 5}, "^thread_id: .* string$"),
+        ({"time_zone": "Mars"}, "^time_zone: must be an IANA time zone, such as Europe/Oslo$"),
+        ({"resume": [{"status": "resolved"}]}, "^resume.0.interruptId: "),
+        ({"output_schema": {"type": "thing"}}, "^output_schema: "),
+        ({"input": [{"role": "user", "content": "Hi"}]}, "^input: .* pass thread_id"),
+    ],
+)
+async def test_a_bad_argument_is_named(folder, arguments, message):
+    with pytest.raises(perdure.PerdureError, match=message):
+        await get_agent("triage").generate(**{"input": "Hi"} | arguments)
+
+
+@pytest.mark.parametrize(("key", "meant"), [("instructions", "system"), ("max_step", "max_steps")])
+def test_an_unknown_key_gets_a_suggestion(key, meant):
+    with pytest.raises(perdure.PerdureError, match=f"{key}: .* did you mean '{meant}'"):
+        Agent(**{key: "1"})
+
+
 def test_a_host_app_serves_agents_through_a_router_and_its_own_routes(folder, host, model):
     def own_app(service):
         app = FastAPI()

@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, Unpack, overload
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 from typing_extensions import TypeVar
 
 from perdure.core.agent import AgentDefinition
@@ -13,6 +14,7 @@ from perdure.core.identity import User
 from perdure.core.result import Result
 from perdure.core.values import Json
 from perdure.project.discovery import discovering
+from perdure.project.problems import did_you_mean
 
 if TYPE_CHECKING:
     from ag_ui.core import Event
@@ -35,6 +37,14 @@ class RunOptions(TypedDict, total=False):
     resume: Sequence[Json]  # AG-UI's answers to the interrupts of an earlier result.
 
 
+def _explain(fault: ErrorDetails) -> str:
+    where, message = fault["loc"], fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if fault["type"] == "extra_forbidden" and len(where) == 1:
+        key = "system" if where[0] in ("instructions", "prompt", "system_prompt") else str(where[0])
+        message = f"There is no such key{did_you_mean(key, AgentDefinition.model_fields)}"
+    return f"{'.'.join(map(str, where))}: {message}"
+
+
 class Agent(Generic[T]):
     """Takes the keys of an agent file, in snake_case."""
 
@@ -44,8 +54,7 @@ class Agent(Generic[T]):
         try:
             self.definition = AgentDefinition(output_schema=output_schema, **keys)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ConfigError(f"Agent: {'; '.join(faults)}") from None
+            raise ConfigError(f"Agent: {' '.join(map(_explain, error.errors()))}") from None
 
     @property
     def id(self) -> str:

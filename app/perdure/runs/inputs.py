@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from ag_ui import core as agui
-from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, InstanceOf, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 from perdure.core.agent import AgentDefinition, json_schema_of
@@ -90,30 +90,47 @@ def event_reader() -> TypeAdapter[agui.Event]:
     return TypeAdapter(agui.Event)
 
 
+class _Arguments(Choices):
+    thread_id: str | None = None
+    user: InstanceOf[User] | None = None
+    resume: list[agui.ResumeEntry] | None = None
+
+
 def from_python(
-    agent: str | AgentDefinition,
-    content: object,
-    schema: Any,
-    thread_id: str | None = None,
-    user: User | None = None,
-    resume: Sequence[Json] = (),
-    **choices: object,
+    agent: str | AgentDefinition, content: object, schema: Any, **arguments: object
 ) -> Submission:
     try:
-        messages = (
-            [] if content is None and resume else [said(_CONTENT.validate_python(content or ""))]
-        )
-        options, local = Choices.model_validate(choices).options(), {}
-        answers = [answer_of(agui.ResumeEntry.model_validate(entry)) for entry in resume]
-        if schema is not None:
+        given = _Arguments.model_validate(arguments)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        message = fault["msg"].removeprefix("Value error, ")
+        raise InvalidRequest(f"{'.'.join(map(str, fault['loc']))}: {message}") from None
+    answers = [answer_of(entry) for entry in given.resume or ()]
+    options, local = given.options(), {}
+    if schema is not None:
+        try:
             options["output_schema"], local["output_type"] = json_schema_of(schema), schema
-    except ValueError as error:
-        raise InvalidRequest(str(error)) from None
-    user = user or current_user.get() or LOCAL_USER
-    thread_id = new_id() if thread_id is None else thread_id
+        except ValueError as error:
+            raise InvalidRequest(f"output_schema: {error}") from None
     return Submission(
-        agent, user, messages, thread_id, options=options, local=local, resume=answers
+        agent,
+        given.user or current_user.get() or LOCAL_USER,
+        [] if content is None and answers else [_said_in_python(content)],
+        new_id() if given.thread_id is None else given.thread_id,
+        options=options,
+        local=local,
+        resume=answers,
     )
+
+
+def _said_in_python(content: object) -> Message:
+    try:
+        return said(_CONTENT.validate_python(content or ""))
+    except ValidationError:
+        raise InvalidRequest(
+            'input: must be text, or a list of content parts like {"type": "text", "text": "Hi"}. '
+            "For earlier turns, pass thread_id."
+        ) from None
 
 
 def answer_of(entry: agui.ResumeEntry) -> Json:
