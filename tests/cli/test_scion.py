@@ -1,6 +1,9 @@
 import json
+import os
+import subprocess
 
-from tests.support import call, perdure, write_files
+from tests.support import TIMEOUT, call, perdure, write_files
+from tests.support.servers import PERDURE
 
 PEEK = '''
 import json, pathlib
@@ -65,3 +68,15 @@ def test_outside_scion_input_still_reaches_the_inbox(project, model, tmp_path):
     assert model.requests[-1].texts("user") == ["Work", "One", "Two"]
     assert "not running in Scion" in model.requests[-1].results[0]
     assert not (home / "agent-info.json").exists()
+
+
+def test_a_line_that_is_not_utf8_does_not_end_the_reading(project, model, tmp_path):
+    subprocess.run(
+        [PERDURE, "scion", "assistant", "--input", "Work"],
+        input=b"caf\xe9\nNext\n",
+        cwd=project(),
+        env={**os.environ, "HOME": str(tmp_path), "PYTHONIOENCODING": "utf-8:strict"},
+        check=True,
+        timeout=2 * TIMEOUT,
+    )
+    assert model.requests[-1].texts("user") == ["Work", "caf\ufffd", "Next"]
