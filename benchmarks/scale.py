@@ -87,6 +87,7 @@ def measure(
             "A page of threads": lambda: server.json("GET", "/api/threads"),
             "A page of failed runs": lambda: server.json("GET", "/api/runs?status=failed"),
             "A run's events": lambda: server.events("t7"),
+            "The console's chart of all runs": lambda: server.json("GET", "/api/stats"),
             "All agents": lambda: server.json("GET", "/api/agents"),
         }
         found |= {f"{name} (ms)": median_ms(action) for name, action in actions.items()}

@@ -240,6 +240,8 @@ def test_a_skills_version_covers_its_files(load):
 async def test_the_example_project_is_sound():
     project = discover(ROOT, Settings())
     assert project.problems == []
+    assert "total" in project.agents["receipts"].output_json_schema["required"]
+    assert list(project.mcp_servers) == ["manual"]
     split = project.resolve_tool("bookkeeper", "split_bill")
     arguments = split.validate({"total": 100, "people": ["A", "B", "C"], "tip_percent": 10})
     shares = [share["pays"] for share in await split.run(arguments, None)]

@@ -1,0 +1,21 @@
+from datetime import date
+from decimal import Decimal
+
+from pydantic import BaseModel
+
+from perdure import Agent
+
+
+class Receipt(BaseModel):
+    shop: str
+    day: date | None
+    total: Decimal
+    currency: str
+
+
+agent = Agent(
+    description="Turns the text of a receipt into checked data",
+    system="Read the receipt. Give the currency as its ISO code.",
+    output_schema=Receipt,
+    skills=False,
+)
