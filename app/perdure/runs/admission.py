@@ -52,6 +52,8 @@ class AlreadySubmitted(Exception):
 def admit(
     db: sa.Connection, submission: Submission, agent: AgentDefinition, executor: str
 ) -> Admitted:
+    if submission.parent:  # Before any thread's lock, which is the order that a deletion takes.
+        delegations.hold_caller(db, submission.parent)
     thread, line = _open_thread(db, submission, agent)
     placement = place(db, thread, submission.messages)
     answers = resume.check_answers(db, thread, submission)

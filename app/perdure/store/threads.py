@@ -104,6 +104,8 @@ def delete(db: sa.Connection, key: int) -> list[int]:
     for _ in range(2):
         keys = list(db.scalars(sa.select(family)))
         theirs = runs.c.thread_key.in_(keys)
+        # In the order in which the journal locks them, or the two could deadlock.
+        db.execute(sa.select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update())
         db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))
         lock(db, key)
     run_keys = sa.select(runs.c.key).where(theirs)

@@ -98,7 +98,6 @@ class Delegates(Capability):
             resume=_answers(call, last) if last else (),
             resume_in_part=True,
             parent=run.row,
-            also=lambda db, _: delegations.hold_caller(db, run.row),
         )
         await run.runtime.submit(submission)
         if started := await latest():
