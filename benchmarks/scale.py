@@ -40,7 +40,7 @@ def copy_rows(postgres: Postgres, url: str, count: int) -> None:
     """Copy the one thread there is, with its run and that run's events."""
 
     def copy(table: str, rows: str, **changed: str) -> None:
-        listed = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND table_schema = 'public'"
+        listed = "SELECT column_name FROM information_schema.columns WHERE table_name = %s"
         names = [name for (name,) in postgres.sql(listed, [table], url=url) if name != "key"]
         values = ", ".join(changed.get(name, f"one.{name}") for name in names)
         postgres.sql(

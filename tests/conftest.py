@@ -35,6 +35,7 @@ variable; `OUTSIDE_ENV` holds the environment as it was, for installers. With CI
 
 import itertools
 import os
+import sys
 from contextlib import ExitStack
 from unittest.mock import patch
 
@@ -55,6 +56,8 @@ def _clean_environment():
 def _restore_environment(_clean_environment):
     with patch.dict(os.environ):
         yield
+    if hosting := sys.modules.get("perdure.hosting"):
+        hosting.Server.current = None  # Or the next test's get_agent would find this test's app.
 
 
 @pytest.fixture
