@@ -48,7 +48,9 @@ def copy_rows(postgres: Postgres, url: str, count: int) -> None:
             url=url,
         )
 
-    copy("threads", f"generate_series(1, {count}) n", id="'t' || n")
+    copy(
+        "threads", f"generate_series(1, {count}) n", id="'t' || n", updated_at="one.updated_at - n"
+    )
     copy("runs", "threads t WHERE t.key <> one.thread_key", id="t.id", thread_key="t.key")
     copy("run_events", "runs r WHERE r.key <> one.run_key", run_key="r.key")
     postgres.sql("ANALYZE", url=url)
