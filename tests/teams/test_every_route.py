@@ -11,6 +11,7 @@ from functools import cached_property
 import pytest
 
 from tests.support import call, user_message, wait_for
+from tests.support.shop import Shop
 from tests.teams.conftest import new_team
 
 # Planted in what only the owner may see, the viewer too, or the whole tenant.
@@ -144,6 +145,9 @@ ROUTES = {
     f"POST {AGENT}/memories/{{memory}}/share": Route(OWNER_ALONE),
     f"POST {AGENT}/memories/{{memory}}/unshare": Route(OWNER_ALONE),
     f"POST {AGENT}/memories/{{memory}}/promote": Route(OWNER_ALONE),
+    # Connections
+    f"GET {AGENT}/connections": Route(VIEWER_MAY, shows="connection"),
+    f"DELETE {AGENT}/connections/{{connection}}": Route(OWNER_ALONE),
     # Tasks and automations
     "GET /api/needs-you": Route(EACH_THEIR_OWN, shows="stuck_task"),
     "GET /api/tasks": Route(EACH_THEIR_OWN, shows="task"),
@@ -166,10 +170,12 @@ ROUTES = {
     "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
 }
 MORE_FILES = {
-    "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n',
+    "perdure.toml": 'context_dirs = ["manual"]\nfetch_allowed_hosts = ["127.0.0.1"]\n'
+    '[agent_card]\nagent = "assistant"\n',
     "manual/rhymes.md": "Moon, June.",
 }
 DEFINITION = f"---\ndescription: {SHARED}\ntools: [pay]\nself-improvement: true\n---\n{OWN}"
+ADOPTING = "---\ndynamic-connections: {dynamic: true, allowed-hosts: [127.0.0.1]}\n---\nHi."
 CALLS = {  # What the model does on being told each word.
     "please-pay": call("pay", amount=1),
     "please-learn": call("write_skill", name="rhyme", description=OWN, instructions="Rhyme."),
@@ -251,6 +257,14 @@ class World:
     def memory(self):
         body = {"kind": "lesson", "text": OWN}
         return self.ann.json("POST", "/api/agents/poet/memories", body)["id"]
+
+    @cached_property
+    def connection(self):
+        self.ann.json("PUT", "/api/agents/poet", {"definition": ADOPTING})
+        with Shop() as shop:
+            self.team.model.reply(call("add_connection", name=OWN, url=shop.url))
+            self.ann.resume(self.ann.chat("Connect", "poet"), {"approved": True}, agent="poet")
+        return OWN
 
     @cached_property
     def task(self):

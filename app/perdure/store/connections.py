@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.store.tables import insert, metadata, required
 
@@ -35,6 +36,13 @@ def put(db: sa.Connection, user: User, agent: str, name: str, url: str) -> None:
 
 def remove(db: sa.Connection, user: User, agent: str, name: str) -> None:
     db.execute(connections.delete().where(_of(user, agent), connections.c.name == name))
+
+
+def delete(db: sa.Connection, user: User, agent: str, name: str) -> None:
+    """Unlike `remove`, it must be there."""
+    if name not in urls(db, user, agent):
+        raise NotFound(f"You have no connection {name!r}.", code="connection_not_found")
+    remove(db, user, agent, name)
 
 
 def remove_all(db: sa.Connection, tenant: str, agent: str) -> None:

@@ -53,6 +53,31 @@ def test_a_connection_is_approved_kept_private_and_removed(
     assert "no tool named" in use(server, "store__price")
 
 
+def test_a_person_lists_and_deletes_their_connections_even_after_losing_the_agent(
+    shop, project, host, model, use
+):
+    server = host(project(), users=True, fetch_allowed_hosts=["127.0.0.1"])
+    bob, route = server.as_user("bob@acme"), "/api/agents/scout/connections"
+    definition = f"---\n{json.dumps(adopting('127.0.0.1'))}\n---\nHi."
+    server.json("POST", "/api/agents", {"id": "scout", "definition": definition})
+    server.json("PUT", "/api/agents/scout/access/bob", {"level": "use"})
+    for name in ("store", "shed"):
+        model.reply(call("add_connection", name=name, url=shop.url))
+        bob.resume(bob.chat(agent="scout"), {"approved": True}, agent="scout")
+
+    both = [{"name": name, "url": shop.url} for name in ("shed", "store")]
+    assert bob.json("GET", route) == {"items": both, "nextCursor": None}
+    assert server.as_user("root@acme!").json("GET", route)["items"] == []
+    assert bob.delete(f"{route}/store").status_code == 204
+    assert bob.delete(f"{route}/store").json()["code"] == "connection_not_found"
+    assert "no tool named" in use(bob, "store__price", "scout")
+
+    server.delete("/api/agents/scout/access/bob").raise_for_status()
+    assert bob.json("GET", route)["items"] == both[:1]
+    assert bob.delete(f"{route}/shed").status_code == 204
+    assert bob.get(route).status_code == 404
+
+
 def test_what_is_refused_reaches_no_person_and_no_server(shop, depot, agents, host, use):
     definition = adopting(f"127.0.0.1:{shop.port}", "*.shops.test")
     server = host(agents(assistant=definition | {"mcp-servers": {"depot": {"url": depot.url}}}))
