@@ -1,11 +1,17 @@
 import asyncio
+import gc
 import os
+import weakref
 
 import pytest
 from fastapi import FastAPI, Request
 
 import perdure
-from perdure import Agent, AgentNotFound, RunFailed, ag_ui_router, generate, get_agent
+from perdure import Agent, AgentNotFound, RunFailed, ag_ui_router, generate, get_agent, hosting
+from perdure.core.identity import LOCAL_USER
+from perdure.runs import views
+from perdure.runs.inputs import said
+from perdure.runs.submission import Submission
 from tests.support import Hold, HttpError, call, usage, wait_for
 from tests.support.client import user_message
 
@@ -191,3 +197,26 @@ def test_a_mounted_service_starts_with_its_hosts_lifespan(folder, host):
     assert (
         server.json("POST", "/agents/api/agents/triage/generate", {"input": "Hi"})["text"] == "OK"
     )
+
+
+async def test_a_queued_run_keeps_its_python_agent_until_it_starts_or_is_cancelled(folder, model):
+    runtime, hold = await hosting.current_runtime(), Hold()
+    model.reply(hold, "First")
+
+    async def submit(run_id):
+        agent = Agent(id="shop", system=f"You are {run_id}.").definition
+        asked = Submission(agent, LOCAL_USER, [said("Hi")], "shop", run_id, on_busy="queue")
+        return await runtime.submit(asked), weakref.ref(agent)
+
+    await submit("first")
+    queued, _ = await submit("second")
+    assert not (await submit("second"))[0].is_new  # A client that lost its stream asks again.
+    unwanted, its_agent = await submit("third")
+    await runtime.cancel(unwanted.key)
+    hold.release()
+
+    assert (await views.answer(runtime, queued))["text"] == "OK"
+    assert model.last.system.startswith("You are second.")
+    del unwanted
+    gc.collect()
+    assert its_agent() is None

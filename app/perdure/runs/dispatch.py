@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from perdure.core.values import new_id
 from perdure.runs import admission
 from perdure.runs.admission import Start
+from perdure.runs.submission import Submission
 from perdure.runs.worker import Worker
 from perdure.store import runs
 from perdure.store.database import Postgres
@@ -33,7 +34,7 @@ class Dispatcher:
         database = runtime.database
         self.executor = database.session_name if isinstance(database, Postgres) else new_id()
         self.workers: dict[int, Worker] = {}
-        self._locals: dict[tuple[str, str], Mapping[str, Any]] = {}  # By tenant and run id.
+        self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
         self._runtime = runtime
@@ -44,21 +45,29 @@ class Dispatcher:
         self._enqueuer: asyncio.Task[None] | None = None
 
     @contextlib.contextmanager
-    def keeping(self, tenant: str, run_id: str, local: Mapping[str, Any]) -> Iterator[None]:
+    def keeping(self, submission: Submission) -> Iterator[None]:
         """Have a run's objects ready before it exists, since a sweep may start it."""
-        if local:
-            self._locals[tenant, run_id] = local
+        name = submission.user.tenant, submission.user.id, submission.run_id
+        earlier = self._locals.get(name)  # A repeated request's run may still be queued.
+        if submission.local:
+            self._locals[name] = submission.local
         try:
             yield
         except BaseException:
-            self._locals.pop((tenant, run_id), None)
+            if self._locals.get(name) is submission.local:
+                del self._locals[name]
+                if earlier:
+                    self._locals[name] = earlier
             raise
+
+    def pop_local(self, run: Row) -> Mapping[str, Any]:
+        return self._locals.pop((run.tenant, run.owner, run.id), {})
 
     def start(self, start: Start, context: Context | None = None) -> Worker:
         row = start.run
         worker = self.workers.get(row.key)
         if worker is None or worker.row.epoch < row.epoch:
-            local = self._locals.pop((row.tenant, row.id), {})
+            local = self.pop_local(row)
             worker = self.workers[row.key] = Worker(self._runtime, start, local, context)
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker

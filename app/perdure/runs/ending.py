@@ -16,6 +16,7 @@ from perdure.runs.run import Run
 from perdure.runs.step import keep_partial
 from perdure.store import delegations, interrupts, log, runs
 from perdure.store.log import Entry
+from perdure.store.tables import Row
 
 logger = logging.getLogger("perdure")
 
@@ -124,14 +125,15 @@ def _terminal_event(run: Run, outcome: Outcome) -> Json:
     return events.run_finished(run.thread_id, run.id, told) | result | common
 
 
-def request_cancel(db: sa.Connection, key: int) -> None:
-    """A queued run ends here. A running one is ended by its writer, wherever that is."""
+def request_cancel(db: sa.Connection, key: int) -> Row | None:
+    """A queued run ends here, and is returned. A running one is ended by its writer."""
     run = runs.by_key(db, key)
     if run is None:
-        return
+        return None
     if runs.end_unstarted(db, key, "cancelled"):
         cancelled = events.run_finished(run.thread_id, run.id, {"type": "cancelled"})
         both = enumerate([events.run_started(run.thread_id, run.id), cancelled], 1)
         log.append(db, key, [Entry(seq, event["type"], dumps(event)) for seq, event in both])
-    else:
-        runs.update(db, key, runs.active, cancelling=True)
+        return run
+    runs.update(db, key, runs.active, cancelling=True)
+    return None

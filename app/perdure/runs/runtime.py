@@ -165,7 +165,7 @@ class Runtime:
             agent = await self.agents.get(user, agent, submission.thread_id)
         check_options(agent, submission.options)
         try:
-            with dispatcher.keeping(user.tenant, submission.run_id, submission.local):
+            with dispatcher.keeping(submission):
                 admitted = await self.database.write(
                     admission.admit, submission, agent, dispatcher.executor
                 )
@@ -182,7 +182,8 @@ class Runtime:
 
     async def cancel(self, key: int) -> None:
         """Ask a run to stop. The caller has checked that it may."""
-        await self.database.insist(request_cancel, key)
+        if unstarted := await self.database.insist(request_cancel, key):
+            self.dispatcher.pop_local(unstarted)
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
         self.announce([key])
