@@ -5,6 +5,7 @@ import json
 from itertools import groupby
 from unittest.mock import patch
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -137,3 +138,16 @@ def test_readers_get_what_was_committed(database_url, tmp_path):
             holds()
         finally:
             runner.run(opened.__aexit__(None, None, None))
+
+
+async def test_a_commit_does_not_wait_for_ever_when_its_own_replica_takes_the_run_again(tmp_path):
+    async with open_database(tmp_path, Settings()) as database:
+        book, row = Journal(database, 60, lambda keys: None), await database.write(start)
+        claimed = await database.write(runs.claim, row, new_id())
+        earlier = asyncio.create_task(book.open(row).commit())
+        await asyncio.sleep(0)  # It is now due, and not yet being written.
+
+        await book.open(claimed).commit()
+
+        with pytest.raises(Fenced):
+            await asyncio.wait_for(earlier, 5)

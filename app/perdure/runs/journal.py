@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 
 from perdure.core.values import Json, dumps, now_ms
+from perdure.runs.events import ENDINGS
 from perdure.store import group_commit
 from perdure.store.database import Database
 from perdure.store.log import Batch, Entry
@@ -85,12 +86,13 @@ class RunLog:
 
     @property
     def ended(self) -> bool:
-        return bool(self.tail) and self.tail[-1].type in ("RUN_FINISHED", "RUN_ERROR")
+        return bool(self.tail) and self.tail[-1].type in ENDINGS
 
     def fence(self) -> None:
         if not self.fenced:
             self.fenced = True
             self.on_fence()
+            _wake(self._waiters)  # A successor on this replica may take its place among the due.
 
     def take(self) -> tuple[Batch, list[asyncio.Future[None]]]:
         self._seal()
@@ -108,6 +110,12 @@ class RunLog:
         self.has_inbox = bool(run.has_inbox)
         if run.cancelling:
             self.on_cancel()
+
+
+def _wake(waiters: list[asyncio.Future[None]]) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_result(None)
 
 
 class Journal:
@@ -159,9 +167,7 @@ class Journal:
                 owned = await self._write([batch for one, batch, _ in taken if not one.fenced])
                 for run_log, batch, waiters in taken:
                     run_log.settle(batch, owned.get(run_log.key))
-                    for waiter in waiters:
-                        if not waiter.done():
-                            waiter.set_result(None)
+                    _wake(waiters)
                 self._announce(due.keys())
         finally:
             self._writer = None
