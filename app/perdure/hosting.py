@@ -122,6 +122,12 @@ def server() -> Server:
     return Server.current or Server()
 
 
+def terminal_runtime() -> AbstractAsyncContextManager[Runtime]:
+    """For a command: it stores nothing, and its tools work in the current folder."""
+    host = Host(terminal_folder=Path.cwd())
+    return assembly.build(current_project(), memory_database(), host).running(durable=False)
+
+
 async def current_runtime() -> Runtime:
     """The server's if it runs on this event loop, and otherwise one that leaves no files."""
     loop = asyncio.get_running_loop()

@@ -18,7 +18,7 @@ def handed_down(run: Run) -> Json:
 
 
 def workspace_name(run: Run) -> str:
-    """A folder in `workspace_dir`, or the absolute path that the terminal gave."""
+    """A folder in `workspace_dir`: its caller's, or else its own thread's."""
     return run.options.get("workspace") or workspaces.name_of(run.thread)
 
 

@@ -1,6 +1,5 @@
 """`perdure run`."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 
@@ -26,10 +25,9 @@ async def run_once(agent: str, prompt: str, as_json: bool) -> None:
 
 async def _answer(agent: str, prompt: str) -> Json:
     enter()
-    runtime = await hosting.current_runtime()
-    for problem in runtime.project.problems:
-        if problem.level == "error":
-            typer.echo(str(problem), err=True)
-    options = {"unattended": True, "workspace": os.getcwd()}
-    submission = Submission(agent, LOCAL_USER, [said(prompt)], options=options)
-    return await views.answer(runtime, await runtime.submit(submission))
+    async with hosting.terminal_runtime() as runtime:
+        for problem in runtime.project.problems:
+            if problem.level == "error":
+                typer.echo(str(problem), err=True)
+        submission = Submission(agent, LOCAL_USER, [said(prompt)], options={"unattended": True})
+        return await views.answer(runtime, await runtime.submit(submission))

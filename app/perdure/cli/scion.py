@@ -1,11 +1,10 @@
 """`perdure scion`."""
 
 import asyncio
-from pathlib import Path
 
 import typer
 
-from perdure import assembly
+from perdure import hosting
 from perdure.cli.project import enter
 from perdure.cli.stdin import read_lines
 from perdure.core.errors import NotFound, RunFailed
@@ -13,9 +12,8 @@ from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
 from perdure.runs import views
 from perdure.runs.inputs import said
-from perdure.runs.runtime import Host, Runtime, Submitted
+from perdure.runs.runtime import Runtime, Submitted
 from perdure.runs.submission import Submission
-from perdure.store.schema import memory_database
 
 OPTIONS = {"scion": True, "unattended": True}
 
@@ -25,11 +23,9 @@ async def run_in_scion(agent: str, task: str) -> int:
     lines = asyncio.Queue[str | None]()
     lines.put_nowait(task)
     read_lines(lambda line: lines.put_nowait(line.strip()), lambda: lines.put_nowait(None))
-    runtime = assembly.build(
-        assembly.load(enter()), memory_database(), Host(terminal_folder=Path.cwd())
-    )
+    enter()
     thread_id, reports = new_id(), []
-    async with runtime.running(durable=False):
+    async with hosting.terminal_runtime() as runtime:
         while (line := await lines.get()) is not None:
             if line:
                 posted = Submission(
