@@ -35,7 +35,6 @@ class Answer:
     payload: Any
     cancelled: bool  # Dismissed, or left to expire.
     void: bool  # The agent's definition changed after it asked.
-    by: str | None
 
 
 class Call:
@@ -104,7 +103,7 @@ class Call:
         if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
         void = row.version != self.run.agent.version
-        return Answer(row.payload, row.status != "resolved", void, row.answered_by)
+        return Answer(row.payload, row.status != "resolved", void)
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""
