@@ -6,10 +6,14 @@ import gc
 import pytest
 import sqlalchemy as sa
 
+from perdure import assembly
 from perdure.core.errors import Conflict
 from perdure.core.identity import LOCAL_USER
+from perdure.core.messages import Message
 from perdure.core.settings import Settings
-from perdure.runs import cluster
+from perdure.runs import cluster, views
+from perdure.runs.runtime import Host
+from perdure.runs.submission import Submission
 from perdure.store import retention, threads
 from perdure.store.schema import all_tables, open_database
 from tests.support import Hold, call, wait_for
@@ -81,6 +85,41 @@ def test_a_deleted_thread_leaves_no_row_workflow_or_folder(
     wait_for(lambda: model.aborted and not workflows())
     assert occupied(sql) == {"replicas", "audit_log"}
     assert list(spaces.iterdir()) == []
+
+
+@pytest.fixture
+async def runtime(project):
+    loaded = assembly.load(project())
+    async with (
+        open_database(loaded.project.root, loaded.settings) as database,
+        assembly.build(loaded, database, Host()).running(durable=False) as runtime,
+    ):
+        yield runtime
+
+
+async def test_each_of_200_turns_stores_the_same_and_all_of_it_goes(runtime):
+    history = []
+
+    def stored(db):
+        rows = (row for table in all_tables().tables.values() for row in db.execute(table.select()))
+        return sum(len(str(value)) for row in rows for value in row)
+
+    async def hundred_turns():
+        before = await runtime.database.read(stored)
+        for _ in range(100):  # The whole history is sent each time, as AG-UI's clients do.
+            history.append(Message("user", "And then?"))
+            run = await runtime.submit(Submission("assistant", LOCAL_USER, history, "t"))
+            [said] = (await views.answer(runtime, run))["messages"]
+            history.append(Message("assistant", said["content"], said["id"]))
+        return await runtime.database.read(stored) - before
+
+    first, second = await hundred_turns(), await hundred_turns()
+    assert second == pytest.approx(first, rel=0.03)
+
+    thread = await runtime.database.read(threads.get, LOCAL_USER, "t", "own")
+    assert thread.size == 400
+    await runtime.database.write(threads.delete, thread.key)
+    assert await runtime.database.read(stored) == 0
 
 
 def test_old_events_go_first_and_idle_threads_later(

@@ -54,6 +54,30 @@ async def test_one_commit_holds_many_runs_and_can_be_repeated(database):
     assert (await database.read(threads.get, ALICE, "two", "view")).title == "Two"
 
 
+@pytest.mark.parametrize("text", ["", "a\0b\uffff0", '\'%s $1 "{,}" \\u0000 😀'])
+async def test_a_commit_changes_only_what_it_names_and_to_any_value(database, text):
+    one = await database.write(start, "one", title="Kept", waiting={"turn": 1})
+    two = await database.write(start, "two", state={"kept": True})
+    value = {text: [text, 2**70, None]}
+    ending = {"status": "failed", "outcome": value, "cost_usd": 1e-7, "ended_at": 2**53 + 1}
+    changes = [
+        batch(one, thread={"state": value, "waiting": None}, run=ending),
+        batch(two, thread={"title": text}, run={"start_head": 3}),
+    ]
+    await group_commit.commit(database, changes)
+
+    def stored(db, run):
+        thread = threads.by_key(db, run.thread_key)
+        columns = runs.by_key(db, run.key)._mapping
+        return [thread.title, thread.state, thread.waiting], {n: columns[n] for n in run._fields}
+
+    assert await database.read(stored, one) == (["Kept", value, None], one._asdict() | ending)
+    assert await database.read(stored, two) == (
+        [text, {"kept": True}, None],
+        two._asdict() | {"start_head": 3},
+    )
+
+
 async def test_a_writer_that_lost_its_run_writes_nothing(database):
     lost, kept = await database.write(start, "lost"), await database.write(start, "kept")
     successor = await database.write(runs.claim, lost, "second")
