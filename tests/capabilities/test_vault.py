@@ -142,6 +142,13 @@ def test_only_an_editor_lends_and_only_while_an_editor(project, host, model):
     assert (used(carol, model, "mine"), used(bob, model, "mine")) == (None, "bobs")
     assert (lend(alice, "alices", "mine"), used(carol, model, "mine")) == (200, "alices")
 
+    alice.delete("/api/agents/mine/access/bob").raise_for_status()
+    with_the_lost_one = {"agents": ["mine"], "lend": ["mine"]}
+    assert bob.json("PUT", "/api/vault/TOKEN", with_the_lost_one)["agents"] == ["mine"]
+    assert used(carol, model, "mine") == "alices"
+    bob.json("PUT", "/api/vault/TOKEN", {"agents": ["mine"]})
+    assert lend(bob, "bobs", "mine") == 403
+
 
 def test_an_editor_cannot_redirect_anothers_secret(project, host, model):
     alice = host(project(), users=True, fetch_allowed_hosts=["127.0.0.1"])

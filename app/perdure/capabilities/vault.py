@@ -35,12 +35,16 @@ class Secrets:
     ) -> Json:
         assigned = None
         if agents is not None:
-            assigned = {}
+            # Only what is new is checked, or one lost agent would block every change to the list.
+            assigned, held = {}, await self._runtime.database.read(store.loans, user, name)
             for agent_id in dict.fromkeys([*agents, *lend]):
-                agent = await self._runtime.agents.get(user, agent_id)
-                if agent_id in lend:
+                allowed: Collection[str] = urls or ()
+                if agent_id not in held:
+                    agent = await self._runtime.agents.get(user, agent_id)
+                    if urls is None:
+                        allowed = await self._trusted_urls(user, name, agent)
+                if agent_id in lend and not held.get(agent_id):
                     await self._check_lending(user, name, agent_id)
-                allowed = await self._trusted_urls(user, name, agent) if urls is None else urls
                 assigned[agent_id] = store.Assignment(
                     agent_id in lend, sorted(allowed), urls_given=urls is not None
                 )

@@ -98,6 +98,12 @@ def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]
         db.execute(add.on_conflict_do_update(index_elements=list(place), set_=changes))
 
 
+def loans(db: sa.Connection, user: User, name: str) -> dict[str, bool]:
+    """For each agent that has this secret, whether it is lent."""
+    rows = db.execute(_ASSIGNED.where(_of(user), _secret.name == name))
+    return {row.agent: row.lent for row in rows}
+
+
 def text_before_others(db: sa.Connection, user: User, agent: Row) -> str | None:
     """A stored agent as it was until anyone but its creator and this person first edited it."""
     version = agent_versions.c
