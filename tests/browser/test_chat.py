@@ -106,6 +106,7 @@ def test_delegates_nest_inside_their_calls_across_an_approval(project, host, mod
     console.click("Approve")
 
     expect(console.answers).to_have_text(["Done."])
+    expect(console.page.locator(".thread .dot")).to_have_count(0)
     nested = console.page.locator(".delegate .markdown")
     expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
     innermost = console.page.locator(".delegate .delegate")

@@ -82,4 +82,4 @@ def test_it_stays_inert_loads_nothing_and_fits_the_screen(project, host, model, 
     expect(link).to_have_attribute("href", f"{beacon}?secret")
     assert not any("beacon" in url for url in console.requests)
     console.click("Threads")
-    expect(page.get_by_role("link", name="New chat")).to_be_visible()
+    expect(page.get_by_role("link", name="New chat")).to_be_focused()

@@ -14,7 +14,7 @@ export class Problem extends Error {
   }
 
   get passing() {
-    return this.status === 0 || this.status >= 502;
+    return this.status === 0 || this.status === 429 || this.status >= 502;
   }
 }
 

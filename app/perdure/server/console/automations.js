@@ -62,8 +62,13 @@ async function newAutomation(created) {
   );
   const at = field("Date and time", input("at", { type: "datetime-local" }));
   const repeats = select({ cron: "Repeatedly", at: "Once" }, { name: "kind" });
-  repeats.onchange = () =>
-    ([cron.hidden, at.hidden] = [repeats.value !== "cron", repeats.value !== "at"]);
+  repeats.onchange = () => {
+    for (const each of [cron, at]) {
+      const control = each.querySelector("input");
+      control.required = control.name === repeats.value;
+      each.hidden = !control.required;
+    }
+  };
   repeats.onchange();
   const fields = [
     field("What should the agent do?", textarea("input", { required: true })),

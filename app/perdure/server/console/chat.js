@@ -38,14 +38,16 @@ export async function chatPage({ id, query, me, signal }) {
   }
   const named = (name) => agents.find((agent) => agent.id === name);
   const agent = thread
-    ? (named(thread.agent) ?? { id: thread.agent, name: thread.agent, allowedModels: [] })
+    ? (named(thread.agent) ?? { id: thread.agent, name: thread.agent, lost: true })
     : (named(query.agent) ?? named(localStorage.getItem(LAST_AGENT)) ?? agents[0]);
   if (!thread) localStorage.setItem(LAST_AGENT, agent.id);
 
   const threadId = id ?? newId();
   const threads = region(() => threadList(threadId, me));
   const bar = h("header.bar");
-  const showThreads = iconButton("Threads", "list", () => element.classList.toggle("listing"));
+  const showThreads = iconButton("Threads", "list", () => {
+    if (element.classList.toggle("listing")) newChat.focus();
+  });
   showThreads.classList.add("narrow-only");
   const showBar = (known) =>
     fill(bar, showThreads, known ? threadBar(known, me) : agentPicker(agents, agent));
@@ -126,13 +128,13 @@ function threadBar(thread, me) {
 }
 
 function conversationPane({ threadId, thread, agent, signal, started, ended }) {
-  let [frame, exists, wasRunning, pinned] = [0, Boolean(thread), false, true];
+  let [frame, exists, lastEnded, pinned] = [0, Boolean(thread), null, true];
   const conversation = new Conversation(
     threadId,
     signal,
     () => (frame ||= requestAnimationFrame(draw)),
   );
-  const models = [...new Set([agent.model, ...agent.allowedModels])];
+  const models = [...new Set([agent.model, ...(agent.allowedModels ?? [])])];
   const picker =
     models.length > 1 &&
     select(new Map(models.map((name) => [name, name])), { ariaLabel: "Model" });
@@ -149,6 +151,9 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
     exists = true;
   };
   const readOnly = thread?.level === "view";
+  const closed = readOnly
+    ? `${thread.user} lets you view this thread.`
+    : agent.lost && `You can only read this thread: ${agent.id} is gone, or not shared with you.`;
   const box = composer({ send, stop: () => conversation.stop(), extra: picker });
   const [messages, below, column] = [
     transcriptView(),
@@ -170,25 +175,23 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
 
   function draw() {
     frame = 0;
-    const { running, transcript } = conversation;
+    const { running, runId, transcript } = conversation;
     messages.update(transcript, {
       running,
-      ...(!running && !readOnly && revising(transcript, start)),
+      ...(!running && !closed && revising(transcript, start)),
     });
     below.update();
     arrange(column, !exists && !running && welcome, messages, below);
     box.update(running, agent.name);
-    if (wasRunning && !running) ended();
-    wasRunning = running;
+    if (running || runId === lastEnded) return;
+    lastEnded = runId; // By its id, since a quick run starts and ends between two frames.
+    ended();
   }
 
   draw();
   if (thread) conversation.watch();
   if (matchMedia("(pointer: fine)").matches) requestAnimationFrame(box.focus);
-  return [
-    scroller,
-    readOnly ? h(".composer", notice("plain", `${thread.user} lets you view this thread.`)) : box,
-  ];
+  return [scroller, closed ? h(".composer", notice("plain", closed)) : box];
 }
 
 function revising(transcript, start) {

@@ -123,7 +123,11 @@ export class Conversation {
     const { items } = await get("runs", { threadId: this.threadId, limit: RECALLED_RUNS });
     const past = new Transcript();
     for (const run of items.filter((run) => run.endedAt).reverse()) {
-      for await (const event of events(await this.#log(run.id))) past.apply(event);
+      try {
+        for await (const event of events(await this.#log(run.id))) past.apply(event);
+      } catch (error) {
+        if (error.code !== "events_expired") throw error;
+      }
     }
     if (signal.aborted) return;
     for (const { id } of wanted) {

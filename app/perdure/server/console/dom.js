@@ -34,6 +34,25 @@ export function arrange(element, ...children) {
   }
 }
 
+const ROW = "[data-key], .item";
+const keyOf = (row) => row.dataset.key ?? row.querySelector(".item-main").textContent;
+const labelOf = (control) => control.ariaLabel ?? control.textContent;
+
+/** Call it before a redraw, and its result after: the focus returns to its control, or that row. */
+export function keepFocus() {
+  const was = document.activeElement;
+  const [scope, row] = [was.closest("dialog, main"), was.closest(ROW)];
+  const key = row && keyOf(row);
+  return () => {
+    if (!scope || document.activeElement !== document.body) return;
+    const again = row && [...scope.querySelectorAll(ROW)].find((each) => keyOf(each) === key);
+    const twins = (row ? again : scope)?.querySelectorAll(was.tagName) ?? [];
+    const same = was.isConnected ? was : [...twins].find((each) => labelOf(each) === labelOf(was));
+    if (!same && again?.tabIndex < 0) again.tabIndex = -1;
+    (same ?? again)?.focus({ preventScroll: true });
+  };
+}
+
 /** A template tag for addresses: each value stays one segment of the path. */
 export const path = (parts, ...values) =>
   String.raw({ raw: parts }, ...values.map(encodeURIComponent));

@@ -42,8 +42,12 @@ export async function filesTab({ route, me, edits, reload }) {
   };
   const link = () => {
     const fields = [
-      field("Folder on the server", input("folder", { required: true })),
-      field("Name for the agent", input("path", { required: true })),
+      field(
+        "Folder on the server",
+        input("folder", { required: true }),
+        "Absolute, or from the project's root. The agent reads it as it is at each call.",
+      ),
+      field("Name for the agent", input("path", { required: true, placeholder: "manual" })),
     ];
     ask("Link a folder", fields, "Link", (values) => post(`${route}/files`, values).then(reload));
   };

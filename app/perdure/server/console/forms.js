@@ -1,6 +1,6 @@
 // Forms and dialogs. A refused form keeps what was typed, and says why.
 
-import { fill, h } from "./dom.js";
+import { fill, h, keepFocus } from "./dom.js";
 import { button, iconButton, notice } from "./widgets.js";
 
 export const field = (label, control, hint) =>
@@ -38,7 +38,12 @@ export function form(fields, label, action, { kind = "primary", beside } = {}) {
 }
 
 export function dialog(title, ...content) {
-  const element = h("dialog", { ariaLabel: title, onclose: () => element.remove() });
+  const refocus = keepFocus();
+  const onclose = () => {
+    element.remove();
+    refocus();
+  };
+  const element = h("dialog", { ariaLabel: title, onclose });
   const close = iconButton("Close", "close", () => element.close());
   document.body.append(fill(element, h("header.heading", h("h2", title), close), content));
   element.showModal();

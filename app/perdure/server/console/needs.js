@@ -1,7 +1,7 @@
 // Everything that waits for this person.
 
 import { get, poll } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, keepFocus } from "./dom.js";
 import { when } from "./format.js";
 import { interruptCard } from "./interrupts.js";
 import { taskRow } from "./tasks.js";
@@ -40,7 +40,9 @@ export async function needsPage({ me, signal }) {
       "Nothing needs you",
       "Approvals, questions, results to check and stuck tasks wait here.",
     );
+    const refocus = keepFocus();
     fill(list, await paged("needs-you", {}, { row, container: h(".stack"), none }));
+    refocus();
     [cards, listed] = [kept, now];
   }
 

@@ -5,7 +5,7 @@ import { arrange, fill, h, icon, path } from "./dom.js";
 import { cost, count, duration, plural, when } from "./format.js";
 import { markdown } from "./markdown.js";
 import { took } from "./runs.js";
-import { Timeline } from "./timeline.js";
+import { Timeline, withoutEvents } from "./timeline.js";
 import { agentLink, badge, button, facts, notice, page, section } from "./widgets.js";
 
 export async function runPage({ id, signal }) {
@@ -38,7 +38,11 @@ export async function runPage({ id, signal }) {
   show(run);
   follow(route, run.threadId, signal, rows)
     .then(async () => signal.aborted || run.endedAt || show(await get(route)))
-    .catch((error) => summary.append(notice("bad", error.message)));
+    .catch((error) =>
+      error.code === "events_expired"
+        ? fill(rows, withoutEvents(run.toolCalls))
+        : summary.append(notice("bad", error.message)),
+    );
   const thread = h("a.button", { href: path`#/chat/${run.threadId}` }, icon("chat"), "Open thread");
   return page(
     ["Run ", state],

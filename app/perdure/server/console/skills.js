@@ -1,4 +1,4 @@
-// What an agent can use: tools, delegates and skills.
+// What an agent can use: tools, delegates, connections and skills.
 
 import { all, get, post, put, remove } from "./api.js";
 import { diff } from "./diff.js";
@@ -19,8 +19,16 @@ import {
 
 const list = (rows, ...help) => (rows.length ? h(".list.card", rows) : nothing(help));
 
-export async function toolsTab({ agent }) {
-  const off = await get("me/disabled-tools");
+export async function toolsTab({ agent, route, reload }) {
+  const [off, adopted] = await Promise.all([get("me/disabled-tools"), all(`${route}/connections`)]);
+  const connection = ({ name, url }) =>
+    item(
+      h("code", name),
+      dotted(url),
+      deleteButton(name, "Your runs will no longer have its tools.", () =>
+        remove(route + path`/connections/${name}`).then(reload),
+      ),
+    );
   const row = (name) => {
     const onchange = ({ target }) => {
       off.tools = [
@@ -47,6 +55,13 @@ export async function toolsTab({ agent }) {
     ),
     agent.delegates.length > 0 &&
       section("Delegates", null, null, list(agent.delegates.map((id) => item(agentLink(id))))),
+    adopted.length > 0 &&
+      section(
+        "Your connections",
+        "MCP servers that the agent has added for you.",
+        null,
+        list(adopted.map(connection)),
+      ),
   ];
 }
 

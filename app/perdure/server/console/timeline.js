@@ -79,6 +79,18 @@ export class Timeline {
   }
 }
 
+/** A run's calls outlive its log, though not their steps and durations. */
+export function withoutEvents(toolCalls) {
+  const lane = { depth: 0 };
+  const text = "This run's events have expired, and its steps and their durations with them.";
+  const calls = toolCalls.map(({ name, arguments: given, result, failed }) => ({
+    kind: "call",
+    call: { name, arguments: JSON.stringify(given) },
+    result: result !== null && { content: result, failed },
+  }));
+  return [{ kind: "note", text }, ...calls].map((entry) => row({ lane, ...entry }));
+}
+
 function notesOf({ type, name, value, outcome, message }) {
   const note = (tone, text) => [{ kind: "note", tone, text }];
   if (type === "CUSTOM" && name === "perdure.takeover")

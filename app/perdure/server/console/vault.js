@@ -3,7 +3,7 @@
 import { all, put, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { when } from "./format.js";
-import { ask, checkbox, deleteButton, field, input } from "./forms.js";
+import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
 import { button, dotted, iconButton, item, nothing, section } from "./widgets.js";
 
 const value = () =>
@@ -26,9 +26,21 @@ export async function vaultTab({ agent, edits, reload }) {
       : given
         ? "For your own runs"
         : "Not assigned to this agent";
+    const addresses = () =>
+      ask(
+        `Where ${secret.name} may be sent`,
+        field(
+          "Addresses of MCP servers, one on each line",
+          textarea("urls", { value: secret.urls.join("\n"), spellcheck: false }),
+          "For every stored agent that has it. One that would send it elsewhere runs without it.",
+        ),
+        "Save",
+        ({ urls }) => assign(secret, given, lent, { urls: urls.match(/\S+/g) ?? [] }),
+      );
     return item(
       h("code", secret.name),
       dotted(use, ["Changed ", when(secret.updatedAt)]),
+      given && agent.stored && button("Addresses", addresses, { kind: "quiet" }),
       given &&
         edits &&
         button(lent ? "Stop lending" : "Lend", () => assign(secret, true, !lent), {

@@ -1,7 +1,7 @@
 // The parts that pages are made of.
 
 import { get, poll } from "./api.js";
-import { fill, h, icon, path } from "./dom.js";
+import { fill, h, icon, keepFocus, path } from "./dom.js";
 import { words } from "./format.js";
 
 export const toasts = h(".toasts", { role: "status" });
@@ -98,7 +98,10 @@ export function region(load) {
   element.reload = async () => {
     const turn = ++latest;
     const content = await load(element.reload).catch((error) => failure(error, element.reload));
-    if (turn === latest) fill(element, content);
+    if (turn !== latest) return;
+    const refocus = keepFocus();
+    fill(element, content);
+    refocus();
   };
   element.reload();
   return element;
@@ -110,7 +113,10 @@ export async function paged(route, query, { row, container = h(".list.card"), fr
   const more = button("Show more", next, { kind: "more" });
   async function next() {
     const { items, nextCursor } = await get(route, { ...query, cursor });
-    container.append(...items.map(row));
+    for (const each of items) {
+      const added = container.appendChild(row(each));
+      if (each.id) added.dataset.key = each.id;
+    }
     cursor = nextCursor;
     more.hidden = !cursor;
   }
