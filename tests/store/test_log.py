@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
@@ -8,12 +9,14 @@ from hypothesis import strategies as st
 from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.messages import Message, ToolCall
+from perdure.core.settings import Settings
 from perdure.store import group_commit, log, messages, replicas, runs, threads
 from perdure.store.log import Batch, Entry
 from perdure.store.paging import Paging
-from perdure.store.schema import all_tables
+from perdure.store.schema import all_tables, open_database
 from perdure.store.tables import SafeText
 
+TERMINATE = b"X\0\0\0\4"  # The message with which a client leaves Postgres.
 ALICE = User("alice", "acme")
 
 
@@ -200,3 +203,41 @@ async def test_pages_stay_whole_while_rows_are_added(database):
     assert seen == list("edcba")
     with pytest.raises(InvalidRequest, match="cursor"):
         await database.read(runs.listing, ALICE, Paging("9" * 30))
+
+
+async def test_a_commit_that_arrives_after_its_retry_undoes_nothing(postgres_url, tmp_path):
+    url, delaying, delayed = sa.make_url(postgres_url), asyncio.Event(), []
+
+    async def relay(reader, writer):
+        with closing(writer):
+            while data := await reader.read(1 << 16):
+                if not writer.is_closing():
+                    writer.write(data)
+
+    async def connect(client, to_client):
+        server, to_server = await asyncio.open_connection(url.host, url.port)
+        answers = asyncio.create_task(relay(server, to_client))
+        while data := await client.read(1 << 16):
+            if delaying.is_set():  # The client loses the connection, and the server does not.
+                delaying.clear()
+                delayed.append((data, to_server, answers))
+                return to_client.close()
+            to_server.write(data)
+        return to_server.close()
+
+    async with await asyncio.start_server(connect, "127.0.0.1", 0) as proxy:
+        near = url.set(port=proxy.sockets[0].getsockname()[1]).render_as_string(False)
+        async with open_database(tmp_path, Settings(database_url=near)) as database:
+            run = await database.write(start)
+            await group_commit.commit(database, [batch(run, checkpoint="first")])
+            delaying.set()
+            await group_commit.commit(database, [batch(run, checkpoint="second")])
+            await group_commit.commit(database, [batch(run, checkpoint="third")])
+
+            ((data, to_server, answers),) = delayed
+            assert b"second" in data
+            to_server.write(data + TERMINATE)
+            await asyncio.wait([answers])
+            to_server.close()
+
+            assert await database.read(log.checkpoint, run.key) == "third"

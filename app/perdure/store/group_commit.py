@@ -23,6 +23,10 @@ from perdure.store.tables import (
 
 DIALECT = sa.make_url("postgresql+asyncpg://").get_dialect()()
 UPDATED = (threads, runs)  # The other tables gain rows.
+END_SESSIONS = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE pid = ANY($1::int[]) AND pid <> pg_backend_pid()
+    AND application_name = current_setting('application_name')"""
 OWNED = f"""
 WITH owned AS MATERIALIZED (
     SELECT key, status, cancelling, EXISTS (
@@ -37,9 +41,19 @@ WITH owned AS MATERIALIZED (
 
 async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, Row]:
     """What `log.commit` does, tried for as long as the database is away."""
-    if database.shared and not any(batch.queries for batch in batches):
-        return await database.insist_alone(lambda db: _in_one_statement(db, batches))
-    return await database.insist(log.commit, batches)
+    if not database.shared or any(batch.queries for batch in batches):
+        return await database.insist(log.commit, batches)
+    sessions: list[int] = []
+
+    def attempt(db: sa.Connection) -> dict[int, Row]:
+        # An attempt that was given up on could still arrive, and undo what came after it.
+        if sessions:
+            db.exec_driver_sql(END_SESSIONS, (sessions,))
+        connection: Any = db.connection.driver_connection
+        sessions.append(connection.get_server_pid())
+        return _in_one_statement(db, batches)
+
+    return await database.insist_alone(attempt)
 
 
 def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
