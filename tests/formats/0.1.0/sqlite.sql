@@ -1,4 +1,4 @@
--- Test key: pdk_d539a460_c163ac9ffe67d69125fe9ef5d48b57ac36c47797a7839409
+-- Test key: pdk_fa5d650b_205a96594a7d3a1751f5c34eabc6c3db53f8fc8e74926360
 BEGIN TRANSACTION;
 CREATE TABLE agent_grants (
 	agent_key INTEGER NOT NULL, 
@@ -16,7 +16,7 @@ CREATE TABLE agent_versions (
 	PRIMARY KEY (agent_key, number), 
 	FOREIGN KEY(agent_key) REFERENCES stored_agents ("key") ON DELETE CASCADE
 );
-INSERT INTO "agent_versions" VALUES(1,1,'Answer in verse.','ann',1798271642749);
+INSERT INTO "agent_versions" VALUES(1,1,'Answer in verse.','ann',1798275118491);
 CREATE TABLE api_keys (
 	id TEXT NOT NULL, 
 	hash TEXT NOT NULL, 
@@ -27,7 +27,7 @@ CREATE TABLE api_keys (
 	PRIMARY KEY (id), 
 	UNIQUE (hash)
 );
-INSERT INTO "api_keys" VALUES('pdk_d539a460','3f53489f68769ac13ac928ed60c2bcffc0b7bb76a467c3d448cb5a3ca00dab30','default','ann',1,1798271642295);
+INSERT INTO "api_keys" VALUES('pdk_fa5d650b','e336126424910814b03d130b9f5ff21aff44448fc1e63fef54315caf022c8be1','default','ann',1,1798275117948);
 CREATE TABLE audit_log (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -37,13 +37,14 @@ CREATE TABLE audit_log (
 	details TEXT NOT NULL, 
 	created_at BIGINT NOT NULL
 );
-INSERT INTO "audit_log" VALUES(1,'default','ann','secret.put','BANK','{"agents":["assistant"],"lend":[]}',1798271642723);
-INSERT INTO "audit_log" VALUES(2,'default','ann','agent.create','poet','{"version":"1"}',1798271642751);
-INSERT INTO "audit_log" VALUES(3,'default','ann','task.create','a6804638-41a8-4ce5-8406-ce2b5a3af78b','{"agent":"assistant"}',1798271642834);
-INSERT INTO "audit_log" VALUES(4,'default','ann','automation.create','3605899b-21d6-4129-afae-ddf19b77a212','{"agent":"poet"}',1798271642863);
-INSERT INTO "audit_log" VALUES(5,'default','ann','run.start','finished','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"finished"}',1798271642875);
-INSERT INTO "audit_log" VALUES(6,'default','ann','run.start','waiting','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"waiting"}',1798271643009);
-INSERT INTO "audit_log" VALUES(7,'default','ann','run.start','flying','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798271643033);
+INSERT INTO "audit_log" VALUES(1,'default','(operator)','key.create','pdk_fa5d650b','{"user":"ann","admin":true}',1798275117950);
+INSERT INTO "audit_log" VALUES(2,'default','ann','secret.put','BANK','{"agents":["assistant"],"lend":[]}',1798275118465);
+INSERT INTO "audit_log" VALUES(3,'default','ann','agent.create','poet','{"version":"1"}',1798275118493);
+INSERT INTO "audit_log" VALUES(4,'default','ann','task.create','cf7471bf-58dc-46fd-b973-d34ef464bad5','{"agent":"assistant"}',1798275118585);
+INSERT INTO "audit_log" VALUES(5,'default','ann','automation.create','339b5ef1-70c3-4f2c-860c-d069f1ad86b0','{"agent":"poet"}',1798275118618);
+INSERT INTO "audit_log" VALUES(6,'default','ann','run.start','finished','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"finished"}',1798275118630);
+INSERT INTO "audit_log" VALUES(7,'default','ann','run.start','waiting','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"waiting"}',1798275118788);
+INSERT INTO "audit_log" VALUES(8,'default','ann','run.start','flying','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798275118823);
 CREATE TABLE automations (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -62,15 +63,15 @@ CREATE TABLE automations (
 	made_in TEXT, 
 	created_at BIGINT NOT NULL
 );
-INSERT INTO "automations" VALUES(1,'default','3605899b-21d6-4129-afae-ddf19b77a212','ann','poet','Rhyme','{}',NULL,4922899200000,'UTC','active',4922899200000,0,NULL,NULL,1798271642862);
+INSERT INTO "automations" VALUES(1,'default','339b5ef1-70c3-4f2c-860c-d069f1ad86b0','ann','poet','Rhyme','{}',NULL,4922899200000,'UTC','active',4922899200000,0,NULL,NULL,1798275118609);
 CREATE TABLE checkpoints (
 	run_key INTEGER NOT NULL, 
 	body TEXT NOT NULL, 
 	PRIMARY KEY (run_key), 
 	FOREIGN KEY(run_key) REFERENCES runs ("key") ON DELETE CASCADE
 );
-INSERT INTO "checkpoints" VALUES(1,'{"clock":1798271642876,"turn":1,"step":1,"calls":1,"started":[],"unsure":[],"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null}},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:02.876Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:02.876Z"},"model":"scripted/test"},"private":{},"version":1}');
-INSERT INTO "checkpoints" VALUES(3,'{"clock":1798271643035,"turn":3,"step":1,"calls":1,"started":[],"unsure":[],"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null}},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:03.035Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:03.035Z"},"model":"scripted/test"},"private":{},"version":1}');
+INSERT INTO "checkpoints" VALUES(1,'{"clock":1798275118632,"turn":1,"step":1,"calls":1,"started":[],"unsure":[],"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null}},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.632Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.632Z"},"model":"scripted/test"},"private":{},"version":1}');
+INSERT INTO "checkpoints" VALUES(3,'{"clock":1798275118826,"turn":3,"step":1,"calls":1,"started":[],"unsure":[],"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null}},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.826Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.826Z"},"model":"scripted/test"},"private":{},"version":1}');
 CREATE TABLE connections (
 	tenant TEXT NOT NULL, 
 	owner TEXT NOT NULL, 
@@ -120,7 +121,7 @@ CREATE TABLE interrupts (
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE, 
 	UNIQUE (id)
 );
-INSERT INTO "interrupts" VALUES(1,'cad30aa2-71f6-5178-ae91-18132ba4f2df',2,2,2,'3d7c938d0c7b96c3','{"id":"cad30aa2-71f6-5178-ae91-18132ba4f2df","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T07:54:03.018Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}','open',NULL,NULL,NULL,1798271643018,4951871643018);
+INSERT INTO "interrupts" VALUES(1,'1ea92486-4d18-5328-b4e5-ca1e1e055716',2,2,2,'3d7c938d0c7b96c3','{"id":"1ea92486-4d18-5328-b4e5-ca1e1e055716","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T08:51:58.802Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}','open',NULL,NULL,NULL,1798275118802,4951875118802);
 CREATE TABLE memories (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	id TEXT NOT NULL, 
@@ -138,7 +139,7 @@ CREATE TABLE memories (
 	updated_at BIGINT NOT NULL, 
 	UNIQUE (id)
 );
-INSERT INTO "memories" VALUES(1,'a7a905c4-464e-4248-8361-f7287a0778db','default','assistant','ann',0,'fact','Ann likes tea.','bd56e5c01309baec','ann likes tea','api',NULL,1798271642796,1798271642811);
+INSERT INTO "memories" VALUES(1,'824aca33-5587-400a-943d-2305be15862d','default','assistant','ann',0,'fact','Ann likes tea.','bd56e5c01309baec','ann likes tea','api',NULL,1798275118546,1798275118560);
 PRAGMA writable_schema=ON;
 INSERT INTO sqlite_master(type,name,tbl_name,rootpage,sql)VALUES('table','memory_terms','memory_terms',0,'CREATE VIRTUAL TABLE memory_terms USING fts5(terms, tokenize = porter)');
 CREATE TABLE 'memory_terms_config'(k PRIMARY KEY, v) WITHOUT ROWID;
@@ -167,15 +168,15 @@ CREATE TABLE messages (
 	PRIMARY KEY (thread_key, seq), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "messages" VALUES(1,1,0,'de1e8526-f0a0-49c6-8010-fe55f2cb6480','9ef5f7dc362a0e2c','5fdd54a039043bc8',1,1,'{"id":"de1e8526-f0a0-49c6-8010-fe55f2cb6480","role":"user","content":"Pay Bob"}',NULL);
-INSERT INTO "messages" VALUES(1,2,1,'8f1e8078-736c-45e8-bee0-73bf49dd25c9','','5fdd54a039043bc8',1,1,'{"id":"8f1e8078-736c-45e8-bee0-73bf49dd25c9","role":"assistant","content":"","tool_calls":[["call_1","pay","{\"to\": \"Bob\"}"]]}','{"prompt":"c612beb945f3bf66"}');
-INSERT INTO "messages" VALUES(1,3,2,'00f1f3de-b65f-4103-92c1-7dd7030c38a6','','5fdd54a039043bc8',1,1,'{"id":"00f1f3de-b65f-4103-92c1-7dd7030c38a6","role":"tool","content":"Paid Bob.","tool_call_id":"call_1"}',NULL);
-INSERT INTO "messages" VALUES(1,4,3,'4de30bf3-5135-4ff5-9d0e-1c919e2dfcec','','5fdd54a039043bc8',1,1,'{"id":"4de30bf3-5135-4ff5-9d0e-1c919e2dfcec","role":"assistant","content":"Bob is paid."}','{"prompt":"c612beb945f3bf66"}');
-INSERT INTO "messages" VALUES(2,1,0,'01dddfd8-e0af-4030-976f-bd71cc11a17f','20ebf3633b50b3dc','fc5bc73325cf87bf',2,2,'{"id":"01dddfd8-e0af-4030-976f-bd71cc11a17f","role":"user","content":"Refund Cy"}',NULL);
-INSERT INTO "messages" VALUES(2,2,1,'6065b789-f9e5-4e81-9663-0e35289cb694','','fc5bc73325cf87bf',2,2,'{"id":"6065b789-f9e5-4e81-9663-0e35289cb694","role":"assistant","content":"","tool_calls":[["call_2","refund","{\"to\": \"Cy\"}"]]}','{"prompt":"c612beb945f3bf66"}');
-INSERT INTO "messages" VALUES(3,1,0,'262d85ba-e928-4954-bcca-e16f53c0b2cb','c89560c1d4e1fba8','26f7c70195dca4df',3,3,'{"id":"262d85ba-e928-4954-bcca-e16f53c0b2cb","role":"user","content":"Pay Di"}',NULL);
-INSERT INTO "messages" VALUES(3,2,1,'77a40a2b-468c-4cfd-80d6-e44eb9ac8774','','26f7c70195dca4df',3,3,'{"id":"77a40a2b-468c-4cfd-80d6-e44eb9ac8774","role":"assistant","content":"","tool_calls":[["call_3","pay","{\"to\": \"Di\"}"]]}','{"prompt":"c612beb945f3bf66"}');
-INSERT INTO "messages" VALUES(3,3,2,'d4786056-c18e-43c6-89af-a6b2f6323a5a','','26f7c70195dca4df',3,3,'{"id":"d4786056-c18e-43c6-89af-a6b2f6323a5a","role":"tool","content":"Paid Di.","tool_call_id":"call_3"}',NULL);
+INSERT INTO "messages" VALUES(1,1,0,'9d9da6ee-39b3-4e7f-9e52-f2ce69df32c4','9ef5f7dc362a0e2c','f1bc60eaacbe5976',1,1,'{"id":"9d9da6ee-39b3-4e7f-9e52-f2ce69df32c4","role":"user","content":"Pay Bob"}',NULL);
+INSERT INTO "messages" VALUES(1,2,1,'ef54002c-e6b6-4851-acac-8716cedfef35','','f1bc60eaacbe5976',1,1,'{"id":"ef54002c-e6b6-4851-acac-8716cedfef35","role":"assistant","content":"","tool_calls":[["call_1","pay","{\"to\": \"Bob\"}"]]}','{"prompt":"c612beb945f3bf66"}');
+INSERT INTO "messages" VALUES(1,3,2,'2b2dac02-87f0-41d4-a2fb-ce32e9fb7f0a','','f1bc60eaacbe5976',1,1,'{"id":"2b2dac02-87f0-41d4-a2fb-ce32e9fb7f0a","role":"tool","content":"Paid Bob.","tool_call_id":"call_1"}',NULL);
+INSERT INTO "messages" VALUES(1,4,3,'a76f575e-7ab0-4ca9-bf01-2e2a136f4df1','','f1bc60eaacbe5976',1,1,'{"id":"a76f575e-7ab0-4ca9-bf01-2e2a136f4df1","role":"assistant","content":"Bob is paid."}','{"prompt":"c612beb945f3bf66"}');
+INSERT INTO "messages" VALUES(2,1,0,'33079362-f973-415a-9c85-65609b42d737','20ebf3633b50b3dc','6f4ffa3b91fc014c',2,2,'{"id":"33079362-f973-415a-9c85-65609b42d737","role":"user","content":"Refund Cy"}',NULL);
+INSERT INTO "messages" VALUES(2,2,1,'7357684d-37ca-4148-a702-6e230ef262b6','','6f4ffa3b91fc014c',2,2,'{"id":"7357684d-37ca-4148-a702-6e230ef262b6","role":"assistant","content":"","tool_calls":[["call_2","refund","{\"to\": \"Cy\"}"]]}','{"prompt":"c612beb945f3bf66"}');
+INSERT INTO "messages" VALUES(3,1,0,'6a34a5e1-2ef6-4a5a-aa33-7366e4b156d1','c89560c1d4e1fba8','3cb23ea815b7442f',3,3,'{"id":"6a34a5e1-2ef6-4a5a-aa33-7366e4b156d1","role":"user","content":"Pay Di"}',NULL);
+INSERT INTO "messages" VALUES(3,2,1,'e02617d0-ac9c-41a6-a6a2-fefd555ce2f6','','3cb23ea815b7442f',3,3,'{"id":"e02617d0-ac9c-41a6-a6a2-fefd555ce2f6","role":"assistant","content":"","tool_calls":[["call_3","pay","{\"to\": \"Di\"}"]]}','{"prompt":"c612beb945f3bf66"}');
+INSERT INTO "messages" VALUES(3,3,2,'1683f7c2-8bb6-4ebe-af2a-6d5eaf6d5570','','3cb23ea815b7442f',3,3,'{"id":"1683f7c2-8bb6-4ebe-af2a-6d5eaf6d5570","role":"tool","content":"Paid Di.","tool_call_id":"call_3"}',NULL);
 CREATE TABLE perdure_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT perdure_version_pkc PRIMARY KEY (version_num)
@@ -203,7 +204,7 @@ CREATE TABLE replicas (
 	seen_at BIGINT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "replicas" VALUES('6bf2fb8e-55a1-4bac-83c0-be4d832dd74b',1798271641000);
+INSERT INTO "replicas" VALUES('aa04eefb-40e8-4e7f-911a-396ae1a1aef2',1798275116000);
 CREATE TABLE run_events (
 	run_key INTEGER NOT NULL, 
 	seq INTEGER NOT NULL, 
@@ -211,40 +212,40 @@ CREATE TABLE run_events (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (run_key, seq)
 );
-INSERT INTO "run_events" VALUES(1,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"finished","runId":"finished","protocolVersion":"1.0","timestamp":1798271642877}');
-INSERT INTO "run_events" VALUES(1,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T07:54:02.876Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:02.876Z"},"timestamp":1798271642877}');
-INSERT INTO "run_events" VALUES(1,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798271642977}');
-INSERT INTO "run_events" VALUES(1,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_1","toolCallName":"pay","parentMessageId":"8f1e8078-736c-45e8-bee0-73bf49dd25c9","timestamp":1798271642984}');
+INSERT INTO "run_events" VALUES(1,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"finished","runId":"finished","protocolVersion":"1.0","timestamp":1798275118632}');
+INSERT INTO "run_events" VALUES(1,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T08:51:58.632Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.632Z"},"timestamp":1798275118632}');
+INSERT INTO "run_events" VALUES(1,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798275118733}');
+INSERT INTO "run_events" VALUES(1,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_1","toolCallName":"pay","parentMessageId":"ef54002c-e6b6-4851-acac-8716cedfef35","timestamp":1798275118742}');
 INSERT INTO "run_events" VALUES(1,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_1","delta":"{\"to\": \"Bob\"}"}');
-INSERT INTO "run_events" VALUES(1,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_1","timestamp":1798271642984}');
-INSERT INTO "run_events" VALUES(1,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"00f1f3de-b65f-4103-92c1-7dd7030c38a6","toolCallId":"call_1","role":"tool","content":"Paid Bob.","metadata":{"failed":false,"durationMs":10},"timestamp":1798271642995}');
-INSERT INTO "run_events" VALUES(1,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":7,"stop":"end"},"timestamp":1798271642995}');
-INSERT INTO "run_events" VALUES(1,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798271642997}');
-INSERT INTO "run_events" VALUES(1,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"4de30bf3-5135-4ff5-9d0e-1c919e2dfcec","role":"assistant","timestamp":1798271642999}');
-INSERT INTO "run_events" VALUES(1,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"4de30bf3-5135-4ff5-9d0e-1c919e2dfcec","delta":"Bob is paid."}');
-INSERT INTO "run_events" VALUES(1,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"4de30bf3-5135-4ff5-9d0e-1c919e2dfcec","timestamp":1798271643000}');
-INSERT INTO "run_events" VALUES(1,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":3,"stop":"end"},"timestamp":1798271643000}');
-INSERT INTO "run_events" VALUES(1,14,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"finished","runId":"finished","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:02.876Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:02.876Z"},"model":"scripted/test","costUsd":null},"timestamp":1798271643000}');
-INSERT INTO "run_events" VALUES(2,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"waiting","runId":"waiting","protocolVersion":"1.0","timestamp":1798271643011}');
-INSERT INTO "run_events" VALUES(2,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T07:54:03.011Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:03.011Z"},"timestamp":1798271643011}');
-INSERT INTO "run_events" VALUES(2,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798271643015}');
-INSERT INTO "run_events" VALUES(2,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_2","toolCallName":"refund","parentMessageId":"6065b789-f9e5-4e81-9663-0e35289cb694","timestamp":1798271643017}');
+INSERT INTO "run_events" VALUES(1,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_1","timestamp":1798275118743}');
+INSERT INTO "run_events" VALUES(1,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"2b2dac02-87f0-41d4-a2fb-ce32e9fb7f0a","toolCallId":"call_1","role":"tool","content":"Paid Bob.","metadata":{"failed":false,"durationMs":15},"timestamp":1798275118759}');
+INSERT INTO "run_events" VALUES(1,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":9,"stop":"end"},"timestamp":1798275118759}');
+INSERT INTO "run_events" VALUES(1,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798275118765}');
+INSERT INTO "run_events" VALUES(1,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"a76f575e-7ab0-4ca9-bf01-2e2a136f4df1","role":"assistant","timestamp":1798275118769}');
+INSERT INTO "run_events" VALUES(1,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"a76f575e-7ab0-4ca9-bf01-2e2a136f4df1","delta":"Bob is paid."}');
+INSERT INTO "run_events" VALUES(1,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"a76f575e-7ab0-4ca9-bf01-2e2a136f4df1","timestamp":1798275118770}');
+INSERT INTO "run_events" VALUES(1,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":4,"stop":"end"},"timestamp":1798275118771}');
+INSERT INTO "run_events" VALUES(1,14,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"finished","runId":"finished","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.632Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.632Z"},"model":"scripted/test","costUsd":null},"timestamp":1798275118771}');
+INSERT INTO "run_events" VALUES(2,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"waiting","runId":"waiting","protocolVersion":"1.0","timestamp":1798275118791}');
+INSERT INTO "run_events" VALUES(2,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T08:51:58.791Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.791Z"},"timestamp":1798275118791}');
+INSERT INTO "run_events" VALUES(2,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798275118798}');
+INSERT INTO "run_events" VALUES(2,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_2","toolCallName":"refund","parentMessageId":"7357684d-37ca-4148-a702-6e230ef262b6","timestamp":1798275118801}');
 INSERT INTO "run_events" VALUES(2,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_2","delta":"{\"to\": \"Cy\"}"}');
-INSERT INTO "run_events" VALUES(2,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_2","timestamp":1798271643018}');
-INSERT INTO "run_events" VALUES(2,7,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":2,"stop":"end"},"timestamp":1798271643018}');
-INSERT INTO "run_events" VALUES(2,8,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":2,"extra":[],"timestamp":1798271643018}');
-INSERT INTO "run_events" VALUES(2,9,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"waiting","runId":"waiting","outcome":{"type":"interrupt","interrupts":[{"id":"cad30aa2-71f6-5178-ae91-18132ba4f2df","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T07:54:03.018Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}]},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:03.011Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:03.011Z"},"model":"scripted/test","costUsd":null},"timestamp":1798271643019}');
-INSERT INTO "run_events" VALUES(3,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"flying","runId":"flying","protocolVersion":"1.0","timestamp":1798271643035}');
-INSERT INTO "run_events" VALUES(3,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T07:54:03.035Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:03.035Z"},"timestamp":1798271643035}');
-INSERT INTO "run_events" VALUES(3,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798271643039}');
-INSERT INTO "run_events" VALUES(3,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_3","toolCallName":"pay","parentMessageId":"77a40a2b-468c-4cfd-80d6-e44eb9ac8774","timestamp":1798271643041}');
+INSERT INTO "run_events" VALUES(2,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_2","timestamp":1798275118801}');
+INSERT INTO "run_events" VALUES(2,7,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":2,"stop":"end"},"timestamp":1798275118802}');
+INSERT INTO "run_events" VALUES(2,8,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":2,"extra":[],"timestamp":1798275118802}');
+INSERT INTO "run_events" VALUES(2,9,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"waiting","runId":"waiting","outcome":{"type":"interrupt","interrupts":[{"id":"1ea92486-4d18-5328-b4e5-ca1e1e055716","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T08:51:58.802Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}]},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.791Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.791Z"},"model":"scripted/test","costUsd":null},"timestamp":1798275118802}');
+INSERT INTO "run_events" VALUES(3,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"flying","runId":"flying","protocolVersion":"1.0","timestamp":1798275118826}');
+INSERT INTO "run_events" VALUES(3,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-26T08:51:58.826Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.826Z"},"timestamp":1798275118826}');
+INSERT INTO "run_events" VALUES(3,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798275118831}');
+INSERT INTO "run_events" VALUES(3,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_3","toolCallName":"pay","parentMessageId":"e02617d0-ac9c-41a6-a6a2-fefd555ce2f6","timestamp":1798275118834}');
 INSERT INTO "run_events" VALUES(3,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_3","delta":"{\"to\": \"Di\"}"}');
-INSERT INTO "run_events" VALUES(3,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_3","timestamp":1798271643041}');
-INSERT INTO "run_events" VALUES(3,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"d4786056-c18e-43c6-89af-a6b2f6323a5a","toolCallId":"call_3","role":"tool","content":"Paid Di.","metadata":{"failed":false,"durationMs":6},"timestamp":1798271643047}');
-INSERT INTO "run_events" VALUES(3,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":2,"stop":"end"},"timestamp":1798271643047}');
-INSERT INTO "run_events" VALUES(3,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798271643049}');
-INSERT INTO "run_events" VALUES(3,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"c0dc61fa-1e8f-473c-8474-7388c12d4284","role":"assistant","timestamp":1798271643051}');
-INSERT INTO "run_events" VALUES(3,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"c0dc61fa-1e8f-473c-8474-7388c12d4284","delta":"Di is"}');
+INSERT INTO "run_events" VALUES(3,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_3","timestamp":1798275118835}');
+INSERT INTO "run_events" VALUES(3,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"1683f7c2-8bb6-4ebe-af2a-6d5eaf6d5570","toolCallId":"call_3","role":"tool","content":"Paid Di.","metadata":{"failed":false,"durationMs":10},"timestamp":1798275118846}');
+INSERT INTO "run_events" VALUES(3,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"model":"scripted/test","usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"modelMs":4,"stop":"end"},"timestamp":1798275118846}');
+INSERT INTO "run_events" VALUES(3,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798275118848}');
+INSERT INTO "run_events" VALUES(3,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"261fb425-0534-43c3-84ec-4b480fc234bb","role":"assistant","timestamp":1798275118850}');
+INSERT INTO "run_events" VALUES(3,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"261fb425-0534-43c3-84ec-4b480fc234bb","delta":"Di is"}');
 CREATE TABLE runs (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -273,9 +274,9 @@ CREATE TABLE runs (
 	ended_at BIGINT, 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "runs" VALUES(1,'default','finished','ann',1,1,'assistant','3d7c938d0c7b96c3',NULL,'completed',0,0,'6bf2fb8e-55a1-4bac-83c0-be4d832dd74b',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:02.876Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:02.876Z"},"model":"scripted/test"}}',NULL,1798271642871,1798271643000);
-INSERT INTO "runs" VALUES(2,'default','waiting','ann',1,2,'assistant','3d7c938d0c7b96c3',NULL,'interrupted',0,0,'6bf2fb8e-55a1-4bac-83c0-be4d832dd74b',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[{"id":"cad30aa2-71f6-5178-ae91-18132ba4f2df","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T07:54:03.018Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T07:54:03.011Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T07:54:03.011Z"},"model":"scripted/test"}}',NULL,1798271643008,1798271643019);
-INSERT INTO "runs" VALUES(3,'default','flying','ann',1,3,'assistant','3d7c938d0c7b96c3',NULL,'running',0,0,'6bf2fb8e-55a1-4bac-83c0-be4d832dd74b',0,0,0,0,0,'{}',NULL,1,NULL,NULL,1798271643033,NULL);
+INSERT INTO "runs" VALUES(1,'default','finished','ann',1,1,'assistant','3d7c938d0c7b96c3',NULL,'completed',0,0,'aa04eefb-40e8-4e7f-911a-396ae1a1aef2',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.632Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.632Z"},"model":"scripted/test"}}',NULL,1798275118627,1798275118771);
+INSERT INTO "runs" VALUES(2,'default','waiting','ann',1,2,'assistant','3d7c938d0c7b96c3',NULL,'interrupted',0,0,'aa04eefb-40e8-4e7f-911a-396ae1a1aef2',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[{"id":"1ea92486-4d18-5328-b4e5-ca1e1e055716","reason":"tool_call","message":"Allow refund?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-02T08:51:58.802Z","metadata":{"tool":"refund","arguments":{"to":"Cy"}}}],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-26T08:51:58.791Z","currentDateUtc":"2026-12-26","runStartedAtUtc":"2026-12-26T08:51:58.791Z"},"model":"scripted/test"}}',NULL,1798275118788,1798275118802);
+INSERT INTO "runs" VALUES(3,'default','flying','ann',1,3,'assistant','3d7c938d0c7b96c3',NULL,'running',0,0,'aa04eefb-40e8-4e7f-911a-396ae1a1aef2',0,0,0,0,0,'{}',NULL,1,NULL,NULL,1798275118823,NULL);
 CREATE TABLE secret_agents (
 	secret_key INTEGER NOT NULL, 
 	agent TEXT NOT NULL, 
@@ -295,7 +296,7 @@ CREATE TABLE secrets (
 	sealed TEXT NOT NULL, 
 	updated_at BIGINT NOT NULL
 );
-INSERT INTO "secrets" VALUES(1,'default','ann','BANK',1,'286dafcc9ad3556f','QGZfm1gjNClBJW6yizsB6ICDj/eMOcWPRxM/z5KvSjNqaIr0NzY=',1798271642716);
+INSERT INTO "secrets" VALUES(1,'default','ann','BANK',1,'286dafcc9ad3556f','P1zYyJOZYhP3CDdXDMvRRY9NHXkcVrBlJk4FfFaBpbl2dFv6qCY=',1798275118457);
 CREATE TABLE skill_versions (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -351,7 +352,7 @@ CREATE TABLE tasks (
 	created_at BIGINT NOT NULL, 
 	updated_at BIGINT NOT NULL
 );
-INSERT INTO "tasks" VALUES(1,'default','a6804638-41a8-4ce5-8406-ce2b5a3af78b','ann','assistant','File it','','[]',NULL,0,NULL,'ready',0,0,1798271642831,NULL,NULL,NULL,NULL,NULL,1798271642831,1798271642831);
+INSERT INTO "tasks" VALUES(1,'default','cf7471bf-58dc-46fd-b973-d34ef464bad5','ann','assistant','File it','','[]',NULL,0,NULL,'ready',0,0,1798275118582,NULL,NULL,NULL,NULL,NULL,1798275118582,1798275118582);
 CREATE TABLE thread_grants (
 	thread_key INTEGER NOT NULL, 
 	person TEXT NOT NULL, 
@@ -378,9 +379,9 @@ CREATE TABLE threads (
 	updated_at BIGINT NOT NULL, 
 	FOREIGN KEY(parent) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "threads" VALUES(1,'default','finished','ann','assistant','Pay Bob',NULL,NULL,NULL,4,4,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798271642869,1798271643000);
-INSERT INTO "threads" VALUES(2,'default','waiting','ann','assistant','Refund Cy',NULL,NULL,NULL,2,2,NULL,'{"prompt":"c612beb945f3bf66"}','{"turn":2,"calls":[],"unsure":[],"private":{},"options":{}}',1798271643008,1798271643018);
-INSERT INTO "threads" VALUES(3,'default','flying','ann','assistant','Pay Di',NULL,NULL,NULL,3,3,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798271643032,1798271643047);
+INSERT INTO "threads" VALUES(1,'default','finished','ann','assistant','Pay Bob',NULL,NULL,NULL,4,4,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798275118625,1798275118632);
+INSERT INTO "threads" VALUES(2,'default','waiting','ann','assistant','Refund Cy',NULL,NULL,NULL,2,2,NULL,'{"prompt":"c612beb945f3bf66"}','{"turn":2,"calls":[],"unsure":[],"private":{},"options":{"begun_by":"ann"}}',1798275118787,1798275118791);
+INSERT INTO "threads" VALUES(3,'default','flying','ann','assistant','Pay Di',NULL,NULL,NULL,3,3,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798275118821,1798275118826);
 CREATE INDEX audit_log_by_tenant ON audit_log (tenant, "key");
 CREATE UNIQUE INDEX automations_by_id ON automations (tenant, id);
 CREATE INDEX automations_by_owner ON automations (tenant, owner, "key");
@@ -397,6 +398,7 @@ CREATE INDEX tasks_watched ON tasks ("key") WHERE status IN ('waiting', 'ready',
 CREATE UNIQUE INDEX threads_by_id ON threads (tenant, id);
 CREATE INDEX threads_by_owner ON threads (tenant, owner, updated_at);
 CREATE INDEX threads_by_parent ON threads (parent) WHERE parent IS NOT NULL;
+CREATE INDEX threads_by_tenant ON threads (tenant, updated_at);
 CREATE INDEX interrupts_by_thread ON interrupts (thread_key, turn);
 CREATE INDEX interrupts_open ON interrupts ("key") WHERE status = 'open';
 CREATE UNIQUE INDEX messages_by_id ON messages (thread_key, id, digest);
@@ -404,6 +406,7 @@ CREATE INDEX runs_active ON runs (thread_key) WHERE status IN ('queued', 'runnin
 CREATE UNIQUE INDEX runs_by_id ON runs (tenant, id);
 CREATE INDEX runs_by_owner ON runs (tenant, owner, "key");
 CREATE INDEX runs_by_thread ON runs (thread_key, "key");
+CREATE INDEX runs_failed ON runs (tenant, "key") WHERE status = 'failed';
 CREATE UNIQUE INDEX runs_one_per_thread ON runs (thread_key) WHERE status = 'running';
 CREATE INDEX secret_agents_by_agent ON secret_agents (agent);
 CREATE INDEX task_waits_by_target ON task_waits (for_key);
@@ -413,8 +416,8 @@ CREATE TRIGGER memory_changed AFTER UPDATE OF terms ON memories BEGIN UPDATE mem
 CREATE TRIGGER memory_deleted AFTER DELETE ON memories BEGIN DELETE FROM memory_terms WHERE rowid = old.key; END;
 PRAGMA writable_schema=OFF;
 DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('audit_log',8);
 INSERT INTO "sqlite_sequence" VALUES('secrets',1);
-INSERT INTO "sqlite_sequence" VALUES('audit_log',7);
 INSERT INTO "sqlite_sequence" VALUES('stored_agents',1);
 INSERT INTO "sqlite_sequence" VALUES('memories',1);
 INSERT INTO "sqlite_sequence" VALUES('tasks',1);
