@@ -13,8 +13,10 @@ run: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Tests spend much of their time waiting for other processes, so each core gets two.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --durations=15 -rfEs $(ARGS)
+	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=8 \
+		--dist=worksteal --durations=15 -rfEs $(ARGS)
 
 lint: mypy ruff layers
 
@@ -52,5 +54,5 @@ constraints:
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[local,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[local,dev]"
 	touch $@
