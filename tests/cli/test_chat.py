@@ -113,3 +113,23 @@ def test_in_a_pipe_each_line_is_a_turn_or_an_answer(project, host, model):
     assert done.stderr.count("Who? Ann / Bob") == 2
     assert "No more" in done.stderr
     assert model.requests[2].results == ['{"answer":"Bob"}', "A person denied this call: Too much"]
+
+
+def test_a_run_that_takes_a_typed_line_is_shown_once(project, host, model, terminal):
+    server = host(project(FILES))
+    model.reply(hold := Hold(), call("read_file", path="none")).reply("Noted.").reply("Welcome.")
+    chat = terminal("--url", server.url)
+    chat.send("Read it\r")
+    hold.wait()
+    chat.send("By the way\r")
+    wait_for(lambda: len(server.json("GET", "/api/runs")["items"]) == 2)
+    hold.release()
+
+    chat.expect_exact("→ read_file")
+    wait_for(lambda: server.json("GET", "/api/runs?status=completed")["items"])
+    chat.send("Thanks\r")
+    chat.expect_exact("Welcome.")
+
+    assert model.requests[1].texts("user") == ["Read it", "By the way"]
+    assert "Noted." in chat.before
+    assert "→ read_file" not in chat.before

@@ -80,3 +80,12 @@ def test_a_line_that_is_not_utf8_does_not_end_the_reading(project, model, tmp_pa
         timeout=2 * TIMEOUT,
     )
     assert model.requests[-1].texts("user") == ["Work", "caf\ufffd", "Next"]
+
+
+def test_a_line_that_joins_a_run_prints_no_answer_of_its_own(project, model, tmp_path):
+    env = {"HOME": str(write_files(tmp_path / "home", {}))}
+    lines = "One\nTwo\nThree\n"
+
+    done = perdure("scion", "assistant", "--input", "Work", stdin=lines, cwd=project(), env=env)
+
+    assert set(done.stdout.splitlines()) == {"OK"}

@@ -7,13 +7,14 @@ import typer
 from perdure import hosting
 from perdure.cli.project import enter
 from perdure.cli.stdin import read_lines
-from perdure.core.errors import NotFound, RunFailed
+from perdure.core.errors import RunFailed
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
 from perdure.runs import views
 from perdure.runs.inputs import said
 from perdure.runs.runtime import Runtime, Submitted
 from perdure.runs.submission import Submission
+from perdure.store import runs
 
 OPTIONS = {"scion": True, "unattended": True}
 
@@ -37,10 +38,10 @@ async def run_in_scion(agent: str, task: str) -> int:
 
 async def _report(runtime: Runtime, run: Submitted) -> bool:
     try:
-        typer.echo((await views.answer(runtime, run))["text"])
-    except NotFound:  # The message joined a run that was already going.
-        pass
+        answer = await views.answer(runtime, run)
     except RunFailed as error:
         typer.echo(f"Error: {error.message}", err=True)
         return False
+    if answer["status"] != runs.JOINED:  # Otherwise the run that took the message answers it.
+        typer.echo(answer["text"])
     return True

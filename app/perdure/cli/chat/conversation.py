@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import suppress
 from typing import Any
 
 from perdure.cli.chat.api import Api, path
 from perdure.cli.chat.keyboard import Key
 from perdure.cli.chat.screen import Screen
-from perdure.core.errors import NotFound, PerdureError
+from perdure.core.errors import PerdureError
 from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
 
 APPROVAL_HINT = "[y]es, [a]lways in this thread, [n]o, or why not"
@@ -26,6 +25,7 @@ class Conversation:
         self.failed = False
         self._live: str | None = None  # The id of the run that is streaming.
         self._posted = list[str]()  # Runs that inbox messages may have started.
+        self._shown = set[str]()
         self._errands = set[asyncio.Task[None]]()
 
     def typed(self, line: str | Key) -> None:
@@ -82,10 +82,11 @@ class Conversation:
         while True:
             await asyncio.gather(*self._errands)
             if self._posted:
-                with suppress(NotFound):  # Then the message joined the run before it.
-                    interrupts = await self._watch(
-                        self._api.events("GET", path("runs", self._posted.pop(0), "events"))
-                    )
+                # The id leads to whichever run took the message, which may have been shown.
+                run_id = (await self._api.call("GET", path("runs", self._posted.pop(0))))["id"]
+                if run_id not in self._shown:
+                    events = self._api.events("GET", path("runs", run_id, "events"))
+                    interrupts = await self._watch(events)
                 continue
             if not interrupts:
                 return True
@@ -102,6 +103,7 @@ class Conversation:
             async for event in events:
                 if event["type"] == "RUN_STARTED":
                     self._live = event["runId"]
+                    self._shown.add(event["runId"])
                 elif event["type"] == "MESSAGES_SNAPSHOT" and with_history:
                     with_history = False
                     self._screen.history(event["messages"])
