@@ -101,11 +101,12 @@ class Agent(Generic[T]):
         **options: Unpack[RunOptions],
     ) -> AsyncIterator["Event"]:
         """AG-UI events, each committed first. The last is RUN_FINISHED or RUN_ERROR."""
-        from perdure.runs import inputs, views
+        from perdure.runs import inputs
+        from perdure.runs.streams import Streams
 
         async with (
             self._run(input, output_schema, options) as (runtime, run),
-            aclosing(views.Streams(runtime, run.thread_key, None).of_run(run.key)) as batches,
+            aclosing(Streams(runtime, run.thread_key, None).of_run(run.key)) as batches,
         ):
             async for batch in batches:
                 for entry in batch:

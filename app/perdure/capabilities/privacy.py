@@ -28,14 +28,13 @@ def in_private(run: Run) -> bool:
 
 
 class Answering(Capability):
-    async def permit(self, call: Call, asks: bool) -> bool:
+    async def permit(self, call: Call) -> None:
         if call.tool.source in ("feature", "builtin") and call.tool.name in PERSONAL_TOOLS:
             raise ToolError(
                 f"{call.tool.name} acts for one person, and this run continues a request of "
                 f"{call.run.options['begun_by']!r} with the answer of {call.user.id!r}. "
                 "Whoever wants it must ask again, and answer for themselves."
             )
-        return asks
 
 
 async def answering(run: Run) -> Capability | None:

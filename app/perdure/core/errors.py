@@ -115,3 +115,7 @@ class MiddlewareError(PerdureError):
 
 class ToolError(Exception):
     """Raised in a tool, its message becomes the call's failed result, word for word."""
+
+
+class OutcomeUnknown(ToolError):
+    """The call was sent, and no answer came back."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 
+from perdure.core.identity import LOCAL_USER, User
 from perdure.core.mcp import Url
 from perdure.core.model_settings import (
     ModelEntry,
@@ -62,6 +63,14 @@ class Retention(Table):
     audit_days: Days | None = None
 
 
+class StoredAgents(Table):
+    """What of the project's a stored agent may use when sign-in is on: names or globs."""
+
+    tools: list[str] = []
+    skills: list[str] = []
+    mcp_servers: list[str] = []
+
+
 class AgentCard(Table):
     agent: str = "assistant"
     name: str | None = None
@@ -90,6 +99,7 @@ class Settings(Table):
     paths: Paths = Paths()
     tool_timeout_seconds: float = Field(default=300, gt=0)
     disabled_tools: list[str] = []
+    stored_agents: StoredAgents = StoredAgents()
 
     # MCP
     mcp_url: Url | None = None
@@ -115,9 +125,11 @@ class Settings(Table):
     # Storage and replicas
     database_url: SecretStr | None = None
     database_pool_size: int = Field(default=10, gt=0)
+    database_timeout_seconds: float = Field(default=5, gt=0)
     lease_seconds: float = Field(default=5, ge=1)
     shutdown_grace_seconds: float = Field(default=8, ge=0)
     background_concurrency: int = Field(default=32, gt=0)
+    agent_wait_seconds: float = Field(default=600, ge=0)
     approval_expiry_seconds: float = Field(default=24 * 3600, gt=0)
     retention: Retention = Retention()
 
@@ -131,11 +143,16 @@ class Settings(Table):
 
     # Operations
     log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr | None = Field(default=None, min_length=16)
     agent_card: AgentCard | None = None
 
     # Limits on load, in each server process
     max_concurrent_runs: int = Field(default=2000, gt=0)
     max_runs_per_minute: int = Field(default=6000, gt=0)  # For each user.
+    max_followers: int = Field(default=5000, gt=0)
+
+    # Limits on waiting work, over all replicas
+    max_queued_runs: int = Field(default=10_000, gt=0)  # For each tenant.
 
     # Limits on input
     max_request_bytes: int = Field(default=32 * MIB, gt=0)
@@ -154,6 +171,10 @@ class Settings(Table):
         if self.auth == "jwt" and self.jwt is None:
             raise ValueError('auth = "jwt" needs a table [jwt] with jwks_url, issuer and audience')
         return self
+
+    def sign_in_is_on(self, user: User) -> bool:
+        """A host can name the user itself, whatever `auth` says."""
+        return self.auth != "none" or user != LOCAL_USER
 
     @property
     def vault_keys(self) -> list[str]:

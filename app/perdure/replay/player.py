@@ -1,7 +1,7 @@
 """Playing a recording against today's agent, and saying what differs."""
 
 import difflib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
 from perdure import assembly
@@ -10,7 +10,7 @@ from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool, ToolResult
-from perdure.core.values import dumps
+from perdure.core.values import Json, dumps
 from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
 from perdure.runs.capability import Capability
 from perdure.runs.context import Call
@@ -21,6 +21,7 @@ from perdure.store import runs, threads
 from perdure.store.schema import memory_database
 
 NEED_MEMORIES = ("recall", "forget")
+APPROVED = {"status": "resolved", "payload": {"approved": True}}
 
 
 class Player(Capability):
@@ -86,12 +87,15 @@ class Player(Capability):
             self._run.add_message(Message("user", content))
         return step.model_copy(update={"inbox": []})
 
-    async def permit(self, call: Call, asks: bool) -> bool:
-        recorded = self.calls.get(call.id)
-        if asks and recorded and recorded.result is not None and recorded.approval:
-            self.asked.add(call.id)
-            return False
-        return asks
+    def approvals(self, interrupts: Sequence[Json]) -> list[Json]:
+        """Each recorded decision lets its call through, to get its recorded result."""
+        answers = []
+        for asked in interrupts:
+            recorded = self.calls.get(asked["toolCallId"])
+            if recorded and recorded.approval and recorded.result is not None:
+                self.asked.add(recorded.id)
+                answers.append({"interruptId": asked["id"], **APPROVED})
+        return answers
 
     async def call(
         self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
@@ -147,9 +151,17 @@ async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Record
             for c in pending
             if c.result is not None
         ]
-        if not results:
+        answers = player.approvals(run.outcome["interrupts"])
+        if not results and not answers:
             break
-        submission = Submission(recorded.agent, recorded.user, results, run.thread_id)
+        submission = Submission(
+            recorded.agent,
+            recorded.user,
+            results,
+            run.thread_id,
+            resume=answers,
+            resume_in_part=True,
+        )
     now = await runtime.database.read(record, run)
     await runtime.database.write(threads.delete, run.thread_key)
     return now

@@ -1,6 +1,5 @@
-"""The transactions that create a run and that give it to a replica."""
+"""The transaction that creates a run."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,29 +9,16 @@ from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
-from perdure.core.values import Json, dumps, now_ms
+from perdure.core.settings import Settings
 from perdure.runs import resume
-from perdure.runs.placement import Placement, place
+from perdure.runs.overload import check_queue
+from perdure.runs.placement import place
+from perdure.runs.start import Start, beginning
 from perdure.runs.submission import Submission
-from perdure.store import audit, delegations, interrupts, log, messages, runs, threads
-from perdure.store.log import Entry
+from perdure.store import audit, delegations, messages, runs, threads
 from perdure.store.tables import Row
 
 TITLE_LENGTH = 80
-HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
-
-
-@dataclass(slots=True)
-class Start:
-    """All that a replica needs from the database to drive a run."""
-
-    run: Row
-    thread: Row
-    branch: Sequence[Row]
-    interrupts: Sequence[Row]
-    placement: Placement | None = None  # For a run that has not begun.
-    checkpoint: str | None = None  # For one that has.
-    entries: Sequence[Entry] = ()
 
 
 @dataclass(slots=True)
@@ -50,7 +36,11 @@ class AlreadySubmitted(Exception):
 
 
 def admit(
-    db: sa.Connection, submission: Submission, agent: AgentDefinition, executor: str
+    db: sa.Connection,
+    submission: Submission,
+    agent: AgentDefinition,
+    executor: str,
+    settings: Settings,
 ) -> Admitted:
     if submission.parent:  # Before any thread's lock, which is the order that a deletion takes.
         delegations.hold_caller(db, submission.parent)
@@ -72,6 +62,8 @@ def admit(
     if line and policy == "reject":
         raise Conflict(f"The thread is busy with the run {line[0].id!r}.", code="thread_busy")
     at_once = not line and not submission.background
+    if not at_once:
+        check_queue(db, settings, submission)
     inherited = {} if placement.has_user_message else resume.options_of_turn(db, thread, answers)
     run = runs.create(
         db,
@@ -97,7 +89,7 @@ def admit(
     if submission.also:
         submission.also(db, run)
     if at_once:
-        return Admitted(run, _beginning(db, run, thread, placement))
+        return Admitted(run, beginning(db, run, thread, placement))
     in_the_way = [
         row.key for row in line if row.status == "running" or not (row.background or row.inbox)
     ]
@@ -149,52 +141,3 @@ def known_run(
     if run.agent != agent.id or run.thread_id != submission.thread_id:
         raise Conflict(f"runId: {run_id!r} is a run on another thread.", code="run_id_taken")
     return run
-
-
-def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | None:
-    """None if the run has moved on since `epoch`, or it is not its turn."""
-    run = runs.by_key(db, key)
-    if run is None or run.epoch != epoch:
-        return None
-    # A running run is fenced first, in the order in which its writer takes these locks.
-    if run.status == "running" and not (run := runs.claim(db, run, executor)):
-        return None
-    thread = threads.lock(db, run.thread_key)
-    if thread is None:
-        return None
-    if run.status != "running":
-        if [row.key for row in runs.line(db, thread.key)[:1]] != [key]:
-            return None
-        if not (run := runs.claim(db, run, executor)):
-            return None
-    if run.crashes >= HOPELESS_CRASHES:
-        _give_up(db, run)
-        return None
-    if (checkpoint := log.checkpoint(db, key)) is None:
-        incoming = [messages.from_body(body) for body in run.input]
-        return _beginning(db, run, thread, place(db, thread, incoming))
-    asked = interrupts.of_turn(db, thread.key, _turn(checkpoint))
-    branch = _branch(db, thread, thread.head)
-    return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=log.entries(db, key))
-
-
-def _give_up(db: sa.Connection, run: Row) -> None:
-    error = {"code": "run_crashed", "message": "No server could continue this run, or end it."}
-    last = max((entry.seq for entry in log.entries(db, run.key)), default=0)
-    log.append(db, run.key, [Entry(last + 1, "RUN_ERROR", dumps({"type": "RUN_ERROR", **error}))])
-    runs.update(db, run.key, status="failed", outcome={"error": error}, ended_at=now_ms())
-    delegations.cancel_below(db, run.key)
-
-
-def _turn(checkpoint: str) -> int:
-    body: Json = json.loads(checkpoint)
-    return int(body["turn"])
-
-
-def _beginning(db: sa.Connection, run: Row, thread: Row, placement: Placement) -> Start:
-    asked = interrupts.of_turn(db, thread.key, thread.waiting["turn"]) if thread.waiting else ()
-    return Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
-
-
-def _branch(db: sa.Connection, thread: Row, head: int) -> Sequence[Row]:
-    return messages.branch(db, thread.key, head, floor=(thread.carry or {}).get("floor", 0))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
-from perdure.core.errors import PerdureError, ToolError
+from perdure.core.errors import OutcomeUnknown, PerdureError, ToolError
 from perdure.core.messages import Message, ToolCall, unanswered_calls
 from perdure.core.tools import ToolResult
 from perdure.core.values import Json, dumps, well_formed
@@ -143,6 +143,9 @@ async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced | Parked:
         return ToolResult(well_formed(text))
     except (Suspend, Fenced, Parked) as signal:
         return signal
+    except OutcomeUnknown as lost:
+        call.run.checkpoint.unsure.append(call.tool.name)
+        return ToolResult(f"{lost} {UNKNOWN}", failed=True)
     except BaseException as error:
         return _failure(call.tool.name, error)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +14,13 @@ from perdure.core.values import Json
 if TYPE_CHECKING:
     from perdure.runs.context import Call
     from perdure.runs.run import Run
+
+
+class Verdict(IntEnum):
+    """A higher one is stricter."""
+
+    ALLOW = 1  # Waives only the tool's own `approval`.
+    ASK = 2
 
 
 @dataclass(slots=True)
@@ -56,9 +64,9 @@ class Capability:
         """Additions to the system prompt at this step."""
         return ()
 
-    async def permit(self, call: "Call", asks: bool) -> bool:
-        """Whether a person must approve, given what was decided so far. ToolError refuses."""
-        return asks
+    async def permit(self, call: "Call") -> Verdict | None:
+        """The strictest verdict wins, whatever the order. ToolError refuses, and beats them all."""
+        return None
 
     async def call(
         self, call: "Call", proceed: Callable[["Call"], Awaitable[ToolResult]]

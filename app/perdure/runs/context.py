@@ -45,6 +45,7 @@ class Call:
         self.raw_arguments: Json = {}  # JSON data, as the model or an approver wrote them.
         self.arguments: Json = {}  # As the tool's validation returned them.
         self.run_id, self.thread_id, self.user = run.id, run.thread_id, run.user
+        self.asks_by_default = False  # What the tool's own `approval` says of these arguments.
         self.cancelled = False
         self.edited = False  # Whether an approver changed the model's arguments.
         self.repeated = call_id in run.checkpoint.started  # Caught by a crash, and made again.

@@ -8,11 +8,11 @@ from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol
 
 from perdure.core.values import new_id
-from perdure.runs import admission
-from perdure.runs.admission import Start
+from perdure.runs import claiming
+from perdure.runs.start import Start
 from perdure.runs.submission import Submission
 from perdure.runs.worker import Worker
-from perdure.store import runs
+from perdure.store import ownership
 from perdure.store.database import Postgres
 from perdure.store.tables import Row
 
@@ -90,7 +90,7 @@ class Dispatcher:
     async def take(self, key: int, epoch: int) -> Worker | None:
         if self.draining:
             return None
-        start = await self._runtime.database.write(admission.claim, key, epoch, self.executor)
+        start = await self._runtime.database.write(claiming.claim, key, epoch, self.executor)
         return self.start(start, Context()) if start else None
 
     async def drive(self, key: int, epoch: int, hold: bool) -> None:
@@ -100,7 +100,7 @@ class Dispatcher:
             worker = await self.take(key, epoch)
         finally:
             if worker is None:
-                await self._runtime.database.insist(runs.release_one, key, epoch)
+                await self._runtime.database.insist(ownership.release_one, key, epoch)
         if worker and hold:
             await asyncio.wait([worker.task])
 
@@ -114,7 +114,7 @@ class Dispatcher:
 
     async def _sweep(self) -> None:
         database, unseen = self._runtime.database, dict(self.workers)
-        rows = await database.read(runs.needing_attention, self.executor)
+        rows = await database.read(ownership.needing_attention, self.executor)
         self._has_queued = not all(row.first for row in rows)
         strays, self._strays = self._strays, set()
         for row in rows:
@@ -144,7 +144,7 @@ class Dispatcher:
                 run = min(self._unqueued.values(), key=lambda run: run.status == "queued")
                 try:
                     await queue.enqueue(run)
-                    await self._runtime.database.write(runs.mark_enqueued, run)
+                    await self._runtime.database.write(ownership.mark_enqueued, run)
                 except Exception as error:
                     logger.warning("Could not queue a run, and will try again: %s", error)
                     self._unqueued.clear()

@@ -7,6 +7,7 @@ from perdure.core.errors import ToolError
 from perdure.core.messages import ToolCall
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, parse_untrusted
+from perdure.runs.capability import Verdict
 from perdure.runs.context import Call
 from perdure.runs.run import Run
 
@@ -52,9 +53,10 @@ async def _needs_approval(call: Call, arguments: object) -> bool:
     elif tool.source != "client":
         check_against_schema(arguments, tool.parameters)
     rule = tool.approval
-    asks = bool(await call_user(rule, call.arguments) if callable(rule) else rule)
-    for capability in run.capabilities:
-        asks = await capability.permit(call, asks)
+    call.asks_by_default = bool(await call_user(rule, call.arguments) if callable(rule) else rule)
+    verdicts = [await capability.permit(call) for capability in run.capabilities]
+    strictest = max(filter(None, verdicts), default=None)
+    asks = call.asks_by_default if strictest is None else strictest is Verdict.ASK
     if tool.name in run.checkpoint.unsure or call.answer("approval"):
         return True  # An answer once given holds, even where the rule no longer asks.
     return asks and _grant(call) not in run.carry.get("approved", ())

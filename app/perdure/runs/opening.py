@@ -7,12 +7,12 @@ from perdure.core.errors import RunFailed
 from perdure.core.messages import Message, unanswered_calls
 from perdure.core.values import Json, now_ms
 from perdure.runs import events, prompt
-from perdure.runs.admission import Start
 from perdure.runs.calls import settle_calls
 from perdure.runs.checkpoint import Checkpoint
 from perdure.runs.journal import RunLog
 from perdure.runs.placement import Placement
 from perdure.runs.run import Run
+from perdure.runs.start import Start
 from perdure.store import interrupts
 
 if TYPE_CHECKING:

@@ -7,8 +7,11 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
+
 from perdure.core.calling import current_run_id
 from perdure.core.errors import RateLimited, Unavailable
+from perdure.core.settings import Settings
 from perdure.runs.submission import Submission
 
 if TYPE_CHECKING:
@@ -76,3 +79,7 @@ class Door:
     def _reattaches(self, submission: Submission) -> bool:
         rows = (worker.row for worker in self._runtime.dispatcher.workers.values())
         return any(r.id == submission.run_id and r.tenant == submission.user.tenant for r in rows)
+
+
+def check_queue(db: sa.Connection, settings: Settings, submission: Submission) -> None:
+    """In the transaction that would queue this run."""

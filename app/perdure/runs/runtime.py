@@ -167,7 +167,7 @@ class Runtime:
         try:
             with dispatcher.keeping(submission):
                 admitted = await self.database.write(
-                    admission.admit, submission, agent, dispatcher.executor
+                    admission.admit, submission, agent, dispatcher.executor, self.settings
                 )
         except admission.AlreadySubmitted as known:
             row = await self.database.read(admission.known_run, submission, agent, known.run_id)

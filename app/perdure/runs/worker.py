@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from perdure.core.calling import current_run_id
-from perdure.runs.admission import Start
 from perdure.runs.capability import Outcome, wrapped
 from perdure.runs.context import Parked
 from perdure.runs.ending import failure, finish
@@ -16,7 +15,8 @@ from perdure.runs.journal import Fenced
 from perdure.runs.loop import loop
 from perdure.runs.opening import equip, open_run
 from perdure.runs.run import Run
-from perdure.store import runs
+from perdure.runs.start import Start
+from perdure.store import ownership
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
@@ -65,7 +65,7 @@ class Worker:
         # This changes nothing if another replica has the run. Otherwise it is tried again.
         if parked or not runtime.dispatcher.draining:
             await runtime.database.insist(
-                runs.release_one, self.row.key, self.row.epoch, not parked
+                ownership.release_one, self.row.key, self.row.epoch, not parked
             )
 
     async def _drive(self, run: Run) -> Outcome:

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from perdure.core.values import Json
 from perdure.runs import events
 from perdure.runs.runtime import Submitted
-from perdure.runs.views import Streams
+from perdure.runs.streams import Streams
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import Row
 from perdure.web import callers

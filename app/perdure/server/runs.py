@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Header, Query, Response
 
 from perdure.runs import views
+from perdure.runs.streams import require_events
 from perdure.server.routing import EVENT_STREAM, Caller, Paged, api, listed, streams
 from perdure.store import runs
 from perdure.web.problems import JsonResponse
@@ -49,7 +50,7 @@ async def follow_run(
     """The log, then live. `Last-Event-ID` wins, since a browser reconnects to the same URL."""
     row = await caller.runtime.database.read(runs.get, caller.user, run)
     if row.ended_at:
-        await caller.runtime.database.read(views.require_events, row.key)
+        await caller.runtime.database.read(require_events, row.key)
     start = after if last_event_id is None else last_event_id
     source = streams(caller, row.thread_key, row.thread_id)
     batches = source.while_shared(caller.user, source.of_run(row.key, start))

@@ -1,4 +1,4 @@
-"""Tasks, and the list of all that needs a person."""
+"""Tasks."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -8,10 +8,8 @@ from pydantic import AwareDatetime, Field, StrictBool, StringConstraints
 
 from perdure.capabilities.tasks.people import Tasks, describe
 from perdure.core.values import Json
-from perdure.server import approvals
 from perdure.server.routing import Body, Caller, Paged, api, listed
-from perdure.store import needs, tasks
-from perdure.store.tables import Row
+from perdure.store import tasks
 from perdure.web.problems import JsonResponse
 
 router = api("tasks")
@@ -100,17 +98,3 @@ async def skip_task(caller: Caller, task: str) -> Response:
 async def wake_task(caller: Caller, task: str) -> Response:
     """Start a ready task that has `wake: false`, or has been ready for over 24 hours."""
     return JsonResponse(describe(await _of(caller).wake(task)))
-
-
-def _describe_need(row: Row) -> Json:
-    if "checker" in row._fields:
-        return {**describe(row), "kind": "check" if row.status == "needs_check" else "stuck"}
-    kind = "approval" if row.body["reason"] == "tool_call" else "question"
-    return {**approvals.describe(row), "kind": kind}
-
-
-@router.get("/needs-you")
-async def list_needs(caller: Caller, paging: Paged) -> Response:
-    """Each item is an approval or a task, whose `kind` is approval, question, check or stuck."""
-    page = await caller.runtime.database.read(needs.listing, caller.user, paging)
-    return listed(page, _describe_need)

@@ -5,7 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.store.runs import active, release
+from perdure.store.ownership import release
+from perdure.store.runs import active
 from perdure.store.tables import checkpoints, insert, replicas, runs
 
 CHANNEL = "perdure"

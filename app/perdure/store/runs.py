@@ -1,7 +1,6 @@
-"""Runs: finding them, and passing them between replicas."""
+"""Runs: making, finding and listing them."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -127,43 +126,3 @@ def join(db: sa.Connection, keys: Collection[int], taker_id: str) -> None:
 def taker_of(db: sa.Connection, run: Row) -> Row | None:
     key = db.scalar(_KEY_OF, {"tenant": run.tenant, "id": run.outcome["taker"]})
     return by_key(db, key)
-
-
-def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
-    """This replica's runs, and those that nobody has, with whether each is `first` in its line."""
-    return db.execute(_attention_query(), {"executor": executor}).all()
-
-
-@cache
-def _attention_query() -> sa.Executable:
-    executor = sa.bindparam("executor", type_=sa.Text)
-    other = runs.alias("other")
-    ahead = sa.exists().where(
-        other.c.thread_key == runs.c.thread_key,
-        sa.text(f"other.{ACTIVE}"),
-        (other.c.status == "running")
-        | (sa.tuple_(other.c.background, other.c.key) < sa.tuple_(runs.c.background, runs.c.key)),
-    )
-    names = ("key", "status", "executor", "epoch", "background", "cancelling", "created_at")
-    first = sa.case((runs.c.status == "running", True), else_=~ahead).label("first")
-    query = sa.select(*(runs.c[name] for name in names), first).where(
-        active,
-        (runs.c.executor == executor) | (runs.c.executor.is_(None) & ~runs.c.enqueued),
-    )
-    return query.order_by(runs.c.key)
-
-
-def mark_enqueued(db: sa.Connection, run: Row) -> None:
-    update(db, run.key, runs.c.epoch == run.epoch, enqueued=True)
-
-
-def release(db: sa.Connection, *where: Any, crashed: bool = False) -> None:
-    """Leave runs to whoever comes next, and fence whoever had them."""
-    values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": runs.c.epoch + 1}
-    if crashed:
-        values["crashes"] = runs.c.crashes + sa.case((runs.c.status == "running", 1), else_=0)
-    db.execute(runs.update().where(active, *where).values(values))
-
-
-def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) -> None:
-    release(db, runs.c.key == key, runs.c.epoch == epoch, crashed=crashed)

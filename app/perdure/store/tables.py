@@ -125,6 +125,9 @@ messages = sa.Table(
     sa.Column("turn", Key),  # Shared by a run and those that resume it.
     required("body", JsonText),
     sa.Column("private", JsonText),
+    sa.Column("author", SafeText),  # A person's id, or the agent's.
+    sa.Column("run_id", SafeText),  # Unlike `run_key`, it stays in a fork.
+    sa.Column("created_at", Millis),
     sa.Index("messages_by_id", "thread_key", "id", "digest", unique=True),
 )
 
@@ -201,6 +204,8 @@ interrupts = sa.Table(
     required("run_key", Key),
     required("turn", Key),
     required("version"),  # Of the agent, when it asked.
+    sa.Column("signature", sa.Text),  # Of the tool, likewise.
+    sa.Column("requester", SafeText),  # The person for whom the call would act.
     required("body", JsonText),
     required("status", sa.Text, default="open"),  # Then `resolved` or `cancelled`.
     sa.Column("payload", JsonText),

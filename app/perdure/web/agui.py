@@ -12,8 +12,8 @@ from perdure.core.errors import InvalidRequest, InvalidResume, TooLarge
 from perdure.core.values import Json, dumps
 from perdure.runs import events
 from perdure.runs.inputs import Choices, answer_of, conversation
+from perdure.runs.streams import Streams, require_events
 from perdure.runs.submission import Submission
-from perdure.runs.views import Streams, require_events
 from perdure.web.callers import Caller
 from perdure.web.problems import invalid
 from perdure.web.sse import EventStream

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from perdure.runs.following import Stopping
-from perdure.runs.views import Batches
+from perdure.runs.streams import Batches
 
 HEADERS = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 BODY = "http.response.body"
@@ -31,14 +31,14 @@ class EventStream(Response):
     ) -> None:
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
-        self._batches, self._ping_seconds = batches, ping_seconds
+        self.batches, self._ping_seconds = batches, ping_seconds
         self._on_disconnect = on_disconnect
         self._sent_at = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         try:
-            async with asyncio.timeout(None) as connected, aclosing(self._batches) as batches:
+            async with asyncio.timeout(None) as connected, aclosing(self.batches) as batches:
                 watcher = asyncio.create_task(self._watch(receive, send, connected))
                 try:
                     async for batch in batches:

@@ -68,10 +68,10 @@ class Builtins(Capability):
     def resolve(self, name: str) -> Tool | None:
         return BY_NAME.get(name)
 
-    async def permit(self, call: Call, asks: bool) -> bool:
+    async def permit(self, call: Call) -> None:
         """Nobody is asked to approve a call that would then be refused."""
         if call.tool.source != "builtin":
-            return asks
+            return
         if call.tool.name == "bash":
             if harm := await asyncio.to_thread(harm_in, call.arguments["command"]):
                 raise ToolError(
@@ -83,4 +83,3 @@ class Builtins(Capability):
             await asyncio.to_thread(workspace_of(call.run).named_in, call.arguments)
         elif call.tool.category == "agents":
             agents.check_storing(call)
-        return asks

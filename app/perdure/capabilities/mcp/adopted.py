@@ -84,10 +84,10 @@ class AdoptedServers(Capability):
         if self._tools:
             yield f"This person's connections: {', '.join(sorted(self._tools))}."
 
-    async def permit(self, call: Call, asks: bool) -> bool:
+    async def permit(self, call: Call) -> None:
         """Nobody is asked to approve what would be refused anyway."""
         if call.tool is not self._add_tool:
-            return asks
+            return
         name = call.arguments["name"]
         if not NAME.fullmatch(name):
             raise ToolError("A name is up to 32 letters and digits, with single - or _ between.")
@@ -100,7 +100,6 @@ class AdoptedServers(Capability):
         except ValueError as error:
             raise ToolError(f"The url is wrong: {error}.") from None
         await vetted_addresses(url, self._hosts, "allowed-hosts")
-        return asks
 
     async def _add(self, arguments: Json, call: Call) -> Json:
         run, name, url = self._run, arguments["name"], arguments["url"].strip()

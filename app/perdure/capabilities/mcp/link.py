@@ -9,11 +9,10 @@ from functools import partial
 from perdure.capabilities.mcp.pool import Pool, RemoteTool
 from perdure.capabilities.mcp.target import ServerDown, Target
 from perdure.core.agent import namespace
-from perdure.core.errors import ToolError
+from perdure.core.errors import OutcomeUnknown, ToolError
 from perdure.core.mcp import ServerPolicy
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, digest
-from perdure.runs.calls import UNKNOWN
 from perdure.runs.context import Call
 from perdure.runs.gate import check_against_schema
 from perdure.runs.run import Run
@@ -100,8 +99,7 @@ class Link:
                 raise ToolError(f"The tool did not run. {self.describe(failure)}") from None
             if remote.effect != "write":
                 raise ToolError(self.describe(failure)) from None
-            call.run.checkpoint.unsure.append(call.tool.name)
-            raise ToolError(f"{self.describe(failure)} The call was lost. {UNKNOWN}") from None
+            raise OutcomeUnknown(f"{self.describe(failure)} The call was lost.") from None
 
     async def _send(self, remote: RemoteTool, arguments: Json, call: Call) -> ToolResult:
         assert self._target is not None

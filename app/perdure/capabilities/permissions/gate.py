@@ -7,7 +7,7 @@ from perdure.capabilities.permissions.patterns import Kind, Patterns, Subject
 from perdure.core.agent import Permissions
 from perdure.core.errors import ToolError
 from perdure.core.values import dumps
-from perdure.runs.capability import Capability
+from perdure.runs.capability import Capability, Verdict
 from perdure.runs.context import Call
 
 # These act on nothing outside the run, which could not work without them. Only `deny` stops them.
@@ -26,14 +26,14 @@ class Gate(Capability):
         self._mode = own.mode if own else None
         self._allowed, self._denied = Patterns(own.allow if own else ()), Patterns(denied)
 
-    async def permit(self, call: Call, asks: bool) -> bool:
+    async def permit(self, call: Call) -> Verdict | None:
         names = [call.tool.name, *call.tool.aliases]
         for written in {*self._allowed.tools, *self._denied.tools}:  # Such as a short name.
             if (meant := call.run.toolbox.resolve(written)) and meant.name == call.tool.name:
                 names.append(written)
-        return await asyncio.to_thread(self._decide, call, names, asks)
+        return await asyncio.to_thread(self._decide, call, names)
 
-    def _decide(self, call: Call, names: list[str], asks: bool) -> bool:
+    def _decide(self, call: Call, names: list[str]) -> Verdict | None:
         tool = call.tool
         main, others = _subjects(call)
         pattern = self._denied.denying(names, main + others)
@@ -42,12 +42,13 @@ class Gate(Capability):
         if pattern:
             raise ToolError(f"The agent's `permissions` deny this call, by `{pattern}`.")
         if self._mode is None or (tool.source == "feature" and tool.name in PLUMBING):
-            return asks
+            return None
         if self._mode == "yolo" or self._allowed.allow(names, main):
-            return False
+            return Verdict.ALLOW
         if self._mode == "allow":
             raise ToolError("The agent's `permissions` do not allow this call.")
-        return (tool.source, tool.name) != ("builtin", "ask_user")  # It asks by itself.
+        asks_by_itself = (tool.source, tool.name) == ("builtin", "ask_user")
+        return None if asks_by_itself else Verdict.ASK
 
 
 def _subjects(call: Call) -> tuple[list[Subject], list[Subject]]:

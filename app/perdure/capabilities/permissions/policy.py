@@ -26,7 +26,7 @@ class Authorization(Capability):
                 )
         self._policies = {name: registered[name] for name in ids}
 
-    async def permit(self, call: Call, asks: bool) -> bool:
+    async def permit(self, call: Call) -> None:
         run = call.run
         for name, policy in self._policies.items():
             arguments, project = copy.deepcopy(call.raw_arguments), run.options.get("project")
@@ -43,4 +43,3 @@ class Authorization(Capability):
                 verdict = False
             if verdict is not True:
                 raise ToolError(f"The authorization policy {name!r} refuses this call.")
-        return asks

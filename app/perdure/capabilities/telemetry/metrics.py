@@ -47,7 +47,7 @@ class Metrics:
 class Measured(Capability):
     def __init__(self, run: Run, metrics: Metrics) -> None:
         self._run, self._metrics = run, metrics
-        self._agent = run.agent.id if run.agent.id in run.runtime.project.agents else "other"
+        self._agent = run.row.agent if run.row.agent in run.runtime.project.agents else "other"
         if run.earlier_events:
             metrics.takeovers.labels(self._agent).inc()
 

@@ -1,0 +1,8 @@
+"""People whom an admin has suspended."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

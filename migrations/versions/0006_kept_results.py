@@ -1,0 +1,8 @@
+"""What tasks and memories keep."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass
