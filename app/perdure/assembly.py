@@ -23,7 +23,9 @@ from perdure.capabilities.scion import scion
 from perdure.capabilities.search import tool_search
 from perdure.capabilities.shaping import context_providers, middleware, runtime_state
 from perdure.capabilities.skills import skills
+from perdure.capabilities.stored_agents import stored_agent
 from perdure.capabilities.structured import structured_output
+from perdure.capabilities.suspension import suspension
 from perdure.capabilities.tasks import tasks
 from perdure.capabilities.tasks.waker import Waker
 from perdure.capabilities.telemetry import metrics, start_tracing, traces
@@ -42,6 +44,8 @@ logger = logging.getLogger("perdure")
 
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
+    suspension,
+    stored_agent,
     delegated,  # First, since it may narrow the definition that the others read.
     traces,  # First, so that they see only what the others let out.
     metrics,
