@@ -63,12 +63,13 @@ class Dispatcher:
     def pop_local(self, run: Row) -> Mapping[str, Any]:
         return self._locals.pop((run.tenant, run.owner, run.id), {})
 
-    def start(self, start: Start, context: Context | None = None) -> Worker:
+    def start(self, start: Start) -> Worker:
         row = start.run
         worker = self.workers.get(row.key)
         if worker is None or worker.row.epoch < row.epoch:
             local = self.pop_local(row)
-            worker = self.workers[row.key] = Worker(self._runtime, start, local, context)
+            # Never the request's context, which a queued or continued run could not have.
+            worker = self.workers[row.key] = Worker(self._runtime, start, local, Context())
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker
 
@@ -91,7 +92,7 @@ class Dispatcher:
         if self.draining:
             return None
         start = await self._runtime.database.write(claiming.claim, key, epoch, self.executor)
-        return self.start(start, Context()) if start else None
+        return self.start(start) if start else None
 
     async def drive(self, key: int, epoch: int, hold: bool) -> None:
         """Take a run from the queue. With `hold`, keep its place there until it stops."""
