@@ -10,6 +10,8 @@ from perdure.core.usage import Usage
 from perdure.core.values import Json, new_id, well_formed
 
 Emit = Callable[[Json], None]
+# Only "end" is a whole answer. After any other, a call may hold less than the model meant.
+Stop = Literal["end", "length", "refusal", "unknown"]
 
 PORTABLE_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # What every provider accepts back.
 RANDOM_ID_LENGTH = 16  # A shorter one may be a counter that starts again with each request.
@@ -52,7 +54,7 @@ class Reply:
         """With `more_taken`, the thread may hold call ids besides `taken_ids`."""
         self.model = ""  # provider/model of whichever model answered.
         self.usage = Usage()
-        self.stop: Literal["end", "length", "refusal"] = "end"
+        self.stop: Stop = "end"
         self.opaque: Json | None = None
         self.warnings: list[str] = []  # What was asked for and could not be honoured.
         self.sources: list[Json] = []  # {url, title?} from a provider's own tools.

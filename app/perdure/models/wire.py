@@ -54,7 +54,7 @@ class WireModel:
             reply.usage += draft.usage
             reply.warnings += draft.warnings
         message = draft.close()
-        answered = not message.tool_calls and draft.stop == "end"
+        answered = not message.tool_calls and draft.stop in ("end", "unknown")
         if answered and not (request.fits and await request.fits(message.text)):
             most = request.max_output_tokens
             left = most and max(most - draft.usage.output_tokens, 1)

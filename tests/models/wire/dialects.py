@@ -1,6 +1,7 @@
 """One answer, streamed as each of the four formats would.
 
-A part is text (a string, or a list of its deltas), a Thought or a Call.
+A part is text (a string, or a list of its deltas), a Thought or a Call. `stop` is "end",
+"length", "refusal", or else the provider's own word.
 """
 
 import json
@@ -84,7 +85,7 @@ def _chat(parts, stop):
                 yield chunk(tool_calls=[{"index": index, "function": {"arguments": delta}}])
         else:
             yield from (chunk(content=delta) for delta in part)
-    yield chunk({"end": "stop", "length": "length", "refusal": "content_filter"}[stop])
+    yield chunk({"end": "stop", "refusal": "content_filter"}.get(stop, stop))
     usage = {"prompt_tokens": INPUT, "completion_tokens": OUTPUT}
     yield {"choices": [], "usage": usage | {"prompt_tokens_details": {"cached_tokens": CACHED}}}
     yield "[DONE]"
@@ -113,7 +114,8 @@ def _responses(parts, stop):
         yield {"type": "response.output_item.done", "item": item | done}
     usage = {"input_tokens": INPUT, "output_tokens": OUTPUT}
     usage["input_tokens_details"] = {"cached_tokens": CACHED}
-    reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(stop)
+    reason = {"length": "max_output_tokens", "refusal": "content_filter", "end": None}
+    reason = reason.get(stop, stop)
     response = {"usage": usage, "incomplete_details": reason and {"reason": reason}}
     yield {"type": "response.incomplete" if reason else "response.completed", "response": response}
 
@@ -157,7 +159,7 @@ def _gemini(parts, stop):
             signed = {}
         else:
             yield from (chunk({"text": delta}) for delta in part)
-    reason = {"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[stop]
+    reason = {"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}.get(stop, stop)
     usage = {"promptTokenCount": INPUT, "candidatesTokenCount": OUTPUT}
     usage["cachedContentTokenCount"] = CACHED
     yield chunk({"text": "", **signed}, finishReason=reason) | {"usageMetadata": usage}

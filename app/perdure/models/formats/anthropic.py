@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from perdure.core.messages import Message
-from perdure.core.reply import Reply
+from perdure.core.reply import Reply, Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, digest, dumps, well_formed
 from perdure.models.failures import Failure
@@ -27,6 +27,11 @@ MAX_PAUSES = 10
 MAX_CACHE_MARKS = 4
 THINKING = ("thinking", "redacted_thinking")
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
+STOPS: dict[str, Stop] = {
+    **dict.fromkeys(("end_turn", "tool_use", "stop_sequence"), "end"),
+    **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), "length"),
+    "refusal": "refusal",
+}
 
 
 class AnthropicReader(Reader):
@@ -53,7 +58,8 @@ class AnthropicReader(Reader):
     def whole(self, body: Json) -> None:
         for index, block in enumerate(body["content"]):
             self._start(index, block)
-        self._stop(body.get("stop_reason") or "end_turn", body.get("usage") or {})
+        self._stop(body.get("stop_reason"), body.get("usage") or {})
+        self.complete = True
 
     def _start(self, index: int, block: Json) -> None:
         self.blocks[index], self._pieces[index] = block, []
@@ -91,23 +97,22 @@ class AnthropicReader(Reader):
 
     def _stop(self, reason: str | None, counts: Json) -> None:
         self.counts |= {name: value for name, value in counts.items() if value is not None}
-        self.complete, self.paused = reason is not None, reason == "pause_turn"
-        if reason in ("max_tokens", "model_context_window_exceeded"):
-            self.reply.stop = "length"
-        elif reason == "refusal":
-            self.reply.stop = "refusal"
+        if reason:
+            self.complete, self.paused = True, reason == "pause_turn"
+            self.stopped(STOPS.get(reason, "unknown"))
 
     def finish(self) -> None:
+        intact = self.paused or self.reply.stop == "end"
         for index, block in self.blocks.items():
             streamed, kind = "".join(self._pieces[index]), block["type"]
             if kind in ("text", "thinking"):
                 block[kind] = (block[kind] or "") + streamed
             elif kind == "tool_use":  # Written from the message, where its id is unique.
                 self.blocks[index] = {"type": kind}
-            elif streamed and self.reply.stop == "end":
+            elif streamed and intact:
                 block["input"] = json.loads(streamed)
         blocks = self.all_blocks()
-        if self.reply.stop != "end":  # A search that was cut off has no result, and is refused.
+        if not intact:  # A search that was cut off has no result, and is refused.
             blocks = [b for b in blocks if b["type"] in ("text", "tool_use", *THINKING)]
         if any(block["type"] not in ("text", "tool_use") for block in blocks):
             self.keep(blocks=blocks)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from perdure.core.messages import Message
+from perdure.core.reply import Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps
 from perdure.models.endpoint import Endpoint
@@ -16,6 +17,13 @@ from perdure.models.formats.reader import Reader, count
 from perdure.models.formats.writer import Media, at_openai, host_of, wire_name
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
+# OpenAI's words, those of compatible servers, and those that gateways pass on from other providers.
+STOPS: dict[str, Stop] = {
+    **dict.fromkeys(("stop", "tool_calls", "function_call", "tool_call", "tool_use"), "end"),
+    **dict.fromkeys(("eos", "eos_token", "end_turn", "stop_sequence", "complete"), "end"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "length"),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), "refusal"),
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -79,6 +87,8 @@ class ChatReader(Reader):
         if call is None:
             raise failure
         self._call_piece({"index": -1, "function": call})
+        if len(self._calls) == 1:  # This one is whole, as the model wrote it. Others may not be.
+            self.stopped("end")
         self.done()
 
     def _delta(self, delta: Json) -> None:
@@ -91,7 +101,7 @@ class ChatReader(Reader):
             self._detail(detail)
         self._content(delta.get("content"), self.reply.text)
         if refusal := delta.get("refusal"):
-            self.reply.stop = "refusal"
+            self.stopped("refusal")
             self.reply.text(refusal)
         for piece in delta.get("tool_calls") or ():
             self._call_piece(piece)
@@ -143,10 +153,7 @@ class ChatReader(Reader):
         if reason in ("error", "insufficient_system_resource"):
             raise Failure.from_body(choice.get("error") or f"the answer stopped with {reason!r}")
         self.complete = True
-        if reason == "length":
-            self.reply.stop = "length"
-        elif reason == "content_filter":
-            self.reply.stop = "refusal"
+        self.stopped(STOPS.get(reason.lower(), "unknown"))
 
     def finish(self) -> None:
         if any(call.arguments and not call.named for call in self._by_index.values()):

@@ -19,7 +19,7 @@ from perdure.models.formats.writer import (
     wire_name,
 )
 
-REFUSALS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE")
+REFUSALS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|MODEL_ARMOR")
 UNSIGNED = "skip_thought_signature_validator"  # Google's stand-in, for calls by another model.
 SIGNATURE = "thoughtSignature"
 
@@ -39,7 +39,8 @@ class GeminiReader(Reader):
     def event(self, event: Json) -> None:
         self.counts = event.get("usageMetadata") or self.counts
         if "promptFeedback" in event and event["promptFeedback"].get("blockReason"):
-            self.reply.stop, self.complete = "refusal", True
+            self.stopped("refusal")
+            self.complete = True
         for candidate in event.get("candidates") or ():
             for part in (candidate.get("content") or {}).get("parts") or ():
                 self._part(part)
@@ -76,11 +77,15 @@ class GeminiReader(Reader):
         self._texts.clear()
 
     def _stop(self, reason: str, explanation: str | None) -> None:
-        if reason == "MAX_TOKENS":
-            self.reply.stop = "length"
+        if reason == "STOP":
+            self.stopped("end")
+        elif reason == "MAX_TOKENS":
+            self.stopped("length")
         elif REFUSALS.search(reason):
-            self.reply.stop = "refusal"
-        elif reason != "STOP":  # Such as MALFORMED_FUNCTION_CALL, which another try often cures.
+            self.stopped("refusal")
+        elif any("functionCall" in part for part in self._parts):  # The model can call again.
+            self.stopped("unknown")
+        else:  # Such as MALFORMED_FUNCTION_CALL, which another try often cures.
             raise Failure(f"the answer stopped with {reason}. {explanation or ''}")
         self.complete = True
 

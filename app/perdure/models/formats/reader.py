@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping
 
 import orjson
 
-from perdure.core.reply import Reply
+from perdure.core.reply import Reply, Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, well_formed
 from perdure.models.failures import Failure
@@ -22,6 +22,8 @@ class Reader(ABC):
         self.closed = False  # It has also said that nothing follows.
         self.counts: Json = {}  # Its latest usage figures, in its own words.
         self._origin, self._tool_names = origin, tool_names
+        self._stopped_early = False
+        reply.stop = "unknown"  # Until the provider says, and whatever an earlier attempt heard.
 
     @abstractmethod
     def event(self, event: Json) -> None: ...
@@ -58,6 +60,11 @@ class Reader(ABC):
     def done(self) -> None:
         self.closed = True
 
+    def stopped(self, stop: Stop) -> None:
+        """An early stop stands, since a gateway may add its usual ending to any answer."""
+        if not self._stopped_early:
+            self.reply.stop, self._stopped_early = stop, stop != "end"
+
     def add_usage(self) -> None:
         if self.counts:
             # Odd figures spoil no answer.
@@ -65,6 +72,8 @@ class Reader(ABC):
                 self.reply.usage += self.usage(self.counts)
 
     def call(self, key: Hashable, call_id: str | None, name: str) -> None:
+        if self.reply.stop == "end":  # Some servers end each call, which says nothing of the next.
+            self.reply.stop = "unknown"
         self.reply.call(key, call_id, self._tool_names.get(name, name))
 
     def keep(self, **blocks: object) -> None:

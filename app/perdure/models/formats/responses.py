@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from perdure.core.messages import Content, Message, ToolCall
+from perdure.core.reply import Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, well_formed
 from perdure.models.endpoint import Endpoint
@@ -10,6 +11,8 @@ from perdure.models.failures import Failure
 from perdure.models.formats.openai import OpenAiWriter, file_fields
 from perdure.models.formats.reader import Reader, count
 from perdure.models.formats.writer import Media, at_openai, model_version, wire_name
+
+EARLY_STOPS: dict[str, Stop] = {"max_output_tokens": "length", "content_filter": "refusal"}
 
 
 class ResponsesReader(Reader):
@@ -22,7 +25,10 @@ class ResponsesReader(Reader):
 
     def event(self, event: Json) -> None:
         match event.get("type"):
-            case "response.output_text.delta" | "response.refusal.delta":
+            case "response.output_text.delta":
+                self.reply.text(event["delta"])
+            case "response.refusal.delta":
+                self.stopped("refusal")
                 self.reply.text(event["delta"])
             case "response.function_call_arguments.delta":
                 self.reply.arguments(event.get("item_id"), event["delta"])
@@ -43,13 +49,13 @@ class ResponsesReader(Reader):
             case "response.output_item.done":  # Only here is the encrypted content final.
                 self._item(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
-                self._end(event["response"])
+                self._end(event["response"], kind.removeprefix("response."))
             case "error":
                 raise Failure.from_body(event)
 
     def whole(self, body: Json) -> None:
         if "output" in body:
-            self._end(body)
+            self._end(body, body.get("status"))
 
     def _open(self, item: Json) -> None:
         if item["type"] == "function_call" and (key := _key(item)) not in self._calls:
@@ -70,21 +76,24 @@ class ResponsesReader(Reader):
             self.reply.text(text if unsent else "")
             for part in item["content"]:
                 if part["type"] == "refusal":
-                    self.reply.stop = "refusal"
+                    self.stopped("refusal")
                 for note in part.get("annotations") or ():
                     self.cite(note.get("url"), note.get("title"))
         for source in (item.get("action") or {}).get("sources") or ():
             self.cite(source.get("url"), source.get("title"))
 
-    def _end(self, response: Json) -> None:
+    def _end(self, response: Json, status: str | None) -> None:
         self.counts = response.get("usage") or {}
-        if response.get("status") == "failed" or response.get("error"):
+        statuses = {status, response.get("status") or status}
+        if "failed" in statuses or response.get("error"):
             raise Failure.from_body(response.get("error") or "the response failed")
         if not self._items:
             for item in response.get("output") or ():
                 self._item(item)
         if reason := (response.get("incomplete_details") or {}).get("reason"):
-            self.reply.stop = "refusal" if reason == "content_filter" else "length"
+            self.stopped(EARLY_STOPS.get(reason, "unknown"))
+        elif statuses == {"completed"} and not any(map(_is_cut_call, self._items)):
+            self.stopped("end")
         self.complete = self.closed = True
 
     def finish(self) -> None:
@@ -108,6 +117,10 @@ class ResponsesReader(Reader):
 
 def _key(item: Json) -> str | None:
     return item.get("id") or item.get("call_id")
+
+
+def _is_cut_call(item: Json) -> bool:
+    return item["type"] == "function_call" and item.get("status") == "incomplete"
 
 
 def _text(item: Json) -> str:
