@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
+from contextlib import aclosing
 from itertools import islice
 
 from perdure.runs.events import ENDINGS
-from perdure.runs.journal import Journal
+from perdure.runs.journal import Journal, RunLog
 from perdure.store import log
 from perdure.store.database import Database
-from perdure.store.log import Entry
+from perdure.store.log import Entry, LongEntry
+from perdure.store.sizes import PAGE_BYTES
 
 POLL_SECONDS = 1.0  # Behind the notifications, which can be lost.
 PAGE = 500
@@ -42,6 +44,17 @@ class Stopping(Exception):
     """This server is stopping, and the run has not ended."""
 
 
+def _recent(local: RunLog, after: int) -> tuple[list[Entry], bool, bool] | None:
+    """A page that needs no query, if the run's latest events hold it."""
+    tail, behind = local.tail, local.committed_seq - after
+    if behind > len(tail):
+        return None
+    found, size = list(islice(tail, len(tail) - max(behind, 0), None)), 0
+    for entry in found:
+        size += len(entry.body)
+    return (found, False, local.ended) if size <= PAGE_BYTES else None
+
+
 class Following:
     def __init__(self, database: Database, journal: Journal, wakeups: Wakeups) -> None:
         self._database, self._journal, self._wakeups = database, journal, wakeups
@@ -52,27 +65,40 @@ class Following:
         self._wakeups.wake(self._wakeups.followed)
 
     async def entries(self, key: int, after: int = 0) -> AsyncGenerator[Sequence[Entry], None]:
-        """Batches of events, to the run's ending. Stops short only if the run is deleted."""
+        """As `pages`, with long events read whole."""
+        async with aclosing(self.pages(key, after)) as pages:
+            async for page in pages:
+                found: list[Entry] = []
+                for entry in page:
+                    if isinstance(entry, LongEntry):
+                        body = await self._database.read(log.piece, key, entry.seq, 0, entry.size)
+                        if body is None:
+                            return
+                        entry = Entry(entry.seq, entry.type, body)
+                    found.append(entry)
+                yield found
+
+    async def pages(
+        self, key: int, after: int = 0
+    ) -> AsyncGenerator[Sequence[Entry | LongEntry], None]:
+        """Events, to the run's ending. Stops short only if the run is deleted."""
         woken, local = self._wakeups.add(key), None
         try:
             while True:
                 woken.clear()
                 local = self._journal.logs.get(key) or (local if local and local.ended else None)
-                behind = local.committed_seq - after if local else 0
-                if local and behind <= len(local.tail):
-                    found = list(islice(local.tail, len(local.tail) - max(behind, 0), None))
-                    over = local.ended
-                else:
-                    status, found = await self._database.read(log.after, key, after, PAGE)
-                    over = status not in ("queued", "running") and len(found) < PAGE
+                page = _recent(local, after) if local else None
+                local = None  # A slow reader must not keep an ended run's events in memory.
+                found, full, last = page or await self._database.read(log.page, key, after, PAGE)
                 if found:
                     after = found[-1].seq
                     yield found
-                if over or (found and found[-1].type in ENDINGS):
+                if last or (found and found[-1].type in ENDINGS):
                     return
-                if len(found) < PAGE and not woken.is_set():
+                if not full and not woken.is_set():
                     if self._stopping:
                         raise Stopping
+                    local = self._journal.logs.get(key)  # It may close before this wakes.
                     await woken.wait()
         finally:
             self._wakeups.remove(key, woken)

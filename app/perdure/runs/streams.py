@@ -9,15 +9,18 @@ import sqlalchemy as sa
 from perdure.core.errors import Gone, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, dumps, new_id
-from perdure.runs import events
+from perdure.runs import events, pieces
+from perdure.runs.pieces import PiecedEntry
 from perdure.runs.runtime import Runtime
-from perdure.runs.views import history
 from perdure.store import interrupts, log, runs, threads
-from perdure.store.log import Entry
+from perdure.store.log import Entry, LongEntry
 from perdure.store.tables import Row
 
+SNAPSHOT = "MESSAGES_SNAPSHOT"
+
 # An entry with `seq` 0 is not in the log, and has no id.
-Batches = AsyncGenerator[Sequence[Entry], None]
+Batch = Sequence[Entry | PiecedEntry]
+Batches = AsyncGenerator[Batch, None]
 
 
 def require_events(db: sa.Connection, key: int) -> None:
@@ -34,30 +37,43 @@ class Streams:
     def __init__(self, runtime: Runtime, thread_key: int, url: str | None) -> None:
         self._runtime, self._thread_key, self._url = runtime, thread_key, url
 
-    async def of_run(self, key: int, after: int = 0) -> Batches:
+    async def of_run(self, key: int, after: int = 0) -> AsyncGenerator[Sequence[Entry], None]:
+        """Whole events, for a reader in this process."""
+        async with aclosing(self.in_pieces(key, after)) as batches:
+            async for batch in batches:
+                for entry in batch:
+                    try:
+                        yield [await pieces.whole(entry)]
+                    except pieces.Deleted:
+                        yield [_RUN_DELETED]
+                        return
+
+    async def in_pieces(self, key: int, after: int = 0) -> Batches:
         """The log as it is, so a replay has the same events and ids as the live stream had."""
         ended = False
-        async with aclosing(self._runtime.following.entries(key, after)) as batches:
-            async for batch in batches:
-                ended = batch[-1].type in events.ENDINGS
-                yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in batch]
+        async with aclosing(self._runtime.following.pages(key, after)) as pages:
+            async for page in pages:
+                ended = page[-1].type in events.ENDINGS
+                yield [
+                    e if isinstance(e, Entry) and e.type != SNAPSHOT else self._pieced(key, e)
+                    for e in page
+                ]
         if ended:
             return
         run = await self._runtime.database.read(runs.by_key, key)
         if run and run.status == runs.JOINED:
             run = await self._runtime.database.read(runs.taker_of, run)
         if run is None:
-            gone = {"code": "run_not_found", "message": "The run's thread was deleted."}
-            yield [_unlogged({"type": "RUN_ERROR", **gone})]
+            yield [_RUN_DELETED]
         elif run.key != key:
-            async with aclosing(self.of_run(run.key, after)) as taken:
+            async with aclosing(self.in_pieces(run.key, after)) as taken:
                 async for batch in taken:
                     yield batch
 
     async def reattached(self, key: int) -> Batches:
         """For a client that may hold part of the run: take that back, then send it all."""
         due = True
-        async with aclosing(self.of_run(key)) as batches:
+        async with aclosing(self.in_pieces(key)) as batches:
             async for batch in batches:
                 if due:
                     due, run = False, await self._runtime.database.read(runs.by_key, key)
@@ -66,12 +82,14 @@ class Streams:
                         batch = [*batch[:2], *await self._opening(run), *batch[2:]]
                 yield batch
 
-    async def _opening(self, run: Row) -> list[Entry]:
+    async def _opening(self, run: Row) -> Batch:
         database = self._runtime.database
         # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
         blank = await database.read(_blank_reasoning, run.key)
         extra = [*run.options.get("client_messages", ()), *blank]
-        opening = [await self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))]
+        opening: list[Entry | PiecedEntry] = [
+            self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))
+        ]
         if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
             opening.append(_unlogged({"type": "STATE_SNAPSHOT", "snapshot": thread.state}))
         return opening
@@ -88,7 +106,7 @@ class Streams:
                     yield batch
         if last is None:
             standing = await database.read(_standing, self._thread_key)
-            yield [await self._filled(e) if e.type == "MESSAGES_SNAPSHOT" else e for e in standing]
+            yield [self._filled(e) if e.type == SNAPSHOT else e for e in standing]
 
     async def while_shared(self, user: User, batches: Batches) -> Batches:
         """Someone who is only let in is looked up for each batch, so that revoking ends it."""
@@ -105,15 +123,23 @@ class Streams:
                     owns = owner == user.id
                 yield batch
 
-    async def _filled(self, entry: Entry) -> Entry:
-        event = json.loads(entry.body)
-        branch = await self._runtime.database.read(history, self._thread_key, event.pop("head"))
-        event["messages"] = [*events.to_agui(branch, self._url), *event.pop("extra")]
-        return entry._replace(body=dumps(event))
+    def _pieced(self, key: int, entry: Entry | LongEntry) -> PiecedEntry:
+        if isinstance(entry, Entry):
+            return self._filled(entry)
+        logged = pieces.logged(self._runtime.database, key, entry)
+        return self._filled(logged) if entry.type == SNAPSHOT else logged
+
+    def _filled(self, entry: Entry | PiecedEntry) -> PiecedEntry:
+        return pieces.snapshot(self._runtime.database, self._thread_key, self._url, entry)
 
 
 def _unlogged(event: Json) -> Entry:
     return Entry(0, event["type"], dumps(event))
+
+
+_RUN_DELETED = _unlogged(
+    {"type": "RUN_ERROR", "code": "run_not_found", "message": "The run's thread was deleted."}
+)
 
 
 def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from perdure.core.values import Json
+from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
     ACTIVE,
     Row,
@@ -21,6 +22,8 @@ from perdure.store.tables import (
     threads,
 )
 
+LONG_BYTES = PAGE_BYTES // 2  # So no event fills a page alone.
+
 
 class Entry(NamedTuple):
     """An event as it is stored and sent."""
@@ -28,6 +31,20 @@ class Entry(NamedTuple):
     seq: int
     type: str
     body: str
+
+
+class LongEntry(NamedTuple):
+    """An event that is too long for a page. `piece` reads it."""
+
+    seq: int
+    type: str
+    size: int
+
+
+class Page(NamedTuple):
+    entries: Sequence[Entry | LongEntry]
+    full: bool  # More may be stored already.
+    last: bool  # No more will come.
 
 
 @dataclass(slots=True)
@@ -68,6 +85,22 @@ _ENTRIES = (
 )
 _AFTER = _ENTRIES.where(run_events.c.seq > sa.bindparam("after")).limit(sa.bindparam("limit"))
 _STATUS = sa.select(runs.c.status).where(runs.c.key == sa.bindparam("run"))
+
+
+@cache
+def _page(dialect: str) -> sa.Select[Any]:
+    size = size_in(dialect)(run_events.c.body)
+    short = sa.case((size <= LONG_BYTES, run_events.c.body))
+    query = _AFTER.with_only_columns(
+        run_events.c.seq, run_events.c.type, short.label("body"), size.label("size")
+    )
+    if dialect == "sqlite":  # It reads a row only when it is asked for the next.
+        return query
+    held = sa.case((size <= LONG_BYTES, size), else_=LONG_BYTES)
+    before = sa.func.sum(held).over(order_by=run_events.c.seq, rows=(None, 0)) - held
+    found = query.add_columns(before.label("before")).subquery()
+    fitting = sa.select(found.c.seq, found.c.type, found.c.body, found.c.size)
+    return fitting.where(found.c.before < PAGE_BYTES).order_by(found.c.seq)
 
 
 @cache
@@ -130,6 +163,29 @@ def after(db: sa.Connection, run_key: int, seq: int, limit: int) -> tuple[str | 
     status = db.scalar(_STATUS, {"run": run_key})
     rows = db.execute(_AFTER, {"run": run_key, "after": seq, "limit": limit})
     return status, [Entry(*row) for row in rows]
+
+
+def page(db: sa.Connection, run_key: int, seq: int, limit: int) -> Page:
+    """The events after `seq`, up to the one that fills a page."""
+    ended = db.scalar(_STATUS, {"run": run_key}) not in ("queued", "running")
+    found: list[Entry | LongEntry] = []
+    room = PAGE_BYTES
+    with db.execute(_page(db.dialect.name), {"run": run_key, "after": seq, "limit": limit}) as rows:
+        for number, kind, body, size in rows:
+            found.append(Entry(number, kind, body) if body else LongEntry(number, kind, size))
+            if (room := room - min(size, LONG_BYTES)) <= 0:
+                break
+    full = room <= 0 or len(found) == limit
+    return Page(found, full, last=ended and not full)
+
+
+def piece(db: sa.Connection, run_key: int, seq: int, start: int, length: int) -> str | None:
+    """Some characters of an event, or None if it has been deleted."""
+    part = sa.func.substr(run_events.c.body, start + 1, length)
+    text: str | None = db.scalar(
+        sa.select(part).where(_of_run, run_events.c.seq == seq), {"run": run_key}
+    )
+    return text
 
 
 def entries(db: sa.Connection, run_key: int) -> list[Entry]:

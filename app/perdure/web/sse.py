@@ -3,16 +3,26 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
+from perdure.core.errors import PerdureError
 from perdure.runs.following import Stopping
-from perdure.runs.streams import Batches
+from perdure.runs.pieces import Deleted
+from perdure.runs.streams import Batch, Batches
+from perdure.web.callers import Caller
+from perdure.web.connection import Connection
+from perdure.web.followers import Followers
+from perdure.web.problems import problem
 
 HEADERS = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 BODY = "http.response.body"
+CHUNK = 32 << 10  # The server copies what it is sent, and holds it until the client reads.
+STALLED_PINGS = 4  # A client that takes nothing for this many is dropped.
+
+OnDisconnect = Callable[[], Awaitable[object]]
 
 
 async def disconnection(receive: Receive) -> None:
@@ -24,50 +34,125 @@ class EventStream(Response):
     media_type = "text/event-stream"
 
     def __init__(
-        self,
-        batches: Batches,
-        ping_seconds: float,
-        on_disconnect: Callable[[], Awaitable[object]] | None = None,
+        self, batches: Batches, ping_seconds: float, on_disconnect: OnDisconnect | None = None
     ) -> None:
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
         self.batches, self._ping_seconds = batches, ping_seconds
         self._on_disconnect = on_disconnect
-        self._sent_at = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        writer = _Writer(receive, send, self._ping_seconds)
         try:
             async with asyncio.timeout(None) as connected, aclosing(self.batches) as batches:
-                watcher = asyncio.create_task(self._watch(receive, send, connected))
+                watcher = asyncio.create_task(writer.watch(connected))
                 try:
                     async for batch in batches:
-                        frames = "".join(
-                            f"id: {seq}\ndata: {body}\n\n" if seq else f"data: {body}\n\n"
-                            for seq, _, body in batch
-                        )
-                        self._sent_at = time.monotonic()
-                        await send({"type": BODY, "body": frames.encode(), "more_body": True})
+                        await writer.write(batch)
                 finally:
                     watcher.cancel()
-        except Stopping:
+        except (Stopping, Deleted):
             return  # This cuts the connection. A client takes a clean close for a success.
         except OSError:  # The watcher's TimeoutError, or a server's way of saying the same.
             if self._on_disconnect:
                 await self._on_disconnect()
             return
-        await send({"type": BODY, "body": b""})
-        if self.background:
+        if await writer.send_or_drop({"type": BODY, "body": b""}) and self.background:
             await self.background()
 
-    async def _watch(self, receive: Receive, send: Send, connected: asyncio.Timeout) -> None:
-        while True:
+
+class FollowerStream(EventStream):
+    """For a request that started no run. It takes one of `max_followers` places, or is refused."""
+
+    def __init__(
+        self, caller: Caller, batches: Batches, on_disconnect: OnDisconnect | None = None
+    ) -> None:
+        super().__init__(batches, caller.runtime.settings.ping_seconds, on_disconnect)
+        self._followers, self._user = caller.runtime.service(Followers), caller.user
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with ExitStack() as stack:
             try:
-                async with asyncio.timeout(self._sent_at + self._ping_seconds - time.monotonic()):
-                    await disconnection(receive)
-            except TimeoutError:
-                if time.monotonic() - self._sent_at >= self._ping_seconds:
-                    self._sent_at = time.monotonic()
-                    await send({"type": BODY, "body": b": ping\n\n", "more_body": True})
+                stack.enter_context(self._followers.place(self._user))
+            except PerdureError as refusal:
+                await problem(refusal)(scope, receive, send)
             else:
-                return connected.reschedule(0)
+                await super().__call__(scope, receive, send)
+
+
+class _Writer:
+    """Sends frames at the client's pace, pings between them, and drops a client that has none."""
+
+    def __init__(self, receive: Receive, send: Send, ping_seconds: float) -> None:
+        self._receive, self._send, self._ping_seconds = receive, send, ping_seconds
+        self._connection = Connection(receive)
+        self._connection.limit_unsent()
+        self._sent_at = time.monotonic()
+        self._pings_waited: int | None = None  # By the write that is under way.
+        self._between_frames = asyncio.Lock()  # A ping inside a frame would spoil it.
+
+    async def write(self, batch: Batch) -> None:
+        frames = ""
+        for seq, _, body in batch:
+            if isinstance(body, str) and len(body) <= CHUNK:
+                frames += f"id: {seq}\ndata: {body}\n\n" if seq else f"data: {body}\n\n"
+                continue
+            async with self._between_frames:
+                frames += f"id: {seq}\ndata: " if seq else "data: "
+                await self._write(frames.encode())
+                if isinstance(body, str):
+                    for start in range(0, len(body), CHUNK):
+                        await self._write(body[start : start + CHUNK].encode())
+                else:
+                    async for piece in body:
+                        for start in range(0, len(piece), CHUNK):
+                            await self._write(piece[start : start + CHUNK])
+                await self._write(b"\n\n")
+            frames = ""
+        if frames:
+            await self._write(frames.encode())
+
+    async def _write(self, data: bytes) -> None:
+        self._sent_at, self._pings_waited = time.monotonic(), 0
+        await self._send({"type": BODY, "body": data, "more_body": True})
+        self._pings_waited = None
+
+    async def send_or_drop(self, message: Message) -> bool:
+        try:
+            async with asyncio.timeout(STALLED_PINGS * self._ping_seconds):
+                await self._send(message)
+        except OSError:
+            self._connection.reset()
+            return False
+        return True
+
+    async def watch(self, connected: asyncio.Timeout) -> None:
+        """Ends `connected` when the client has left or has been dropped."""
+        while not await self._leaves_before_ping() and await self._ping():
+            pass
+        connected.reschedule(0)
+
+    async def _leaves_before_ping(self) -> bool:
+        while (due_in := self._sent_at + self._ping_seconds - time.monotonic()) > 0:
+            try:
+                async with asyncio.timeout(due_in):
+                    await disconnection(self._receive)
+            except TimeoutError:
+                continue
+            return True
+        return False
+
+    async def _ping(self) -> bool:
+        """False if the client was dropped."""
+        self._sent_at = time.monotonic()
+        if self._pings_waited is not None:
+            self._pings_waited += 1
+            if self._pings_waited >= STALLED_PINGS:
+                self._connection.reset()
+                return False
+        elif not self._between_frames.locked():
+            async with self._between_frames:
+                ping = {"type": BODY, "body": b": ping\n\n", "more_body": True}
+                return await self.send_or_drop(ping)
+        return True
