@@ -119,7 +119,7 @@ def test_bad_requests_change_nothing(project, host):
 
 
 def test_only_an_editor_lends_and_only_while_an_editor(project, host, model):
-    alice = host(project(FILES), users=True)
+    alice = host(project(FILES), users=True, stored_agents={"tools": ["*"]})
     bob, carol, root = map(alice.as_user, ("bob@acme", "carol@acme", "root@acme!"))
 
     def lend(client, value, agent):

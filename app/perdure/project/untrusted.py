@@ -40,6 +40,12 @@ def refusals(agent: AgentDefinition, project: Project, settings: Settings) -> Re
                 yield f"reach {host}, which {UNLISTED}", ("dynamic_connections", "allowed_hosts")
 
 
+def host_and_port(address: str) -> tuple[str, int]:
+    url = urlsplit(address)
+    host = f"[{url.hostname}]" if ":" in str(url.hostname) else str(url.hostname)
+    return host, url.port or (443 if url.scheme == "https" else 80)
+
+
 def _listed(settings: Settings) -> set[str]:
     return {host.lower() for host in settings.fetch_allowed_hosts}
 
@@ -57,9 +63,7 @@ def _of_server(server: McpServer, settings: Settings) -> Iterator[str]:
     if "host" in map(str.lower, server.written_headers):
         yield "set the Host header"
     if transport.url:
-        url = urlsplit(transport.url)
-        host = f"[{url.hostname}]" if ":" in str(url.hostname) else str(url.hostname)
-        port = url.port or (443 if url.scheme == "https" else 80)
+        host, port = host_and_port(transport.url)
         # No glob will do: a declared server's address is not vetted when it is connected to.
         if "*" in host or _listed(settings).isdisjoint({host, f"{host}:{port}"}):
             yield f"reach {host}, which {UNLISTED} by name"

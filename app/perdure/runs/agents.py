@@ -1,7 +1,7 @@
 """Which agents there are, and who may run them."""
 
 import asyncio
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -12,6 +12,7 @@ from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.project import untrusted
 from perdure.project.agent_file import ParsedAgent, parse_agent
+from perdure.project.opened import EVERYTHING, Opened
 from perdure.store import agents, runs
 from perdure.store.agents import LEVELS, Level
 from perdure.store.tables import Row
@@ -36,6 +37,7 @@ class Agents:
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime = runtime
         self._definition = lru_cache(PARSED_VERSIONS)(self._read_definition)
+        self._opened = cache(self._read_opened)
 
     async def listing(self, user: User) -> list[AgentDefinition]:
         """Of a stored agent, only what describes it."""
@@ -92,6 +94,14 @@ class Agents:
             who = "its creator or an admin" if level == "own" else "an editor"
             raise Forbidden(f"You may {row.level} {agent_id!r}, but only {who} can do that.")
         return row
+
+    def opened_to(self, user: User) -> Opened:
+        """What of the project's a stored agent may use when this person saves or runs it."""
+        return self._opened(self._runtime.settings.sign_in_is_on(user))
+
+    def _read_opened(self, sign_in_is_on: bool) -> Opened:
+        setting = self._runtime.settings.stored_agents if sign_in_is_on else EVERYTHING
+        return Opened(self._runtime.project, setting)
 
     async def parse(self, agent_id: str, text: str) -> ParsedAgent:
         """With an error for all that a stored agent may not do."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
-from perdure.project.problems import Problem
+from perdure.project.agent_file import ParsedAgent
+from perdure.project.opened import Opened
+from perdure.project.problems import Level, Problem
 from perdure.project.references import check_references
 from perdure.runs.agents import summary
 from perdure.runs.runtime import Runtime
@@ -65,8 +68,9 @@ async def edit(
     action: str = "agent.edit",
 ) -> Saved:
     """Add a version, unless the latest has this text. With `base_version`, only on top of that."""
-    await runtime.database.read(runtime.agents.row, user, agent_id, "edit")
-    about, warnings = await vet(runtime, user, agent_id, text)
+    latest = await read(runtime, user, agent_id)
+    earlier = text if action == "agent.restore" else latest.definition
+    about, warnings = await vet(runtime, user, agent_id, text, earlier)
 
     def save(db: sa.Connection) -> int:
         agent = runtime.agents.row(db, user, agent_id, "edit", lock=True)
@@ -130,10 +134,17 @@ def describe_version(version: Row) -> Json:
     return {"version": str(version.number), **made}
 
 
-async def vet(runtime: Runtime, user: User, agent_id: str, text: str) -> tuple[Json, list[Json]]:
-    """The summary of a definition that this person may save, and its warnings."""
+async def vet(
+    runtime: Runtime, user: User, agent_id: str, text: str, earlier: str = ""
+) -> tuple[Json, list[Json]]:
+    """The summary of a definition that this person may save, and its warnings.
+
+    `earlier` is the stored text that it follows.
+    """
     parsed = await runtime.agents.parse(agent_id, text)
-    agent = parsed.definition
+    agent, opened = parsed.definition, runtime.agents.opened_to(user)
+    before = (await runtime.agents.parse(agent_id, earlier)).definition
+    await asyncio.to_thread(_check_opened, parsed, before, opened)
     if agent and agent.delegates:
         usable = {agent_id, *(each.id for each in await runtime.agents.listing(user))}
         for index, name in enumerate(agent.delegates):
@@ -149,8 +160,21 @@ async def vet(runtime: Runtime, user: User, agent_id: str, text: str) -> tuple[J
         refusal.details = {"problems": [_as_json(problem) for problem in parsed.problems[:100]]}
         raise refusal
     parsed.definition = agent.model_copy(update={"delegates": []})  # The project knows only files.
-    await asyncio.to_thread(check_references, [parsed], runtime.project)
+    await asyncio.to_thread(check_references, [parsed], opened.project)
     return summary(agent), [_as_json(problem) for problem in parsed.problems[:100]]
+
+
+def _check_opened(parsed: ParsedAgent, before: AgentDefinition | None, opened: Opened) -> None:
+    """What was named before it was closed may stay, or the agent could not be edited."""
+    if (agent := parsed.definition) is None:
+        return
+    kept = {reason for reason, _ in opened.refusals(before)} if before else set()
+    for reason, where in opened.refusals(agent):
+        level: Level = "warning" if reason in kept else "error"
+        parsed.add(level, f"A stored agent cannot {reason}.", *where)
+    has_servers = bool(opened.project.mcp_servers or opened.project.default_server)
+    for reason, where in opened.omissions(agent, lambda _: has_servers):
+        parsed.add("warning", f"A stored agent cannot {reason}.", *where)
 
 
 def _as_json(problem: Problem) -> Json:

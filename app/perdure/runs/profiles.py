@@ -16,16 +16,21 @@ async def listing(runtime: Runtime, user: User) -> list[Json]:
 async def profile(runtime: Runtime, user: User, agent_id: str) -> Json:
     """`instructions` and `definition` are null for a person who may only use the agent."""
     if agent := runtime.project.agents.get(agent_id):
-        return _brief(runtime, agent, "use") | _parts(runtime, agent, user.admin)
+        project = runtime.project
+        names = {"tools": project.tool_names(agent), "skills": project.skill_names(agent)}
+        return _brief(runtime, agent, "use") | names | _parts(agent, user.admin)
 
     row = await runtime.database.read(runtime.agents.row, user, agent_id)
     text = (await runtime.database.read(authoring.version_of, row)).definition
     # Even one that no longer runs here is shown, so that it can be mended.
     parsed = await runtime.agents.parse(agent_id, text)
     agent, edits = outline(row), row.level != "use"
+    whole, opened = parsed.definition or agent, runtime.agents.opened_to(user)
     return {
         **_brief(runtime, agent, row.level),
-        **_parts(runtime, parsed.definition or agent, edits),
+        "tools": opened.tool_names(whole),
+        "skills": opened.project.skill_names(opened.narrowed(whole)),
+        **_parts(whole, edits),
         "creator": row.owner,
         "definition": text if edits else None,
     }
@@ -45,11 +50,9 @@ def _brief(runtime: Runtime, agent: AgentDefinition, level: Level) -> Json:
     }
 
 
-def _parts(runtime: Runtime, agent: AgentDefinition, with_instructions: bool) -> Json:
+def _parts(agent: AgentDefinition, with_instructions: bool) -> Json:
     shown = with_instructions and isinstance(agent.system, str)
     return {
-        "tools": runtime.project.tool_names(agent),
-        "skills": runtime.project.skill_names(agent),
         "delegates": agent.delegates,
         "projects": agent.projects,
         "instructions": agent.system if shown else None,
