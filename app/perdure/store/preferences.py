@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from perdure.core.errors import Forbidden, TooLarge
+from perdure.core.errors import Conflict, Forbidden, TooLarge
 from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.store import audit
-from perdure.store.tables import JsonText, insert, metadata, required
+from perdure.store.tables import JsonText, insert, metadata, required, take_turns
 
 MAX_OVERLAY_CHARACTERS = 20_000
+MAX_SWITCHED_OFF = 1000
 ALL = ""  # As an owner, the whole tenant. As an agent, every one.
 
 Scope = Literal["user", "tenant"]
@@ -67,6 +68,16 @@ def switch_off(db: sa.Connection, user: User, tools: list[str], categories: list
     body = {"tools": tools, "categories": categories}
     _put(db, user.tenant, user.id, ALL, body if tools or categories else {})
     audit.record(db, user, "tools.switch", user.id, **body)
+
+
+def switch_tool(db: sa.Connection, user: User, tool: str, on: bool) -> None:
+    """The person's other switches stay as they are."""
+    take_turns(db, f"switches/{user.tenant}/{user.id}")
+    off = switched_off(db, user)
+    others = [name for name in off["tools"] if name != tool]
+    if not on and len(others) >= MAX_SWITCHED_OFF:
+        raise Conflict(f"You have switched off {MAX_SWITCHED_OFF:,} tools. Switch one on first.")
+    switch_off(db, user, others if on else [*others, tool], off["categories"])
 
 
 def _at(tenant: str, owner: str, agent: str) -> sa.ColumnElement[bool]:
