@@ -100,6 +100,7 @@ threads = sa.Table(
     sa.Index("threads_by_owner", "tenant", "owner", "updated_at"),
     sa.Index("threads_by_tenant", "tenant", "updated_at"),
     partial_index("threads_by_parent", "parent", where="parent IS NOT NULL"),
+    partial_index("threads_by_root", "root", where="root IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 
@@ -142,6 +143,7 @@ runs = sa.Table(
     required("owner"),
     required("admin", sa.Boolean),
     part_of("threads", "thread_key"),
+    sa.Column("thread_owner", SafeText),  # Copied, so that one index lists a person's runs.
     required("agent"),
     required("version"),
     sa.Column("parent", Key),  # The run that delegated to this one.
@@ -153,6 +155,7 @@ runs = sa.Table(
     required("enqueued", sa.Boolean, default=False),
     required("crashes", sa.Integer, default=0),
     required("cancelling", sa.Boolean, default=False),
+    sa.Column("yielding", sa.Boolean),  # Cancelled for a new message: its writes may end first.
     required("tailored", sa.Boolean, default=False),  # Whether it has preferences to look up.
     required("options", JsonText),
     sa.Column("input", JsonText),  # Until it starts.
@@ -163,6 +166,8 @@ runs = sa.Table(
     sa.Column("ended_at", Millis),
     sa.Index("runs_by_id", "tenant", "id", unique=True),
     sa.Index("runs_by_owner", "tenant", "owner", "key"),
+    sa.Index("runs_by_thread_owner", "tenant", "thread_owner", "key"),
+    sa.Index("runs_by_tenant", "tenant", "key"),
     sa.Index("runs_by_thread", "thread_key", "key"),
     partial_index("runs_failed", "tenant", "key", where="status = 'failed'"),
     partial_index("runs_active", "thread_key", where=ACTIVE),
