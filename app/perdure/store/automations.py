@@ -90,9 +90,12 @@ def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
 def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> Row:
     """A known `id` gives that automation, and makes none."""
     take_turns(db, f"automations/{user.tenant}/{user.id}")
-    if known := db.execute(
-        automations.select().where(_c.id == values["id"], _visible(user))
-    ).first():
+    named = (_c.tenant == user.tenant) & (_c.id == values["id"])
+    if known := db.execute(automations.select().where(named)).first():
+        plan = ("agent", "input", "cron", "at", "timezone")
+        if known.owner != user.id or any(known._mapping[n] != values[n] for n in plan):
+            message = "An automation with this id has been created already, and it differs."
+            raise Conflict(message, code="id_taken")
         return known
     if len(unfinished(db, user)) >= limit:
         message = f"One person may have {limit} automations. Delete one first."

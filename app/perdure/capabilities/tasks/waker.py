@@ -20,7 +20,8 @@ from perdure.store import tasks as store
 from perdure.store.tables import Row
 
 OPEN_SECONDS = 1.0
-EARLIER_RESULT_CHARS = 4000
+EARLIER_RESULTS_CHARS = 100_000  # Shared among them.
+EARLIER_RESULT_CHARS = 4000  # The least that each gets.
 
 
 class Waker(Watch):
@@ -87,7 +88,8 @@ def _brief(task: Row, earlier: Sequence[Row]) -> str:
     """Whole each time, since the thread may be new, deleted or shortened."""
     parts = [f"Task: {task.title}", task.details]
     for done in earlier:
-        cut = "…" if len(done.result) > EARLIER_RESULT_CHARS else ""
-        shown = done.result[:EARLIER_RESULT_CHARS] + cut
+        room = max(EARLIER_RESULTS_CHARS // len(earlier), EARLIER_RESULT_CHARS)
+        shown, more = done.result[:room], len(done.result) - room
+        shown += f"\n[Cut: {more:,} more characters.]" if more > 0 else ""
         parts.append(f"The result of the earlier task {done.title!r}:\n{shown}")
     return "\n\n".join(filter(None, [*parts, task.note]))
