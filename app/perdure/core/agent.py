@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    InstanceOf,
     PydanticUserError,
     TypeAdapter,
     ValidationInfo,
@@ -17,9 +18,11 @@ from pydantic import (
     model_validator,
 )
 
+from perdure.core.denials import Denials
 from perdure.core.errors import ConfigError
 from perdure.core.mcp import McpServer, list_servers
 from perdure.core.model import Reasoning
+from perdure.core.restrictions import UNRESTRICTED, Restrictions
 from perdure.core.section import Names, Section, split_names, switch
 from perdure.core.tools import Tool
 from perdure.core.values import Json, digest
@@ -145,6 +148,9 @@ class AgentDefinition(Section):
     resolve_runtime_state: Callable[..., Any] | None = None
     middleware: list[Callable[..., Any]] = []
 
+    # No key of its own: a file's reader fills it from other programs' keys.
+    restrictions: InstanceOf[Restrictions] = Field(default=UNRESTRICTED, exclude=True)
+
     @field_validator("tools")
     @classmethod
     def _read_tools(cls, value: object) -> object:
@@ -211,23 +217,38 @@ class AgentDefinition(Section):
         return self.tools is True and not self.denied_tools
 
     @cached_property
-    def blocked_tools(self) -> frozenset[str]:
-        """As written. Resolve them before comparing: one tool can go by several names."""
+    def binding_denials(self) -> list[str]:
+        """The names and globs that bind its delegates too, which `excluded` does not."""
         switches = self.tools if isinstance(self.tools, dict) else {}
         off = [name for name, on in switches.items() if not on]
-        return frozenset([*self.denied_tools, *off, *self.tool_policy.excluded])
+        return [*self.denied_tools, *off, *self.restrictions.denied_tools]
+
+    @cached_property
+    def blocked_tools(self) -> frozenset[str]:
+        """Names and globs, as written."""
+        return frozenset([*self.binding_denials, *self.tool_policy.excluded])
+
+    @cached_property
+    def denials(self) -> Denials:
+        return Denials(self.blocked_tools)
+
+    @property
+    def denied_calls(self) -> list[str]:
+        """Patterns, which bind its delegates too."""
+        own = self.permissions.deny if self.permissions else ()
+        return [*own, *self.restrictions.denied_calls]
 
     @cached_property
     def named_tools(self) -> list[str]:
         """The names in `tools`, less the blocked ones."""
         names = [] if self.tools is True else [t for t in self.tools if isinstance(t, str)]
-        return [name for name in dict.fromkeys(names) if name not in self.blocked_tools]
+        return [name for name in dict.fromkeys(names) if name not in self.denials]
 
     @cached_property
     def inline_tools(self) -> list[Tool]:
         """The functions in `tools`, less the blocked ones."""
         tools = [] if self.tools is True else [t for t in self.tools if isinstance(t, Tool)]
-        return [tool for tool in tools if tool.name not in self.blocked_tools]
+        return [tool for tool in tools if tool not in self.denials]
 
     @cached_property
     def secret_urls(self) -> dict[str, set[str]]:
@@ -245,8 +266,14 @@ class AgentDefinition(Section):
 
     @cached_property
     def version(self) -> str:
-        """From the content, so every replica agrees on it."""
+        """From the content, so every replica agrees on it.
+
+        Other programs' restrictions are left out. They only narrow, and are checked as a call
+        executes, so they need not void an approval.
+        """
         content = _stable(self)
+        if self.max_steps == self.restrictions.max_steps:
+            content.pop("max_steps", None)
         if self.output_schema is not None:
             content["output_schema"] = self.output_json_schema
         return digest(json.dumps(content, default=_stable, skipkeys=True))
@@ -294,7 +321,7 @@ def _inline_tool(value: object) -> Tool:
 def _stable(value: Any) -> Any:
     """A form for JSON that holds no address, and that a newly added field does not change."""
     if isinstance(value, BaseModel):
-        fields = type(value).model_fields.items()
+        fields = [(key, f) for key, f in type(value).model_fields.items() if not f.exclude]
         return {key: vars(value)[key] for key, field in fields if vars(value)[key] != field.default}
     if isinstance(value, Tool):
         return [value.name, value.description, value.parameters, value.effect, bool(value.approval)]

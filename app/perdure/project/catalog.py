@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from perdure.core.agent import AgentDefinition
+from perdure.core.denials import Denials
 from perdure.core.mcp import McpServer
+from perdure.core.restrictions import UNRESTRICTED, Restrictions
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
 from perdure.project.problems import Problem
@@ -49,6 +51,8 @@ class Project:
     tool_catalog: Catalog[Tool] = field(default_factory=Catalog)
     skill_catalog: Catalog[Skill] = field(default_factory=Catalog)
     external_skills: dict[str, dict[str, Skill]] = field(default_factory=dict)  # By agent.
+    restrictions: Restrictions = UNRESTRICTED  # Those of `.agents/config.json`.
+    restrictions_unreadable: bool = False  # Then no agent runs.
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -76,10 +80,11 @@ class Project:
 
     def tool_names(self, agent: AgentDefinition) -> list[str]:
         """As the agent declares them; "all" is spelled out."""
-        if not agent.all_tools:
-            return [*agent.named_tools, *(tool.name for tool in agent.inline_tools)]
-        blocked = (self.resolve_tool(agent.id, name) for name in agent.blocked_tools)
-        return sorted(self.visible_tools(agent.id).keys() - {t.name for t in blocked if t})
+        denials = Denials([*agent.blocked_tools, *self.restrictions.denied_tools])
+        names = [*agent.named_tools, *(tool.name for tool in agent.inline_tools)]
+        if agent.all_tools:
+            names = sorted(self.visible_tools(agent.id))
+        return [n for n in names if (self.resolve_tool(agent.id, n) or n) not in denials]
 
     def skill_names(self, agent: AgentDefinition) -> list[str]:
         if agent.skills is None or agent.skills is True:

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from perdure.core.denials import Denials
 from perdure.core.tools import Tool
 
 if TYPE_CHECKING:
     from perdure.runs.run import Run
+
+DENIED_HERE = "denied_tools"  # In `run.carry`: what the skills loaded on a thread deny.
 
 
 class Toolbox:
@@ -23,12 +26,19 @@ class Toolbox:
         )
 
     @cached_property
-    def _blocked(self) -> set[str]:
-        names = {*self._run.agent.blocked_tools, *self._run.runtime.settings.disabled_tools}
-        return names | {tool.name for tool in map(self.resolve, names) if tool}
+    def _denials(self) -> Denials:
+        runtime = self._run.runtime
+        everywhere = [*runtime.settings.disabled_tools, *runtime.project.restrictions.denied_tools]
+        return Denials([*self._run.agent.blocked_tools, *everywhere])
+
+    def denied_to_delegates(self) -> list[str]:
+        """Names and globs. Not `excluded`, which may leave a tool to a delegate."""
+        run = self._run
+        inherited = run.options.get("denied_tools", ())
+        return sorted({*inherited, *run.agent.binding_denials, *run.carry.get(DENIED_HERE, ())})
 
     def allows(self, tool: Tool) -> bool:
-        if tool.name in self._blocked or not self._blocked.isdisjoint(tool.aliases):
+        if tool in self._denials:
             return False
         return all(capability.admits(tool) for capability in self._run.capabilities)
 

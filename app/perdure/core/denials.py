@@ -1,0 +1,80 @@
+"""The one way in which a list of names and globs denies tools. Where there is doubt, it denies."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+
+from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.tools import Tool
+
+# Other programs' names that grant nothing here, but still deny the nearest tool.
+FOREIGN_NAMES = {
+    "MultiEdit": ("edit_file",),
+    "WebSearch": ("web_search",),
+    "AskUserQuestion": ("ask_user",),
+    "Skill": ("load_skill",),
+    "Task": ("spawn_agent", "agent_*"),
+    "Agent": ("spawn_agent", "agent_*"),
+    "run_shell_command": ("bash",),
+    "web_fetch": ("fetch_url",),
+}
+# `mcp__files` and `@files` are a whole server. `files/read` and `@files/read` are one tool.
+WHOLE_SERVER = re.compile(r"(?:mcp__|@)((?:(?!__)[^/])+)")
+ONE_TOOL = re.compile(r"@?([^/]+)/([^/]+)")
+
+
+class Denials:
+    """`tool in Denials(["github__*", "wipe"])`, for a tool or for a name."""
+
+    def __init__(self, written: Iterable[str]) -> None:
+        self._names = {name for entry in written for name in meanings(entry)}
+        globs = [fnmatch.translate(name) for name in self._names if is_glob(name)]
+        self._globs = re.compile("|".join(globs)) if globs else None
+
+    def __contains__(self, tool: Tool | str) -> bool:
+        if not self._names:
+            return False
+        names = (tool, BUILTIN_ALIASES.get(tool, tool)) if isinstance(tool, str) else names_of(tool)
+        if not self._names.isdisjoint(names):
+            return True
+        return self._globs is not None and any(map(self._globs.match, names))
+
+
+def is_glob(name: str) -> bool:
+    return any(character in name for character in "*?[")
+
+
+def tool_in(pattern: str) -> str:
+    """The `bash` of `bash:rm*` and of `bash(rm:*)`."""
+    return re.split(r"[(:]", pattern, maxsplit=1)[0].strip()
+
+
+def meanings(written: str) -> set[str]:
+    """Our names and globs for one entry. One that is about some calls means the whole tool."""
+    name = tool_in(written)
+    found = {written, name, BUILTIN_ALIASES.get(name, name), *FOREIGN_NAMES.get(name, ())}
+    if server := WHOLE_SERVER.fullmatch(name):
+        found.add(f"mcp__{server[1]}__*")
+    if tool := ONE_TOOL.fullmatch(name):
+        found.add(f"mcp__{tool[1]}__{tool[2]}")
+    return found
+
+
+def names_of(tool: Tool) -> tuple[str, ...]:
+    """Every name by which a tool can be denied."""
+    if tool.source != "mcp":
+        return (tool.name, *tool.aliases)
+    server = tool.category or ""
+    short = tool.name[len(server) + len("__") :]
+    names = (tool.name, short, f"{server}__{short}", f"{server}_{short}")
+    return (*names, *tool.aliases, *(f"mcp__{name}" for name in names))
+
+
+def unmatched(written: Iterable[str], known: Iterable[str]) -> list[str]:
+    """The entries that deny none of the known names."""
+    names = set(known)
+
+    def matches(meaning: str) -> bool:
+        return meaning in names or (is_glob(meaning) and bool(fnmatch.filter(names, meaning)))
+
+    return [entry for entry in dict.fromkeys(written) if not any(map(matches, meanings(entry)))]
