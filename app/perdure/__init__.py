@@ -65,6 +65,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        import_module("perdure.project.precedence").give_way_where_started()
         if name not in _HOMES:
             raise AttributeError(f"module 'perdure' has no attribute {name!r}")
         return getattr(import_module(f"perdure.{_HOMES[name]}"), name)

@@ -65,7 +65,7 @@ def test_a_tool_sees_dotenv_and_what_it_prints_is_not_the_answer(project, model)
     model.reply(call("key"))
     done = perdure("run", "assistant", "Hi", "--json", cwd=(folder := project(KEYED)))
     assert json.loads(done.stdout)["toolCalls"][0]["result"] == "first"
-    assert done.stderr == "Loading\nWorking\n"
+    assert done.stderr == f"Project: {folder}\nLoading\nWorking\n"
     perdure("check", folder)
 
 
@@ -101,7 +101,7 @@ def test_run_prints_one_answer_and_leaves_no_files(project, model):
     as_json = perdure("run", "assistant", "Hi", "--json", cwd=folder)
     failed = perdure("run", "assistant", "Hi", cwd=folder, check=False)
 
-    assert (plain.stdout, plain.stderr) == ("Plain.\n", "")
+    assert (plain.stdout, plain.stderr) == ("Plain.\n", f"Project: {folder}\n")
     assert json.loads(as_json.stdout)["text"] == "As JSON."
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "No such model" in failed.stderr

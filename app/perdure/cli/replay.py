@@ -6,11 +6,10 @@ from pathlib import Path
 import typer
 
 from perdure import assembly
-from perdure.cli.project import enter
+from perdure.cli.project import choose, enter
 from perdure.cli.storage import in_database
 from perdure.core.errors import PerdureError
 from perdure.core.identity import User
-from perdure.project.root import find_root
 from perdure.project.settings import load_environ, load_settings
 from perdure.replay.player import replay
 from perdure.replay.recording import known_secrets, record
@@ -18,7 +17,7 @@ from perdure.store import runs
 
 
 def export_run(run_id: str, tenant: str) -> None:
-    root, operator = find_root(), User("", tenant, admin=True)
+    root, operator = choose(), User("", tenant, admin=True)
     recording = in_database(root, lambda db: record(db, runs.get(db, operator, run_id)))
     typer.echo(recording.dump(known_secrets(load_settings(root), load_environ(root))), nl=False)
 

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
+from perdure.cli.project import choose
 from perdure.core.errors import ConfigError
-from perdure.project.root import find_root, is_project
+from perdure.project.markers import is_project
 from perdure.project.settings import load_settings
 from perdure.store.database import DATA_FOLDER
 from perdure.store.schema import open_database
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 def in_database(directory: Path | None, query: Callable[[sa.Connection], T]) -> T:
     """Opening it brings it to the current format."""
-    root = find_root(directory)
+    root = choose(directory)
     settings = load_settings(root)
     if not (settings.database_url or is_project(root) or (root / DATA_FOLDER).is_dir()):
         raise ConfigError(f"There is no project in {root}. Run this in one, or set database_url.")

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from perdure.core.errors import PerdureError
 from perdure.core.values import digest
+from perdure.project import precedence
 from perdure.project.problems import Report
 
 PRIVATE_PACKAGE = "_perdure_"
@@ -21,6 +22,8 @@ PRIVATE_PACKAGE = "_perdure_"
 
 def import_files(files: Sequence[Path], report: Report) -> dict[Path, ModuleType]:
     """The modules that loaded, each after those that it imports."""
+    precedence.give_way(report.root)
+    _report_hidden(report)
     if not files:
         return {}
     importer = _Importer.of(report.root, files)
@@ -37,6 +40,16 @@ def import_files(files: Sequence[Path], report: Report) -> dict[Path, ModuleType
     # Python moves a module to the end of sys.modules when it has finished running.
     order = {name: index for index, name in enumerate(list(sys.modules))}
     return dict(sorted(loaded.items(), key=lambda item: order.get(item[1].__name__, 0)))
+
+
+def _report_hidden(report: Report) -> None:
+    """A host app may have imported one of its files before it first used Perdure."""
+    for path in (*report.root.glob("*.py"), *report.root.glob("*/__init__.py")):
+        name = path.relative_to(report.root).parts[0].removesuffix(".py")
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and Path(file).resolve() == path and precedence.is_installed(name):
+            hides = f"This was imported before Perdure, so it hides the installed module {name!r}."
+            report.warn(path, f"{hides} Rename it.")
 
 
 class _Importer(Loader):
@@ -135,7 +148,7 @@ class _Importer(Loader):
         return importlib.import_module(name)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if path is not None:
+        if path is not None or name in precedence.sought_elsewhere:
             return None
         # An import inside a function comes after loading, when any folder might be meant.
         folders = [self.current] if self.current else self.folders

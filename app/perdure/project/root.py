@@ -1,10 +1,10 @@
 """Where a project starts."""
 
+import stat
 from pathlib import Path
 
 from perdure.core.errors import ConfigError
-
-MARKERS = ("perdure.toml", "agents", ".agents")
+from perdure.project.markers import is_project
 
 
 def find_root(directory: Path | None = None) -> Path:
@@ -14,8 +14,9 @@ def find_root(directory: Path | None = None) -> Path:
             raise ConfigError(f"{directory} is not a folder. `perdure init` makes a new project.")
         return directory.resolve()
     here = Path.cwd()
-    return next(filter(is_project, (here, *here.parents)), here)
-
-
-def is_project(folder: Path) -> bool:
-    return any((folder / marker).exists() for marker in MARKERS)
+    for folder in (here, *here.parents):
+        if folder.stat().st_mode & stat.S_IWOTH:  # Anyone could have put a project's code there.
+            break
+        if is_project(folder):
+            return folder
+    return here
