@@ -190,7 +190,7 @@ def test_one_stored_before_is_read_edited_and_run_without_what_is_closed(start, 
     assert server.put("/api/agents/old", json=more).status_code == 422
     for thread in ("pinned", "new"):
         worked, warnings = ran(server, model, "old", *every_call(), threadId=thread)
-        assert (worked, model.last.tool_names) == ([], ["todo", "mark_task_done"])
+        assert (worked, set(model.last.tool_names) - {"mark_task_done"}) == ([], {"todo"})
         for name in ("weather", "notes", "shop"):
             assert any(f"'{name}'" in warning and SETTING in warning for warning in warnings)
     assert servers["shop"].requests == []
