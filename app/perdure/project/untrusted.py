@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.denials import Denials
 from perdure.core.mcp import WORKSPACE, McpServer
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -83,7 +84,7 @@ def _of_permissions(agent: AgentDefinition, project: Project) -> Refusals:
 
 
 def _of_tools(agent: AgentDefinition, project: Project, settings: Settings) -> Refusals:
-    disabled = {BUILTIN_ALIASES.get(name, name) for name in settings.disabled_tools}
+    disabled = Denials(settings.disabled_tools)
     lists = {("tools",): agent.named_tools, ("tool_policy",): agent.tool_policy.preloaded}
     for where, names in lists.items():
         for written in names:

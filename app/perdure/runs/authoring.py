@@ -65,11 +65,13 @@ async def edit(
     agent_id: str,
     text: str,
     base_version: str | None = None,
-    action: str = "agent.edit",
+    *,
+    restoring: bool = False,
 ) -> Saved:
     """Add a version, unless the latest has this text. With `base_version`, only on top of that."""
     latest = await read(runtime, user, agent_id)
-    earlier = text if action == "agent.restore" else latest.definition
+    earlier = text if restoring else latest.definition
+    action = "agent.restore" if restoring else "agent.edit"
     about, warnings = await vet(runtime, user, agent_id, text, earlier)
 
     def save(db: sa.Connection) -> int:
@@ -105,7 +107,7 @@ async def versions(runtime: Runtime, user: User, agent_id: str, paging: Paging) 
 
 async def restore(runtime: Runtime, user: User, agent_id: str, version: str) -> Saved:
     old = await read(runtime, user, agent_id, version)
-    return await edit(runtime, user, agent_id, old.definition, action="agent.restore")
+    return await edit(runtime, user, agent_id, old.definition, restoring=True)
 
 
 async def delete(runtime: Runtime, user: User, agent_id: str) -> None:

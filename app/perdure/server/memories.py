@@ -6,7 +6,8 @@ from fastapi import Depends, Response
 from pydantic import Field
 
 from perdure.capabilities.memories.keeper import Keeper, Kind
-from perdure.server.routing import Body, Caller, Paged, api, listed
+from perdure.server.routing import Body, Caller, Paged, api
+from perdure.store.tables import Row
 from perdure.web.problems import JsonResponse
 
 router = api("memories")
@@ -30,44 +31,52 @@ async def _keeper(caller: Caller, agent: str) -> Keeper:
 Kept = Annotated[Keeper, Depends(_keeper)]
 
 
+async def _described(kept: Keeper, memory: Row, status: int = 200) -> Response:
+    (described,) = await kept.describe([memory])
+    return JsonResponse(described, status)
+
+
 @router.get("/agents/{agent}/memories")
 async def list_memories(
     kept: Kept, paging: Paged, kind: Kind | None = None, query: str | None = None
 ) -> Response:
     """Newest first or, with `query`, one page of the best matches."""
-    return listed(await kept.listing(paging, kind, query), kept.describe)
+    page = await kept.listing(paging, kind, query)
+    return JsonResponse({"items": await kept.describe(page.rows), "nextCursor": page.next_cursor})
 
 
 @router.post("/agents/{agent}/memories", status_code=201)
 async def add_memory(kept: Kept, body: NewMemory) -> Response:
     """`file` names the file from which it comes."""
-    return JsonResponse(kept.describe(await kept.add(body.kind, body.text, body.file)), 201)
+    return await _described(kept, await kept.add(body.kind, body.text, body.file), 201)
 
 
 @router.get("/agents/{agent}/memories/{memory}")
 async def get_memory(kept: Kept, memory: str) -> Response:
-    return JsonResponse(kept.describe(await kept.get(memory)))
+    return await _described(kept, await kept.get(memory))
 
 
 @router.put("/agents/{agent}/memories/{memory}")
 async def correct_memory(kept: Kept, memory: str, body: Correction) -> Response:
-    return JsonResponse(kept.describe(await kept.correct(memory, body.kind, body.text)))
+    """If it is `promoted`, the instructions that everyone gets change with it."""
+    return await _described(kept, await kept.correct(memory, body.kind, body.text))
 
 
 @router.delete("/agents/{agent}/memories/{memory}", status_code=204)
 async def delete_memory(kept: Kept, memory: str) -> Response:
+    """If it is `promoted`, it leaves the instructions too."""
     await kept.delete(memory)
     return Response(status_code=204)
 
 
 @router.post("/agents/{agent}/memories/{memory}/share")
 async def share_memory(kept: Kept, memory: str) -> Response:
-    return JsonResponse(kept.describe(await kept.share(memory, True)))
+    return await _described(kept, await kept.share(memory, True))
 
 
 @router.post("/agents/{agent}/memories/{memory}/unshare")
 async def unshare_memory(kept: Kept, memory: str) -> Response:
-    return JsonResponse(kept.describe(await kept.share(memory, False)))
+    return await _described(kept, await kept.share(memory, False))
 
 
 @router.post("/agents/{agent}/memories/{memory}/promote")

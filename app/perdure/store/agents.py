@@ -128,6 +128,16 @@ def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page:
     return paging.fetch(db, query.where(_version.agent_key == agent_key), _version.number)
 
 
+def definitions(db: sa.Connection, agent_key: int) -> Sequence[Row]:
+    return db.execute(agent_versions.select().where(_version.agent_key == agent_key)).all()
+
+
+def redact(db: sa.Connection, version: Row, text: str) -> None:
+    """The one change that a version ever gets: a secret is taken out of it."""
+    same = (_version.agent_key == version.agent_key) & (_version.number == version.number)
+    db.execute(agent_versions.update().where(same).values(definition=text))
+
+
 def pin(db: sa.Connection, user: User, agent_id: str, thread_id: str) -> int | None:
     thread = _threads_of(user, agent_id) & (threads.c.id == thread_id)
     number: int | None = db.scalar(sa.select(threads.c.pinned).where(thread))

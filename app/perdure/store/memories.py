@@ -1,6 +1,6 @@
 """What agents remember, searched with each database's own full-text index."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -11,9 +11,11 @@ from perdure.core.terms import search_terms
 from perdure.core.values import digest, new_id, now_ms
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import Millis, Row, SafeText, key, metadata, required, take_turns
+from perdure.store.vault import secrets
 
 MAX_MEMORIES = 2000  # Of one person, with one agent.
 MAX_QUERY_CHARACTERS = 2000
+MASKED_AT_ONCE = 500
 
 memories = sa.Table(
     "memories",
@@ -32,6 +34,10 @@ memories = sa.Table(
     sa.Column("source_id", SafeText),  # A thread's or task's id, or a file's name.
     required("created_at", Millis),
     required("updated_at", Millis),
+    # Whether it was promoted. It is an instruction only while the instructions hold it, too.
+    required("promoted", sa.Boolean, server_default=sa.false()),
+    # The time of its owner's newest secret when it was last searched for them.
+    required("masked_through", Millis, server_default="0"),
     sa.Index("memories_by_owner", "tenant", "agent", "owner", "digest"),
     sqlite_autoincrement=True,
 )
@@ -125,11 +131,41 @@ def add(
 
 
 def rewrite(db: sa.Connection, memory: Row, kind: str, text: str) -> Row:
-    return _update(db, memory, **_written(kind, text))
+    return _update(db, memory, **_written(kind, text), masked_through=0)
 
 
 def share(db: sa.Connection, memory: Row, shared: bool) -> Row:
     return _update(db, memory, shared=shared)
+
+
+def mark_promoted(db: sa.Connection, memory: Row, promoted: bool) -> Row:
+    return _update(db, memory, promoted=promoted)
+
+
+def secrets_of(db: sa.Connection, tenant: str, owners: Collection[str]) -> Sequence[Row]:
+    query = secrets.select().where(secrets.c.tenant == tenant, secrets.c.owner.in_(owners))
+    return db.execute(query).all()
+
+
+def owners_to_mask(db: sa.Connection) -> Sequence[Row]:
+    """Those with a memory that has not been searched for their newest secret."""
+    newer = sa.exists().where(
+        secrets.c.tenant == _c.tenant,
+        secrets.c.owner == _c.owner,
+        secrets.c.updated_at > _c.masked_through,
+    )
+    return db.execute(sa.select(_c.tenant, _c.owner).where(newer).distinct()).all()
+
+
+def of_owner(db: sa.Connection, owner: User, after: int) -> Sequence[Row]:
+    """With any agent, a page at a time."""
+    query = memories.select().where(_c.tenant == owner.tenant, _c.owner == owner.id, _c.key > after)
+    return db.execute(query.order_by(_c.key).limit(MASKED_AT_ONCE)).all()
+
+
+def mark_masked(db: sa.Connection, rows: Sequence[Row], through: int) -> None:
+    searched = memories.update().where(_c.key.in_([row.key for row in rows]))
+    db.execute(searched.values(masked_through=through))
 
 
 def _update(db: sa.Connection, memory: Row, **values: object) -> Row:

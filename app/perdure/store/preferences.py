@@ -45,12 +45,17 @@ def overlay(db: sa.Connection, user: User, agent: str, scope: Scope) -> str:
     return str(_get(db, user.tenant, owner, agent).get("instructions", ""))
 
 
+def lock_overlay(db: sa.Connection, tenant: str, agent: str) -> None:
+    take_turns(db, f"overlay/{tenant}/{agent}")
+
+
 def set_overlay(db: sa.Connection, user: User, agent: str, scope: Scope, text: str) -> None:
     """No text removes it. The caller has checked that this person may use the agent."""
     if scope == "tenant" and not user.admin:
         raise Forbidden("Only an admin may change the tenant's overlay.")
     if len(text) > MAX_OVERLAY_CHARACTERS:
         raise TooLarge(f"instructions: over the limit of {MAX_OVERLAY_CHARACTERS:,} characters.")
+    lock_overlay(db, user.tenant, agent)
     body = {"instructions": text} if text.strip() else {}
     _put(db, user.tenant, user.id if scope == "user" else ALL, agent, body)
     audit.record(db, user, "overlay.change" if body else "overlay.delete", agent, scope=scope)

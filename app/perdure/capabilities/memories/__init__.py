@@ -8,7 +8,9 @@ from typing import get_args
 import sqlalchemy as sa
 
 from perdure.capabilities.memories import lessons
+from perdure.capabilities.memories.instructions import Instructions
 from perdure.capabilities.memories.keeper import Kind, checked_text
+from perdure.capabilities.memories.masking import masked_texts, masker_of
 from perdure.capabilities.parameters import TEXT, fields
 from perdure.capabilities.privacy import in_private
 from perdure.core.errors import NotFound, ToolError
@@ -18,6 +20,7 @@ from perdure.runs.capability import Capability
 from perdure.runs.context import Call
 from perdure.runs.run import Run
 from perdure.store import memories as store
+from perdure.store import preferences
 from perdure.store.paging import Paging
 from perdure.store.tables import Row
 
@@ -38,25 +41,33 @@ PREAMBLE = (
 )
 
 
-def _shown(memory: Row) -> Json:
-    day = iso_time(memory.updated_at)[:10]
-    return {"id": memory.id, "kind": memory.kind, "date": day, "text": memory.text}
+async def _shown(run: Run, memories: Sequence[Row]) -> list[Json]:
+    texts = await masked_texts(run.runtime, memories)
+    return [
+        {
+            "id": row.id,
+            "kind": row.kind,
+            "date": iso_time(row.updated_at)[:10],
+            "text": texts[row.id],
+        }
+        for row in memories
+    ]
 
 
-def _line(memory: Row) -> str:
-    return dumps(_shown(memory)).replace("<", "\\u003c")  # So that none can close the block.
+def _line(memory: Json) -> str:
+    return dumps(memory).replace("<", "\\u003c")  # So that none can close the block.
 
 
-def within_budget(taught: Sequence[Row], matches: Sequence[Row], budget: int) -> dict[str, str]:
+def within_budget(taught: Sequence[Json], matches: Sequence[Json], budget: int) -> dict[str, str]:
     """Lines by id. A lesson bears on any request, so the newest have first call on half."""
     lines, used = dict[str, str](), 0
     for rows, limit in ((taught, budget // 2), (matches, budget), (taught, budget)):
         for row in rows:
             if (
-                row.id not in lines
+                row["id"] not in lines
                 and used + (cost := estimate_tokens(line := _line(row))) <= limit
             ):
-                lines[row.id] = line
+                lines[row["id"]] = line
                 used += cost
     return lines
 
@@ -84,7 +95,9 @@ class Remembering(Capability):
 
     async def _remember(self, arguments: Json, call: Call) -> Json:
         run = self._run
-        text = checked_text(run.runtime, arguments["text"], run.secrets.values())
+        masked = await masker_of(run.runtime, run.user.tenant, [run.user.id])
+        # The run's mask has the secrets that others lend.
+        text = checked_text(run.runtime, arguments["text"], lambda text: masked(run.masked(text)))
         memory = await self._database.write(
             store.add, run.user, run.agent.id, arguments["kind"], text, **_source(run)
         )
@@ -95,12 +108,14 @@ class Remembering(Capability):
         found = await self._database.read(
             store.search, _readable(self._run), arguments["query"], RECALLED
         )
-        return {"memories": [_shown(memory) for memory in found]}
+        return {"memories": await _shown(self._run, found)}
 
     async def _forget(self, arguments: Json, call: Call) -> Json:
         def forget(db: sa.Connection) -> None:
-            memory = store.get(db, store.Reach(call.user, self._run.agent.id), arguments["id"])
-            if memory.shared:
+            agent_id = self._run.agent.id
+            instructions = Instructions(db, self._run.runtime, call.user, agent_id, lock=True)
+            memory = store.get(db, store.Reach(call.user, agent_id), arguments["id"])
+            if memory.shared or instructions.hold(memory):
                 raise ToolError("This memory is shared with others. Only a person can delete it.")
             store.delete(db, memory)
 
@@ -133,18 +148,22 @@ async def memories(run: Run) -> Capability | None:
     user, agent, reach = run.user, run.agent, _readable(run)
     asked = next((message.text for message in reversed(run.history) if message.role == "user"), "")
 
-    def choose(db: sa.Connection) -> tuple[dict[str, str], bool]:
+    def choose(db: sa.Connection) -> tuple[list[Row], list[Row], bool]:
         if not store.any_in(db, reach):
-            return {}, False
+            return [], [], False
         taught = store.listing(db, reach, Paging(limit=CANDIDATES), "lesson").rows
         matches = store.search(db, reach, asked, CANDIDATES)
-        promoted = lessons.promoted(db, user, agent) if taught else set()
+        overlay = preferences.overlay(db, user, agent.id, "tenant") if taught else ""
+        own = agent.system if taught and isinstance(agent.system, str) else ""
+        said = lessons.items(own) | lessons.items(overlay)
         taught, matches = (
-            [row for row in rows if not lessons.is_among(row, promoted)]
-            for rows in (taught, matches)
+            [row for row in rows if not lessons.is_among(row, said)] for rows in (taught, matches)
         )
-        return within_budget(taught, matches, run.runtime.settings.remember_tokens), True
+        return taught, matches, True
 
-    lines, has_any = await run.runtime.database.read(choose)
+    taught, matches, has_any = await run.runtime.database.read(choose)
+    shown = await _shown(run, [*taught, *matches])
+    budget = run.runtime.settings.remember_tokens
+    lines = within_budget(shown[: len(taught)], shown[len(taught) :], budget)
     # A `forget` that a crash caught is made again, even if it took the last memory.
     return Remembering(run, lines, has_any or bool(run.checkpoint.started))

@@ -1,42 +1,49 @@
-"""The `## Lessons` of an agent's instructions. Nothing else records what was promoted."""
+"""The `## Lessons` of an agent's instructions, as markdown."""
 
 import re
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
-import sqlalchemy as sa
-
-from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict
-from perdure.core.identity import User
-from perdure.project.frontmatter import parse_document
-from perdure.runs import authoring
-from perdure.runs.runtime import Runtime
-from perdure.store import preferences
-from perdure.store.tables import Row, take_turns
+from perdure.store.tables import Row
+
+
+class _Section(NamedTuple):
+    """In numbers of lines."""
+
+    heading: range
+    end: int
+    items: Mapping[str, list[int]]  # Its paragraphs and list items.
 
 
 def _one_line(text: str) -> str:
     return " ".join(text.replace("\0", "\ufffd").split())  # As markdown reads NUL.
 
 
+def _lines(instructions: str) -> list[str]:
+    return re.split(r"\r\n?|\n", instructions)
+
+
 @lru_cache(64)
-def _section(instructions: str) -> tuple[int | None, frozenset[str]]:
-    """The line at which the section ends, if there is one, and its paragraphs and list items."""
+def _section(instructions: str) -> _Section | None:
     if "lessons" not in instructions.lower():
-        return None, frozenset()
+        return None
     from markdown_it import MarkdownIt
 
-    end, items = None, set()
+    heading, found = None, dict[str, list[int]]()
     tokens = MarkdownIt("commonmark").disable("inline").parse(instructions)
     for index, token in enumerate(tokens):
-        if token.type == "heading_open" and token.level == 0 and token.tag <= "h2" and token.map:
-            if end is not None:
-                return token.map[0], frozenset(items)
+        if token.map is None:
+            continue
+        if token.type == "heading_open" and token.level == 0 and token.tag <= "h2":
+            if heading:
+                return _Section(heading, token.map[0], found)
             if token.tag == "h2" and tokens[index + 1].content.lower() == "lessons":
-                end = instructions.count("\n") + 1
-        elif end is not None and token.type == "inline":
-            items.add(_one_line(token.content))
-    return end, frozenset(items)
+                heading = range(*token.map)
+        elif heading and token.type == "inline" and token.map[0] not in heading:
+            found.setdefault(_one_line(token.content), []).extend(range(*token.map))
+    return _Section(heading, len(_lines(instructions)), found) if heading else None
 
 
 def _item(text: str) -> str:
@@ -44,59 +51,47 @@ def _item(text: str) -> str:
     return re.sub(r"^(\d*)(?=[-+*_#>`~<\[]|(?<=\d)[.)](?: |$))", r"\1\\", _one_line(text))
 
 
+def items(instructions: str) -> frozenset[str]:
+    return frozenset(section.items if (section := _section(instructions)) else ())
+
+
+def is_among(memory: Row, among: Collection[str]) -> bool:
+    return memory.kind == "lesson" and _item(memory.text) in among
+
+
+def is_in_force(memory: Row, among: Collection[str]) -> bool:
+    """The same words are not enough, or anyone could copy an instruction and delete it."""
+    return bool(memory.promoted) and is_among(memory, among)
+
+
 def with_lesson(instructions: str, text: str) -> str:
-    end, items = _section(normal := re.sub(r"\r\n?", "\n", instructions))
-    if _item(text) in items:
+    if _item(text) in items(instructions):
         return instructions
-    lines = normal.split("\n")
-    before = "\n".join(lines[:end]).rstrip()
-    after = "" if end is None else "\n".join(lines[end:])
-    if end is None:
+    lines, section = _lines(instructions), _section(instructions)
+    end = section.end if section else len(lines)
+    before, after = "\n".join(lines[:end]).rstrip(), "\n".join(lines[end:])
+    if section is None:
         before = f"{before}\n\n## Lessons".lstrip()
     gap = "\n" if before.rpartition("\n")[2].startswith("- ") else "\n\n"
     changed = f"{before}{gap}- {_item(text)}\n" + (after and f"\n{after}")
-    if _item(text) not in _section(changed)[1]:
+    if _item(text) not in items(changed):
         raise Conflict("The instructions end inside a code block or a comment. Close that first.")
     return changed
 
 
-def promoted(db: sa.Connection, user: User, agent: AgentDefinition) -> set[str]:
-    own = agent.system if isinstance(agent.system, str) else ""
-    return {*_section(own)[1], *_section(preferences.overlay(db, user, agent.id, "tenant"))[1]}
+def without_lesson(instructions: str, text: str) -> str:
+    """The heading goes with the last of them."""
+    lines, section = _lines(instructions), _section(instructions)
+    if section is None or _item(text) not in section.items:
+        return instructions
+    gone = set(section.items[_item(text)])
+    if all(n in gone or not lines[n].strip() for n in range(section.heading.stop, section.end)):
+        gone.update(range(section.heading.start, section.end))
+    return "\n".join(line for number, line in enumerate(lines) if number not in gone)
 
 
-def is_among(memory: Row, items: set[str]) -> bool:
-    return memory.kind == "lesson" and _item(memory.text) in items
-
-
-async def promote(runtime: Runtime, user: User, agent: AgentDefinition, text: str) -> str:
-    """Returns the agent's version afterwards. The caller has checked that this is an editor."""
-
-    def into_overlay(db: sa.Connection) -> None:
-        take_turns(db, f"overlay/{user.tenant}/{agent.id}")
-        if _item(text) not in promoted(db, user, agent):
-            overlay = preferences.overlay(db, user, agent.id, "tenant")
-            preferences.set_overlay(db, user, agent.id, "tenant", with_lesson(overlay, text))
-
-    if agent.id in runtime.project.agents:
-        await runtime.database.write(into_overlay)
-        return agent.version
-    while True:  # A racing edit may come first.
-        latest = await authoring.read(runtime, user, agent.id)
-        changed = _in_definition(latest.definition, text)
-        try:
-            base = str(latest.number)
-            saved = await authoring.edit(runtime, user, agent.id, changed, base, "agent.promote")
-        except Conflict as conflict:
-            if conflict.code != "version_conflict":
-                raise
-        else:
-            return saved.version
-
-
-def _in_definition(definition: str, text: str) -> str:
-    body = parse_document(definition).body
-    if (changed := with_lesson(body, text)) == body:
-        return definition
-    frontmatter = re.sub(r"\r\n?", "\n", definition).rstrip().removesuffix(body)
-    return frontmatter + ("" if body else "\n\n") + changed
+def replaced(instructions: str, old: str | None, new: str | None) -> str:
+    if old and new and _item(old) == _item(new):
+        return instructions
+    added = with_lesson(instructions, new) if new else instructions
+    return without_lesson(added, old) if old else added
