@@ -8,11 +8,11 @@ down_revision = "0005"
 
 
 def upgrade() -> None:
-    promoted = sa.Column("promoted", sa.Boolean(), nullable=False, server_default=sa.false())
-    masked_through = sa.Column(
-        "masked_through", sa.BigInteger(), nullable=False, server_default="0"
+    op.add_column(
+        "memories", sa.Column("promoted", sa.Boolean(), nullable=False, server_default=sa.false())
     )
-    op.add_column("memories", promoted)
-    op.add_column("memories", masked_through)
+    op.add_column(
+        "memories", sa.Column("masked_through", sa.BigInteger(), nullable=False, server_default="0")
+    )
     # Nothing recorded a promotion, so any lesson that the instructions hold counts as their source.
     op.execute("UPDATE memories SET promoted = true WHERE kind = 'lesson'")

@@ -47,7 +47,7 @@ async def masker_of(runtime: Runtime, tenant: str, owners: Collection[str]) -> M
 
 async def masked_texts(runtime: Runtime, memories: Sequence[Row]) -> dict[str, str]:
     """By id, each without its owner's secrets."""
-    texts = {}
+    texts: dict[str, str] = {}
     for tenant, owner in {(row.tenant, row.owner) for row in memories}:
         masked = await masker_of(runtime, tenant, [owner])
         texts |= {row.id: masked(row.text) for row in memories if row.owner == owner}
