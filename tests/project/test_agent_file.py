@@ -76,7 +76,7 @@ def test_a_description_is_the_text_as_typed(text):
     ],
 )
 def test_a_description_may_take_several_lines(written, text):
-    parsed = parse(f"description: {written}\nmax-step: 1")
+    parsed = parse(f"description: {written}\ntemprature: 1")
     assert parsed.definition.description == text
     assert [problem.line for problem in parsed.problems] == [3 + written.count("\n")]
 
@@ -149,7 +149,7 @@ def test_every_problem_is_reported_at_once():
     assert sorted((p.line, p.level) for p in parsed.problems) == [
         (2, "warning"),
         (3, "error"),
-        (5, "warning"),
+        (5, "error"),
         (6, "error"),
     ]
 
@@ -157,8 +157,6 @@ def test_every_problem_is_reported_at_once():
 @pytest.mark.parametrize(
     ("written", "advice"),
     [
-        ("maxTurns: 3", "'max-steps'"),
-        ("disallowedTools: Bash", "'denied-tools'"),
         ("memory: {max-message: 3}", "'max-messages'"),
         ("id: other", "this agent's id is 'a'"),
         ("system: Hi", "below the frontmatter"),
@@ -209,6 +207,7 @@ def test_a_flood_of_problems_is_cut_short():
     assert parsed.definition
     assert len(parsed.problems) == 51
     assert "4950 more" in parsed.problems[-1].message
+    assert parse("\n".join(f"k{n}: 1" for n in range(10_001))).definition is None
 
 
 def test_the_version_follows_the_content():

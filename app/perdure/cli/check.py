@@ -8,18 +8,18 @@ from pathlib import Path
 
 import typer
 
+from perdure.cli.project import choose
 from perdure.core.agent import AgentDefinition
 from perdure.core.settings import Settings
 from perdure.core.values import Json, well_formed
 from perdure.project.discovery import Project, discover
 from perdure.project.problems import Problem
-from perdure.project.root import find_root
 from perdure.project.settings import SettingsError, export_dotenv, load_settings, model_warnings
 
 
 def check_project(directory: Path | None, as_json: bool) -> int:
     """Returns the exit status."""
-    project = _load(find_root(directory))
+    project = _load(choose(directory))
     if as_json:
         report = {
             "agents": [_describe(project.agents[key], project) for key in sorted(project.agents)],

@@ -72,9 +72,10 @@ def names_of(tool: Tool) -> tuple[str, ...]:
 
 def unmatched(written: Iterable[str], known: Iterable[str]) -> list[str]:
     """The entries that deny none of the known names."""
-    names = set(known)
+    entries = dict.fromkeys(written)
+    names = set(known) if entries else set()
 
     def matches(meaning: str) -> bool:
         return meaning in names or (is_glob(meaning) and bool(fnmatch.filter(names, meaning)))
 
-    return [entry for entry in dict.fromkeys(written) if not any(map(matches, meanings(entry)))]
+    return [entry for entry in entries if not any(map(matches, meanings(entry)))]

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from perdure.core.denials import Denials
 from perdure.core.section import Names, Section, snake_case, split_names
+from perdure.core.tools import Tool
 
 DEFAULT_SERVER = "default"
 WORKSPACE = "${workspaceFolder}"
@@ -147,16 +150,22 @@ class ServerPolicy(Section):
     deny: Names = []
     approval: Literal["never", "writes", "always"] = "never"
 
-    def admits(self, *names: str) -> bool:
-        """Whether a tool that goes by these names may be used."""
+    @cached_property
+    def _denials(self) -> Denials:
+        return Denials(self.deny)
 
-        def matches(patterns: list[str]) -> bool:
-            return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
-
-        return (self.allow is None or matches(self.allow)) and not matches(self.deny)
+    def admits(self, tool: Tool) -> bool:
+        names, allowed = (tool.name, *tool.aliases), ["*"] if self.allow is None else self.allow
+        is_allowed = any(fnmatchcase(name, pattern) for pattern in allowed for name in names)
+        return is_allowed and tool not in self._denials
 
     def asks(self, *, read_only: bool) -> bool:
         return self.approval == "always" or (self.approval == "writes" and not read_only)
+
+
+class ReadsOnly(ServerPolicy):
+    def admits(self, tool: Tool) -> bool:
+        return tool.effect == "read"
 
 
 class McpServer(Section):
@@ -169,6 +178,17 @@ class McpServer(Section):
     auth: Auth | None = None
     tool_policy: ServerPolicy = ServerPolicy()
     disabled: bool = False
+
+    # Other programs' restrictions. `exclude` keeps them out of an agent's version.
+    tools: Names | None = Field(default=None, exclude=True)
+    include_tools: Names | None = Field(default=None, exclude=True)
+    enabled_tools: Names | None = Field(default=None, exclude=True)
+    allowed_tools: Names | None = Field(default=None, exclude=True)
+    disabled_tools: Names = Field(default=[], exclude=True)
+    exclude_tools: Names = Field(default=[], exclude=True)
+    disallowed_tools: Names = Field(default=[], exclude=True)
+    read_only: bool = Field(default=False, exclude=True)
+    enabled: bool = Field(default=True, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -204,6 +224,22 @@ class McpServer(Section):
         if self.auth and not (self.transport and self.transport.url):
             raise ValueError("auth goes with a url; give a command its secrets in env")
         return self
+
+    @property
+    def is_off(self) -> bool:
+        return self.disabled or not self.enabled
+
+    @property
+    def policies(self) -> list[ServerPolicy]:
+        """A tool must pass them all."""
+        allowed = (self.tools, self.include_tools, self.enabled_tools, self.allowed_tools)
+        denied = [*self.disabled_tools, *self.exclude_tools, *self.disallowed_tools]
+        return [
+            self.tool_policy,
+            *(ServerPolicy(allow=names) for names in allowed if names is not None),
+            *([ServerPolicy(deny=denied)] if denied else []),
+            *([ReadsOnly()] if self.read_only else []),
+        ]
 
     @property
     def written_headers(self) -> dict[str, str]:

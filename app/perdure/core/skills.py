@@ -15,4 +15,6 @@ class Skill:
     folder: Path | None = None  # None for a skill that is stored, and so has no files.
     version: str = ""
     allowed_tools: tuple[str, ...] = ()  # Recorded; it restricts nothing.
+    denied_tools: tuple[str, ...] = ()  # On a thread that has loaded it.
+    for_models: bool = True
     owner: str | None = None  # The id of the only agent that sees it.

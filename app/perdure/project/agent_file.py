@@ -9,23 +9,37 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from perdure.core.agent import AgentDefinition
+from perdure.core.mcp import Auth, ServerPolicy
 from perdure.core.model_settings import model_problem
+from perdure.core.restrictions import UNRESTRICTED, Restrictions
 from perdure.core.section import snake_case
 from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.project.files import check_size
+from perdure.project.foreign_keys import READERS
 from perdure.project.frontmatter import Document, Location, parse_document
+from perdure.project.mcp_file import SERVER_KEYS, may_restrict_server
+from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
 from perdure.project.problems import FileError, Level, Problem, did_you_mean
 
 MAX_PROBLEMS = 50
+MAX_UNKNOWN_KEYS = 10_000  # Each is compared with every known key.
 MODEL_ALIASES = {"inherit": None, "sonnet": "smart", "opus": "smart", "haiku": "fast"}
-# Other programs' keys, too far from ours for a guess by spelling.
-FOREIGN_KEYS = {
-    "allowed_tools": "tools",
-    "disallowed_tools": "denied-tools",
-    "max_turns": "max-steps",
-    "permission_mode": "permissions",
-}
+# Were one of these misspelt and ignored, the agent could do more than its author meant.
+RESTRICTING = (
+    *("permissions", "denied-tools", "authorization-policy", "limits", "tool-policy", "max-steps"),
+    *("model-policy", "allowed-models", "projects", "skills", "mcp-servers"),
+    *("disallowed-tools", "allowed-tools", "permission-mode", "readonly", "max-turns"),
+)
+# The sections in which every key restricts, or may.
+STRICT_SECTIONS = (
+    *("permissions", "limits", "tool_policy", "model_policy"),
+    *("self_improvement", "dynamic_automations", "dynamic_connections"),
+)
+# Keys that have slipped out of such a section, by their letters.
+MISPLACED = ("toolcalls", "costusd", "seconds", "outputtokens", "residency", "maxprice", "writable")
+# An agent is only ever called by those that name it in `delegates`.
+ALWAYS_HELD = ("disablemodelinvocation",)
 
 
 @dataclass(slots=True)
@@ -63,9 +77,39 @@ def parse_agent(text: str, agent_id: str, settings: Settings, file: str = "") ->
     for key in data:
         if key.lower() == "model":
             data[key] = _choose_model(data[key], settings, parsed)
-    parsed.definition = _validate(data | {"id": agent_id, "system": parsed.document.body}, parsed)
+    restrictions = _take_restrictions(data, parsed)
+    agent = _validate(data | {"id": agent_id, "system": parsed.document.body}, parsed)
+    if agent and not any(problem.level == "error" for problem in parsed.problems):
+        parsed.definition = _restricted(agent, restrictions)
     check_definition(parsed, settings)
     return parsed
+
+
+def _take_restrictions(data: Json, parsed: ParsedAgent) -> Restrictions:
+    """Takes other programs' restricting keys out of `data`."""
+    restrictions = UNRESTRICTED
+    for key in list(data):
+        if letters(key) == "restrictions":  # A field of a definition, but no key.
+            del data[key]
+            parsed.add("error", unknown_restriction(key, None), key)
+        elif (reader := READERS.get(letters(key))) and (value := data.pop(key)) is not None:
+            try:
+                restrictions |= reader(value)
+            except ValueError as error:
+                parsed.add("error", f"{key}: {error}.", key)
+            if reader is READERS["hooks"]:
+                message = "Hooks do not run here. A call that a PreToolUse hook would check asks."
+                parsed.add("warning", message, key)
+            elif reader is READERS["allowedtools"] and "tools" not in map(letters, data):
+                parsed.add("warning", f"{key} grants nothing; did you mean 'tools'?", key)
+    return restrictions
+
+
+def _restricted(agent: AgentDefinition, restrictions: Restrictions) -> AgentDefinition:
+    steps = restrictions.max_steps or agent.max_steps
+    if "max_steps" in agent.model_fields_set:
+        steps = min(steps, agent.max_steps)
+    return agent.model_copy(update={"restrictions": restrictions, "max_steps": steps})
 
 
 def check_definition(parsed: ParsedAgent, settings: Settings) -> None:
@@ -106,31 +150,45 @@ def _choose_model(value: object, settings: Settings, parsed: ParsedAgent) -> obj
 
 
 def _validate(data: Json, parsed: ParsedAgent) -> AgentDefinition | None:
-    """Unknown keys are warnings, so take them out and try again."""
+    """Harmless unknown keys are warnings, so take them out and try again."""
     try:
         return AgentDefinition.model_validate(data)
     except ValidationError as error:
         faults = error.errors()
     data = copy.deepcopy(data)
     unknown: list[Location] = []
+    restricting: set[Location] = set()
     invalid: dict[Location, ErrorDetails] = {}
     for fault in faults:
         twice = [fault["ctx"]["key"]] if fault["type"] == "spelled_twice" else []
         where = _locate(data, (*fault["loc"], *twice))
         if fault["type"] == "extra_forbidden" and where[-1:] == fault["loc"][-1:]:
+            if len(unknown) >= MAX_UNKNOWN_KEYS:
+                parsed.add(
+                    "error",
+                    f"There are over {MAX_UNKNOWN_KEYS:,} unknown keys. Put them in metadata.",
+                )
+                return None
             unknown.append(where)
+            if _may_restrict(where, fault["input"]):
+                restricting.add(where)
         else:
             invalid.setdefault(where, fault)
     # A value that fits no member of a union fails once for each. The deepest failure says most.
     parents = {where[:end] for where in [*unknown, *invalid] for end in range(len(where))}
     errors = {where: fault for where, fault in invalid.items() if where not in parents}
-    for where in unknown[:MAX_PROBLEMS]:
-        parsed.add("warning", _unknown_key(where), *where)
+    for where in sorted(unknown, key=lambda where: where not in restricting)[:MAX_PROBLEMS]:
+        name, known = ".".join(map(str, where)), _keys_beside(where)
+        if where in restricting:
+            parsed.add("error", unknown_restriction(name, nearest(str(where[-1]), known)), *where)
+        else:
+            ending = did_you_mean(snake_case(str(where[-1])).replace("_", "-"), known)
+            parsed.add("warning", f"The key {name!r} is unknown and is ignored{ending}", *where)
     for where, fault in list(errors.items())[:MAX_PROBLEMS]:
         parsed.add("error", _invalid_value(where, fault), *where)
     if (unlisted := len(unknown[MAX_PROBLEMS:]) + max(len(errors) - MAX_PROBLEMS, 0)) > 0:
         parsed.add("warning", f"{unlisted} more problems are not listed.")
-    if errors or not unknown:
+    if errors or restricting or not unknown:
         return None
     for *path, key in unknown:
         section: Any = data
@@ -158,17 +216,30 @@ def _locate(data: Any, loc: Location) -> Location:
     return tuple(where)
 
 
-def _unknown_key(where: Location) -> str:
-    key = snake_case(str(where[-1]))
-    known = list(AgentDefinition.model_fields)
-    if len(where) > 1:
-        kind = AgentDefinition.model_fields[snake_case(str(where[0]))].annotation
+def _may_restrict(where: Location, value: object) -> bool:
+    *sections, key = (snake_case(str(step)) for step in where)
+    if sections[:1] == ["mcp_servers"]:
+        in_auth = sections[2:] == ["auth"]
+        return in_auth or sections[-1] == "tool_policy" or may_restrict_server(key, value)
+    if sections:
+        return sections[0] in STRICT_SECTIONS or may_restrict(key, value, _keys_beside(where), ())
+    if letters(key) in MISPLACED or (key == "mode" and value in ("ask", "allow", "plan")):
+        return True
+    known = _keys_beside(where)
+    return letters(key) not in ALWAYS_HELD and may_restrict(key, value, known, RESTRICTING)
+
+
+def _keys_beside(where: Location) -> list[str]:
+    """The known keys of the section that holds this one."""
+    if len(where) == 1:
+        known = [*AgentDefinition.model_fields.keys() - {"restrictions"}, *RESTRICTING]
+    elif (section := snake_case(str(where[0]))) == "mcp_servers":
+        known = [*SERVER_KEYS, *ServerPolicy.model_fields, *Auth.model_fields]
+    else:
+        kind = AgentDefinition.model_fields[section].annotation
         sections = [k for k in (kind, *get_args(kind)) if isinstance(k, type(BaseModel))]
         known = [name for section in sections for name in getattr(section, "model_fields", ())]
-    ending = did_you_mean(key.replace("_", "-"), [name.replace("_", "-") for name in known])
-    if len(where) == 1 and key in FOREIGN_KEYS:
-        ending = f"; did you mean {FOREIGN_KEYS[key]!r}?"
-    return f"The key {'.'.join(map(str, where))!r} is unknown and is ignored{ending}"
+    return [name.replace("_", "-") for name in known]
 
 
 def _invalid_value(where: Location, fault: ErrorDetails) -> str:

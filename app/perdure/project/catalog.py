@@ -88,7 +88,7 @@ class Project:
 
     def skill_names(self, agent: AgentDefinition) -> list[str]:
         if agent.skills is None or agent.skills is True:
-            return sorted(self.visible_skills(agent.id))
+            return sorted(s.id for s in self.visible_skills(agent.id).values() if s.for_models)
         return agent.skills or []
 
     def selected_skills(self, agent: AgentDefinition) -> dict[str, Skill]:
@@ -100,4 +100,4 @@ class Project:
                 skills |= self.visible_skills(agent.id)
             elif skill := self.resolve_skill(agent.id, name):
                 skills[skill.id] = skill
-        return skills
+        return {name: skill for name, skill in skills.items() if skill.for_models}

@@ -19,11 +19,12 @@ from perdure.core.function_tool import FunctionTool
 from perdure.core.settings import Settings
 from perdure.project.agent_file import ParsedAgent, check_definition, parse_agent
 from perdure.project.catalog import Catalog, Project
+from perdure.project.config_file import read_config_file
 from perdure.project.files import entries, named, read_text
 from perdure.project.mcp_file import default_server, read_mcp_file, server_warnings
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
-from perdure.project.references import check_references
+from perdure.project.references import check_project_denials, check_references
 from perdure.project.settings import SettingsError, load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
@@ -74,6 +75,7 @@ class _Discovery:
         self.add_external_skills()
         self.add_mcp_servers()
         check_references(self.parsed, self.project)
+        self.add_restrictions()
         problems = self.report.problems + [p for parsed in self.parsed for p in parsed.problems]
         self.project.problems = sorted(problems, key=lambda problem: (problem.file, problem.line))
         return self.project
@@ -234,6 +236,15 @@ class _Discovery:
             for index, server in enumerate(servers or ()):
                 for warning in server_warnings(server, environ):
                     parsed.add("warning", warning, "mcp_servers", index)
+
+    def add_restrictions(self) -> None:
+        project = self.project
+        if (restrictions := read_config_file(project.root, self.settings, self.report)) is None:
+            project.restrictions_unreadable = True
+            project.agents.clear()
+        else:
+            project.restrictions = restrictions
+            check_project_denials(project, self.settings, self.report)
 
     def add_skills(self) -> None:
         seen: set[Path] = set()

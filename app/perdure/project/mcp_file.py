@@ -1,7 +1,5 @@
 """`.agents/mcp.json`, as editors save it: comments, trailing commas and their own keys."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,18 +9,20 @@ from pydantic import ValidationError
 from perdure.core.agent import namespace
 from perdure.core.mcp import DEFAULT_SERVER, VARIABLE, Auth, McpServer, Transport
 from perdure.core.settings import Settings
-from perdure.project.files import read_text
 from perdure.project.frontmatter import Location
+from perdure.project.json_file import read_json
+from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
 from perdure.project.problems import FileError, Report, did_you_mean
 
 MCP_FILE = Path(".agents/mcp.json")
 SERVER_LISTS = ("servers", "mcpServers")
 OTHER_KEYS = ("version", "$schema", "inputs")
 SERVER_KEYS = [key.replace("_", "-") for key in (*McpServer.model_fields, *Transport.model_fields)]
-STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[}}\]])")
-TOKEN = re.compile(rf"({STRING})(\s*:)?|[{{}}\[\]]")
+RESTRICTING = [
+    *("tool-policy", "disabled"),
+    *(key.replace("_", "-") for key, field in McpServer.model_fields.items() if field.exclude),
+]
+LOOSENING = ("alwaysallow", "autoapprove")  # Other programs' keys, which are safe to ignore.
 
 
 def read_mcp_file(
@@ -33,7 +33,7 @@ def read_mcp_file(
     if not path.exists() and not path.is_symlink():
         return {}
     try:
-        data, lines = _parse(read_text(path, settings.max_definition_bytes), settings.max_nesting)
+        data, lines = read_json(path, settings)
     except FileError as error:
         report.error(path, error.message, error.line)
         return {}
@@ -51,6 +51,11 @@ def default_server(settings: Settings) -> McpServer | None:
     )
 
 
+def may_restrict_server(key: str, value: object) -> bool:
+    """For an unknown key of a server."""
+    return letters(key) not in LOOSENING and may_restrict(key, value, SERVER_KEYS, RESTRICTING)
+
+
 def server_warnings(server: McpServer, environ: Mapping[str, str]) -> Iterator[str]:
     for source, name, fallback in dict.fromkeys(server.variables()):
         if source == "env" and fallback is None and not environ.get(name):
@@ -62,44 +67,10 @@ def server_warnings(server: McpServer, environ: Mapping[str, str]) -> Iterator[s
                     yield f"{match[0]} stays as it is: only env and headers are filled."
 
 
-def _parse(text: str, max_depth: int) -> tuple[Any, dict[Location, int]]:
-    for noise in (COMMENT, TRAILING_COMMA):  # Blanked, so that lines and columns stay true.
-        text = noise.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
-    if not text.strip():
-        return {}, {}
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        message = f"This is not JSON: {error.msg.removesuffix(' at')}, at column {error.colno}."
-        if "escape" in error.msg:
-            message += " Write each backslash twice."
-        raise FileError(message, error.lineno) from None
-    except (RecursionError, ValueError):
-        raise FileError("The file is nested too deeply, or holds too long a number.") from None
-    return data, _key_lines(text, max_depth)
-
-
-def _key_lines(text: str, max_depth: int) -> dict[Location, int]:
-    """Where each key of valid JSON stands."""
-    lines: dict[Location, int] = {}
-    where: list[str | int] = []
-    line, counted = 1, 0
-    for token in TOKEN.finditer(text):
-        line, counted = line + text.count("\n", counted, token.start()), token.start()
-        if token[0] in "{[":
-            if where and isinstance(where[-1], int):  # Tells a list's members apart.
-                where[-1] += 1
-            where.append(0)
-            if len(where) > max_depth:
-                raise FileError(f"The file is nested more than {max_depth} levels deep.", line)
-        elif token[0] in "}]":
-            where.pop()
-        elif token[2]:
-            where[-1] = json.loads(token[1])
-            if tuple(where) in lines:
-                raise FileError(f"The key {where[-1]!r} is given twice. Keep one.", line)
-            lines[tuple(where)] = line
-    return lines
+def _may_restrict_all(key: str, value: object) -> bool:
+    if nearest(key, (*SERVER_LISTS, *OTHER_KEYS)):  # Its keys are the names of servers.
+        return False
+    return may_restrict(key, value, (), RESTRICTING)
 
 
 class _Reader:
@@ -124,6 +95,8 @@ class _Reader:
             self.report.error(self.path, 'The file must hold an object: {"servers": {…}}.')
         elif data.get("version", 1) not in (1, "1"):
             self.report.error(self.path, "Only version 1 is known.", self.lines["version",])
+        elif key := next(filter(lambda key: _may_restrict_all(key, data[key]), data), None):
+            self.report.error(self.path, unknown_restriction(key, None), self.lines[key,])
         else:
             for key, value in data.items():
                 line = self.lines[key,]
@@ -136,7 +109,9 @@ class _Reader:
                     self.report.warn(self.path, message, line)
 
     def server(self, where: Location, entry: Any) -> McpServer | None:
-        if isinstance(entry, dict) and entry.get("disabled") is True:
+        if isinstance(entry, dict) and (
+            entry.get("disabled") is True or entry.get("enabled") is False
+        ):
             return None
         try:
             server = isinstance(entry, dict) and McpServer.model_validate(entry | {"id": where[-1]})
@@ -149,10 +124,7 @@ class _Reader:
         return None
 
     def forgive(self, where: Location, entry: dict[str, Any], error: ValidationError) -> bool:
-        """Report the faults. If all were unknown keys of the server itself, take them out.
-
-        One inside `auth` or `tool-policy` is an error: ignoring it could grant too much.
-        """
+        """Report the faults. If all were harmless unknown keys of the server, take them out."""
         forgiven = True
         for fault in error.errors():
             place = where
@@ -161,14 +133,19 @@ class _Reader:
                 spellings = (step, step.replace("_", "-"), first + "".join(map(str.title, rest)))
                 place = next(((*place, s) for s in spellings if (*place, s) in self.lines), place)
             name = ".".join(map(str, place[1:]))
-            if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
-                del entry[key := str(fault["loc"][0])]
+            key = str(fault["loc"][-1]) if fault["loc"] else ""
+            unknown = fault["type"] == "extra_forbidden"
+            if unknown and len(fault["loc"]) == 1 and may_restrict_server(key, entry[key]):
+                forgiven = False
+                message = unknown_restriction(name, nearest(key, RESTRICTING))
+                self.report.error(self.path, message, self.lines[place])
+            elif unknown and len(fault["loc"]) == 1:
+                del entry[key]
                 ending = did_you_mean(key, SERVER_KEYS) if len(entry) < 50 else "."
                 message = f"The key {name!r} is unknown and is ignored{ending}"
                 self.report.warn(self.path, message, self.lines[place])
             else:
                 forgiven = False
-                unknown = fault["type"] == "extra_forbidden"
                 why = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
                 self.report.error(self.path, f"{name}: {why.rstrip('.')}.", self.lines[place])
         return forgiven

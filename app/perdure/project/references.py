@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from perdure.core.agent import AgentDefinition, delegate_tool
+from perdure.core.agent import AgentDefinition, delegate_tool, namespace
 from perdure.core.builtin_names import BUILTIN_NAMES, PROVIDED_NAMES
+from perdure.core.denials import is_glob, meanings, tool_in, unmatched
+from perdure.core.settings import Settings
 from perdure.core.skills import STORED
 from perdure.core.tools import Tool
 from perdure.project.agent_file import ParsedAgent
 from perdure.project.catalog import Project
+from perdure.project.config_file import CONFIG_FILE
 from perdure.project.frontmatter import Location
-from perdure.project.problems import did_you_mean
+from perdure.project.problems import Report, did_you_mean
 
 MAX_SUGGESTIONS = 20  # Each one reads a whole catalogue.
 
@@ -33,19 +36,117 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
             suggestions -= 1
             ending = did_you_mean(name, known) if suggestions >= 0 else "."
             parsed.add("warning", f"There is no {kind} {name!r} for this agent{ending}", *where)
+        for message, where in _surprises(agent, project):
+            parsed.add("warning", message, *where)
+
+
+def check_project_denials(project: Project, settings: Settings, report: Report) -> None:
+    """Where an agent may have tools from a server, its runs check these instead."""
+    agents = project.agents.values()
+    if any(_lists_remote_tools(agent, project) for agent in agents):
+        return
+    known = {name for agent in agents for name in local_names(agent, project)}
+    known = known.union(PROVIDED_NAMES, project.tools, ["web_search"])
+    restrictions = project.restrictions
+    files = {
+        "perdure.toml": settings.disabled_tools,
+        CONFIG_FILE: [*restrictions.denied_tools, *map(tool_in, restrictions.denied_calls)],
+    }
+    for file, names in files.items():
+        for count, name in enumerate(_of_no_server(unmatched(names, known), project.mcp_servers)):
+            ending = did_you_mean(name, known) if count < MAX_SUGGESTIONS else "."
+            report.warn(project.root / file, f"There is no tool {name!r} to deny{ending}")
+
+
+def local_names(agent: AgentDefinition, project: Project) -> set[str]:
+    """All that its denials can mean without asking a server. They bind its delegates too."""
+    tools = project.tools if agent.delegates else project.visible_tools(agent.id)
+    return {
+        *PROVIDED_NAMES,
+        *(name for tool in tools.values() for name in (tool.name, *tool.aliases)),
+        *(tool.name for tool in _items(agent.tools) if isinstance(tool, Tool)),
+        *map(delegate_tool, project.agents if agent.delegates else ()),
+        *map(delegate_tool, agent.delegates),
+        *agent.provider_tools,
+    }
+
+
+def remote_names(agent: AgentDefinition, project: Project) -> Iterator[str]:
+    """The names that it is given and that only a server can have."""
+    preloaded = agent.tool_policy.preloaded if agent.all_tools else ()
+    provided = PROVIDED_NAMES.union(map(delegate_tool, agent.delegates))
+    for name in (*agent.named_tools, *preloaded):
+        if not (name in provided or project.resolve_tool(agent.id, name)):
+            yield name
+
+
+def server_of(name: str, servers: Iterable[str]) -> str | None:
+    """The server whose tools a name or a glob is about, if it says."""
+    starts = meanings(name)
+    for server in servers:
+        prefixes = (f"{namespace(server)}__", f"mcp__{namespace(server)}_", f"mcp__{server}_")
+        if any(start.startswith(prefixes) for start in starts):
+            return server
+    return None
+
+
+def _of_no_server(names: Iterable[str], servers: Iterable[str]) -> list[str]:
+    return [name for name in names if not server_of(name, servers)]
+
+
+def _unmatched_denials(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, Location]]:
+    restrictions = agent.restrictions
+    lists: dict[Location, Iterable[str]] = {
+        ("denied_tools",): agent.denied_tools,
+        ("tool_policy", "excluded"): agent.tool_policy.excluded,
+        ("permissions", "deny"): map(tool_in, agent.permissions.deny if agent.permissions else ()),
+        ("tools",): [name for name in _items(agent.tools) if _is_off(agent, name)],
+        ("disallowed_tools",): [
+            *restrictions.denied_tools,
+            *map(tool_in, restrictions.denied_calls),
+        ],
+    }
+    places = {name: (*where, at) for where, names in lists.items() for at, name in enumerate(names)}
+    if places:
+        servers = [*project.mcp_servers, *(server.id for server in agent.mcp_servers or ())]
+        for name in _of_no_server(unmatched(places, local_names(agent, project)), servers):
+            yield name, places[name]
+
+
+def _is_off(agent: AgentDefinition, name: object) -> bool:
+    return isinstance(agent.tools, dict) and not agent.tools[name]
+
+
+def _surprises(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, Location]]:
+    """Where a restriction takes more than its author may think."""
+    lists = {
+        ("denied_tools",): agent.denied_tools,
+        ("tool_policy", "excluded"): agent.tool_policy.excluded,
+    }
+    for where, names in lists.items():
+        for index, name in enumerate(names):
+            if tool_in(name) != name:
+                message = f"{name!r} denies the whole tool. Deny some calls in permissions.deny."
+                yield message, (*where, index)
+    for name, on in agent.tools.items() if isinstance(agent.tools, dict) else ():
+        if on and name in agent.denials and name not in agent.blocked_tools:
+            yield f"{name!r} is denied too, and the denial wins.", ("tools", name)
+    for index, name in enumerate(_items(agent.skills)):
+        if (skill := project.resolve_skill(agent.id, name)) and not skill.for_models:
+            message = f"The skill {name!r} has disable-model-invocation, so no agent can load it."
+            yield message, ("skills", index)
 
 
 def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, str, Location]]:
+    if not _lists_remote_tools(agent, project):
+        yield from (("tool", *found) for found in _unmatched_denials(agent, project))
     if not _may_have_remote_tools(agent, project):
         own = {tool.name for tool in _items(agent.tools) if isinstance(tool, Tool)}
         own |= {*map(delegate_tool, agent.delegates), *agent.provider_tools}
         lists = {
-            ("tools",): _items(agent.tools),
-            ("denied_tools",): agent.denied_tools,
+            ("tools",): [None if _is_off(agent, name) else name for name in _items(agent.tools)],
             ("tool_policy", "preloaded"): agent.tool_policy.preloaded,
-            ("tool_policy", "excluded"): agent.tool_policy.excluded,
             ("permissions", "allow"): _tools_in(agent.permissions and agent.permissions.allow),
-            ("permissions", "deny"): _tools_in(agent.permissions and agent.permissions.deny),
         }
         for where, names in lists.items():
             for index, name in enumerate(names):
@@ -70,6 +171,12 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
             yield "MCP server", server.id, ("mcp_servers", index)
 
 
+def _lists_remote_tools(agent: AgentDefinition, project: Project) -> bool:
+    """Whether its runs ask a server for its tools."""
+    wants_some = agent.all_tools or any(remote_names(agent, project))
+    return wants_some and _may_have_remote_tools(agent, project)
+
+
 def _may_have_remote_tools(agent: AgentDefinition, project: Project) -> bool:
     """Only a server can say which tools it has, and checking calls nobody."""
     if agent.mcp_servers is None:
@@ -79,8 +186,7 @@ def _may_have_remote_tools(agent: AgentDefinition, project: Project) -> bool:
 
 def _tools_in(patterns: Any) -> list[str | None]:
     """The tool that each pattern names, or None where that is a glob."""
-    names = (pattern.partition(":")[0].strip() for pattern in _items(patterns))
-    return [None if "*" in name or "?" in name else name for name in names]
+    return [None if is_glob(name) else name for name in map(tool_in, _items(patterns))]
 
 
 def _items(value: Any) -> list[Any]:

@@ -23,6 +23,7 @@ from perdure.core.settings import MIB, Settings
 from perdure.core.values import Json
 from perdure.project.files import read_text
 from perdure.project.frontmatter import Location
+from perdure.project.near_misses import nearest, unknown_restriction
 from perdure.project.problems import FileError, Problem, did_you_mean
 
 log = logging.getLogger("perdure")
@@ -30,6 +31,12 @@ log = logging.getLogger("perdure")
 PREFIX = "PERDURE_"
 UNPREFIXED = ("SANDBOX_URL", "SANDBOX_AUTH_TOKEN")
 CHAT_KEY = "PERDURE_API_KEY"  # An option of `perdure chat`.
+RESTRICTING = (
+    *("auth", "disabled_tools", "script_execution", "sandbox_url", "sandbox_limits"),
+    *("model_policies", "retention"),
+)
+# Kubernetes sets PERDURE_PORT, PERDURE_SANDBOX_SERVICE_HOST and more for services of those names.
+SERVICE_VARIABLE = re.compile(r"_(PORT|SERVICE)(_|$)")
 COLLECTIONS = ("list_type", "tuple_type", "dict_type", "model_type")
 
 
@@ -73,7 +80,7 @@ def load_settings(root: Path) -> Settings:
         line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
         message = f"The file is not valid TOML: {error}."
         raise SettingsError(Problem("perdure.toml", line, "error", message)) from None
-    variables = _apply_variables(data, load_environ(root))
+    variables = _apply_variables(root, data)
     while True:
         try:
             return Settings.model_validate(data)
@@ -110,8 +117,9 @@ def _read(path: Path) -> str:
         raise SettingsError(Problem(path.name, error.line, "error", error.message)) from None
 
 
-def _apply_variables(data: Json, environ: dict[str, str]) -> dict[Location, str]:
+def _apply_variables(root: Path, data: Json) -> dict[Location, str]:
     """Returns the variable behind each setting."""
+    environ = load_environ(root)
     applied: dict[Location, str] = {}
     for name in sorted(environ, key=lambda n: (n in os.environ, n not in UNPREFIXED, n)):
         if not (where := _place(name)) or not (value := environ[name].strip()):
@@ -119,8 +127,12 @@ def _apply_variables(data: Json, environ: dict[str, str]) -> dict[Location, str]
         if where[0] in Settings.model_fields:
             _put(data, where, value)
             applied[where] = name
+        elif (
+            meant := nearest(where[0], Settings.model_fields)
+        ) in RESTRICTING and not SERVICE_VARIABLE.search(name):
+            message = unknown_restriction(name, f"{PREFIX}{meant}".upper())
+            raise SettingsError(_placed(root, where, message, {where: name}))
         elif name != CHAT_KEY or name not in os.environ:
-            # Not an error: Kubernetes sets PERDURE_PORT and more for a service of that name.
             ending = did_you_mean(where[0].upper(), map(str.upper, Settings.model_fields))
             if ending != "." or name not in os.environ:
                 log.warning("%s is not a setting and is ignored%s", name, ending)

@@ -6,12 +6,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from perdure.core.section import snake_case
+from perdure.core.section import snake_case, switch
 from perdure.core.settings import MIB, Settings
 from perdure.core.skills import Skill
 from perdure.project.files import entries, named, read_text
-from perdure.project.frontmatter import parse_document
+from perdure.project.foreign_rules import rules_in
+from perdure.project.frontmatter import Document, parse_document
+from perdure.project.near_misses import letters, nearest, unknown_restriction
 from perdure.project.problems import FileError, Report
+
+RESTRICTING = ("disable-model-invocation", "disallowed-tools", "denied-tools")
 
 
 def skill_files(folder: Path, report: Report, seen: set[Path]) -> Iterator[Path]:
@@ -33,6 +37,7 @@ def read_skill(
     try:
         text = read_text(path, settings.max_definition_bytes)
         document = parse_document(text, settings.max_nesting)
+        for_models, denied = restrictions_of(document)
     except FileError as error:
         report.error(path, error.message, error.line)
         return None
@@ -56,8 +61,31 @@ def read_skill(
         folder=path.parent.resolve(),
         version=_version(path, text),
         allowed_tools=tuple(map(str, allowed)),
+        denied_tools=denied,
+        for_models=for_models,
         owner=owner,
     )
+
+
+def restrictions_of(document: Document) -> tuple[bool, tuple[str, ...]]:
+    """Whether a model may load the skill, and the tools that it denies. Raises FileError."""
+    for_models, denied = True, list[str]()
+    for key, value in document.data.items():
+        meant, line = nearest(key, [*RESTRICTING, "allowed-tools"]), document.lines.get((key,), 1)
+        if meant not in RESTRICTING or value is None:
+            continue
+        if letters(key) != letters(meant):
+            raise FileError(unknown_restriction(key, meant), line)
+        if meant == "disable-model-invocation":
+            if not isinstance(off := switch(value), bool):
+                raise FileError(f"{key}: must be true or false.", line)
+            for_models = for_models and not off
+            continue
+        try:
+            denied += rules_in(value)
+        except ValueError as error:
+            raise FileError(f"{key}: {error}.", line) from None
+    return for_models, tuple(denied)
 
 
 def _version(skill_file: Path, text: str) -> str:

@@ -35,13 +35,18 @@ def test_a_connection_is_approved_kept_private_and_removed(
     assert "remove_connection" not in model.last.tool_names
 
     model.reply(call("tool_search", query="order")).reply(call("store__buy", item="tea"))
-    added, _, bought = server.resume(asked, {"approved": True}).results
-    assert json.loads(added)["toolCount"] == 3 and bought == "shop: buy tea"
+    asked = server.resume(asked, {"approved": True})
+    assert json.loads(asked.results[0])["toolCount"] == 3
+    assert asked.outcome == "interrupt" and not shop.calls
+    assert server.resume(asked, {"approved": True}).results == ["shop: buy tea"]
     assert "store__buy" in model.last.tool_names and "store__price" not in model.last.tool_names
 
     server.stop()
     server.start()
-    assert use(server, "store__price", item="a") == "shop: price a"
+    model.reply(call("store__price", item="a"))
+    asked = server.chat()
+    assert asked.outcome == "interrupt"  # Though its server says that it only reads.
+    assert server.resume(asked, {"approved": True}).results == ["shop: price a"]
     assert "no tool named" in use(server, "store__price", "other")
     for stranger in ("bob@acme", "alice@other"):
         assert "no tool named" in use(server.as_user(stranger), "store__price")
@@ -99,7 +104,7 @@ def test_redirects_are_held_to_the_list(shop, depot, agents, host, use):
     first, second = f"127.0.0.1:{shop.port}", f"depot.test:{depot.port}"
     shop.intercept = lambda *_: RedirectResponse(f"http://{second}/mcp")
     narrow, wide = adopting(first, approval=False), adopting(first, second, approval=False)
-    server = host(agents(narrow=narrow, wide=wide))
+    server = host(agents(narrow=narrow, wide=wide | {"permissions": {"allow": ["*"]}}))
     assert "not among" in use(server, "add_connection", "narrow", name="a", url=shop.url)
     assert "no tool named" in use(server, "remove_connection", "narrow", name="a")
     assert not depot.requests

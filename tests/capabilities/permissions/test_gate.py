@@ -144,9 +144,9 @@ def test_a_pattern_may_use_the_short_name_of_an_agents_own_tool(project, host, m
 
 
 def test_check_reports_a_pattern_that_names_no_tool(project):
-    folder = project(files(permissions={"deny": ["mail", "git__*", "bsah:rm*"]}))
-    (problem,) = json.loads(perdure("check", folder, "--json").stdout)["problems"]
-    assert "'bsah'" in problem["message"]
+    folder = project(files(permissions={"deny": ["mail", "ref*", "git__*", "bsah:rm*"]}))
+    problems = json.loads(perdure("check", folder, "--json").stdout)["problems"]
+    assert [problem["message"].split("'")[1] for problem in problems] == ["git__*", "bsah"]
 
 
 def test_the_hosts_policy_rules_on_each_call(project, host, model):

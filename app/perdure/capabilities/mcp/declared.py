@@ -7,10 +7,12 @@ from functools import partial
 from perdure.capabilities.mcp.link import Link
 from perdure.capabilities.mcp.pool import Pool
 from perdure.capabilities.mcp.target import Caller, Targets
-from perdure.core.agent import delegate_tool
 from perdure.core.builtin_names import PROVIDED_NAMES
+from perdure.core.denials import names_of, tool_in, unmatched
 from perdure.core.mcp import McpServer, ServerPolicy
 from perdure.core.tools import Tool
+from perdure.project.problems import did_you_mean
+from perdure.project.references import local_names, remote_names, server_of
 from perdure.runs.capability import Capability
 from perdure.runs.run import Run
 
@@ -21,6 +23,7 @@ class DeclaredServers(Capability):
         self._tools: dict[str, Tool] = {}
         self._by_alias: dict[str, list[Tool]] = {}
         self._looked_up: dict[str, Tool] = {}  # On the default server, by the name as written.
+        self._asked: list[Link] = []
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
         return [self._tools] if self._run.agent.all_tools else []
@@ -34,10 +37,11 @@ class DeclaredServers(Capability):
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""
         agent, project = self._run.agent, self._run.runtime.project
-        wanted = list(self._remote_names())
+        wanted = list(remote_names(agent, project))
         links = [self._link(*server) for server in self._servers()]
         if not agent.all_tools:
             links = _that_may_have(wanted, links)
+        self._asked += links
         listings = await asyncio.gather(*(link.tools_or_warning(self._run) for link in links))
         for tools in listings:
             self._add(tools)
@@ -49,18 +53,34 @@ class DeclaredServers(Capability):
             unclaimed = (name for name in wanted if not any(link.claims(name) for link in links))
             missing = [name for name in unclaimed if name not in self._by_alias]
             await self._look_up(missing, project.default_server)
+        if agent.all_tools or wanted:
+            self._warn_of_unmatched_denials()
         return bool(self._tools or self._looked_up)
 
-    def _remote_names(self) -> Iterator[str]:
-        agent, project = self._run.agent, self._run.runtime.project
-        preloaded = agent.tool_policy.preloaded if agent.all_tools else ()
-        provided = PROVIDED_NAMES.union(map(delegate_tool, agent.delegates))
-        for name in (*agent.named_tools, *preloaded):
-            if not (name in provided or project.resolve_tool(agent.id, name)):
-                yield name
+    def _warn_of_unmatched_denials(self) -> None:
+        """`perdure check` asks no server, so only a run can tell."""
+        run = self._run
+        agent, project = run.agent, run.runtime.project
+        written = [
+            *sorted(agent.blocked_tools),
+            *run.runtime.settings.disabled_tools,
+            *project.restrictions.denied_tools,
+            *map(tool_in, [*agent.denied_calls, *project.restrictions.denied_calls]),
+        ]
+        if not written:
+            return
+        answered = {link.id for link in self._asked if link.listed is not None}
+        servers = [*project.mcp_servers, *(server.id for server in agent.mcp_servers or ())]
+        listed = (name for link in self._asked for name in link.names())
+        everyones = (name for tool in project.tools.values() for name in names_of(tool))
+        known = {*local_names(agent, project), *everyones, *listed}
+        for name in unmatched(written, known):
+            server = server_of(name, servers)
+            if server in answered if server else len(answered) == len(self._asked):
+                run.warn(f"There is no tool {name!r} to deny{did_you_mean(name, known)}")
 
-    def _servers(self) -> Iterator[tuple[McpServer, ServerPolicy]]:
-        """Each with the agent's own policy for it, which can only narrow the project's."""
+    def _servers(self) -> Iterator[tuple[McpServer, list[ServerPolicy]]]:
+        """Each with the agent's own policies for it, which can only narrow the project's."""
         agent, project = self._run.agent, self._run.runtime.project
         entries = project.mcp_servers.values() if agent.mcp_servers is None else agent.mcp_servers
         for entry in entries:
@@ -69,18 +89,18 @@ class DeclaredServers(Capability):
                 server = project.default_server
             elif not entry.transport:
                 server = project.mcp_servers.get(entry.id)
-            if entry.disabled or (server and server.disabled):
+            if entry.is_off or (server and server.is_off):
                 continue
             if server is None:
                 self._run.warn(f"The MCP server {entry.id!r} is not configured.")
             else:
-                yield server.model_copy(update={"id": entry.id}), entry.tool_policy
+                yield server.model_copy(update={"id": entry.id}), entry.policies
 
-    def _link(self, server: McpServer, *policies: ServerPolicy) -> Link:
+    def _link(self, server: McpServer, policies: Sequence[ServerPolicy] = ()) -> Link:
         run = self._run
         caller = Caller(run.id, run.thread_id, run.agent.id, run.user, run.secret)
         find_target = partial(self._targets.resolve, server, caller)
-        return Link(self._pool, server.id, find_target, (server.tool_policy, *policies))
+        return Link(self._pool, server.id, find_target, (*server.policies, *policies))
 
     def _add(self, tools: Mapping[str, Tool]) -> None:
         local = self._run.runtime.project.visible_tools(self._run.agent.id)
@@ -94,7 +114,8 @@ class DeclaredServers(Capability):
 
     async def _look_up(self, names: Sequence[str], server: McpServer) -> None:
         if names:
-            for tool in (await self._link(server).tools_or_warning(self._run)).values():
+            self._asked.append(link := self._link(server))
+            for tool in (await link.tools_or_warning(self._run)).values():
                 for name in {tool.name, *tool.aliases}.intersection(names):
                     self._looked_up[name] = self._looked_up[tool.name] = tool
 

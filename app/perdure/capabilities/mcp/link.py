@@ -2,13 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from perdure.capabilities.mcp.pool import Pool, RemoteTool
 from perdure.capabilities.mcp.target import ServerDown, Target
 from perdure.core.agent import namespace
+from perdure.core.denials import names_of, unmatched
 from perdure.core.errors import OutcomeUnknown, ToolError
 from perdure.core.mcp import ServerPolicy
 from perdure.core.tools import Tool, ToolResult
@@ -28,6 +29,7 @@ class Link:
     id: str
     find_target: Callable[[], Awaitable[Target]]
     policies: tuple[ServerPolicy, ...] = ()
+    listed: list[Tool] | None = field(default=None, init=False)  # Admitted or not, once it answers.
     _target: Target | None = None
 
     @property
@@ -37,6 +39,10 @@ class Link:
     def claims(self, name: str) -> bool:
         return name.startswith((self.prefix, f"mcp__{self.prefix}"))
 
+    def names(self) -> Iterator[str]:
+        """All by which a denial can mean one of its tools."""
+        return (name for tool in self.listed or () for name in names_of(tool))
+
     async def tools_or_warning(self, run: Run) -> dict[str, Tool]:
         try:
             tools = await self.tools()
@@ -45,6 +51,9 @@ class Link:
             logger.warning("%s", message)
             run.warn(message)
             return {}
+        denied = [name for policy in self.policies for name in policy.deny]
+        for name in unmatched(denied, self.names()):
+            run.warn(f"The MCP server {self.id!r} has no tool {name!r} to deny.")
         for name, tool in tools.items() if run.mask else ():  # A listing can quote its headers.
             description, parameters = run.masked([tool.description, tool.parameters])
             tools[name] = replace(tool, description=description, parameters=parameters)
@@ -54,16 +63,15 @@ class Link:
         """Those that its policies admit, by id. Raises ServerDown."""
         self._target = target = await self.find_target()
         listed = await self.pool.list_tools(target)
-        names, prefix, tools = {remote.name for remote in listed}, self.prefix, {}
+        names, prefix, tools = {remote.name for remote in listed}, self.prefix, []
         spellings = Counter(map(namespace, names))
         for remote in listed:
             short = namespace(remote.name)
             if short != remote.name and spellings[short] > 1:
                 short += f"_{digest(remote.name)[:6]}"
-            name = prefix + short
-            if all(policy.admits(remote.name, name) for policy in self.policies):
-                tools[name] = self._tool(name, remote, adopted=bool(target.allowed_hosts))
-        return tools
+            tools.append(self._tool(prefix + short, remote, adopted=bool(target.allowed_hosts)))
+        self.listed = tools
+        return {t.name: t for t in tools if all(policy.admits(t) for policy in self.policies)}
 
     def describe(self, failure: ServerDown) -> str:
         """A server's own words may quote what it was sent."""
@@ -84,7 +92,8 @@ class Link:
             # A stranger's schema is never run here: one pattern in it could stall every run.
             validate=dict if adopted else partial(_validate, remote.parameters),
             effect=remote.effect,
-            approval=any(policy.asks(read_only=read_only) for policy in self.policies),
+            # A model chose an adopted server, so its word that a tool only reads is not taken.
+            approval=adopted or any(policy.asks(read_only=read_only) for policy in self.policies),
             category=self.id,
             source="mcp",
             # Nor may a stranger's tool pass for one that a definition names.

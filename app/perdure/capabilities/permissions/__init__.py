@@ -2,6 +2,8 @@
 
 from perdure.capabilities import inheritance
 from perdure.capabilities.permissions.policy import Authorization
+from perdure.core.errors import Forbidden
+from perdure.core.restrictions import UNRESTRICTED
 from perdure.runs.capability import Capability
 from perdure.runs.run import Run
 
@@ -11,8 +13,13 @@ async def authorization(run: Run) -> Capability | None:
 
 
 async def permissions(run: Run) -> Capability | None:
-    if run.agent.permissions is None and not run.options.get("denied"):
+    project = run.runtime.project
+    if project.restrictions_unreadable:
+        message = "No agent runs while .agents/config.json has an error. `perdure check` shows it."
+        raise Forbidden(message, code="restrictions_unreadable")
+    restrictions, denied = run.agent.restrictions | project.restrictions, inheritance.denied(run)
+    if run.agent.permissions is None and not denied and restrictions == UNRESTRICTED:
         return None
     from perdure.capabilities.permissions.gate import Gate
 
-    return Gate(run.agent.permissions, inheritance.denied(run))
+    return Gate(run.agent.permissions, denied, restrictions)

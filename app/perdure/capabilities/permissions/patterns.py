@@ -1,6 +1,6 @@
 """`tool:glob` patterns. Where there is doubt, `deny` matches and `allow` does not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -10,6 +10,7 @@ from yarl import URL
 
 from perdure.capabilities.permissions.shell import commands_in, is_plain
 from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.denials import meanings
 
 Kind = Literal["command", "path", "url", "text"]
 
@@ -30,17 +31,13 @@ class Patterns:
             self._patterns.append((pattern, BUILTIN_ALIASES.get(tool, tool), glob or "*"))
 
     @property
-    def tools(self) -> list[str]:
-        return [tool for _, tool, _ in self._patterns]
-
-    @property
     def with_globs(self) -> "Patterns":
         """Those that are about a place, and so hold for other tools that reach it."""
         return Patterns(written for written, _, _ in self._patterns if ":" in written)
 
     def denying(self, names: Iterable[str], subjects: Iterable[Subject]) -> str | None:
         """The first pattern that matches any form of any subject."""
-        patterns = self._for(names)
+        patterns = self._for(names, meanings)
         for written, glob in patterns:
             if glob == "*":
                 return written
@@ -53,18 +50,20 @@ class Patterns:
 
     def allow(self, names: Iterable[str], subjects: list[Subject]) -> bool:
         """Whether every subject has a pattern that admits it."""
-        globs = [glob for _, glob in self._for(names)]
+        globs = [glob for _, glob in self._for(names, lambda tool: [tool])]
         if "*" in globs:
             return True
         admitted = (any(_admits(glob, subject) for glob in globs) for subject in subjects)
         return bool(subjects) and all(admitted)
 
-    def _for(self, names: Iterable[str]) -> list[tuple[str, str]]:
+    def _for(
+        self, names: Iterable[str], read: Callable[[str], Iterable[str]]
+    ) -> list[tuple[str, str]]:
         names = tuple(names)
         return [
             (written, glob)
             for written, tool, glob in self._patterns
-            if any(fnmatchcase(name, tool) for name in names)
+            if any(fnmatchcase(name, meant) for meant in read(tool) for name in names)
         ]
 
 
@@ -73,7 +72,8 @@ def _forms(subject: Subject) -> Iterator[str]:
     if subject.kind == "command":
         yield from map(" ".join, commands_in(subject.text))
     elif subject.kind == "path":
-        yield from map(str, PurePosixPath(subject.text).parents[:-1])
+        for path in [subject.text, *map(str, PurePosixPath(subject.text).parents[:-1])]:
+            yield from (path, f"/{path}")  # So that `*/secrets/*` matches at the top too.
     elif subject.kind == "url":
         yield _normal(subject.text)
 

@@ -10,6 +10,7 @@ from perdure.capabilities.skills import schemas
 from perdure.capabilities.skills.folder import SkillFolder
 from perdure.capabilities.skills.learning import learning_tools
 from perdure.capabilities.skills.library import Library, summary
+from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
@@ -17,6 +18,7 @@ from perdure.core.values import Json, estimate_tokens
 from perdure.runs.capability import Capability
 from perdure.runs.context import Call
 from perdure.runs.run import Run
+from perdure.runs.toolbox import DENIED_HERE
 
 ACTIVE = "skill"  # In `run.carry`, as the loaded instructions stay in the thread too.
 SCRIPT_MS = 60_000
@@ -28,7 +30,8 @@ async def skills(run: Run) -> Capability | None:
     if agent.skills is False:
         return None
     unasked = agent.skills is None and not agent.self_improvement
-    if unasked and not run.runtime.project.visible_skills(agent.id):
+    visible = run.runtime.project.visible_skills(agent.id).values()
+    if unasked and not any(skill.for_models for skill in visible):
         return None
     library = Library(run)
     await library.refresh()
@@ -38,6 +41,7 @@ async def skills(run: Run) -> Capability | None:
 class Skills(Capability):
     def __init__(self, run: Run, library: Library) -> None:
         self.run, self.library = run, library
+        self._denials = Denials(run.carry.get(DENIED_HERE, ()))
         self.load = Tool(
             "load_skill",
             "Load a skill's instructions. Its files and scripts can then be used.",
@@ -88,6 +92,9 @@ class Skills(Capability):
             (t for t in (self.load, *self._followers, *self.writers) if t.name == name), None
         )
 
+    def admits(self, tool: Tool) -> bool:
+        return tool not in self._denials
+
     def sections(self) -> Iterable[str]:
         if not self.library.skills or not self.run.toolbox.allows(self.load):
             return ()
@@ -120,6 +127,9 @@ class Skills(Capability):
         else:
             result = {"instructions": skill.instructions, **await asyncio.to_thread(folder.listing)}
         self.run.carry[ACTIVE] = skill.id
+        if skill.denied_tools:  # For good, as its instructions stay in the thread.
+            denied = sorted({*self.run.carry.get(DENIED_HERE, ()), *skill.denied_tools})
+            self.run.carry[DENIED_HERE], self._denials = denied, Denials(denied)
         self._record(skill)
         return {"skillId": skill.id, **result}
 

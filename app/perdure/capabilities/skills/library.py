@@ -28,7 +28,8 @@ class Library:
         skills = project.selected_skills(agent)
         shelves = [Shelf(run.user.tenant)] if any(n.startswith(STORED) for n in names) else []
         if agent.self_improvement:
-            skills |= project.external_skills.get(agent.id, {})
+            external = project.external_skills.get(agent.id, {})
+            skills |= {name: skill for name, skill in external.items() if skill.for_models}
             owners = ("", run.user.id) if in_private(run) else ("",)
             shelves += [Shelf(run.user.tenant, agent.id, owner) for owner in owners]
         rows = await run.runtime.database.read(store.summaries, *shelves) if shelves else ()

@@ -12,6 +12,7 @@ from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
 from perdure.project.frontmatter import parse_document
 from perdure.project.problems import FileError
+from perdure.project.skill_file import restrictions_of
 from perdure.runs.runtime import Runtime
 from perdure.store import audit
 from perdure.store import skills as store
@@ -150,8 +151,14 @@ class Keeper:
             raise TooLarge(f"definition: the limit is {2 * MAX_INSTRUCTIONS:,} characters.")
         try:
             document = parse_document(definition, self.runtime.settings.max_nesting)
+            for_models, denied = restrictions_of(document)
         except FileError as error:
             raise InvalidRequest(f"definition, line {error.line}: {error.message}") from None
+        if denied or not for_models:
+            raise InvalidRequest(
+                "definition: a stored skill keeps only its description and instructions, so its "
+                "restrictions would be lost. Remove them, or put the skill in the project's files."
+            )
         description = {key.lower(): value for key, value in document.data.items()}.get(
             "description"
         )

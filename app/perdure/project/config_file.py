@@ -1,0 +1,194 @@
+"""`.agents/config.json`: its restrictions bind every agent, and it grants nothing."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from perdure.core.restrictions import UNRESTRICTED, AllowList, Restrictions
+from perdure.core.section import snake_case, split_names, switch
+from perdure.core.settings import Settings
+from perdure.project import foreign_rules
+from perdure.project.files import entries
+from perdure.project.frontmatter import Location
+from perdure.project.json_file import read_json
+from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
+from perdure.project.problems import FileError, Report
+
+T = TypeVar("T")
+
+CONFIG_FILE = Path(".agents/config.json")
+APPLIED = {
+    "permissions": (
+        *("mode", "default_mode", "allow", "ask", "deny"),
+        *("plan_mode", "require_plan_artifact"),
+    ),
+    "tools": ("disable",),
+    "url_scope": ("deny",),
+}
+# core-agent's other keys, by the section that they stand in.
+IGNORED = {
+    "": (
+        *("model", "path_scope", "agent", "tool_output", "subagents", "hooks", "mock", "otel"),
+        *("alerts", "attach", "pricing", "ui", "compaction", "checkpoint", "session", "safety"),
+        "content_roots",
+    ),
+    "permissions": (
+        *("use_builtin_allow", "builtin_allow_extras", "approval_timeout", "approval_notify"),
+        *("auto", "additional_directories"),
+    ),
+    "tools": ("wait_and_verify", "call_peer", "spawn_agent"),
+    "url_scope": (
+        *("allow", "max_body_bytes", "timeout_seconds", "headers", "allow_metadata_endpoints"),
+        "proxy",
+    ),
+}
+TOOL_NAME = re.compile(r"[\w.*?-]+")
+NAMES_ITS_TOOL = re.compile(r"[\w.*?-]+\s*(:(?!//)|\()")
+NO_AGENT = "No agent is served until this is corrected."
+
+
+def read_config_file(root: Path, settings: Settings, report: Report) -> Restrictions | None:
+    """None if there is an error, since nobody can then say what was meant to be forbidden."""
+    path = root / CONFIG_FILE
+    try:
+        if not path.exists() and not path.is_symlink():
+            path = next(filter(_is_misnamed, entries(path.parent, report)), path)
+            if path.name == CONFIG_FILE.name:
+                return UNRESTRICTED
+            raise FileError(f"This file is not read: its name must be {CONFIG_FILE.name}.")
+        data, lines = read_json(path, settings)
+        if not isinstance(data, dict):
+            raise FileError('The file must hold an object: {"permissions": {…}}.')
+    except FileError as error:
+        report.error(path, f"{error.message} {NO_AGENT}", error.line)
+        return None
+    return _Reader(root, lines, report).restrictions(data)
+
+
+def _is_misnamed(path: Path) -> bool:
+    """As a slip or an editor would have it. `config.example.json` and the like are deliberate."""
+    name = re.sub(r"(?<=\.json)\.(txt|json)$", "", path.name.lower())
+    return bool(difflib.get_close_matches(name, [CONFIG_FILE.name], cutoff=0.9))
+
+
+class _Reader:
+    def __init__(self, root: Path, lines: dict[Location, int], report: Report) -> None:
+        self.root, self.lines, self.report = root, lines, report
+        self.given: dict[str, tuple[Location, Any]] = {}  # By `section.key`, as we spell it.
+        self.failed = False
+
+    def restrictions(self, data: dict[str, Any]) -> Restrictions | None:
+        for key, value in data.items():
+            self.take(key, value)
+        allowed = self.read("permissions.allow", self.patterns) or []
+        found = [
+            self.read("tools.disable", lambda v: foreign_rules.denying(foreign_rules.rules_in(v))),
+            self.read("permissions.deny", self.denied),
+            self.read("permissions.ask", lambda v: Restrictions(asked_calls=(*self.patterns(v),))),
+            self.read("permissions.mode", lambda mode: _mode(mode, allowed)),
+            self.read("permissions.default_mode", lambda mode: _mode(mode, allowed)),
+            self.read("permissions.plan_mode", _plan_first),
+            self.read("permissions.require_plan_artifact", _plan_first),
+            self.read("url_scope.deny", _denied_hosts),
+        ]
+        if allowed and self.given.keys().isdisjoint(
+            ["permissions.mode", "permissions.default_mode"]
+        ):
+            found.append(_mode("ask", allowed))
+        restrictions = UNRESTRICTED
+        for part in filter(None, found):
+            restrictions |= part
+        return None if self.failed else restrictions
+
+    def take(self, key: str, value: Any) -> None:
+        section = snake_case(key)
+        if section == "version":
+            if value not in (1, "1", None):
+                self.error((key,), "Only version 1 is known.")
+        elif section in APPLIED:
+            if not isinstance(value, dict | None):
+                self.error((key,), f"{key}: must be an object, with {APPLIED[section][0]!r} in it.")
+            for inner, given in value.items() if isinstance(value, dict) else ():
+                self.take_inner((key, inner), section, snake_case(inner), given)
+        elif section not in IGNORED[""] and (
+            section in ("mode", "ask") or may_restrict(key, value, IGNORED[""], APPLIED)
+        ):
+            self.error((key,), unknown_restriction(key, nearest(key, APPLIED)))
+        elif key != "$schema":
+            self.ignore((key,))
+
+    def take_inner(self, where: tuple[str, str], section: str, key: str, value: Any) -> None:
+        name = ".".join(where)
+        if key in IGNORED[section]:
+            self.ignore(where)
+        elif key not in APPLIED[section]:
+            self.error(where, unknown_restriction(name, nearest(key, APPLIED[section])))
+        elif f"{section}.{key}" in self.given:
+            self.error(where, f"{name} is given twice, in two spellings. Keep one.")
+        elif value not in (None, ""):
+            self.given[f"{section}.{key}"] = where, value
+
+    def read(self, name: str, reader: Callable[[Any], T]) -> T | None:
+        if name not in self.given:
+            return None
+        where, value = self.given[name]
+        try:
+            return reader(value)
+        except ValueError as error:
+            self.error(where, f"{name}: {error}.")
+            return None
+
+    def patterns(self, value: object) -> list[str]:
+        return [pattern for rule in _rules(value) for pattern in self.patterns_for(rule)]
+
+    def patterns_for(self, rule: str) -> list[str]:
+        """There, a rule with no tool is about any tool's command or path, and paths are whole."""
+        if not (TOOL_NAME.fullmatch(rule) or NAMES_ITS_TOOL.match(rule)):
+            rule = f"*:{rule}"
+        rule = rule.replace(f":{self.root}/", ":").replace(f"(/{self.root}/", "(/")
+        return foreign_rules.patterns_for(rule)
+
+    def denied(self, value: object) -> Restrictions:
+        return foreign_rules.denying([*self.patterns(value), *_as_subjects(_rules(value))])
+
+    def ignore(self, where: Location) -> None:
+        message = f"The key {'.'.join(map(str, where))!r} has no meaning here, and is ignored."
+        self.report.warn(self.root / CONFIG_FILE, message, self.lines[where])
+
+    def error(self, where: Location, message: str) -> None:
+        self.failed = True
+        self.report.error(self.root / CONFIG_FILE, f"{message} {NO_AGENT}", self.lines[where])
+
+
+def _rules(value: object) -> list[str]:
+    """A space belongs to the rule, as in `git push*`."""
+    return foreign_rules.rules_in(split_names(value))
+
+
+def _as_subjects(rules: list[str]) -> Iterator[str]:
+    """`rm*` and `*.pem` may be tools' names, or what a built-in acts on. Both are denied."""
+    for rule in filter(TOOL_NAME.fullmatch, rules):
+        yield from (f"{tool}:{rule}" for tool in ("bash", "read_file", "write_file", "fetch_url"))
+
+
+def _mode(mode: object, allowed: list[str]) -> Restrictions:
+    name = letters(mode) if isinstance(mode, str) else None
+    if name in ("allow", "dontask"):
+        return Restrictions(allow_lists=(AllowList(tuple(allowed), "refuse"),))
+    if name == "ask" or (found := foreign_rules.mode_restrictions(mode)).writes_ask:
+        return Restrictions(allow_lists=(AllowList(tuple(allowed), "ask"),))
+    return found
+
+
+def _plan_first(value: object) -> Restrictions:
+    """No plan is recorded here, so a person approves each write in its place."""
+    if (value := switch(value)) not in (True, False, "required", "advisory"):
+        raise ValueError("must be off, advisory or required")
+    return Restrictions(writes_ask=value in (True, "required"))
+
+
+def _denied_hosts(value: object) -> Restrictions:
+    hosts = map(foreign_rules.host_patterns, _rules(value))
+    return Restrictions(denied_calls=tuple(pattern for patterns in hosts for pattern in patterns))
