@@ -19,6 +19,7 @@ logger = logging.getLogger("perdure")
 
 ROOT, DEBUG = "_PERDURE_ROOT", "_PERDURE_DEBUG"  # How a worker process learns what to serve.
 GC_ALLOCATIONS = 20_000
+DEV_STALL_SECONDS = 1
 WATCHED = ["*.py", "*.md", "*.markdown", "perdure.toml", "mcp.json", ".env"]
 KEEP_ALIVE_SECONDS = 75  # Longer than a load balancer's, which would otherwise reuse a closed one.
 
@@ -75,6 +76,7 @@ def _reloading(root: Path, settings: Settings) -> Json:
 def worker_app() -> ASGIApp:
     """The service, which reports a failure to start in one line."""
     from perdure import hosting
+    from perdure.runs.loop_watch import LoopWatch
     from perdure.server.app import app_for
 
     app: ASGIApp
@@ -85,7 +87,10 @@ def worker_app() -> ASGIApp:
             try:
                 server = hosting.Server(enter(Path(os.environ[ROOT])))
                 app = app_for(server, debug=bool(os.environ[DEBUG]))
-                if not (project := (await server.runtime()).project).agents:
+                runtime = await server.runtime()
+                if os.environ[DEBUG]:
+                    runtime.service(LoopWatch).warn_after_seconds = DEV_STALL_SECONDS
+                if not (project := runtime.project).agents:
                     logger.warning("%s has no agents. `perdure init` makes one.", project.root)
                 gc.freeze()  # What is loaded by now stays, and need not be scanned again.
                 gc.set_threshold(GC_ALLOCATIONS)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from perdure.store import replicas
 from perdure.store.database import Postgres
@@ -13,7 +14,16 @@ BEATS_PER_LEASE = 5
 
 
 class Heartbeat:
-    def __init__(self, database: Postgres, executor: str, lease_seconds: float, count: int) -> None:
+    def __init__(
+        self,
+        database: Postgres,
+        executor: str,
+        lease_seconds: float,
+        count: int,
+        hindrance: Callable[[], str | None],
+    ) -> None:
+        """It rests while `hindrance` gives a reason, so that others take the runs over."""
+        self._hindrance = hindrance
         self.replicas = count
         self._database, self._executor, self._lease = database, executor, lease_seconds
         self._last = time.monotonic()
@@ -36,12 +46,18 @@ class Heartbeat:
     def stop(self) -> None:
         self._stop.set()
         self._thread.join(timeout=1)
+        self._database.threads_may_work.set()
 
     def _beat(self) -> None:
-        engine = self._database.blocking_engine(self._lease)
+        # Soon enough to replace a silent connection before the lease runs out.
+        timeout = min(self._database.timeout_seconds, 2 * self._lease / BEATS_PER_LEASE)
+        engine = self._database.blocking_engine(pool_size=1, timeout_seconds=timeout)
+        each_alone = engine.execution_options(isolation_level="AUTOCOMMIT")
         while not self._stop.wait(self._lease / BEATS_PER_LEASE):
+            if not self._is_working():
+                continue
             try:
-                with engine.connect() as db:
+                with each_alone.connect() as db:
                     self.replicas = replicas.beat(db, self._executor)
             except Exception as error:
                 logger.debug("Missed a heartbeat: %s", type(error).__name__)
@@ -51,3 +67,13 @@ class Heartbeat:
                 self._trusted_from = now + self._lease
             self._last = now
         engine.dispose()
+
+    def _is_working(self) -> bool:
+        reason, working = self._hindrance(), self._database.threads_may_work
+        if reason and working.is_set():
+            logger.error("This replica gives up its runs, because %s.", reason)
+            working.clear()
+        elif not reason and not working.is_set():
+            logger.warning("This replica works again, and rejoins the others.")
+            working.set()
+        return not reason

@@ -6,10 +6,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection
 
+from perdure.core.errors import Unavailable
 from perdure.core.values import Json, dumps, now_ms
 from perdure.runs.events import ENDINGS
 from perdure.store import group_commit
-from perdure.store.database import Database
+from perdure.store.database import Database, Postgres
 from perdure.store.log import Batch, Entry
 from perdure.store.tables import Row
 
@@ -18,6 +19,7 @@ logger = logging.getLogger("perdure")
 LINGER_SECONDS = 0.05
 TAIL_EVENTS = 64  # A reader that is further behind reads the database.
 MERGED_PIECES = 2000
+STUCK_TIMEOUTS = 1.5  # Replacing a silent connection takes one, and a little more.
 DELTAS = frozenset({"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_ARGS"})
 # Something urgent follows each of these, or a model that is slow enough to hide the wait.
 UNHURRIED = frozenset({"RUN_STARTED", "STEP_STARTED", "CUSTOM"})
@@ -130,6 +132,22 @@ class Journal:
         self._urgent = False
         self._timer: asyncio.TimerHandle | None = None
         self._writer: asyncio.Task[None] | None = None
+        self._writing_since: float | None = None
+
+    @property
+    def waited_seconds(self) -> float:
+        """For how long the commit that is under way has been waited for."""
+        since = self._writing_since
+        return 0 if since is None else time.monotonic() - since
+
+    @property
+    def stuck(self) -> bool:
+        """Whether connections that fail hold it up. Load or a slow Postgres is no such case."""
+        database, since = self._database, self._writing_since
+        if since is None or not isinstance(database, Postgres):
+            return False
+        overdue = time.monotonic() > since + STUCK_TIMEOUTS * database.timeout_seconds
+        return overdue and database.sessions.failed_at > since
 
     def open(self, run: Row, last_seq: int = 0) -> RunLog:
         if earlier := self.logs.get(run.key):
@@ -164,17 +182,20 @@ class Journal:
                     self._timer.cancel()
                 due, self._due, self._urgent, self._timer = self._due, {}, False, None
                 taken = [(run_log, *run_log.take()) for run_log in due.values()]
+                self._writing_since = time.monotonic()
                 owned = await self._write([batch for one, batch, _ in taken if not one.fenced])
                 for run_log, batch, waiters in taken:
                     run_log.settle(batch, owned.get(run_log.key))
                     _wake(waiters)
                 self._announce(due.keys())
         finally:
-            self._writer = None
+            self._writer = self._writing_since = None
 
     async def _write(self, batches: list[Batch]) -> dict[int, Row]:
         try:
             return await group_commit.commit(self._database, batches) if batches else {}
+        except Unavailable:  # The database was closed.
+            return {}
         except Exception:
             if len(batches) == 1:
                 logger.exception("A run's step could not be stored, so the run was stopped.")

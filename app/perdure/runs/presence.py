@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 from perdure.core.calling import call_user
 from perdure.runs.heartbeat import BEATS_PER_LEASE, Heartbeat
-from perdure.store import replicas
+from perdure.runs.loop_watch import LoopWatch
+from perdure.store import receipts, replicas
 from perdure.store.database import Postgres
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
 
 NOTIFY_SECONDS = 0.02
+RECEIPTS_SECONDS = 3600
 KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
 
 
@@ -20,13 +22,15 @@ class Presence:
     def __init__(self, runtime: "Runtime", database: Postgres, count: int) -> None:
         self._runtime, self._database = runtime, database
         self._executor, lease = runtime.dispatcher.executor, runtime.settings.lease_seconds
-        self._heartbeat = Heartbeat(database, self._executor, lease, count)
+        self._loop_watch = runtime.service(LoopWatch)
+        self._heartbeat = Heartbeat(database, self._executor, lease, count, self._hindrance)
         self._grown: set[int] = set()
         self._has_news = asyncio.Event()
         runtime.announce_to_others = self._note
         runtime.every(lease / BEATS_PER_LEASE, self._beat_if_late)
         runtime.every(1, self._listen)
         runtime.every(NOTIFY_SECONDS, self._notify)
+        runtime.every(RECEIPTS_SECONDS, self._remove_old_receipts)
 
     @property
     def trusted(self) -> bool:
@@ -36,9 +40,18 @@ class Presence:
     async def aclose(self) -> None:
         await call_user(self._heartbeat.stop)
 
+    def _hindrance(self) -> str | None:
+        """Why this replica's runs would be better off elsewhere."""
+        if self._loop_watch.blocked:
+            return "its event loop is blocked"
+        return "it cannot store their steps" if self._runtime.journal.stuck else None
+
+    async def _remove_old_receipts(self) -> None:
+        await self._database.write(receipts.remove_old)
+
     async def _beat_if_late(self) -> None:
         """On a busy machine, the thread can need more than a lease to load its driver."""
-        if self._heartbeat.late:
+        if self._heartbeat.late and not self._hindrance():
             await self._database.write(replicas.beat, self._executor)
 
     def _note(self, keys: Collection[int]) -> None:

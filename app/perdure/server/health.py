@@ -22,7 +22,7 @@ async def health() -> Response:
 
 @router.get("/readyz")
 async def readiness(request: Request) -> Response:
-    """It takes runs: the database answers, and it is not stopping."""
+    """It takes runs: the database answers, steps are being stored, and it is not stopping."""
     runtime = await request.scope[SERVER].runtime()
     if runtime.dispatcher.draining:
         raise Unavailable("This server is stopping.", code="shutting_down")
@@ -30,4 +30,6 @@ async def readiness(request: Request) -> Response:
         await asyncio.wait_for(runtime.database.read(ping), PING_SECONDS)
     except TimeoutError:
         raise Unavailable("The database does not answer.") from None
+    if runtime.journal.waited_seconds > PING_SECONDS:
+        raise Unavailable("The database does not store what runs do.")
     return JsonResponse({"status": "ok"})

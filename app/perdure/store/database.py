@@ -2,21 +2,27 @@
 
 import asyncio
 import logging
+import math
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
+from perdure.store import receipts
+
+if TYPE_CHECKING:
+    from perdure.store.sessions.on_loop import Session
 
 logger = logging.getLogger("perdure")
 
@@ -26,9 +32,9 @@ Query = Callable[Concatenate[sa.Connection, P], T]
 
 DATA_FOLDER = ".perdure"
 PATIENCE_SECONDS = 60
-# Connection lost, server out of connections or shutting down, deadlock, idle too long, and a
-# primary that became a standby.
-PASSING_STATES = ("08", "53300", "57P", "40P01", "25P03", "25006")
+# Connection lost, server out of connections or shutting down, deadlock, a lock not granted in
+# time, idle too long, and a primary that became a standby.
+PASSING_STATES = ("08", "53300", "57P", "40P01", "55P03", "25P03", "25006")
 MISSING_REFERENCE = "23503"
 # Options of libpq's that hosting services put in URLs, and that asyncpg would send to the server.
 LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "keepalives", "tcp_user_timeout")
@@ -43,23 +49,16 @@ class Database(ABC):
         return await self._run(lambda db: query(db, *args, **kwargs), write=False)
 
     async def write(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """One transaction. Raises Unavailable where it may or may not have been committed."""
+        """One transaction, committed once. Raises Unavailable if the database stays away."""
         return await self._run(lambda db: query(db, *args, **kwargs), write=True)
 
     async def insist(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """A write that is safe to repeat, tried for as long as the database is away."""
-        return await self._insist(lambda db: query(db, *args, **kwargs), write=True)
+        """A write that is tried for as long as the database is away."""
+        return await self._run(lambda db: query(db, *args, **kwargs), write=True, insist=True)
 
     async def insist_alone(self, query: Callable[[sa.Connection], T]) -> T:
-        """The same for a single statement on Postgres, which needs no BEGIN and COMMIT."""
-        return await self._insist(query, write=False)
-
-    async def _insist(self, query: Callable[[sa.Connection], T], write: bool) -> T:
-        while True:
-            try:
-                return await self._run(query, write)
-            except Unavailable:
-                await asyncio.sleep(0.1)
+        """The same for one statement on Postgres that is safe to repeat: no BEGIN and COMMIT."""
+        return await self._run(query, write=False, insist=True)
 
     @property
     def shared(self) -> bool:
@@ -67,7 +66,9 @@ class Database(ABC):
         return isinstance(self, Postgres)
 
     @abstractmethod
-    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T: ...
+    async def _run(
+        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+    ) -> T: ...
 
     @abstractmethod
     async def aclose(self) -> None: ...
@@ -93,7 +94,9 @@ class Sqlite(Database):
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             connection.execute(f"PRAGMA {pragma}")
 
-    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
+    async def _run(
+        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+    ) -> T:
         def transact() -> T:
             with self.engine.begin() as db:
                 db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -108,114 +111,170 @@ class Sqlite(Database):
         self._readers.shutdown(wait=False)
 
 
+class _CommitInDoubt(Exception):
+    def __init__(self, session: "Session", result: Any) -> None:
+        self.session, self.result = session, result
+
+
 class Postgres(Database):
     def __init__(self, url: sa.URL, settings: Settings) -> None:
-        self.url = url.set(drivername="postgresql")
+        from perdure.store.sessions.on_loop import Sessions
+
         ignored = [name for name in url.query if name.startswith(LIBPQ_ONLY)]
         if ignored:
             logger.warning("database_url: the driver does not support %s.", ", ".join(ignored))
-        self._dsn = self.url.difference_update_query(ignored).render_as_string(False)
+        self.url = url.set(drivername="postgresql").difference_update_query(ignored)
         self.session_name = new_id()  # Lets other replicas find this one's sessions.
-        self._idle_ms = round(settings.lease_seconds * 1000)
+        self.timeout_seconds = settings.database_timeout_seconds
+        # Cleared while this replica has given up its runs, or its queue would take them back.
+        self.threads_may_work = threading.Event()
+        self.threads_may_work.set()
+        self._server_settings = {
+            # A frozen replica must not hold the locks that its successor needs.
+            "idle_in_transaction_session_timeout": f"{round(settings.lease_seconds * 1000)}ms",
+            "lock_timeout": f"{PATIENCE_SECONDS}s",
+        }
+        self.sessions = Sessions(
+            self.url.render_as_string(hide_password=False),
+            self.session_name,
+            self.timeout_seconds,
+            self._server_settings,
+        )
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
-            async_creator=self.connect,
+            async_creator=self.sessions.open,
+            isolation_level="AUTOCOMMIT",  # A write sends its own BEGIN and COMMIT.
             pool_size=settings.database_pool_size,
             max_overflow=0,
             pool_use_lifo=True,  # A connection in use has its statements prepared.
             hide_parameters=True,
         )
-        self._autocommit = self._engine.execution_options(isolation_level="AUTOCOMMIT")
-        self.patience: float = 0  # At start-up a wrong URL should fail at once.
+        sa.event.listen(self._engine.sync_engine, "checkout", _replace_if_closed)
+        sa.event.listen(self._engine.sync_engine, "checkin", _rest)
+        self._closed = False
 
-    async def connect(self) -> Any:
-        import asyncpg
+    def blocking_engine(self, pool_size: int, timeout_seconds: float | None = None) -> sa.Engine:
+        """For threads, with the same URL, settings and deadlines. Its caller disposes of it."""
+        from perdure.store.sessions import in_threads
 
-        # asyncpg reads libpq's URLs itself, `sslmode` included.
-        named = {"application_name": self.session_name}
-        connection = await asyncpg.connect(self._dsn, timeout=10, server_settings=named)
-        # A frozen replica must not hold the locks that its successor needs.
-        await connection.execute(f"SET idle_in_transaction_session_timeout = {self._idle_ms}")
-        return connection
-
-    async def check_sessions(self) -> None:
-        """Refuse a pooler that lends one session to several clients, or several to one."""
-        import asyncpg
-
-        session = "SELECT pg_backend_pid()"
-        async with AsyncExitStack() as stack:
-
-            async def client() -> Any:
-                connection = await asyncpg.connect(self._dsn, timeout=10, statement_cache_size=0)
-                stack.push_async_callback(connection.close)
-                return connection
-
-            first = await client()
-            if (mine := await first.fetchval(session)) == first.get_server_pid():
-                return  # Nothing stands between.
-            second = await client()
-            async with second.transaction():
-                if await second.fetchval(session) != mine == await first.fetchval(session):
-                    return
-        raise ConfigError(
-            "database_url leads to a pooler in transaction mode, where prepared statements and "
-            "LISTEN fail. Set PgBouncer's `pool_mode = session`, or connect to Postgres directly."
+        timeout = timeout_seconds or self.timeout_seconds
+        engine = in_threads.engine(
+            self.url, self.session_name, timeout, self._server_settings, pool_size
         )
-
-    def blocking_engine(self, timeout_seconds: float) -> sa.Engine:
-        """One connection for a thread of its own, which gives up on a silent server."""
-        timeout = max(round(timeout_seconds), 2)
-        return sa.create_engine(
-            self.url.set(drivername="postgresql+psycopg"),
-            connect_args={
-                "connect_timeout": timeout,
-                "tcp_user_timeout": timeout * 1000,
-                "prepare_threshold": None,
-            },
-            isolation_level="AUTOCOMMIT",
-            pool_size=1,
-        )
+        sa.event.listen(engine, "begin", lambda _: self.threads_may_work.wait())
+        return engine
 
     async def listen(self, channel: str, hear: Callable[[str], None]) -> None:
         """Pass on notifications until the connection is lost."""
-        connection, lost = await self.connect(), asyncio.Event()
+        session, lost = await self.sessions.open(), asyncio.Event()
         try:
-            connection.add_termination_listener(lambda _: lost.set())
-            await connection.add_listener(channel, lambda *notice: hear(notice[-1]))
-            await lost.wait()
+            session.add_termination_listener(lambda _: lost.set())
+            await session.add_listener(channel, lambda *notice: hear(notice[-1]))
+            while True:
+                session.rest()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self.timeout_seconds):
+                        await lost.wait()
+                        return
+                session.expect_answers(self.timeout_seconds)
+                await session.execute("SELECT 1")  # Silence and no news sound the same.
         finally:
-            connection.terminate()
+            session.terminate()
 
-    async def _run(self, query: Callable[[sa.Connection], T], write: bool) -> T:
-        return await _shielded(asyncio.create_task(self._retry(query, write)))
+    async def _run(
+        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+    ) -> T:
+        deadline = math.inf if insist else time.monotonic() + PATIENCE_SECONDS
+        return await _shielded(asyncio.create_task(self._retry(query, write, deadline)))
 
-    async def _retry(self, query: Callable[[sa.Connection], T], write: bool) -> T:
-        deadline, pause = time.monotonic() + self.patience, 0.02
-        while True:
-            committing = False
+    async def _retry(self, query: Callable[[sa.Connection], T], write: bool, deadline: float) -> T:
+        pause, allowed_seconds = 0.02, self.timeout_seconds
+        doubt: _CommitInDoubt | None = None
+        while not self._closed:
+            session = None
             try:
-                async with (self._engine if write else self._autocommit).connect() as db:
-                    result = await db.run_sync(query)
-                    if write:
-                        committing = True
-                        await db.commit()
+                if doubt and await self._settle(doubt):
+                    result: T = doubt.result
                     return result
+                doubt = None
+                if self.sessions.abandoned:
+                    await self.sessions.end_abandoned()
+                async with self._engine.connect() as db:
+                    session = _session_of(db)
+                    session.expect_answers(allowed_seconds)
+                    return await (_transact(db, session, query) if write else db.run_sync(query))
+            except _CommitInDoubt as raised:
+                doubt = raised
+                self.sessions.drop(doubt.session)
             except Exception as error:
                 if _state(error) == MISSING_REFERENCE:
                     raise Conflict("What this belongs to has just been deleted.") from error
-                if not _may_pass(error):
+                if session and session.is_closed():
+                    self.sessions.drop(session)
+                    if time.monotonic() >= session.due:
+                        allowed_seconds *= 2  # A slow link is silent too, and must get through.
+                elif not _may_pass(error):
                     raise
                 cause = getattr(error, "orig", error)
-                if committing or time.monotonic() >= deadline:
-                    raise Unavailable(f"The database cannot be reached: {cause}") from error
+                if time.monotonic() >= deadline:
+                    unknown = " The change may or may not have been stored." if doubt else ""
+                    message = f"The database cannot be reached ({cause}).{unknown}"
+                    raise Unavailable(message) from error
                 if pause < 0.04:
                     logger.warning("Waiting for the database: %s", cause)
             await asyncio.sleep(pause)
             pause = min(pause * 2, 0.5)
+        raise Unavailable("This server is stopping.", code="shutting_down")
+
+    async def _settle(self, doubt: _CommitInDoubt) -> bool:
+        committed = await self.sessions.committed(doubt.session)
+        found = "It had been stored" if committed else "It had not been stored, and is made again"
+        logger.warning("The answer to a commit was lost. %s.", found)
+        return committed
 
     async def aclose(self) -> None:
-        self.patience = 0
+        self._closed = True
+        await self.sessions.aclose()
         await self._engine.dispose()
+
+
+async def _transact(
+    db: AsyncConnection, session: "Session", query: Callable[[sa.Connection], T]
+) -> T:
+    try:
+        await session.execute("BEGIN")
+        result = await db.run_sync(query)
+        session.commits += 1
+        try:
+            await session.execute(receipts.commit_statement(session.id, session.commits))
+        except Exception as error:
+            if session.is_closed() or not _state(error):
+                session.terminate()
+                raise _CommitInDoubt(session, result) from error
+            raise
+        return result
+    except BaseException:
+        try:
+            await session.execute("ROLLBACK")
+        except Exception:
+            session.terminate()
+        raise
+
+
+def _session_of(db: AsyncConnection) -> "Session":
+    pooled: Any = db.sync_connection
+    session: Session = pooled.connection.driver_connection
+    return session
+
+
+def _replace_if_closed(connection: Any, record: object, proxy: object) -> None:
+    if connection.driver_connection.is_closed():
+        raise sa.exc.DisconnectionError
+
+
+def _rest(connection: Any, record: object) -> None:
+    if connection and not connection.driver_connection.is_closed():
+        connection.driver_connection.rest()
 
 
 async def _shielded(work: asyncio.Future[T]) -> T:

@@ -23,10 +23,6 @@ from perdure.store.tables import (
 
 DIALECT = sa.make_url("postgresql+asyncpg://").get_dialect()()
 UPDATED = (threads, runs)  # The other tables gain rows.
-END_SESSIONS = """
-SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-WHERE pid = ANY($1::int[]) AND pid <> pg_backend_pid()
-    AND application_name = current_setting('application_name')"""
 OWNED = f"""
 WITH owned AS MATERIALIZED (
     SELECT key, status, cancelling, EXISTS (
@@ -43,17 +39,7 @@ async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, Row]
     """What `log.commit` does, tried for as long as the database is away."""
     if not database.shared or any(batch.queries for batch in batches):
         return await database.insist(log.commit, batches)
-    sessions: list[int] = []
-
-    def attempt(db: sa.Connection) -> dict[int, Row]:
-        # An attempt that was given up on could still arrive, and undo what came after it.
-        if sessions:
-            db.exec_driver_sql(END_SESSIONS, (sessions,))
-        connection: Any = db.connection.driver_connection
-        sessions.append(connection.get_server_pid())
-        return _in_one_statement(db, batches)
-
-    return await database.insist_alone(attempt)
+    return await database.insist_alone(lambda db: _in_one_statement(db, batches))
 
 
 def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
@@ -119,8 +105,9 @@ def _insert(table: sa.Table, names: str, rows: str) -> str:
 def _update(table: sa.Table, types: Mapping[str, str], rows: str) -> str:
     """One text for any set of columns, so that it is planned once. OFFSET has JSON read once."""
     values = ", ".join(
-        f"{name} = CASE WHEN new ? '{name}' THEN (new ->> '{name}')::{kind} ELSE {name} END"
+        f"{name} = CASE WHEN changed.new ? '{name}' THEN (changed.new ->> '{name}')::{kind} "
+        f"ELSE {table}.{name} END"
         for name, kind in types.items()
     )
     changed = f"SELECT row_key, changes::jsonb AS new FROM {rows} OFFSET 0"
-    return f"UPDATE {table} SET {values} FROM ({changed}) AS changed WHERE key = row_key"
+    return f"UPDATE {table} SET {values} FROM ({changed}) AS changed WHERE key = changed.row_key"

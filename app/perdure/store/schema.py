@@ -12,12 +12,25 @@ import sqlalchemy as sa
 from perdure import store
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
-from perdure.store.database import PATIENCE_SECONDS, Database, Postgres, Sqlite, connect
-from perdure.store.tables import metadata
+from perdure.store.database import Database, Postgres, Sqlite, connect
+from perdure.store.tables import metadata, required
 
 MIGRATIONS = Path(str(import_module("perdure.migrations").__file__)).parent
 MIGRATION_LOCK = 0x70657264
 VERSION_TABLE = "perdure_version"  # A host application may have Alembic's default.
+# Code whose last migration is this one, or a later one, can work on the tables as they are here.
+OLDEST_NEIGHBOUR = "0007"
+LIVE_REPLICAS = """
+SELECT count(*) FROM replicas WHERE id IN (SELECT application_name FROM pg_stat_activity)
+    AND seen_at > (extract(epoch FROM clock_timestamp()) - :lease) * 1000"""
+
+# What the release that migrated to `revision` says to older ones.
+compatibility = sa.Table(
+    "compatibility",
+    metadata,
+    required("revision", sa.Text, primary_key=True),
+    required("oldest_neighbour", sa.Text),
+)
 
 
 def all_tables() -> sa.MetaData:
@@ -26,10 +39,13 @@ def all_tables() -> sa.MetaData:
     return metadata
 
 
-def migrate(db: sa.Connection) -> None:
+def migrate(db: sa.Connection, lease_seconds: float) -> None:
     if db.dialect.name == "postgresql":
         db.execute(sa.text("SET LOCAL idle_in_transaction_session_timeout = '2min'"))
+        db.execute(sa.text("SET LOCAL lock_timeout = 0"))
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        # While a migration waits for a table, every replica waits behind it. It is tried again.
+        db.execute(sa.text("SET LOCAL lock_timeout = '2s'"))
     # A file is named after its revision, so the usual start needs no import of Alembic.
     known = sorted(file.name.split("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
     if sa.inspect(db).has_table(VERSION_TABLE):
@@ -37,12 +53,37 @@ def migrate(db: sa.Connection) -> None:
         if current == known[-1]:
             return
         if current and current not in known:
-            raise ConfigError("A newer release of Perdure wrote this database. Upgrade to open it.")
+            _check_newer_release(db, current, known)
+            return
+        if current and current < OLDEST_NEIGHBOUR and db.dialect.name == "postgresql":
+            _check_older_replicas(db, lease_seconds)
+    upgrade(db, "head")
+    db.execute(compatibility.insert().values(revision=known[-1], oldest_neighbour=OLDEST_NEIGHBOUR))
+
+
+def upgrade(db: sa.Connection, revision: str) -> None:
     from alembic import command, config
 
     options = config.Config(attributes={"connection": db, "version_table": VERSION_TABLE})
     options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(options, "head")
+    command.upgrade(options, revision)
+
+
+def _check_newer_release(db: sa.Connection, current: str, known: list[str]) -> None:
+    said = sa.select(compatibility.c.oldest_neighbour).where(compatibility.c.revision == current)
+    if db.scalar(said) not in known:
+        raise ConfigError(
+            "A newer release of Perdure wrote this database, in a format that this one cannot "
+            "share. Upgrade to open it."
+        )
+
+
+def _check_older_replicas(db: sa.Connection, lease_seconds: float) -> None:
+    if count := db.scalar(sa.text(LIVE_REPLICAS), {"lease": lease_seconds}):
+        raise ConfigError(
+            f"An older release of Perdure is serving this database ({count} running), and cannot "
+            "share it with this one. Stop its replicas, then start this one. Their runs will go on."
+        )
 
 
 @asynccontextmanager
@@ -51,16 +92,14 @@ async def open_database(root: Path, settings: Settings) -> AsyncIterator[Databas
     try:
         try:
             if isinstance(database, Postgres):
-                await database.check_sessions()
-            await database.write(migrate)
+                await database.sessions.refuse_shared_sessions()
+            await database.write(migrate, settings.lease_seconds)
         except ConfigError:
             raise
         except Exception as error:
             cause = error.__cause__ if isinstance(error, PerdureError) else error
             where = database.url.set(query={})
             raise ConfigError(f"Cannot open {where}: {getattr(cause, 'orig', cause)}") from error
-        if isinstance(database, Postgres):
-            database.patience = PATIENCE_SECONDS
         yield database
     finally:
         await database.aclose()

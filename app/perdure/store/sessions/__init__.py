@@ -1,0 +1,1 @@
+"""Postgres sessions with deadlines. Each driver is imported only when it is needed."""
