@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from perdure.core.errors import (
         AgentNotFound,
         MiddlewareError,
+        OutcomeUnknown,
         PerdureError,
         RunFailed,
         ToolError,
@@ -24,6 +25,7 @@ __all__ = [
     "AgentNotFound",
     "AuthorizationRequest",
     "MiddlewareError",
+    "OutcomeUnknown",
     "PerdureError",
     "Result",
     "RunFailed",
@@ -46,6 +48,7 @@ _HOMES = {
     "AgentNotFound": "core.errors",
     "AuthorizationRequest": "core.identity",
     "MiddlewareError": "core.errors",
+    "OutcomeUnknown": "core.errors",
     "PerdureError": "core.errors",
     "Result": "core.result",
     "RunFailed": "core.errors",

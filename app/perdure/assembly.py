@@ -17,7 +17,6 @@ from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.memories import memories
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
-from perdure.capabilities.privacy import answering
 from perdure.capabilities.provider_tools import provider_tools
 from perdure.capabilities.scion import scion
 from perdure.capabilities.search import tool_search
@@ -42,13 +41,15 @@ from perdure.store.schema import open_database, sole_server
 
 logger = logging.getLogger("perdure")
 
+# These need nothing of a run but its row, so they also see one that ends before it is equipped.
+OBSERVERS: list[CapabilityFactory] = [metrics]
+
 # Earlier ones wrap later ones, and their prompt sections come first.
 CAPABILITIES: list[CapabilityFactory] = [
     suspension,
     stored_agent,
     delegated,  # First, since it may narrow the definition that the others read.
-    traces,  # First, so that they see only what the others let out.
-    metrics,
+    traces,  # Early, so that they see only what the others let out.
     scion,
     vault,  # Before the MCP servers, whose headers read it.
     middleware,
@@ -58,7 +59,6 @@ CAPABILITIES: list[CapabilityFactory] = [
     runtime_state,
     tool_search,  # Before whatever measures a request, since it takes tools out.
     preferences,
-    answering,
     skills,
     context_files,
     tasks,
@@ -100,7 +100,9 @@ def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
     settings = loaded.settings
     if host.authenticate:  # Then there are many users, and what holds with `auth` on must hold.
         settings = settings.model_copy(update={"auth": "host"})
-    return Runtime(loaded.project, settings, loaded.environ, database, CAPABILITIES, host)
+    return Runtime(
+        loaded.project, settings, loaded.environ, database, CAPABILITIES, OBSERVERS, host
+    )
 
 
 @asynccontextmanager

@@ -118,4 +118,4 @@ class ToolError(Exception):
 
 
 class OutcomeUnknown(ToolError):
-    """The call was sent, and no answer came back."""
+    """Raised in a tool that cannot tell whether it took effect, as when no answer came back."""

@@ -10,11 +10,10 @@ from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_type_hints, o
 import docstring_parser
 from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import to_jsonable_python
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, ToolError
-from perdure.core.tools import Effect, Tool, ToolContext, ToolResult
+from perdure.core.tools import Effect, Tool, ToolContext
 from perdure.core.values import Json
 
 P = ParamSpec("P")
@@ -125,13 +124,7 @@ def _build(
             field.setdefault("description", notes[key])
 
     async def run(arguments: Json, context: Any) -> object:
-        result = await call_user(function, **arguments | dict.fromkeys(contexts, context))
-        if isinstance(result, str | ToolResult):
-            return result
-        try:
-            return to_jsonable_python(result, bytes_mode="base64", fallback=str)
-        except ValueError:  # A cycle, or a key that is not text. The call itself has succeeded.
-            return repr(result)
+        return await call_user(function, **arguments | dict.fromkeys(contexts, context))
 
     ask = approval if isinstance(approval, bool) else _approver(approval, set(schema["properties"]))
     return Tool(name, description, schema, run, partial(_validate, model), approval=ask, **options)

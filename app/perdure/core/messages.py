@@ -25,6 +25,13 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    author: str | None  # The person's id on a user message, and the agent's on any other.
+    run_id: str | None
+    created_at: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     role: Literal["user", "assistant", "tool"]
     content: Content = ""
@@ -35,6 +42,8 @@ class Message:
     reasoning: str = ""
     hidden: bool = False  # The model sees it and clients do not.
     seq: int = 0  # Its number in its thread, once it has joined one.
+    unknown: bool = False  # A failed result whose call may have taken effect.
+    origin: Origin | None = field(default=None, compare=False)  # Once it has joined a thread.
     # Signed or encrypted blocks that only the adapter which wrote them understands. Never served.
     opaque: Json | None = field(default=None, repr=False)
 

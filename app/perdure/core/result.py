@@ -20,6 +20,7 @@ class CallResult:
     arguments: Any
     result: Content | None  # None while the call waits for an answer.
     failed: bool
+    outcome: Literal["unknown"] | None = None  # For a failed call that may have taken effect.
 
 
 @dataclass(frozen=True, slots=True)

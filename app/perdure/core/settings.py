@@ -153,6 +153,7 @@ class Settings(Table):
 
     # Limits on waiting work, over all replicas
     max_queued_runs: int = Field(default=10_000, gt=0)  # For each tenant.
+    max_inbox_messages: int = Field(default=1000, gt=0)  # For each thread.
 
     # Limits on input
     max_request_bytes: int = Field(default=32 * MIB, gt=0)

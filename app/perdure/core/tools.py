@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from pydantic_core import to_jsonable_python
+
 from perdure.core.identity import User
 from perdure.core.messages import Content
 from perdure.core.values import Json
@@ -48,6 +50,15 @@ class ToolContext(Protocol):
 class ToolResult:
     content: Content
     failed: bool = False
+    unknown: bool = False  # It failed in a way that leaves open whether it took effect.
+
+
+def as_data(value: object) -> Any:
+    """JSON data for whatever a tool returns, reports or keeps. It is too late to refuse it."""
+    try:
+        return to_jsonable_python(value, bytes_mode="base64", fallback=str)
+    except Exception:  # A cycle, a key that is not text, or a serializer of the tool's own.
+        return repr(value)
 
 
 async def _runs_elsewhere(arguments: Json, context: Any) -> None:

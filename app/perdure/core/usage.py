@@ -16,6 +16,11 @@ class Usage:
     cache_write_input_tokens: int = 0
     cost_usd: float | None = None  # None where no price is known.
 
+    @classmethod
+    def load(cls, stored: Json) -> "Usage":
+        """A newer release may count more things."""
+        return cls(**{name: stored[name] for name in cls.__slots__ if name in stored})
+
     @property
     def total_tokens(self) -> int:
         return self.input_tokens + self.output_tokens

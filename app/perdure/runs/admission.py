@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import Conflict
+from perdure.core.errors import Conflict, RateLimited
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
-from perdure.runs import resume
+from perdure.runs import authority, resume
 from perdure.runs.overload import check_queue
 from perdure.runs.placement import place
 from perdure.runs.start import Start, beginning
@@ -19,6 +19,7 @@ from perdure.store import audit, delegations, messages, runs, threads
 from perdure.store.tables import Row
 
 TITLE_LENGTH = 80
+RETRY_SECONDS = 5
 
 
 @dataclass(slots=True)
@@ -46,13 +47,14 @@ def admit(
         delegations.hold_caller(db, submission.parent)
     thread, line = _open_thread(db, submission, agent)
     placement = place(db, thread, submission.messages)
-    answers = resume.check_answers(db, thread, submission)
+    answers = resume.check_answers(db, thread, submission, placement.has_user_message)
     answering = any(row.status == "open" for row, _ in answers)
     if answers and not answering and not placement.new:
         _rejoin_taker(db, answers[0][0])
     resolves = answering and any(entry["status"] == "resolved" for _, entry in answers)
     if resolves and placement.anchor != thread.head:  # It must reach the call that it is for.
         placement = place(db, thread, placement.new)
+    placement = authority.permitted(db, thread, submission.user, placement)
     may_leave_open = submission.resume_in_part or submission.background or submission.inbox
     if thread.waiting and placement.anchor == thread.head and not may_leave_open:
         resume.require_all(db, thread, answers)
@@ -61,6 +63,9 @@ def admit(
     policy = policy or ("queue" if submission.background else "interrupt")
     if line and policy == "reject":
         raise Conflict(f"The thread is busy with the run {line[0].id!r}.", code="thread_busy")
+    if submission.inbox and sum(row.inbox for row in line) >= settings.max_inbox_messages:
+        limit = settings.max_inbox_messages
+        raise RateLimited(f"{limit:,} messages wait in this thread's inbox already.", RETRY_SECONDS)
     at_once = not line and not submission.background
     if not at_once:
         check_queue(db, settings, submission)
@@ -70,6 +75,7 @@ def admit(
         submission.user,
         id=submission.run_id,
         thread_key=thread.key,
+        thread_owner=thread.owner,
         agent=agent.id,
         version=agent.version,
         parent=submission.parent.key if submission.parent else None,

@@ -6,22 +6,23 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pydantic_core import to_jsonable_python
-
-from perdure.core.errors import OutcomeUnknown, PerdureError, ToolError
-from perdure.core.messages import Message, ToolCall, unanswered_calls
-from perdure.core.tools import ToolResult
+from perdure.core.errors import PerdureError
+from perdure.core.messages import ToolCall
+from perdure.core.tools import ToolResult, as_data
 from perdure.core.values import Json, dumps, well_formed
-from perdure.runs import events, gate
+from perdure.runs import gate
 from perdure.runs.capability import Outcome, wrapped
 from perdure.runs.context import Call, Parked, Suspend, current_user
+from perdure.runs.failures import failure, failure_while_running, unknown
 from perdure.runs.journal import Fenced
+from perdure.runs.results import intent_of, record, record_cut_short
 from perdure.runs.run import Run
 
 logger = logging.getLogger("perdure")
 
-UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before trying again."
 CAUGHT = "The server stopped while this call was running."
+
+Admitted = tuple[ToolCall, Call]
 
 
 async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
@@ -29,33 +30,38 @@ async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
     message_id = next(m.id for m in reversed(run.history) if m.role == "assistant")
     interrupts: list[Json] = []
     for_client: list[str] = []
-    together: list[Call] = []
+    together: list[Admitted] = []
     for asked in calls:
         tool = run.toolbox.find(asked.name)
         if together and not (tool and tool.concurrent):
             interrupts += await _execute_all(together)
             together = []
-        if asked.id in run.checkpoint.started and (tool is None or tool.effect == "write"):
-            _record_unknown(run, asked, CAUGHT)
+        began = asked.id in run.checkpoint.started
+        # A deploy may have changed the tool since, in either direction.
+        if began and (tool is None or "write" in (tool.effect, intent_of(run, asked)["effect"])):
+            record_cut_short(run, asked, CAUGHT)
             continue
         try:
             call = await gate.admit(run, message_id, asked)
         except Suspend as suspend:
-            interrupts += suspend.interrupts
+            if began:  # The next run would not know that it had begun.
+                record_cut_short(run, asked, CAUGHT)
+            else:
+                interrupts += suspend.interrupts
         except Exception as error:
-            if asked.id in run.checkpoint.started:  # It may not run again, but it did run.
-                _record_unknown(run, asked, CAUGHT)
+            if began:  # It may not run again, but it did run.
+                record_cut_short(run, asked, CAUGHT)
             elif not interrupts:  # What refuses it now may change once the earlier calls have run.
-                record(run, asked.id, _failure(asked.name, error))
+                record(run, asked, failure(run, asked.name, error))
         else:
             if call.tool.source == "client":
                 for_client.append(call.id)
             elif interrupts:  # Only looking ahead, so that a person gets every question at once.
                 continue
             elif call.tool.concurrent:
-                together.append(call)
+                together.append((asked, call))
             else:
-                interrupts += await _execute(call)
+                interrupts += await _execute(asked, call)
     interrupts += await _execute_all(together)
     if interrupts or for_client:
         status = "interrupted" if interrupts else "completed"
@@ -63,8 +69,8 @@ async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
     return None
 
 
-async def _execute_all(calls: Sequence[Call]) -> list[Json]:
-    tasks = [asyncio.create_task(_execute(call)) for call in calls]
+async def _execute_all(calls: Sequence[Admitted]) -> list[Json]:
+    tasks = [asyncio.create_task(_execute(*admitted)) for admitted in calls]
     try:
         return [interrupt for asked in await asyncio.gather(*tasks) for interrupt in asked]
     finally:
@@ -72,35 +78,64 @@ async def _execute_all(calls: Sequence[Call]) -> list[Json]:
             task.cancel()
 
 
-async def _execute(call: Call) -> list[Json]:
+async def _execute(asked: ToolCall, call: Call) -> list[Json]:
     """Returns the interrupts with which the tool suspended the run, if it did."""
-    run, checkpoint = call.run, call.run.checkpoint
-    began = time.monotonic()
+    run, began = call.run, time.monotonic()
     try:
         result = await wrapped(run.capabilities, "call", _invoke)(call)
-        if not result.failed:
-            call.keep_state()
     except Suspend as suspend:
-        checkpoint.started = [other for other in checkpoint.started if other != call.id]
+        run.checkpoint.forget(call.id)
         return suspend.interrupts
-    except PerdureError:  # A capability's, which ends the run. A tool's are results.
+    except (PerdureError, asyncio.CancelledError):  # These end the run. A tool's own are results.
+        if call.result and call.id in run.checkpoint.started:
+            _finish(asked, call, call.result, began)
         raise
     except Exception as error:
-        result = _failure(call.tool.name, error)
+        if call.result:
+            logger.error("The result of %s could not be processed.", asked.name, exc_info=error)
+        _finish(asked, call, call.result or failure(run, call.tool.name, error), began)
+    else:
+        _finish(asked, call, result, began)
+    finally:
+        if call.id in run.acting:
+            run.acting.remove(call.id)
+            if not run.acting:
+                run.on_acted()
+    return []
+
+
+def _finish(asked: ToolCall, call: Call, result: ToolResult, began: float) -> None:
+    run = call.run
+    if not result.failed:
+        try:
+            call.keep_state()
+        except Exception as error:
+            run.warn(f"{call.tool.name} ran, but its state was not kept: {type(error).__name__}.")
     if call.edited:
         result = _with_edit_noted(result, call.raw_arguments)
-    checkpoint.calls += 1
+    if call.result and call.result.unknown:  # Whatever a capability has made of its text.
+        result = replace(result, unknown=True)
+    run.checkpoint.calls += 1
     run.note_progress()
-    record(run, call.id, result, durationMs=round((time.monotonic() - began) * 1000))
-    return []
+    record(run, asked, result, durationMs=round((time.monotonic() - began) * 1000))
 
 
 def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:
     """Or the model would report that what it asked for was done."""
     note = f"The person who approved this call changed its arguments to {dumps(arguments)}."
     if isinstance(result.content, str):
-        return ToolResult(f"{result.content}\n\n{note}", result.failed)
-    return ToolResult([*result.content, {"type": "text", "text": note}], result.failed)
+        return replace(result, content=f"{result.content}\n\n{note}")
+    return replace(result, content=[*result.content, {"type": "text", "text": note}])
+
+
+def _intent(call: Call) -> Json:
+    intent: Json = {"effect": call.tool.effect}
+    if call.has_effect:
+        about = {"id": call.idempotency_key, "tool": call.tool.name, "repeats": call.repeats}
+        intent |= about | {"fingerprints": call.fingerprints}
+        if call.edited:
+            intent["edited"] = call.raw_arguments
+    return intent
 
 
 async def _invoke(call: Call) -> ToolResult:
@@ -108,13 +143,18 @@ async def _invoke(call: Call) -> ToolResult:
     if run.load_secrets:  # For any tool, since one can echo a secret that it was never given.
         await run.load_secrets()
     if not call.repeated:
-        run.checkpoint.started.append(call.id)
-    if tool.name in run.checkpoint.unsure:  # A person has approved this call.
-        run.checkpoint.unsure.remove(tool.name)
-    await run.commit()
+        run.checkpoint.begin(call.id, _intent(call))
+    try:
+        await run.commit()
+    except asyncio.CancelledError:
+        if not call.repeated:  # We know better than the intent: it never began.
+            run.checkpoint.forget(call.id)
+        raise
+    if tool.effect != "read":
+        run.acting.add(call.id)
     timeout = tool.timeout or run.runtime.settings.tool_timeout_seconds
     # In a task of its own, so that a tool which ignores cancellation can be left behind.
-    task = asyncio.create_task(_outcome_of(call))
+    task = asyncio.create_task(_run_tool(call))
     try:
         await asyncio.wait([task], timeout=None if timeout == float("inf") else timeout)
     finally:
@@ -123,64 +163,41 @@ async def _invoke(call: Call) -> ToolResult:
             task.cancel()
     if call.cancelled:
         late = f"The call timed out after {timeout:g} seconds."
-        if tool.effect != "write":
-            return ToolResult(late, failed=True)
-        run.checkpoint.unsure.append(tool.name)
-        return ToolResult(f"{late} {UNKNOWN}", failed=True)
-    outcome = task.result()
-    if isinstance(outcome, Suspend | Fenced | Parked):
-        raise outcome
-    return replace(outcome, content=run.mask.content(outcome.content)) if run.mask else outcome
+        call.result = ToolResult(late, failed=True) if tool.effect == "read" else unknown(late)
+    elif signal := task.result():
+        raise signal
+    assert call.result is not None
+    return call.result
 
 
-async def _outcome_of(call: Call) -> ToolResult | Suspend | Fenced | Parked:
+async def _run_tool(call: Call) -> Suspend | Fenced | Parked | None:
+    """Sets the call's result, unless nobody waits for it any more."""
+    run = call.run
     current_user.set(call.user)
     try:
         value = await call.tool.run(call.arguments, call)
-        if isinstance(value, ToolResult):
-            return value
-        text = value if isinstance(value, str) else dumps(to_jsonable_python(value, fallback=str))
-        return ToolResult(well_formed(text))
     except (Suspend, Fenced, Parked) as signal:
         return signal
-    except OutcomeUnknown as lost:
-        call.run.checkpoint.unsure.append(call.tool.name)
-        return ToolResult(f"{lost} {UNKNOWN}", failed=True)
     except BaseException as error:
-        return _failure(call.tool.name, error)
+        if call.cancelled:
+            return None
+        result = failure_while_running(run, call.tool, error)
+    else:
+        result = _as_result(value)
+    if not call.cancelled:
+        call.result = (
+            replace(result, content=run.mask.content(result.content)) if run.mask else result
+        )
+    return None
 
 
-def _failure(name: str, error: BaseException) -> ToolResult:
-    if isinstance(error, ToolError | PerdureError):
-        return ToolResult(well_formed(str(error)), failed=True)
-    if not isinstance(error, asyncio.CancelledError):
-        # Not the message or the trace: either could hold a secret that the tool had read.
-        logger.warning("The tool %s raised %s.", name, type(error).__name__)
-    return ToolResult(well_formed(f"The tool failed. {type(error).__name__}: {error}"), failed=True)
-
-
-def record(run: Run, call_id: str, result: ToolResult, **metadata: object) -> None:
-    message = Message("tool", result.content, tool_call_id=call_id, failed=result.failed)
-    run.checkpoint.started = [other for other in run.checkpoint.started if other != call_id]
-    run.emit(events.tool_result(run.add_message(message), **metadata))
-    run.save()
-
-
-def _record_unknown(run: Run, asked: ToolCall, cause: str) -> None:
-    tool = run.toolbox.find(asked.name) if run.ready else None
-    if (name := tool.name if tool else asked.name) not in run.checkpoint.unsure:
-        run.checkpoint.unsure.append(name)
-    record(run, asked.id, ToolResult(f"{cause} {UNKNOWN}", failed=True), outcome="unknown")
-
-
-def settle_calls(run: Run, cause: str) -> None:
-    """Give a truthful result to each call that will now never get one."""
-    for asked in unanswered_calls(run.history):
-        if asked.id not in run.checkpoint.started:
-            record(run, asked.id, ToolResult(f"The tool did not run: {cause}.", failed=True))
-            continue
-        tool = run.toolbox.find(asked.name) if run.ready else None
-        if tool and tool.effect == "read":
-            record(run, asked.id, ToolResult(f"The call was stopped: {cause}.", failed=True))
-        else:
-            _record_unknown(run, asked, f"The call was stopped: {cause}.")
+def _as_result(value: object) -> ToolResult:
+    if isinstance(value, ToolResult):
+        return value
+    try:
+        data = as_data(value)
+        return ToolResult(well_formed(data if isinstance(data, str) else dumps(data)))
+    except Exception as error:
+        return ToolResult(
+            f"The call succeeded, but its result cannot be shown: {type(error).__name__}."
+        )

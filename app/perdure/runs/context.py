@@ -5,12 +5,15 @@ import json
 import uuid
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from perdure.core.errors import ToolError
 from perdure.core.identity import User
-from perdure.core.tools import Tool
-from perdure.core.values import Json, dumps, iso_time, now_ms
+from perdure.core.tools import Tool, ToolResult, as_data
+from perdure.core.values import Json, digest, dumps, iso_time, now_ms
+from perdure.runs.receipts import fingerprint
+from perdure.store.tables import Row
 
 if TYPE_CHECKING:
     from perdure.runs.run import Run
@@ -34,7 +37,19 @@ class Parked(BaseException):
 class Answer:
     payload: Any
     cancelled: bool  # Dismissed, or left to expire.
-    void: bool  # The agent's definition changed after it asked.
+    void: bool  # The agent's definition, or the tool's, changed after it asked.
+    by: str | None
+    shown: Json  # The question's metadata.
+
+
+def derived_id(thread: Row, message_id: str, call_id: str, slot: str = "") -> str:
+    """The same for each attempt at a call. With no slot, it is the call's own id."""
+    name = f"{thread.key}/{thread.created_at}/{message_id}/{call_id}/{slot}"
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+
+
+def _copy(value: object) -> Any:
+    return json.loads(dumps(as_data(value)))
 
 
 class Call:
@@ -49,16 +64,36 @@ class Call:
         self.cancelled = False
         self.edited = False  # Whether an approver changed the model's arguments.
         self.repeated = call_id in run.checkpoint.started  # Caught by a crash, and made again.
-        self._name = f"{run.thread.key}/{run.thread.created_at}/{message_id}/{call_id}"
+        self.repeats: str | None = None  # The id of an equal call that the model has not seen end.
+        self.result: ToolResult | None = None  # Once the tool has given one.
+        self._message_id = message_id
         self._loop = asyncio.get_running_loop()
         self._state: tuple[Json, Json] | None = None
 
     @property
     def idempotency_key(self) -> str:
-        return self.derived_id("")
+        if self.repeated and (intent := self.run.checkpoint.intents.get(self.id)):
+            return str(intent.get("id") or self.derived_id(""))
+        return (self.tool.effect == "idempotent" and self.repeats) or self.derived_id("")
 
     def derived_id(self, slot: str) -> str:
-        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self._name}/{slot}"))
+        return derived_id(self.run.thread, self._message_id, self.id, slot)
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether a repeat could matter. A feature's idempotent tools see to that themselves."""
+        tool = self.tool
+        return tool.effect == "write" or (tool.effect == "idempotent" and tool.source != "feature")
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """As written, and as validated: with defaults, and with each value in one form."""
+        return sorted({fingerprint(self.raw_arguments), fingerprint(self.arguments)})
+
+    @cached_property
+    def signature(self) -> str:
+        """Of all that gives the arguments their meaning, defaults included."""
+        return digest(json.dumps(self.tool.parameters, sort_keys=True))
 
     @property
     def state(self) -> Json:
@@ -71,7 +106,10 @@ class Call:
         """Apply this call's changes to the run's state, key by key."""
         if self._state is None:
             return
-        before, after = self._state[0], self.run.masked(json.loads(dumps(self._state[1])))
+        before, after = (
+            self._state[0],
+            self.run.masked({str(k): _copy(v) for k, v in self._state[1].items()}),
+        )
         state, patch = dict(self.run.state), list[Json]()
         for key in before | after:
             path = "/" + key.replace("~", "~0").replace("/", "~1")
@@ -85,7 +123,7 @@ class Call:
             self.run.set_state(state, patch)
 
     def progress(self, message: str = "", **data: Any) -> None:
-        content = self.run.masked(json.loads(dumps({**data, "message": message})))
+        content = self.run.masked({k: _copy(v) for k, v in (data | {"message": message}).items()})
         content["toolCallId"] = self.id
         self._loop.call_soon_threadsafe(self._emit_progress, content)
 
@@ -103,13 +141,17 @@ class Call:
         row = self.run.answers.get(self.derived_id(slot))
         if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
-        void = row.version != self.run.agent.version
-        return Answer(row.payload, row.status != "resolved", void)
+        void = row.version != self.run.agent.version or row.signature not in (None, self.signature)
+        shown = row.body["metadata"]
+        return Answer(row.payload, row.status != "resolved", void, row.answered_by, shown)
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""
         message, schema, metadata = self.run.masked([message, schema, metadata])
         lifetime = round(self.run.runtime.settings.approval_expiry_seconds * 1000)
+        self.run.signatures[self.derived_id(slot)] = self.signature
+        if self.run.runtime.settings.sign_in_is_on(self.user):
+            metadata["requester"] = self.user.id
         return {
             "id": self.derived_id(slot),
             "reason": reason,

@@ -1,11 +1,11 @@
-"""Whole threads: describing, forking and deleting them."""
+"""Whole threads: describing and deleting them."""
 
 import base64
 import binascii
 
 import sqlalchemy as sa
 
-from perdure.core.errors import Conflict, InvalidRequest, NotFound
+from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
 from perdure.runs import workspaces
@@ -25,24 +25,6 @@ def describe(thread: Row) -> Json:
         "createdAt": iso_time(thread.created_at),
         "updatedAt": iso_time(thread.updated_at),
     }
-
-
-def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, new_id: str) -> Row:
-    """A new thread of this person's, with the history up to a message and its tool results."""
-    source = threads.get(db, user, thread_id, "view")
-    head = source.head
-    if message_id is not None:
-        if not (versions := messages.named(db, source.key, [message_id])):
-            raise NotFound(f"The thread has no message {message_id!r}.", code="message_not_found")
-        named = versions[-1]
-        head = named.seq if named.digest else messages.end_of_turn(db, source.key, named)
-    branch = messages.branch(db, source.key, head)
-    copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
-    thread = threads.create(db, user, new_id, **copied, head=len(branch), size=len(branch))
-    if thread is None:
-        raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
-    messages.copy(db, branch, thread.key)
-    return thread
 
 
 def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tuple[bytes, str]:

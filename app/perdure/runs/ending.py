@@ -5,18 +5,15 @@ from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 
-import sqlalchemy as sa
-
 from perdure.core.errors import PerdureError
-from perdure.core.values import Json, dumps, now_ms
-from perdure.runs import events, resume
-from perdure.runs.calls import settle_calls
+from perdure.core.values import Json, now_ms
+from perdure.runs import events, receipts, resume
+from perdure.runs.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.runs.capability import Outcome
+from perdure.runs.results import settle_calls
 from perdure.runs.run import Run
 from perdure.runs.step import keep_partial
-from perdure.store import delegations, interrupts, log, runs
-from perdure.store.log import Entry
-from perdure.store.tables import Row
+from perdure.store import delegations, interrupts
 
 logger = logging.getLogger("perdure")
 
@@ -32,8 +29,11 @@ def failure(error: Exception) -> Outcome:
 
 
 async def finish(run: Run, outcome: Outcome) -> None:
+    """Every run ends here, whether or not it began."""
     keep_partial(run)
-    if run.checkpoint.started or run.earlier_events:  # Only then can a run below outlive it.
+    if (
+        run.checkpoint.started or run.row.crashes or run.earlier_events
+    ):  # A delegate may be at work.
         run.also(partial(delegations.cancel_below, key=run.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
     if not waits:
@@ -46,7 +46,10 @@ async def finish(run: Run, outcome: Outcome) -> None:
     if waits:
         _leave_waiting(run, outcome)
     elif run.answers:
-        run.also(lambda db: interrupts.cancel_all(db, run.thread.key))
+        run.also(partial(withdraw_questions, thread=run.thread))
+    if run.row.parent is not None and (outcome.status in CAUSES or "stopReason" in run.metadata):
+        top, own = receipts.top_of(run.thread), [run.thread.key]
+        run.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
     for closer in run.open_items.closers():
         run.emit(closer)
     if outcome.interrupts and run.state:
@@ -70,7 +73,6 @@ def _leave_waiting(run: Run, outcome: Outcome) -> None:
     run.log.batch.thread["waiting"] = {
         "turn": checkpoint.turn,
         "calls": outcome.pending_calls,
-        "unsure": checkpoint.unsure,
         "private": checkpoint.private,
         "options": resume.options_to_pass_on(run.row),
     }
@@ -81,11 +83,13 @@ def _leave_waiting(run: Run, outcome: Outcome) -> None:
     where = {"thread_key": run.thread.key, "run_key": run.row.key, "turn": checkpoint.turn}
     rows = [
         {"id": asked["id"], **where, "version": run.agent.version, "body": asked}
+        | {"requester": run.user.id, "signature": run.signatures.get(asked["id"])}
         | {"created_at": now_ms(), "expires_at": _millis(asked["expiresAt"])}
         for asked in outcome.interrupts
     ]
     if rows:
         run.also(partial(interrupts.add, rows=rows))
+        run.also(partial(withdraw_if_cancelled, key=run.row.key, ids=[row["id"] for row in rows]))
 
 
 def _millis(moment: str) -> int:
@@ -123,17 +127,3 @@ def _terminal_event(run: Run, outcome: Outcome) -> Json:
         told["pendingToolCallIds"] = outcome.pending_calls
     result = {} if outcome.result is None else {"result": outcome.result}
     return events.run_finished(run.thread_id, run.id, told) | result | common
-
-
-def request_cancel(db: sa.Connection, key: int) -> Row | None:
-    """A queued run ends here, and is returned. A running one is ended by its writer."""
-    run = runs.by_key(db, key)
-    if run is None:
-        return None
-    if runs.end_unstarted(db, key, "cancelled"):
-        cancelled = events.run_finished(run.thread_id, run.id, {"type": "cancelled"})
-        both = enumerate([events.run_started(run.thread_id, run.id), cancelled], 1)
-        log.append(db, key, [Entry(seq, event["type"], dumps(event)) for seq, event in both])
-        return run
-    runs.update(db, key, runs.active, cancelling=True)
-    return None

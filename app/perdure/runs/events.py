@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from perdure.core.messages import Content, Message
-from perdure.core.values import Json
+from perdure.core.values import Json, iso_time
 
 PROTOCOL_VERSION = "1.0"
 ENDINGS = frozenset({"RUN_FINISHED", "RUN_ERROR"})
@@ -111,20 +111,37 @@ def tool_result(message: Message, **metadata: object) -> Json:
         "toolCallId": message.tool_call_id,
         "role": "tool",
         "content": message.content,
-        "metadata": {"failed": message.failed, **metadata},
+        "metadata": outcome_of(message) | metadata,
     }
 
 
-def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[Json]:
-    """With `thread_url`, attachments are links below it, since clients cap a frame's size."""
+def outcome_of(result: Message) -> Json:
+    return {"failed": result.failed} | ({"outcome": "unknown"} if result.unknown else {})
+
+
+def origin_of(message: Message) -> Json:
+    if (origin := message.origin) is None:
+        return {}
+    created_at = origin.created_at and iso_time(origin.created_at)
+    return {"author": origin.author, "runId": origin.run_id, "createdAt": created_at}
+
+
+def to_agui(
+    history: Iterable[Message], thread_url: str | None = None, strict: bool = True
+) -> list[Json]:
+    """With `thread_url`, attachments are links below it, since clients cap a frame's size.
+
+    AG-UI clients drop fields that they do not know, so `strict` puts ours in `metadata`.
+    """
     shown: list[Json] = []
     for message in history:
         if message.hidden:
             continue
+        origin = origin_of(message)
+        ours = {"metadata": origin} if strict and origin else origin
         if message.reasoning:
-            shown.append(
-                {"id": message.reasoning_id, "role": "reasoning", "content": message.reasoning}
-            )
+            thought = {"role": "reasoning", "content": message.reasoning}
+            shown.append({"id": message.reasoning_id, **thought, **ours})
         entry: Json = {"id": message.id, "role": message.role}
         if message.content or message.role != "assistant":
             entry["content"] = _linked(message, thread_url) if thread_url else message.content
@@ -138,9 +155,10 @@ def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[J
                 for c in message.tool_calls
             ]
         if message.role == "tool":
-            entry |= {"toolCallId": message.tool_call_id, "metadata": {"failed": message.failed}}
+            entry["toolCallId"] = message.tool_call_id
+            ours = ours | {"metadata": ours.get("metadata", {}) | outcome_of(message)}
         if len(entry) > 2:
-            shown.append(entry)
+            shown.append(entry | ours)
     return shown
 
 

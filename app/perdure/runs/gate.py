@@ -1,5 +1,6 @@
 """The one check that every call passes before it executes, whatever its tool's source."""
 
+import itertools
 from difflib import get_close_matches
 
 from perdure.core.calling import call_user
@@ -7,8 +8,9 @@ from perdure.core.errors import ToolError
 from perdure.core.messages import ToolCall
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, parse_untrusted
+from perdure.runs import repeats
 from perdure.runs.capability import Verdict
-from perdure.runs.context import Call
+from perdure.runs.context import Answer, Call
 from perdure.runs.run import Run
 
 # Plain on purpose: some clients hide their approval buttons at `additionalProperties` or `$ref`.
@@ -38,8 +40,9 @@ async def admit(run: Run, message_id: str, asked: ToolCall) -> Call:
         raise ToolError(
             f"The tool did not run: its arguments are not valid JSON ({error})."
         ) from None
-    if await _needs_approval(call, arguments) and tool.source != "client":
-        await _obtain_approval(call)
+    asks = await _needs_approval(call, arguments)
+    if tool.source != "client":
+        await _obtain_approval(call, asks)
     return call
 
 
@@ -56,24 +59,36 @@ async def _needs_approval(call: Call, arguments: object) -> bool:
     call.asks_by_default = bool(await call_user(rule, call.arguments) if callable(rule) else rule)
     verdicts = [await capability.permit(call) for capability in run.capabilities]
     strictest = max(filter(None, verdicts), default=None)
-    asks = call.asks_by_default if strictest is None else strictest is Verdict.ASK
-    if tool.name in run.checkpoint.unsure or call.answer("approval"):
-        return True  # An answer once given holds, even where the rule no longer asks.
-    return asks and _grant(call) not in run.carry.get("approved", ())
+    if not (call.asks_by_default if strictest is None else strictest is Verdict.ASK):
+        return False
+    granted, grant = run.carry.get("approved", ()), _grant(call, run.user.id)
+    return grant not in granted and grant[:-1] not in granted  # 0.1.0 stored no signature.
 
 
-def _grant(call: Call) -> list[str]:
+def _grant(call: Call, person: str | None) -> list[str | None]:
     """What an approval for the rest of a thread covers."""
     run = call.run
-    return [run.user.id, run.agent.id, run.agent.version, call.tool.name]
+    return [person, run.agent.id, run.agent.version, call.tool.name, call.signature]
 
 
-async def _obtain_approval(call: Call) -> None:
-    run, name = call.run, call.tool.name
-    message = f"Allow {name}?"
-    if name in run.checkpoint.unsure:
-        message = f"An earlier call to {name} may or may not have taken effect. Allow another?"
-    answer = call.ask("approval", "tool_call", message, APPROVAL_SCHEMA)
+async def _obtain_approval(call: Call, asks: bool) -> None:
+    """An answer once given holds, even where the rule no longer asks. It covers what it showed."""
+    slot, known = "approval", set[str]()
+    for number in itertools.count(2):
+        if (answer := call.answer(slot)) is None:
+            break
+        await _follow(call, answer)
+        known.update(answer.shown.get("earlierCalls", ()))
+        slot, asks = f"approval-{number}", False
+    risks = await repeats.check(call)
+    if asks or risks.keys() - known or call.derived_id(slot) in call.run.answers:
+        warnings = dict.fromkeys(risks.values())
+        message = " ".join([*warnings, "Allow another?"]) if risks else f"Allow {call.tool.name}?"
+        shown = {"earlierCalls": list(risks)} if risks else {}
+        call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **shown)
+
+
+async def _follow(call: Call, answer: Answer) -> None:
     if answer.cancelled:
         raise ToolError("The tool did not run: nobody approved the call.")
     if not answer.payload["approved"]:
@@ -81,16 +96,15 @@ async def _obtain_approval(call: Call) -> None:
         raise ToolError(f"A person denied this call{f': {reason}' if reason else '.'}")
     if answer.void:
         raise ToolError(
-            "The tool did not run: the agent changed after it asked, so the approval is void."
+            "The tool did not run: it or the agent changed after it asked, so the approval is void."
         )
     if (edited := answer.payload.get("editedArgs")) is not None:
-        call.edited = edited != call.raw_arguments
+        call.edited = call.edited or edited != call.raw_arguments
         await _needs_approval(call, edited)  # Whoever edited them approved them; the rest applies.
-    grant = _grant(call)
-    if answer.payload.get("scope") == "thread" and grant not in run.carry.setdefault(
-        "approved", []
-    ):
-        run.carry["approved"].append(grant)
+    if answer.payload.get("scope") == "thread":
+        granted, grant = call.run.carry.setdefault("approved", []), _grant(call, answer.by)
+        if grant not in granted:
+            granted.append(grant)
 
 
 def check_against_schema(arguments: Json, schema: Json) -> None:

@@ -9,11 +9,8 @@ async def take_inbox(run: Run) -> bool:
     """Join the waiting messages to the history. Returns whether there were any."""
     if not run.log.has_inbox:
         return False
-    line = await run.runtime.database.read(runs.line, run.thread.key)
     # Another person's message starts a run of its own, with that person's authority.
-    waiting = [
-        row for row in line if row.inbox and row.status == "queued" and row.owner == run.user.id
-    ]
+    waiting = await run.runtime.database.read(runs.inbox, run.thread.key, run.user.id)
     if not waiting:
         return False
     for row in waiting:

@@ -1,19 +1,20 @@
 """Turning what is stored into a run in progress: at its beginning, or after a takeover."""
 
 import json
+from functools import partial
 from typing import TYPE_CHECKING
 
 from perdure.core.errors import RunFailed
 from perdure.core.messages import Message, unanswered_calls
 from perdure.core.values import Json, now_ms
-from perdure.runs import events, prompt
-from perdure.runs.calls import settle_calls
+from perdure.runs import events, prompt, receipts
+from perdure.runs.cancelling import withdraw_questions
 from perdure.runs.checkpoint import Checkpoint
 from perdure.runs.journal import RunLog
 from perdure.runs.placement import Placement
+from perdure.runs.results import settle_calls
 from perdure.runs.run import Run
 from perdure.runs.start import Start
-from perdure.store import interrupts
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
@@ -29,7 +30,10 @@ def open_run(runtime: "Runtime", start: Start, log: RunLog) -> Run:
     run = Run(runtime, start.run, start.thread, log, checkpoint)
     run.load(start.branch)
     run.answers = {row.id: row for row in start.interrupts}
-    if start.placement is None:
+    if start.refusal:
+        if not start.entries:
+            run.emit(events.run_started(run.thread_id, run.id))
+    elif start.placement is None:
         _recover(run, [json.loads(entry.body) for entry in start.entries])
     else:
         _begin(run, start.placement)
@@ -57,13 +61,16 @@ def _begin(run: Run, placement: Placement) -> None:
         and (answered or not placement.has_user_message)
     )
     if goes_on:
-        run.checkpoint.turn, run.checkpoint.unsure = waiting["turn"], waiting["unsure"]
-        run.checkpoint.private = waiting["private"]
+        run.checkpoint.turn, run.checkpoint.private = waiting["turn"], waiting["private"]
     elif waiting:
         run.answers = {}
-        run.also(lambda db: interrupts.cancel_all(db, run.thread.key))
+        run.also(partial(withdraw_questions, thread=run.thread))
     if waiting:
         run.log.batch.thread["waiting"] = None
+
+    if placement.anchor != run.thread.head:
+        run.carry[receipts.WATCHED] = True
+        run.also(lambda db: receipts.keep_for_abandoned_branch(db, run.thread, placement.anchor))
 
     if run.thread.size == 0:  # The client's earlier messages are plain history.
         for message in placement.new:
@@ -78,7 +85,7 @@ def _begin(run: Run, placement: Placement) -> None:
             settle_calls(run, "the conversation went on without it")
         for message in placement.new:
             if message.role == "user":
-                run.add_message(message)
+                run.add_message(message, placement.is_edit and message is placement.new[0])
     run.log.batch.run.update(start_head=run.head, input=None)
 
 
@@ -121,6 +128,22 @@ def _recover(run: Run, earlier: list[Json]) -> None:
     run.emit(events.custom("takeover", {"step": run.checkpoint.step, "crashes": run.row.crashes}))
 
 
+def _record_version(run: Run) -> None:
+    """The agent's file changed while the run was queued, or passed between replicas."""
+    run.log.batch.run["version"] = run.agent.version
+    if run.checkpoint.step:
+        run.metadata.setdefault("earlierVersions", []).append(run.row.version)
+        run.warn("The agent changed during this run. Its later steps follow the new version.")
+    run.save()
+
+
+async def observe(run: Run) -> None:
+    """Add the capabilities that need nothing of a run but its row, and so see every ending."""
+    for factory in run.runtime.observers:
+        if capability := await factory(run):
+            run.capabilities.append(capability)
+
+
 async def equip(run: Run) -> None:
     """Find the run's agent, model and capabilities. Whatever fails here fails the run."""
     runtime = run.runtime
@@ -134,6 +157,8 @@ async def equip(run: Run) -> None:
         raise RunFailed(message, code="agent_lost")
     else:
         run.agent = await runtime.agents.for_run(run.row)
+    if run.agent.version != run.row.version:
+        _record_version(run)
     name = run.options.get("model") or run.agent.model or runtime.settings.model
     run.model = await runtime.models.resolve(
         name, policy=run.agent.model_policy, tenant=run.user.tenant

@@ -1,17 +1,19 @@
 """Where a request's messages belong in a thread's tree, and which of them are new."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import sqlalchemy as sa
 
-from perdure.core.messages import Message
+from perdure.core.messages import Content, Message
 from perdure.store import messages
 from perdure.store.tables import Row
 
 RECENT = 8
+LINK = re.compile(r"/api/threads/[^/]+/attachments/(\d+)/(\d+)$")  # As our snapshots give files.
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,7 @@ class Placement:
     anchor: int  # The stored message from which the new ones hang.
     new: Sequence[Message]
     deciding: Sequence[Message]  # The end of the request, which would be placed the same way.
+    is_edit: bool = False  # Whether the first new message stands beside one with its id.
 
     @property
     def has_user_message(self) -> bool:
@@ -36,13 +39,20 @@ def place(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> Placem
 
     named: Row | None = None
     anchor, start = thread.head, skipped
-    for index in range(skipped, len(incoming)):
-        if not (versions := stored.get(incoming[index].id)):
-            continue
-        start, named = index, _same(incoming[index], versions)
-        if named is None:  # An edit, which stands beside the original.
-            new = [incoming[index], *_acceptable(thread, -1, incoming[index:], stored)]
-            return Placement(versions[-1].parent, new, incoming[index:])
+    known = [index for index in range(skipped, len(incoming)) if incoming[index].id in stored]
+    for start in known:
+        message, versions = incoming[start], stored[incoming[start].id]
+        same = _with_same_text(message, versions)
+        # Some clients drop the files of earlier turns, so only the last message's are compared.
+        if message.role == "user" and versions[-1].digest and (not same or start == known[-1]):
+            message = _with_linked_files(db, thread, message, versions)
+            same = [
+                row for row in same if _files(_content(db, thread, row)) == _files(message.content)
+            ]
+        if not same:  # An edit, which stands beside the original.
+            new = [message, *_acceptable(thread, -1, incoming[start:], stored)]
+            return Placement(versions[-1].parent, new, incoming[start:], is_edit=True)
+        named = same[-1]
     if named is not None:
         anchor = named.seq if named.digest else messages.end_of_turn(db, thread.key, named)
     return Placement(
@@ -57,11 +67,38 @@ def _stored(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> dict
     return by_id
 
 
-def _same(message: Message, versions: list[Row]) -> Row | None:
+def _with_same_text(message: Message, versions: list[Row]) -> list[Row]:
     if message.role != "user" or not versions[-1].digest:
-        return versions[-1]
+        return versions
     digest = messages.text_digest(message)
-    return next((row for row in versions if row.digest == digest), None)
+    return [row for row in versions if row.digest.startswith(digest)]
+
+
+def _content(db: sa.Connection, thread: Row, version: Row) -> Content:
+    row = messages.at(db, thread.key, version.seq)
+    return messages.from_row(row).content if row else ""
+
+
+def _files(content: Content) -> list[str]:
+    parts = content if isinstance(content, list) else ()
+    return [part["source"]["value"] for part in parts if "source" in part]
+
+
+def _with_linked_files(
+    db: sa.Connection, thread: Row, message: Message, versions: list[Row]
+) -> Message:
+    """A client that was sent a link to a stored file sends the link back."""
+    if isinstance(message.content, str):
+        return message
+    parts = list(message.content)
+    for index, part in enumerate(parts):
+        source = part.get("source", {})
+        if source.get("type") == "url" and (link := LINK.search(source["value"])):
+            version = next((row for row in versions if str(row.seq) == link[1]), versions[-1])
+            content = _content(db, thread, version)
+            stored = dict(enumerate(content)) if isinstance(content, list) else {}
+            parts[index] = next((p for at, p in stored.items() if str(at) == link[2]), part)
+    return replace(message, content=parts)
 
 
 def _lineage_fits(incoming: Sequence[Message], skipped: int, stored: dict[str, list[Row]]) -> bool:

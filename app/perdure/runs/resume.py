@@ -4,16 +4,24 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from perdure.core.errors import InvalidResume
+from perdure.core.errors import Forbidden, InvalidResume
+from perdure.core.identity import User
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, now_ms
 from perdure.runs.submission import Submission
 from perdure.store import audit, interrupts, runs
 from perdure.store.tables import Row
 
+DEEDS = {"approve": "approved", "deny": "denied", "dismiss": "dismissed", "answer": "answered"}
 
-def check_answers(db: sa.Connection, thread: Row, submission: Submission) -> list[tuple[Row, Json]]:
-    """Each answer with its interrupt, which may have been answered before."""
+
+def check_answers(
+    db: sa.Connection, thread: Row, submission: Submission, moves_on: bool
+) -> list[tuple[Row, Json]]:
+    """Each answer with its interrupt, which may have been given the same answer before.
+
+    With a new message (`moves_on`), anyone who may write here can leave a question unanswered.
+    """
     if not submission.resume:
         return []
     entries = {entry["interruptId"]: entry for entry in submission.resume}
@@ -22,15 +30,27 @@ def check_answers(db: sa.Connection, thread: Row, submission: Submission) -> lis
         row = found.get(interrupt_id)
         if row is None:
             raise InvalidResume(f"This thread has no interrupt {interrupt_id!r}.")
-        if row.status != "open":
-            same = (row.status, row.payload) == (entry["status"], entry.get("payload"))
-            if submission.resume_in_part and not same:
-                raise InvalidResume(
-                    "This has already been answered or withdrawn.", code="already_answered"
-                )
-        elif entry["status"] == "resolved":
-            _check_payload(row, entry.get("payload"))
+        if moves_on and entry["status"] == "cancelled":
+            continue
+        if row.requester != submission.user.id:
+            raise Forbidden(
+                f"{row.requester} was asked this. Only they can answer it, or an admin "
+                "in a request that brings no message.",
+                code="not_your_approval",
+            )
+        if row.status == "open":
+            if entry["status"] == "resolved":
+                _check_payload(row, entry.get("payload"))
+        elif (row.status, row.payload) != (entry["status"], entry.get("payload")):
+            raise InvalidResume(_too_late(row), code="already_answered")
     return [(found[interrupt_id], entry) for interrupt_id, entry in entries.items()]
+
+
+def _too_late(row: Row) -> str:
+    if row.answered_by is None:
+        return "This was withdrawn, so your answer was not taken."
+    deed = DEEDS[_verdict(row, {"status": row.status, "payload": row.payload})]
+    return f"{row.answered_by} has already {deed} this, so your answer was not taken."
 
 
 def _check_payload(interrupt: Row, payload: object) -> None:
@@ -63,20 +83,20 @@ def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row,
 
 
 def options_to_pass_on(run: Row) -> Json:
-    """With `begun_by`, since whoever answers may not be the person who made the request."""
-    return {"begun_by": run.owner} | {k: v for k, v in run.options.items() if k != "state"}
+    return {name: value for name, value in run.options.items() if name != "state"}
 
 
 def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json]]) -> None:
     for row, entry in answers:
         if row.status == "open":
             given = {"status": entry["status"], "payload": entry.get("payload")}
-            interrupts.answer(db, row.key, **given, answered_by=run.owner, resumed_by=run.key)
+            answerer = User(entry.get("by") or run.owner, run.tenant)
+            interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key)
             action = f"approval.{_verdict(row, entry)}"
-            about = {"agent": run.agent, "runId": run.id}
+            about = {"agent": run.agent, "runId": run.id, "requester": row.requester}
             if row.body["reason"] == "tool_call":  # Any other question is a model's own text.
                 about["question"] = row.body.get("message")
-            audit.record(db, runs.owner_of(run), action, row.id, **about)
+            audit.record(db, answerer, action, row.id, **about)
 
 
 def _verdict(interrupt: Row, entry: Json) -> str:

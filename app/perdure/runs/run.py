@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
 from perdure.core.masking import Mask
-from perdure.core.messages import Message
+from perdure.core.messages import Message, Origin
 from perdure.core.model import Model, SystemPart
 from perdure.core.reply import Reply
 from perdure.core.usage import Usage
-from perdure.core.values import Json, dumps
+from perdure.core.values import Json, dumps, now_ms
 from perdure.runs import events
 from perdure.runs.capability import Capability
 from perdure.runs.checkpoint import Checkpoint
@@ -46,6 +46,9 @@ class Run:
         self.context: list[Json] = list(self.options.get("context", ()))  # {description, value}
         self.history: list[Message] = []  # The branch, from `carry["floor"]` if that is set.
         self.answers: dict[str, Row] = {}  # This turn's interrupts, by id.
+        self.signatures: dict[str, str] = {}  # Of the tools that ask, by interrupt.
+        self.acting: set[str] = set()  # Calls that may be changing something at this moment.
+        self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
         self.capabilities: list[Capability] = []
         self.toolbox = Toolbox(self)
         self.holds_text = False  # Whether each message is delivered whole, or never if hidden.
@@ -123,28 +126,35 @@ class Run:
         self.history = [messages.from_row(row) for row in branch]
         self._lineage = branch[-1].lineage if branch else ""
 
-    def add_message(self, message: Message, **private: object) -> Message:
+    def add_message(self, message: Message, is_edit: bool = False, **private: object) -> Message:
         """Join a message to the thread. Emit its events and `save` before the next `await`."""
         self._size += 1
         self._lineage = messages.lineage_after(self._lineage, message)
         if message.opaque:
             private["opaque"] = message.opaque
+        author = self.row.owner if message.role == "user" else self.row.agent
+        origin = Origin(author, self.id, now_ms())
+        # An edit of the files alone has the original's id and text.
+        digest = messages.text_digest(message) + (f".{self._size}" if is_edit else "")
         self.log.batch.messages.append(
             {
                 "thread_key": self.thread.key,
                 "seq": self._size,
                 "parent": self.head,
                 "id": message.id,
-                "digest": messages.text_digest(message),
+                "digest": digest,
                 "lineage": self._lineage,
                 "run_key": self.row.key,
                 "turn": self.checkpoint.turn,
                 "body": messages.to_body(message),
                 "private": private or None,
+                "author": origin.author,
+                "run_id": origin.run_id,
+                "created_at": origin.created_at,
             }
         )
         self.log.batch.thread.update(head=self._size, size=self._size)
-        self.history.append(replace(message, seq=self._size))
+        self.history.append(replace(message, seq=self._size, origin=origin))
         return self.history[-1]
 
     def set_state(self, state: Json, patch: list[Json]) -> None:

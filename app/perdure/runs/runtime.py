@@ -15,16 +15,17 @@ from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
 from perdure.project.catalog import Project
-from perdure.runs import admission
+from perdure.runs import admission, authority
 from perdure.runs.agents import Agents, check_options
-from perdure.runs.capability import CapabilityFactory
+from perdure.runs.cancelling import request_cancel
+from perdure.runs.capability import CapabilityFactory, Outcome
 from perdure.runs.cluster import Cluster
 from perdure.runs.dispatch import Dispatcher
-from perdure.runs.ending import request_cancel
 from perdure.runs.following import POLL_SECONDS, Following, Wakeups
 from perdure.runs.journal import Journal
 from perdure.runs.overload import Door
-from perdure.runs.submission import Submission
+from perdure.runs.submission import Submission, trace_parent
+from perdure.runs.unstarted import end_unstarted
 from perdure.store.database import Database
 from perdure.store.tables import Row
 
@@ -78,10 +79,12 @@ class Runtime:
         environ: Mapping[str, str],
         database: Database,
         capabilities: Sequence[CapabilityFactory],
+        observers: Sequence[CapabilityFactory],
         host: Host,
     ) -> None:
         self.project, self.settings, self.environ = project, settings, environ
         self.database, self.capabilities, self.host = database, capabilities, host
+        self.observers = observers
         self.durable = False  # Whether this is a server, whose runs outlive it.
         self.models = Models(settings, environ, project.root)
         self.agents = Agents(self)
@@ -153,6 +156,10 @@ class Runtime:
         if dispatcher.draining and submission.parent is None:
             raise Unavailable("This server is stopping. Try again.", code="shutting_down")
         submission.check_ids(self.settings)
+        if submission.resume and user.admin and submission.parent is None:
+            submission = await self.database.read(authority.for_requester, submission)
+        if parent := trace_parent():
+            submission = replace(submission, options=submission.options | parent)
         if isinstance(agent := submission.agent, AgentDefinition):
             options, local = (
                 {**submission.options, "inline": True},
@@ -176,14 +183,15 @@ class Runtime:
             dispatcher.start(admitted.start)
         else:
             for key in admitted.displaced:
-                await self.cancel(key)
+                await self.cancel(key, yielding=True)
             dispatcher.nudge()
         return _submitted(admitted.run, submission, agent, is_new=True)
 
-    async def cancel(self, key: int) -> None:
-        """Ask a run to stop. The caller has checked that it may."""
-        if unstarted := await self.database.insist(request_cancel, key):
-            self.dispatcher.pop_local(unstarted)
+    async def cancel(self, key: int, yielding: bool = False) -> None:
+        """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
+        if queued := await self.database.insist(request_cancel, key, yielding):
+            self.dispatcher.pop_local(queued[0])
+            await end_unstarted(self, *queued, Outcome("cancelled"))
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
         self.announce([key])

@@ -48,9 +48,9 @@ async def share(
         audit.record(db, user, action, name, user=person, level=level)
         if level not in (None, "view"):
             return ()
-        if kind == "agent":  # They could neither answer these nor dismiss them.
-            interrupts.cancel_asked_by(db, user.tenant, agent=name, owner=person, admin=False)
         on = {"agent": name} if kind == "agent" else {"thread_key": shared.key}
+        # They could neither answer these nor dismiss them.
+        interrupts.cancel_asked_by(db, user.tenant, owner=person, admin=False, **on)
         return runs.unfinished(db, user.tenant, owner=person, admin=False, **on)
 
     for run in await runtime.database.write(change):

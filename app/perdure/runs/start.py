@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from perdure.core.values import Json, dumps, now_ms
+from perdure.core.errors import Forbidden, PerdureError, RunFailed
+from perdure.runs import authority
 from perdure.runs.placement import Placement, place
-from perdure.store import delegations, interrupts, log, messages, runs
+from perdure.store import interrupts, log, messages, runs
 from perdure.store.log import Entry
 from perdure.store.tables import Row
 
@@ -26,32 +27,23 @@ class Start:
     placement: Placement | None = None  # For a run that has not begun.
     checkpoint: str | None = None  # For one that has.
     entries: Sequence[Entry] = ()
+    refusal: PerdureError | None = None  # For one that must end without touching its thread.
 
 
-def read_start(db: sa.Connection, run: Row, thread: Row) -> Start | None:
-    key = run.key
+def read_start(db: sa.Connection, run: Row, thread: Row) -> Start:
     if run.crashes >= HOPELESS_CRASHES:
-        _give_up(db, run)
-        return None
-    if (checkpoint := log.checkpoint(db, key)) is None:
-        incoming = [messages.from_body(body) for body in run.input]
-        return beginning(db, run, thread, place(db, thread, incoming))
-    asked = interrupts.of_turn(db, thread.key, _turn(checkpoint))
-    branch = _branch(db, thread, thread.head)
-    return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=log.entries(db, key))
-
-
-def _give_up(db: sa.Connection, run: Row) -> None:
-    error = {"code": "run_crashed", "message": "No server could continue this run, or end it."}
-    last = max((entry.seq for entry in log.entries(db, run.key)), default=0)
-    log.append(db, run.key, [Entry(last + 1, "RUN_ERROR", dumps({"type": "RUN_ERROR", **error}))])
-    runs.update(db, run.key, status="failed", outcome={"error": error}, ended_at=now_ms())
-    delegations.cancel_below(db, run.key)
-
-
-def _turn(checkpoint: str) -> int:
-    body: Json = json.loads(checkpoint)
-    return int(body["turn"])
+        given_up = RunFailed("No server could continue this run.", code="run_crashed")
+        return Start(run, thread, (), (), entries=log.entries(db, run.key)[-1:], refusal=given_up)
+    if (checkpoint := log.checkpoint(db, run.key)) is None:
+        placement = place(db, thread, [messages.from_body(body) for body in run.input])
+        try:  # Again, since others may have written while it was queued.
+            placement = authority.permitted(db, thread, runs.owner_of(run), placement)
+        except Forbidden as refusal:
+            return Start(run, thread, (), (), refusal=refusal)
+        return beginning(db, run, thread, placement)
+    asked = interrupts.of_turn(db, thread.key, json.loads(checkpoint)["turn"])
+    branch, entries = _branch(db, thread, thread.head), log.entries(db, run.key)
+    return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries)
 
 
 def beginning(db: sa.Connection, run: Row, thread: Row, placement: Placement) -> Start:

@@ -6,22 +6,28 @@ from dataclasses import replace
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.reply import Reply
+from perdure.core.tools import ToolResult
 from perdure.runs import events, prompt
 from perdure.runs.capability import wrapped
+from perdure.runs.results import record
 from perdure.runs.run import Run
 
 STOPS = {
     "length": "The model's answer was cut off at its limit on output.",
     "refusal": "The model refused to answer.",
+    "unknown": "The model's answer ended for a reason that is not known, and may be incomplete.",
 }
 
 
 async def ask_model(run: Run) -> None:
     sent: list[ModelRequest] = []
+    stops: dict[str, str] = {}  # Why its answer stopped, by call.
 
     async def stream(request: ModelRequest) -> Message:
         sent.append(request)
-        return await _stream(run, request)
+        message, stop = await _stream(run, request)
+        stops.update((call.id, stop) for call in message.tool_calls)
+        return message
 
     request = prompt.build_request(run)
     message: Message = await wrapped(run.capabilities, "step", stream)(request)
@@ -30,12 +36,15 @@ async def ask_model(run: Run) -> None:
             run.emit(event)
     run.reply = None
     run.add_message(message, prompt=prompt.record_prompt(run, sent[-1] if sent else request))
+    for call in message.tool_calls:  # In the message's own commit, so that no takeover runs them.
+        if why := STOPS.get(stops.get(call.id, "end")):
+            record(run, call, ToolResult(f"The tool did not run. {why}", failed=True))
     run.checkpoint.step += 1
     run.note_progress()
     run.save()
 
 
-async def _stream(run: Run, request: ModelRequest) -> Message:
+async def _stream(run: Run, request: ModelRequest) -> tuple[Message, str]:
     taken = {call.id for message in run.history for call in message.tool_calls}
     in_part = "floor" in run.carry
     if run.holds_text:
@@ -59,7 +68,7 @@ async def _stream(run: Run, request: ModelRequest) -> Message:
     took = round((time.monotonic() - began) * 1000)
     details = {"model": model, "usage": reply.usage.json(), "modelMs": took, "stop": reply.stop}
     run.open_items.annotate("STEP_FINISHED", details)
-    return message
+    return message, reply.stop
 
 
 def keep_partial(run: Run) -> None:

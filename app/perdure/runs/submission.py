@@ -1,5 +1,6 @@
 """A request for a run, from whichever face."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -31,7 +32,7 @@ class Submission:
     run_id: str = field(default_factory=new_id)  # A known one gives that run, and starts none.
     options: Json = field(default_factory=dict)
     local: Mapping[str, Any] = field(default_factory=dict)  # Objects, lost in a takeover.
-    resume: Sequence[Json] = ()  # AG-UI's: {interruptId, status, payload?}
+    resume: Sequence[Json] = ()  # AG-UI's: {interruptId, status, payload?}, and our `by`
     resume_in_part: bool = False  # Other interrupts may stay open.
     background: bool = False
     inbox: bool = False
@@ -53,3 +54,13 @@ class Submission:
 def check_id(field: str, name: str, settings: Settings) -> None:
     if not 0 < len(name) <= settings.max_id_length:
         raise InvalidRequest(f"{field}: must have 1 to {settings.max_id_length} characters.")
+
+
+def trace_parent() -> Json:
+    """The caller's span, as options. It is all of the caller's context that reaches a run."""
+    carrier: Json = {}
+    if "opentelemetry.sdk.trace" in sys.modules:  # Or nothing could have recorded a span.
+        from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+        TraceContextTextMapPropagator().inject(carrier)
+    return carrier

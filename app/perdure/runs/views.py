@@ -44,12 +44,17 @@ def result(db: sa.Connection, key: int) -> Json:
     added = [messages.from_row(row) for row in messages.of_run(db, run)]
     shown = [message for message in added if not message.hidden]
     results = {message.tool_call_id: message for message in shown}
+    calls = [call for message in shown for call in message.tool_calls]
+    if resumed := results.keys() - {None, *(call.id for call in calls)}:
+        earlier = map(messages.from_row, messages.backwards(db, run.thread_key, run.start_head))
+        asking = next((message.tool_calls for message in earlier if message.tool_calls), ())
+        calls = [*(call for call in asking if call.id in resumed), *calls]
     described = describe_run(run)
     return {
         "runId": run.id,
         "text": next((m.text for m in reversed(shown) if m.role == "assistant" and m.text), ""),
         "object": (run.outcome or {}).get("result"),
-        "toolCalls": [_call(c, results.get(c.id)) for m in shown for c in m.tool_calls],
+        "toolCalls": [_call(c, results.get(c.id)) for c in calls],
         "messages": events.to_agui(shown),
     } | {
         name: described[name]
@@ -78,7 +83,9 @@ def _call(call: ToolCall, result: Message | None) -> Json:
     arguments: Any = call.arguments
     with suppress(ValueError):
         arguments = parse_untrusted(arguments)
-    answer = {"result": result and result.content, "failed": bool(result and result.failed)}
+    answer: Json = {"result": result and result.content, "failed": bool(result and result.failed)}
+    if result and result.unknown:
+        answer["outcome"] = "unknown"
     return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
 
 

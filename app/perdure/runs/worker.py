@@ -13,15 +13,17 @@ from perdure.runs.context import Parked
 from perdure.runs.ending import failure, finish
 from perdure.runs.journal import Fenced
 from perdure.runs.loop import loop
-from perdure.runs.opening import equip, open_run
+from perdure.runs.opening import equip, observe, open_run
 from perdure.runs.run import Run
 from perdure.runs.start import Start
-from perdure.store import ownership
+from perdure.store import delegations, ownership
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
 
 logger = logging.getLogger("perdure")
+
+YIELD_SECONDS = 0.2
 
 
 class Worker:
@@ -33,26 +35,42 @@ class Worker:
         self.log.on_cancel, self.log.on_fence = self.cancel, self._interrupt
         self._runtime, self._local = runtime, local
         self._cancelling = bool(start.run.cancelling)
-        self._driving = False
+        self._driving = self._interrupted = False
+        self._run: Run | None = None
+        self._yielding: asyncio.Task[None] | None = None
         self.task = asyncio.create_task(self._work(start), context=context)
 
     def cancel(self) -> None:
-        if not self._cancelling:
-            self._cancelling = True
+        if self._cancelling:
+            return
+        self._cancelling = True
+        if self._run and self._run.acting:
+            # Not at once: the call's own task is running, and has yet to record its result.
+            self._run.on_acted = partial(asyncio.get_running_loop().call_soon, self._interrupt)
+            self._yielding = asyncio.create_task(self._interrupt_unless_yielding())
+        else:
             self._interrupt()
 
+    async def _interrupt_unless_yielding(self) -> None:
+        """A new message lets a write end. A Stop does not, even one that comes later."""
+        while await self._runtime.database.insist(delegations.yield_below, self.row.key):
+            await asyncio.sleep(YIELD_SECONDS)
+        self._interrupt()
+
     def _interrupt(self) -> None:
-        if self._driving:  # Never during the last commit.
+        if self._driving and not self._interrupted:  # Never during the last commit.
+            self._interrupted = True
             self.task.cancel()
 
     async def _work(self, start: Start) -> None:
         current_run_id.set(self.row.id)
         runtime, parked = self._runtime, False
         try:
-            run = open_run(runtime, start, self.log)
-            run.local = self._local
+            run = self._run = open_run(runtime, start, self.log)
+            run.local, refusal = self._local, start.refusal
             del start  # Its rows would double the memory that a run holds.
-            await finish(run, await self._drive(run))
+            await observe(run)
+            await finish(run, failure(refusal) if refusal else await self._drive(run))
             return
         except Parked:
             parked = True
@@ -62,6 +80,7 @@ class Worker:
             logger.exception("A run could not be driven here.")
         finally:
             runtime.journal.close(self.log)
+            self._run = None
         # This changes nothing if another replica has the run. Otherwise it is tried again.
         if parked or not runtime.dispatcher.draining:
             await runtime.database.insist(
@@ -86,5 +105,7 @@ class Worker:
             return failure(error)
         finally:
             self._driving = False
+            if self._yielding:
+                self._yielding.cancel()
             if self._cancelling or self.log.fenced:
                 self.task.uncancel()

@@ -38,6 +38,7 @@ from perdure.server import (
     tasks,
     threads,
     ui,
+    unknown_outcomes,
     vault,
 )
 from perdure.server.openapi import Documented
@@ -53,6 +54,7 @@ ROUTERS = [
     vault.router,
     context_files.router,
     approvals.router,
+    unknown_outcomes.router,
     stored_agents.router,
     sharing.router,
     people.router,

@@ -5,7 +5,9 @@ from typing import Any, Literal, Self
 from fastapi import Response
 from pydantic import StrictBool, model_validator
 
+from perdure.core.errors import PerdureError
 from perdure.core.values import Json, iso_time, now_ms
+from perdure.runs.cancelling import withdraw
 from perdure.runs.submission import Submission
 from perdure.server.routing import Body, Caller, Paged, accepted, api, listed
 from perdure.store import interrupts
@@ -13,6 +15,8 @@ from perdure.store.tables import Row
 from perdure.web.problems import JsonResponse
 
 router = api("approvals")
+
+AGENT_GONE = ("agent_not_found", "definition_refused", "version_not_found")
 
 
 class Answer(Body):
@@ -32,7 +36,8 @@ class Answer(Body):
 def describe(row: Row) -> Json:
     where = {"threadId": row.thread_id, "runId": row.run_id, "agent": row.agent}
     status = "expired" if row.status == "open" and row.expires_at <= now_ms() else row.status
-    return {**row.body, **where, "status": status, "createdAt": iso_time(row.created_at)}
+    people = {"requester": row.requester, "answeredBy": row.answered_by}
+    return {**row.body, **where, **people, "status": status, "createdAt": iso_time(row.created_at)}
 
 
 @router.get("/approvals")
@@ -60,8 +65,16 @@ async def answer_approval(caller: Caller, approval: str, body: Answer) -> Respon
 
 @router.delete("/approvals/{approval}", status_code=202)
 async def dismiss_approval(caller: Caller, approval: str) -> Response:
-    """Leave it unanswered. The agent is told so, and goes on."""
-    return await _resume(caller, {"interruptId": approval, "status": "cancelled"})
+    """Leave it unanswered. The agent is told so and goes on, if there still is such an agent."""
+    database, user = caller.runtime.database, caller.user
+    row = await database.read(interrupts.get, user, approval, "contribute")
+    try:
+        return await _resume(caller, {"interruptId": approval, "status": "cancelled"})
+    except PerdureError as error:
+        if error.code not in AGENT_GONE or not (user.admin or row.requester == user.id):
+            raise
+    await database.write(withdraw, row.thread_key, [approval])
+    return JsonResponse({"runId": row.run_id, "threadId": row.thread_id}, 202)
 
 
 async def _resume(caller: Caller, entry: Json) -> Response:

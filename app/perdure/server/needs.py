@@ -4,7 +4,7 @@ from fastapi import Response
 
 from perdure.capabilities.tasks.people import describe
 from perdure.core.values import Json
-from perdure.server import approvals
+from perdure.server import approvals, unknown_outcomes
 from perdure.server.routing import Caller, Paged, api, listed
 from perdure.store import needs
 from perdure.store.tables import Row
@@ -13,6 +13,8 @@ router = api("needs")
 
 
 def _describe_need(row: Row) -> Json:
+    if "fingerprints" in row._fields:
+        return {**unknown_outcomes.describe(row), "kind": "unknown"}
     if "checker" in row._fields:
         return {**describe(row), "kind": "check" if row.status == "needs_check" else "stuck"}
     kind = "approval" if row.body["reason"] == "tool_call" else "question"
@@ -21,6 +23,6 @@ def _describe_need(row: Row) -> Json:
 
 @router.get("/needs-you")
 async def list_needs(caller: Caller, paging: Paged) -> Response:
-    """Each item is an approval or a task, whose `kind` is approval, question, check or stuck."""
+    """An item's `kind` is approval or question, check or stuck (a task), or unknown (a write)."""
     page = await caller.runtime.database.read(needs.listing, caller.user, paging)
     return listed(page, _describe_need)

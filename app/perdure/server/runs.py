@@ -59,7 +59,7 @@ async def follow_run(
 
 @router.post("/runs/{run}/cancel", status_code=202)
 async def cancel_run(caller: Caller, run: str) -> Response:
-    """Stop the run, on whichever replica has it. One that has ended stays as it is."""
+    """Stop the run, on whichever replica has it. If it ended in questions, they are withdrawn."""
     row = await caller.runtime.database.read(runs.get, caller.user, run, "contribute")
     await caller.runtime.cancel(row.key)
     return JsonResponse({"runId": row.id, "threadId": row.thread_id}, 202)

@@ -7,7 +7,7 @@ from ag_ui.core import InputContent
 from fastapi import Path, Query, Response
 
 from perdure.core.values import new_id
-from perdure.runs import conversations, events, views
+from perdure.runs import conversations, events, forks, views
 from perdure.runs.inputs import said
 from perdure.runs.submission import Submission, check_id
 from perdure.server.routing import (
@@ -34,6 +34,7 @@ Position = Annotated[int, Path(ge=0, lt=2**31)]
 
 class Inbox(Body):
     input: str | list[InputContent]
+    run_id: str | None = None
 
 
 class Fork(Body):
@@ -72,7 +73,8 @@ async def list_messages(
     database = caller.runtime.database
     row = await database.read(threads.get, caller.user, thread, "view")
     found = await database.read(views.history, row.key, cursor or row.head, limit + 1)
-    items = events.to_agui(found[-limit:], events.thread_url(base_url(caller.request), row.id))
+    url = events.thread_url(base_url(caller.request), row.id)
+    items = events.to_agui(found[-limit:], url, strict=False)
     earlier = str(found[0].seq) if len(found) > limit else None
     return JsonResponse({"items": items, "nextCursor": earlier})
 
@@ -103,7 +105,8 @@ async def follow_thread(caller: Caller, thread: str) -> Response:
 async def post_to_inbox(caller: Caller, thread: str, body: Inbox) -> Response:
     """The message joins the live run at its next step, or starts a run."""
     row = await caller.runtime.database.read(threads.get, caller.user, thread, "contribute")
-    submission = Submission(row.agent, caller.user, [said(body.input)], row.id, inbox=True)
+    run_id = new_id() if body.run_id is None else body.run_id
+    submission = Submission(row.agent, caller.user, [said(body.input)], row.id, run_id, inbox=True)
     return accepted(await caller.runtime.submit(submission))
 
 
@@ -114,6 +117,6 @@ async def fork_thread(caller: Caller, thread: str, body: Fork | None = None) -> 
     name = new_id() if body.thread_id is None else body.thread_id
     check_id("threadId", name, caller.runtime.settings)
     row = await caller.runtime.database.write(
-        conversations.fork, caller.user, thread, body.message_id, name
+        forks.fork, caller.user, thread, body.message_id, name
     )
     return JsonResponse(conversations.describe(row) | {"threadId": row.id}, 201)

@@ -1,5 +1,7 @@
 """The runs that a run has started."""
 
+from collections.abc import Collection, Sequence
+
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict
@@ -29,4 +31,36 @@ def hold_caller(db: sa.Connection, caller: Row) -> None:
 
 def cancel_below(db: sa.Connection, key: int) -> None:
     """Each is ended by its own writer, which then does the same."""
-    db.execute(runs.update().where(run_store.active, runs.c.parent == key).values(cancelling=True))
+    query = runs.update().where(run_store.active, runs.c.parent == key)
+    db.execute(query.values(cancelling=True, yielding=False))
+
+
+def yield_below(db: sa.Connection, key: int) -> bool:
+    """Whether this run is yielding. If so, its delegates are asked to do the same."""
+    if not db.scalar(sa.select(runs.c.yielding).where(runs.c.key == key)):
+        return False
+    query = runs.update().where(run_store.active, runs.c.parent == key, ~runs.c.cancelling)
+    db.execute(query.values(cancelling=True, yielding=True))
+    return True
+
+
+def unfinished(db: sa.Connection, root: int) -> Sequence[Row]:
+    """The runs of all the delegates under a thread that have not ended."""
+    query = sa.select(runs.c.key, runs.c.id, runs.c.cancelling).join_from(runs, threads)
+    return db.execute(query.where(threads.c.root == root, run_store.active)).all()
+
+
+def threads_below(db: sa.Connection, root: int, run_keys: Collection[int]) -> list[int]:
+    """The threads of the delegates that these runs started, at any depth."""
+    query = sa.select(runs.c.key, runs.c.parent, runs.c.thread_key).join_from(runs, threads)
+    callers, found = set(run_keys), {}
+    for run in db.execute(query.where(threads.c.root == root).order_by(runs.c.key)):
+        if run.parent in callers:
+            callers.add(run.key)
+            found[run.thread_key] = True
+    return list(found)
+
+
+def waiting_threads(db: sa.Connection, root: int) -> list[int]:
+    query = sa.select(threads.c.key).where(threads.c.root == root, threads.c.waiting.is_not(None))
+    return list(db.scalars(query))

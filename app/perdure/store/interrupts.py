@@ -37,7 +37,8 @@ def _answerable() -> sa.ColumnElement[bool]:
 
 
 def awaiting(user: User) -> sa.Select[*tuple[Any, ...]]:
-    return _DESCRIBED.where(_answerable(), reachable(user, "contribute"))
+    query = _DESCRIBED.where(_answerable(), reachable(user, "contribute"))
+    return query if user.admin else query.where(interrupts.c.requester == user.id)
 
 
 def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
@@ -77,6 +78,13 @@ def answer(db: sa.Connection, key: int, **values: object) -> None:
 def cancel_all(db: sa.Connection, thread_key: int) -> None:
     query = interrupts.update().where(interrupts.c.thread_key == thread_key, _open)
     db.execute(query.values(status="cancelled"))
+
+
+def cancel_named(db: sa.Connection, thread_key: int, ids: list[str]) -> bool:
+    """Whether any was still open."""
+    named = (interrupts.c.thread_key == thread_key) & interrupts.c.id.in_(ids)
+    query = interrupts.update().where(named, _open).values(status="cancelled")
+    return bool(db.execute(query).rowcount)
 
 
 def cancel_asked_by(db: sa.Connection, tenant: str, **equal: object) -> None:

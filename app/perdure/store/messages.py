@@ -1,14 +1,17 @@
 """The tree of a thread's messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.core.messages import Message, ToolCall
+from perdure.core.messages import Message, Origin, ToolCall
 from perdure.core.values import Json, digest
 from perdure.store.tables import Row, messages, prompts
 
 IDS_PER_QUERY = 5000
+WALKED_AT_ONCE = 20
+FIELDS = frozenset(Message.__slots__)
 
 _in_thread = messages.c.thread_key == sa.bindparam("thread")
 
@@ -46,6 +49,7 @@ def to_body(message: Message) -> Json:
         "tool_calls": [[call.id, call.name, call.arguments] for call in message.tool_calls],
         "tool_call_id": message.tool_call_id,
         "failed": message.failed,
+        "unknown": message.unknown,
         "reasoning": message.reasoning,
         "hidden": message.hidden,
     }
@@ -53,13 +57,16 @@ def to_body(message: Message) -> Json:
     return body | {name: value for name, value in optional.items() if value}
 
 
-def from_body(body: Json, seq: int = 0, opaque: Json | None = None) -> Message:
-    calls = tuple(ToolCall(*call) for call in body.get("tool_calls", ()))
-    return Message(**{**body, "tool_calls": calls}, seq=seq, opaque=opaque)
+def from_body(body: Json, **more: Any) -> Message:
+    """A newer release may store more in a message."""
+    calls = tuple(ToolCall(*call[:3]) for call in body.get("tool_calls", ()))
+    known = body if body.keys() <= FIELDS else {name: body[name] for name in body.keys() & FIELDS}
+    return Message(**{**known, "tool_calls": calls}, **more)
 
 
 def from_row(row: Row) -> Message:
-    return from_body(row.body, row.seq, (row.private or {}).get("opaque"))
+    origin = Origin(row.author, row.run_id, row.created_at)
+    return from_body(row.body, seq=row.seq, opaque=(row.private or {}).get("opaque"), origin=origin)
 
 
 def branch(
@@ -86,6 +93,35 @@ def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
     ]
     # With ORDER BY, SQLite would walk the whole thread instead of using the index of ids.
     return sorted(rows, key=lambda row: row.seq)
+
+
+def at(db: sa.Connection, thread_key: int, seq: int) -> Row | None:
+    query = sa.select(messages).where(_in_thread, messages.c.seq == seq)
+    return db.execute(query, {"thread": thread_key}).first()
+
+
+def backwards(db: sa.Connection, thread_key: int, head: int) -> Iterator[Row]:
+    """From `head` towards the root, reading no further than the caller does."""
+    while page := branch(db, thread_key, head, WALKED_AT_ONCE):
+        yield from reversed(page)
+        head = page[0].parent
+
+
+def parting(db: sa.Connection, thread_key: int, old: int, new: int) -> tuple[list[Row], list[Row]]:
+    """What only the branch to `old` has, and what only that to `new` has, newest first."""
+    paths = backwards(db, thread_key, old), backwards(db, thread_key, new)
+    only: tuple[list[Row], list[Row]] = [], []
+    heads = [old, new]
+    while heads[0] != heads[1]:
+        later = int(heads[1] > heads[0])  # A parent always comes before its children.
+        only[later].append(row := next(paths[later]))
+        heads[later] = row.parent
+    return only
+
+
+def of_threads(db: sa.Connection, thread_keys: Sequence[int]) -> Iterator[Row]:
+    for key in thread_keys:
+        yield from db.execute(sa.select(messages).where(_in_thread), {"thread": key}).all()
 
 
 def by_id(db: sa.Connection, thread_key: int, message_id: str) -> Message | None:
@@ -132,7 +168,7 @@ def prompt(db: sa.Connection, thread_key: int, name: str) -> str:
 
 def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
     """Make a branch the whole of another, empty thread."""
-    kept = ("id", "digest", "lineage", "turn", "body", "private")
+    kept = ("id", "digest", "lineage", "turn", "body", "private", "author", "run_id", "created_at")
     copies = [
         {"thread_key": thread_key, "seq": parent + 1, "parent": parent}
         | {name: getattr(row, name) for name in kept}
@@ -140,3 +176,14 @@ def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
     ]
     if copies:
         db.execute(messages.insert(), copies)
+
+
+def append(db: sa.Connection, thread: Row, size: int, last: Row, added: Sequence[Message]) -> None:
+    """End the turn of a fork's `last` message with what no run has written."""
+    common = {"thread_key": thread.key, "digest": "", "lineage": last.lineage, "turn": last.turn}
+    origin = {"author": thread.agent, "run_id": last.run_id, "created_at": thread.created_at}
+    rows = [
+        common | origin | {"seq": parent + 1, "parent": parent, "id": m.id, "body": to_body(m)}
+        for parent, m in enumerate(added, size)
+    ]
+    db.execute(messages.insert(), rows)

@@ -26,12 +26,26 @@ class Paging:
         self, db: sa.Connection, query: sa.Select[*tuple[Any, ...]], *order: sa.ColumnElement[int]
     ) -> Page:
         """`order` is selected integer columns that together are unique."""
+        return self.fetch_merged(db, [query], *order)
+
+    def fetch_merged(
+        self,
+        db: sa.Connection,
+        queries: Sequence[sa.Select[*tuple[Any, ...]]],
+        *order: sa.ColumnElement[int],
+    ) -> Page:
+        """One list from several queries, each of which can follow an index of its own."""
         if self.cursor:
             if not re.fullmatch("-".join(["[0-9]{1,18}"] * len(order)), self.cursor):
                 raise InvalidRequest("cursor: not one that this list gave.")
             last = (sa.literal(int(part), sa.BigInteger) for part in self.cursor.split("-"))
-            query = query.where(sa.tuple_(*order) < sa.tuple_(*last))
-        rows = db.execute(query.order_by(*map(sa.desc, order)).limit(self.limit + 1)).all()
-        if len(rows) <= self.limit:
-            return Page(rows, None)
-        return Page(rows[:-1], "-".join(str(rows[-2]._mapping[column]) for column in order))
+            before = sa.tuple_(*order) < sa.tuple_(*last)
+            queries = [query.where(before) for query in queries]
+        found = {
+            tuple(row._mapping[column] for column in order): row
+            for query in queries
+            for row in db.execute(query.order_by(*map(sa.desc, order)).limit(self.limit + 1))
+        }
+        places = sorted(found, reverse=True)[: self.limit]
+        cursor = "-".join(map(str, places[-1])) if len(found) > self.limit else None
+        return Page([found[place] for place in places], cursor)

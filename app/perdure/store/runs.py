@@ -11,7 +11,7 @@ from perdure.core.values import now_ms
 from perdure.store import preferences
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import ACTIVE, Row, insert, runs, threads
-from perdure.store.threads import Level, reach, reachable
+from perdure.store.threads import Level, reach, reachable, shared_with
 
 # As text, because a bound value would hide the partial index from the planner.
 active = sa.text(f"runs.{ACTIVE}")
@@ -31,7 +31,7 @@ _KEY_OF = sa.select(runs.c.key).where(
 )
 # The running one leads the line, and a waiting person goes before background work.
 _LINE = (
-    sa.select(runs)
+    sa.select(runs.c.key, runs.c.id, runs.c.status, runs.c.owner, runs.c.background, runs.c.inbox)
     .where(runs.c.thread_key == sa.bindparam("thread"), active)
     .order_by(runs.c.status.desc(), runs.c.background, runs.c.key)
 )
@@ -69,6 +69,15 @@ def line(db: sa.Connection, thread_key: int) -> Sequence[Row]:
     return db.execute(_LINE, {"thread": thread_key}).all()
 
 
+def inbox(db: sa.Connection, thread_key: int, owner: str) -> Sequence[Row]:
+    """One person's waiting messages, oldest first."""
+    query = sa.select(runs.c.key, runs.c.input).where(
+        runs.c.thread_key == thread_key, active, runs.c.status == "queued", runs.c.inbox
+    )
+    mine = query.where(runs.c.owner == owner, ~runs.c.cancelling)
+    return db.execute(mine.order_by(runs.c.key)).all()
+
+
 def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Row]:
     filters = (runs.c[name] == value for name, value in equal.items())
     return db.execute(runs.select().where(active, runs.c.tenant == tenant, *filters)).all()
@@ -82,10 +91,16 @@ def latest(db: sa.Connection, thread_key: int) -> Row | None:
 def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
     """`equal` filters by `agent`, `status` or `thread_id`."""
     columns = _DESCRIBED.selected_columns
-    filters = (columns[name] == value for name, value in equal.items() if value is not None)
-    return paging.fetch(
-        db, _DESCRIBED.where(reachable(user, "view"), _is_shown, *filters), runs.c.key
-    )
+    filters = [columns[name] == value for name, value in equal.items() if value is not None]
+    query = _DESCRIBED.where(runs.c.tenant == user.tenant, _is_shown, *filters)
+    if equal.get("thread_id") is not None:
+        return paging.fetch(db, query.where(reachable(user, "view")), runs.c.key)
+    if user.admin:
+        return paging.fetch(db, query, runs.c.key)
+    own = query.where(runs.c.thread_owner == user.id)
+    # Asked apart: with OR, the planner would read every run of the tenant.
+    shared = query.where(runs.c.thread_key.in_(shared_with(user)))
+    return paging.fetch_merged(db, [own, shared], runs.c.key)
 
 
 def create(db: sa.Connection, user: User, **values: object) -> Row | None:
@@ -108,11 +123,6 @@ def claim(db: sa.Connection, run: Row, executor: str) -> Row | None:
     return update(
         db, run.key, unchanged, active, status="running", executor=executor, epoch=run.epoch + 1
     )
-
-
-def end_unstarted(db: sa.Connection, key: int, status: str) -> bool:
-    queued = runs.c.status == "queued"
-    return update(db, key, queued, status=status, ended_at=now_ms()) is not None
 
 
 def join(db: sa.Connection, keys: Collection[int], taker_id: str) -> None:

@@ -32,6 +32,13 @@ def reachable(user: User, level: Level) -> sa.ColumnElement[bool]:
     return in_tenant & (mine | threads.c.key.in_(shared) | threads.c.root.in_(shared))
 
 
+def shared_with(user: User) -> sa.CompoundSelect[int]:
+    """The keys of others' threads that this person may view, in any tenant."""
+    granted = sa.select(thread_grants.c.thread_key).where(thread_grants.c.person == user.id)
+    below = threads.alias("below")
+    return sa.union_all(granted, sa.select(below.c.key).where(below.c.root.in_(granted)))
+
+
 def reach(
     db: sa.Connection, query: sa.Select[*tuple[Any, ...]], user: User, level: Level
 ) -> Row | None:
@@ -64,6 +71,11 @@ def owner_if_seen(db: sa.Connection, user: User, key: int) -> str | None:
     return row.owner if row else None
 
 
+def find(db: sa.Connection, tenant: str, thread_id: str) -> Row | None:
+    query = sa.select(threads).where(threads.c.tenant == tenant, threads.c.id == thread_id)
+    return db.execute(query).first()
+
+
 def by_key(db: sa.Connection, key: int) -> Row | None:
     return db.execute(sa.select(threads).where(threads.c.key == key)).first()
 
@@ -89,10 +101,14 @@ def update(db: sa.Connection, key: int, **values: object) -> None:
 
 
 def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page:
-    query = sa.select(threads).where(reachable(user, "view"), threads.c.parent.is_(None))
+    query = sa.select(threads).where(threads.c.tenant == user.tenant, threads.c.parent.is_(None))
     if agent is not None:
         query = query.where(threads.c.agent == agent)
-    return paging.fetch(db, query, threads.c.updated_at, threads.c.key)
+    if user.admin:
+        return paging.fetch(db, query, threads.c.updated_at, threads.c.key)
+    own = query.where(threads.c.owner == user.id)
+    shared = query.where(threads.c.key.in_(shared_with(user)))
+    return paging.fetch_merged(db, [own, shared], threads.c.updated_at, threads.c.key)
 
 
 def delete(db: sa.Connection, key: int) -> list[int]:

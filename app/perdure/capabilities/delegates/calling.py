@@ -15,7 +15,7 @@ from perdure.core.errors import ToolError
 from perdure.core.messages import Message
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
-from perdure.runs import views
+from perdure.runs import receipts, views
 from perdure.runs.capability import Capability, Outcome
 from perdure.runs.context import Call, Parked, Suspend
 from perdure.runs.run import Run
@@ -85,6 +85,9 @@ class Delegates(Capability):
         """A call has one thread, and in it one run for each of the caller's that makes the call."""
         run, thread_id = self._run, call.idempotency_key
         latest = partial(run.runtime.database.read, delegations.latest_run, run.row, thread_id)
+        if receipts.WATCHED not in run.carry:  # Stored first, whatever becomes of this run.
+            run.carry[receipts.WATCHED] = True
+            await run.commit()
         last = await latest()
         if last and last.parent == run.row.key:
             return last
@@ -161,6 +164,7 @@ def _answers(call: Call, last: Row) -> list[Json]:
             status = "cancelled" if answer.cancelled else "resolved"
             entries.append(
                 {"interruptId": asked["id"], "status": status, "payload": answer.payload}
+                | {"by": answer.by}
             )
     if not entries:
         raise Suspend([call.run.answers[call.derived_id(asked["id"])].body for asked in questions])

@@ -11,7 +11,7 @@ from perdure.runs.capability import Capability
 from perdure.runs.run import Run
 
 MAX_DEPTH = 8
-PASSED_ON = ("project", "time_zone", "unattended", "begun_by")
+PASSED_ON = ("project", "time_zone", "unattended")
 SPAWN = "spawn_agent"
 SKILL_TOOLS = {"load_skill", "load_skill_reference", "execute_skill_script"}
 # A helper leaves nothing behind it, and starts no helper.

@@ -108,4 +108,4 @@ class Relay:
         child = await self._run.runtime.database.read(runs.by_key, self.child.key)
         by_model = (child.outcome or {}).get("usageByModel", {}) if child else {}
         for model, used in by_model.items():
-            self._run.add_usage(model, Usage(**used))
+            self._run.add_usage(model, Usage.load(used))

@@ -16,8 +16,8 @@ from perdure.core.messages import Message
 from perdure.core.result import Result
 from perdure.core.values import dumps, well_formed
 from perdure.runs import events, views
-from perdure.runs.calls import settle_calls
 from perdure.runs.capability import Capability, Outcome
+from perdure.runs.results import settle_calls
 from perdure.runs.run import Run
 from perdure.runs.step import keep_partial
 
@@ -108,7 +108,9 @@ class Next:
 
 
 async def _result_of(run: Run, outcome: Outcome) -> Result[Any]:
-    keep_partial(run)
+    if run.reply:  # A takeover must not find a call that was only half written.
+        keep_partial(run)
+        settle_calls(run, "the run ended first")
     await run.commit()
     stored = await run.runtime.database.read(views.result, run.row.key)
     del stored["error"]

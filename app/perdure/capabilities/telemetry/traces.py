@@ -8,6 +8,7 @@ from opentelemetry import trace
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter, SpanExporter
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from perdure.capabilities.telemetry import EXPORT_VARIABLES
 from perdure.core.calling import call_user
@@ -23,6 +24,7 @@ from perdure.runs.run import Run
 from perdure.runs.runtime import Runtime
 
 CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_PARENTS = TraceContextTextMapPropagator()
 PROVIDERS = {
     "openai-chat": "openai",
     "openai-responses": "openai",
@@ -85,6 +87,7 @@ class Traced(Capability):
         }
         with self._tracer.start_as_current_span(
             f"{operation} {subject}",
+            context=_PARENTS.extract(run.options) if operation == "invoke_agent" else None,
             kind=trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL,
             attributes=common | attributes,
             record_exception=False,  # Its message may quote content.
