@@ -235,7 +235,9 @@ def test_after_a_write_times_out_its_next_call_needs_a_person(bank, host, model)
     assert "outcome is unknown" in waiting.results[0]
     assert "may or may not" in waiting.interrupts[0]["message"]
     assert bank.counts == {"wire ann": 1, "pay bob": 1}
-    assert server.resume(waiting, YES).results == ["wire cy: done", "wire di: done"]
+    again = server.resume(waiting, YES)
+    assert again.results == ["wire cy: done"]
+    assert again.interrupts[0]["metadata"]["arguments"] == {"to": "di"}
 
 
 def test_a_call_that_began_and_may_not_be_repeated_is_not_said_to_be_undone(project, host, model):

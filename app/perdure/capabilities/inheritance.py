@@ -23,8 +23,8 @@ def workspace_name(run: Run) -> str:
 
 
 def denied(run: Run) -> list[str]:
-    own = run.agent.permissions.deny if run.agent.permissions else ()
-    return [*run.options.get("denied", ()), *own]
+    everyone = run.runtime.project.restrictions.denied_calls
+    return [*run.options.get("denied", ()), *run.agent.denied_calls, *everyone]
 
 
 def policies(run: Run) -> list[str]:

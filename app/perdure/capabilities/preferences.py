@@ -1,8 +1,8 @@
 """A run's instruction overlays, and the tools that its person has switched off."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from perdure.core.denials import Denials
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.runs.capability import Capability
@@ -18,30 +18,23 @@ HEADINGS = {
 class Preferences(Capability):
     quotes_data = True
 
-    def __init__(self, run: Run, rows: Sequence[tuple[Scope, Json]]) -> None:
-        self._run = run
+    def __init__(self, rows: Sequence[tuple[Scope, Json]]) -> None:
         self._overlays = [
             f"{HEADINGS[scope]}\n{body['instructions']}"
             for scope, body in rows
             if "instructions" in body
         ]
-        self._written = {name for _, body in rows for name in body.get("tools", ())}
+        self._denied = Denials([name for _, body in rows for name in body.get("tools", ())])
         self._categories = {name for _, body in rows for name in body.get("categories", ())}
 
     def sections(self) -> Iterable[str]:
         return self._overlays
 
-    @cached_property
-    def _names(self) -> set[str]:
-        meant = map(self._run.toolbox.resolve, self._written)
-        return self._written | {tool.name for tool in meant if tool}
-
     def admits(self, tool: Tool) -> bool:
-        named = not self._names.isdisjoint((tool.name, *tool.aliases))
-        return not named and tool.category not in self._categories
+        return tool not in self._denied and tool.category not in self._categories
 
 
 async def preferences(run: Run) -> Capability | None:
     if not run.row.tailored:
         return None
-    return Preferences(run, await run.runtime.database.read(for_run, run.user, run.agent.id))
+    return Preferences(await run.runtime.database.read(for_run, run.user, run.agent.id))

@@ -89,7 +89,8 @@ def _leave_waiting(run: Run, outcome: Outcome) -> None:
     ]
     if rows:
         run.also(partial(interrupts.add, rows=rows))
-        run.also(partial(withdraw_if_cancelled, key=run.row.key, ids=[row["id"] for row in rows]))
+        ids = [asked["id"] for asked in outcome.interrupts]
+        run.also(partial(withdraw_if_cancelled, key=run.row.key, ids=ids))
 
 
 def _millis(moment: str) -> int:

@@ -23,7 +23,7 @@ from perdure.runs.cluster import Cluster
 from perdure.runs.dispatch import Dispatcher
 from perdure.runs.following import POLL_SECONDS, Following, Wakeups
 from perdure.runs.journal import Journal
-from perdure.runs.overload import Door
+from perdure.runs.overload import LoadShedder
 from perdure.runs.submission import Submission, trace_parent
 from perdure.runs.unstarted import end_unstarted
 from perdure.store.database import Database
@@ -94,7 +94,7 @@ class Runtime:
         self.following = Following(database, self.journal, self.wakeups)
         self.dispatcher = Dispatcher(self)
         self.closing = AsyncExitStack()  # Services push their clean-up here.
-        self._door = Door(self)
+        self._load_shedder = LoadShedder(self)
         self._services: dict[type, Any] = {}
         self._chores: list[asyncio.Task[None]] = []
 
@@ -148,7 +148,7 @@ class Runtime:
         self.announce_to_others(keys)
 
     async def submit(self, submission: Submission) -> Submitted:
-        with self._door.passing(submission):
+        async with self._load_shedder.admitting(submission):
             return await self._admit(submission)
 
     async def _admit(self, submission: Submission) -> Submitted:
@@ -198,7 +198,7 @@ class Runtime:
 
     async def wait(self, key: int) -> None:
         """Until the run has ended."""
-        async for _ in self.following.entries(key):
+        async for _ in self.following.pages(key):
             pass
 
 

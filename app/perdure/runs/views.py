@@ -15,6 +15,8 @@ from perdure.runs.runtime import Runtime, Submitted
 from perdure.store import messages, runs
 from perdure.store.tables import Row
 
+PAGE_BYTES = 8 << 20
+
 
 def describe_run(run: Row) -> Json:
     outcome = run.outcome or {}
@@ -87,6 +89,15 @@ def _call(call: ToolCall, result: Message | None) -> Json:
     if result and result.unknown:
         answer["outcome"] = "unknown"
     return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
+
+
+def history_page(
+    db: sa.Connection, thread_key: int, head: int, limit: int
+) -> tuple[list[Message], int]:
+    """The last messages on the way to `head`, and the head of those before them, or 0."""
+    count = messages.fitting(db, thread_key, head, limit, PAGE_BYTES)
+    rows = messages.branch(db, thread_key, head, count)
+    return [messages.from_row(row) for row in rows], rows[0].parent if rows else 0
 
 
 def history(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> list[Message]:

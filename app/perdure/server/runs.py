@@ -9,7 +9,7 @@ from perdure.runs.streams import require_events
 from perdure.server.routing import EVENT_STREAM, Caller, Paged, api, listed, streams
 from perdure.store import runs
 from perdure.web.problems import JsonResponse
-from perdure.web.sse import EventStream
+from perdure.web.sse import FollowerStream
 
 router = api("runs")
 
@@ -53,8 +53,8 @@ async def follow_run(
         await caller.runtime.database.read(require_events, row.key)
     start = after if last_event_id is None else last_event_id
     source = streams(caller, row.thread_key, row.thread_id)
-    batches = source.while_shared(caller.user, source.of_run(row.key, start))
-    return EventStream(batches, caller.runtime.settings.ping_seconds)
+    batches = source.while_shared(caller.user, source.in_pieces(row.key, start))
+    return FollowerStream(caller, batches)
 
 
 @router.post("/runs/{run}/cancel", status_code=202)

@@ -23,7 +23,7 @@ from perdure.server.routing import (
 )
 from perdure.store import threads
 from perdure.web.problems import JsonResponse
-from perdure.web.sse import EventStream
+from perdure.web.sse import FollowerStream
 
 router = api("threads")
 
@@ -72,11 +72,10 @@ async def list_messages(
     """The end of the current branch, oldest first. `nextCursor` leads to earlier messages."""
     database = caller.runtime.database
     row = await database.read(threads.get, caller.user, thread, "view")
-    found = await database.read(views.history, row.key, cursor or row.head, limit + 1)
+    found, earlier = await database.read(views.history_page, row.key, cursor or row.head, limit)
     url = events.thread_url(base_url(caller.request), row.id)
-    items = events.to_agui(found[-limit:], url, strict=False)
-    earlier = str(found[0].seq) if len(found) > limit else None
-    return JsonResponse({"items": items, "nextCursor": earlier})
+    items = events.to_agui(found, url, strict=False)
+    return JsonResponse({"items": items, "nextCursor": str(earlier) if earlier else None})
 
 
 @router.get("/threads/{thread}/attachments/{message}/{part}")
@@ -98,7 +97,7 @@ async def follow_thread(caller: Caller, thread: str) -> Response:
     row = await caller.runtime.database.read(threads.get, caller.user, thread, "view")
     source = streams(caller, row.key, row.id)
     batches = source.while_shared(caller.user, source.of_thread())
-    return EventStream(batches, caller.runtime.settings.ping_seconds)
+    return FollowerStream(caller, batches)
 
 
 @router.post("/threads/{thread}/inbox", status_code=202)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from perdure.core.messages import Message, Origin, ToolCall
 from perdure.core.values import Json, digest
+from perdure.store.sizes import size_in
 from perdure.store.tables import Row, messages, prompts
 
 IDS_PER_QUERY = 5000
@@ -77,6 +78,24 @@ def branch(
         return []
     bounds = {"head": head, "limit": limit, "floor": floor}
     return db.execute(_BRANCH, {"thread": thread_key, **bounds}).all()
+
+
+def fitting(db: sa.Connection, thread_key: int, head: int, limit: int, most_bytes: int) -> int:
+    """How many of the last messages on the way to `head` fit these bounds. One always does."""
+    size = size_in(db.dialect.name)(messages.c.body)
+    one = sa.literal_column("1", sa.Integer)
+    first = sa.select(
+        messages.c.parent, one.label("depth"), sa.cast(size, sa.BigInteger).label("total")
+    )
+    path = first.where(_in_thread, messages.c.seq == head).cte("path", recursive=True)
+    step = sa.select(messages.c.parent, path.c.depth + 1, path.c.total + size).where(
+        _in_thread,
+        messages.c.seq == path.c.parent,
+        path.c.depth < limit,
+        path.c.total + size <= most_bytes,
+    )
+    query = sa.select(sa.func.count()).select_from(path.union_all(step))
+    return db.execute(query, {"thread": thread_key}).scalar_one()
 
 
 def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:

@@ -16,7 +16,7 @@ from perdure.runs.streams import Streams, require_events
 from perdure.runs.submission import Submission
 from perdure.web.callers import Caller
 from perdure.web.problems import invalid
-from perdure.web.sse import EventStream
+from perdure.web.sse import EventStream, FollowerStream
 
 
 async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | None) -> Response:
@@ -33,12 +33,11 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
     streams = Streams(
         runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
     )
-    if run.is_new:  # Revoking a thread cancels this person's own runs.
-        batches = streams.of_run(run.key)
-    else:
-        batches = streams.while_shared(caller.user, streams.reattached(run.key))
     cancel = partial(runtime.cancel, run.key) if run.agent.on_disconnect == "cancel" else None
-    return EventStream(batches, runtime.settings.ping_seconds, cancel)
+    if run.is_new:  # Revoking a thread cancels this person's own runs.
+        return EventStream(streams.in_pieces(run.key), runtime.settings.ping_seconds, cancel)
+    batches = streams.while_shared(caller.user, streams.reattached(run.key))
+    return FollowerStream(caller, batches, cancel)
 
 
 def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Submission:

@@ -1,8 +1,8 @@
 """What a caller hands down to a delegate, and how the delegate's run keeps to it."""
 
 from perdure.capabilities import inheritance
-from perdure.core.agent import namespace
 from perdure.core.builtin_names import FEATURE_NAMES
+from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.model import SystemPart
 from perdure.core.tools import Tool
@@ -29,19 +29,11 @@ def options_for_child(run: Run) -> Json:
     passed = {name: run.options[name] for name in PASSED_ON if name in run.options}
     own = {
         "depth": depth,
-        "denied_tools": _denied_tools(run),
+        "denied_tools": run.toolbox.denied_to_delegates(),
         "approved": run.carry.get("approved", []),
         "whole_messages": run.options.get("whole_messages") or not run.agent.streaming,
     }
     return inheritance.handed_down(run) | passed | own
-
-
-def _denied_tools(run: Run) -> list[str]:
-    """Not `excluded`, which only shapes an agent's own list and may leave a tool to a delegate."""
-    agent = run.agent
-    names = {*agent.denied_tools, *(agent.blocked_tools - {*agent.tool_policy.excluded})}
-    ids = {tool.name for tool in map(run.toolbox.resolve, names) if tool}
-    return sorted({*run.options.get("denied_tools", ()), *names, *ids})
 
 
 def helper_options(run: Run, names: list[str] | None) -> Json:
@@ -79,7 +71,7 @@ def add_approvals(run: Run, grants: list[list[str]]) -> None:
 class Confines(Capability):
     def __init__(self, run: Run) -> None:
         options, helper = run.options, run.options.get("helper")
-        self._denied = {*options["denied_tools"], *(NOT_FOR_HELPERS if helper else ())}
+        self._denied = Denials([*options["denied_tools"], *(NOT_FOR_HELPERS if helper else ())])
         self._only = helper["tools"] if helper else None
         self._run = run
         run.holds_text = run.holds_text or options["whole_messages"]
@@ -88,5 +80,4 @@ class Confines(Capability):
     def admits(self, tool: Tool) -> bool:
         if self._only is not None and tool.name not in (*self._only, "read_result"):
             return False
-        short_name = tool.name.removeprefix(f"{namespace(self._run.agent.id)}--")
-        return self._denied.isdisjoint((tool.name, short_name, *tool.aliases))
+        return tool not in self._denied
