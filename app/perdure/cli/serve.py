@@ -9,7 +9,7 @@ import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perdure.cli import logs
-from perdure.cli.project import enter
+from perdure.cli.project import enter, prepare_for_workers
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
 from perdure.core.values import Json
@@ -20,7 +20,7 @@ logger = logging.getLogger("perdure")
 ROOT, DEBUG = "_PERDURE_ROOT", "_PERDURE_DEBUG"  # How a worker process learns what to serve.
 GC_ALLOCATIONS = 20_000
 DEV_STALL_SECONDS = 1
-WATCHED = ["*.py", "*.md", "*.markdown", "perdure.toml", "mcp.json", ".env"]
+WATCHED = ["*.py", "*.md", "*.markdown", "perdure.toml", "mcp.json", "config.json", ".env"]
 KEEP_ALIVE_SECONDS = 75  # Longer than a load balancer's, which would otherwise reuse a closed one.
 
 
@@ -38,6 +38,7 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
             "SQLite serves one process. For more workers, set database_url to Postgres."
         )
     os.environ |= {ROOT: str(root), DEBUG: "1" if dev else ""}
+    prepare_for_workers()
     uvicorn.run(
         f"{__name__}:worker_app",
         factory=True,
