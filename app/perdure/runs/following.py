@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing
-from itertools import islice
 
 from perdure.runs.events import ENDINGS
 from perdure.runs.journal import Journal, RunLog
@@ -44,17 +43,6 @@ class Stopping(Exception):
     """This server is stopping, and the run has not ended."""
 
 
-def _recent(local: RunLog, after: int) -> tuple[list[Entry], bool, bool] | None:
-    """A page that needs no query, if the run's latest events hold it."""
-    tail, behind = local.tail, local.committed_seq - after
-    if behind > len(tail):
-        return None
-    found, size = list(islice(tail, len(tail) - max(behind, 0), None)), 0
-    for entry in found:
-        size += len(entry.body)
-    return (found, False, local.ended) if size <= PAGE_BYTES else None
-
-
 class Following:
     def __init__(self, database: Database, journal: Journal, wakeups: Wakeups) -> None:
         self._database, self._journal, self._wakeups = database, journal, wakeups
@@ -87,7 +75,7 @@ class Following:
             while True:
                 woken.clear()
                 local = self._journal.logs.get(key) or (local if local and local.ended else None)
-                page = _recent(local, after) if local else None
+                page = self._recent(local, after) if local else None
                 local = None  # A slow reader must not keep an ended run's events in memory.
                 found, full, last = page or await self._database.read(log.page, key, after, PAGE)
                 if found:
@@ -103,6 +91,20 @@ class Following:
         finally:
             self._wakeups.remove(key, woken)
 
+    def _recent(self, local: RunLog, after: int) -> tuple[list[Entry], bool, bool] | None:
+        """A page that needs no query, if the run's latest events hold it."""
+        tail, behind = local.tail, local.committed_seq - after
+        # A stuck journal's runs go on elsewhere, without its hearing of it.
+        if behind > len(tail) or (behind <= 0 and self._journal.stuck):
+            return None
+        found, size = [], 0
+        for index in range(-behind, 0):
+            found.append(entry := tail[index])
+            size += len(entry.body)
+        # An ending among the events found ends the reading by itself.
+        return (found, False, not found and local.ended) if size <= PAGE_BYTES else None
+
     async def poll(self) -> None:
         """Have the readers of other replicas' runs look again."""
-        self._wakeups.wake(self._wakeups.followed - self._journal.logs.keys())
+        ours = set() if self._journal.stuck else self._journal.logs.keys()
+        self._wakeups.wake(self._wakeups.followed - ours)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -54,10 +55,12 @@ class Streams:
         async with aclosing(self._runtime.following.pages(key, after)) as pages:
             async for page in pages:
                 ended = page[-1].type in events.ENDINGS
-                yield [
-                    e if isinstance(e, Entry) and e.type != SNAPSHOT else self._pieced(key, e)
-                    for e in page
-                ]
+                for entry in page:
+                    if type(entry) is LongEntry or entry.type == SNAPSHOT:
+                        yield [self._for_sending(key, each) for each in page]
+                        break
+                else:  # Nearly every page, and the path of every token, so it is not copied.
+                    yield cast("Sequence[Entry]", page)
         if ended:
             return
         run = await self._runtime.database.read(runs.by_key, key)
@@ -123,9 +126,9 @@ class Streams:
                     owns = owner == user.id
                 yield batch
 
-    def _pieced(self, key: int, entry: Entry | LongEntry) -> PiecedEntry:
+    def _for_sending(self, key: int, entry: Entry | LongEntry) -> Entry | PiecedEntry:
         if isinstance(entry, Entry):
-            return self._filled(entry)
+            return self._filled(entry) if entry.type == SNAPSHOT else entry
         logged = pieces.logged(self._runtime.database, key, entry)
         return self._filled(logged) if entry.type == SNAPSHOT else logged
 

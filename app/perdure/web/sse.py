@@ -8,7 +8,7 @@ from contextlib import ExitStack, aclosing
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from perdure.core.errors import PerdureError
+from perdure.core.errors import PerdureError, Unavailable
 from perdure.runs.following import Stopping
 from perdure.runs.pieces import Deleted
 from perdure.runs.streams import Batch, Batches
@@ -52,7 +52,7 @@ class EventStream(Response):
                         await writer.write(batch)
                 finally:
                     watcher.cancel()
-        except (Stopping, Deleted):
+        except (Stopping, Deleted, Unavailable):
             return  # This cuts the connection. A client takes a clean close for a success.
         except OSError:  # The watcher's TimeoutError, or a server's way of saying the same.
             if self._on_disconnect:
