@@ -68,6 +68,13 @@ def test_a_harmless_key_is_still_a_warning(load, written):
     assert (list(project.agents), faults(project)) == (["a", "b"], [("warning", 2)])
 
 
+@pytest.mark.parametrize(
+    "text", ["denied-tools: a\n---\nHi.", "# A\n---\npermissionMode: plan\n---"]
+)
+def test_frontmatter_that_starts_with_a_restriction_is_not_taken_for_a_prompt(load, text):
+    assert load({"agents/a.md": text}).agents == {}
+
+
 @pytest.mark.parametrize("key", ["permisions", "denied_tool", "disallowed_tools", "restrictions"])
 def test_python_refuses_them_too(key):
     with pytest.raises(ConfigError, match=key):
@@ -124,7 +131,7 @@ def test_nor_does_such_a_skill_load(load, line):
         *('{"permissions": {"mode": "aks"}}', '{"permissions": ["wipe"]}', '{"tools": ["a"]}'),
         *('{"permissions": {"deny": [1]}}', '{"tools": {"disable": {"wipe": true}}}'),
         *('{"permissions": {"deny": ["wipe"], "Deny": []}}', '{"tools": {}, "tools": {}}'),
-        "{}".encode("utf-16"),
+        *("{}".encode("utf-16"), "\n"),
     ],
 )
 def test_a_config_file_with_an_error_stops_every_agent(load, text):

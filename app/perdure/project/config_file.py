@@ -10,7 +10,7 @@ from perdure.core.restrictions import UNRESTRICTED, AllowList, Restrictions
 from perdure.core.section import snake_case, split_names, switch
 from perdure.core.settings import Settings
 from perdure.project import foreign_rules
-from perdure.project.files import entries
+from perdure.project.files import entries, read_text
 from perdure.project.frontmatter import Location
 from perdure.project.json_file import read_json
 from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
@@ -44,7 +44,7 @@ IGNORED = {
         "proxy",
     ),
 }
-TOOL_NAME = re.compile(r"[\w.*?-]+")
+TOOL_NAME = re.compile(r"(?!\**\.)[\w.*?-]+")  # Not `.env` or `*.pem`.
 NAMES_ITS_TOOL = re.compile(r"[\w.*?-]+\s*(:(?!//)|\()")
 NO_AGENT = "No agent is served until this is corrected."
 
@@ -59,6 +59,8 @@ def read_config_file(root: Path, settings: Settings, report: Report) -> Restrict
                 return UNRESTRICTED
             raise FileError(f"This file is not read: its name must be {CONFIG_FILE.name}.")
         data, lines = read_json(path, settings)
+        if not data and not read_text(path, settings.max_definition_bytes).strip():
+            raise FileError("The file is empty, as a failed save leaves it. Write {} or delete it.")
         if not isinstance(data, dict):
             raise FileError('The file must hold an object: {"permissions": {…}}.')
     except FileError as error:
@@ -168,7 +170,7 @@ def _rules(value: object) -> list[str]:
 
 
 def _as_subjects(rules: list[str]) -> Iterator[str]:
-    """`rm*` and `*.pem` may be tools' names, or what a built-in acts on. Both are denied."""
+    """`rm*` and `secrets` may be tools' names, or what a built-in acts on. Both are denied."""
     for rule in filter(TOOL_NAME.fullmatch, rules):
         yield from (f"{tool}:{rule}" for tool in ("bash", "read_file", "write_file", "fetch_url"))
 

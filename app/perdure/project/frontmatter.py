@@ -25,10 +25,14 @@ _OPENING = re.compile(r"\s*-{3,}[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[^\S\n]*$", re.MULTILINE)
 _ENTRY = re.compile(r"( *(?:- +)?)([\w.-]+):[ \t]+([^\s#].*)")
 _PASTED_SPACE = re.compile(r"^( *(?:[\w.-]+:|-))\xa0", re.MULTILINE)
-_LATE_OPENING = re.compile(r"(?:.*\n){1,10}?-{3,}[^\S\n]*\n(?:name|description|model|tools):")
+_FIRST_KEY = (
+    r"(?:name|description|model|tools|permissions|limits|skills|readonly"
+    r"|[a-z]{1,20}(?:[-_](?:tools|policy|mode)|Tools|Policy|Mode)):"
+)
+_LATE_OPENING = re.compile(r"(?:.*\n){1,10}?-{3,}[^\S\n]*\n" + _FIRST_KEY)
 # Keys, then a closing line: the opening one is missing, or an editor has made it a dash.
 _BAD_OPENING = re.compile(
-    r"(?:[-\u2013\u2014]+ *\n)?(?:name|description|model|tools):(?:.*\n){1,50}?[-\u2013\u2014]+ *$",
+    r"(?:[-\u2013\u2014]+ *\n)?" + _FIRST_KEY + r"(?:.*\n){1,50}?[-\u2013\u2014]+ *$",
     re.MULTILINE,
 )
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})?(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from perdure.core.agent import AgentDefinition, delegate_tool, namespace
@@ -49,7 +50,7 @@ def check_project_denials(project: Project, settings: Settings, report: Report) 
     known = known.union(PROVIDED_NAMES, project.tools, ["web_search"])
     restrictions = project.restrictions
     files = {
-        "perdure.toml": settings.disabled_tools,
+        Path("perdure.toml"): settings.disabled_tools,
         CONFIG_FILE: [*restrictions.denied_tools, *map(tool_in, restrictions.denied_calls)],
     }
     for file, names in files.items():
@@ -119,7 +120,7 @@ def _is_off(agent: AgentDefinition, name: object) -> bool:
 
 def _surprises(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, Location]]:
     """Where a restriction takes more than its author may think."""
-    lists = {
+    lists: dict[Location, list[str]] = {
         ("denied_tools",): agent.denied_tools,
         ("tool_policy", "excluded"): agent.tool_policy.excluded,
     }

@@ -6,6 +6,9 @@ import json
 import pytest
 
 from perdure import Agent
+from perdure.capabilities.permissions.gate import Gate
+from perdure.core.restrictions import AllowList, Restrictions
+from perdure.core.tools import Tool
 from tests.support import call
 
 TOOLS = """
@@ -107,6 +110,23 @@ def test_its_rules_with_no_tool_are_about_commands_and_paths(project, host, mode
     calls += [call("write_file", path=path, content="") for path in ("a.pem", "secrets/a", "a")]
     calls += [call("fetch_url", url=model.url)]
     assert fates(server, model, calls=calls) == "refused ran refused refused asks refused"
+
+
+@pytest.mark.parametrize(
+    ("denied", "restrictions", "admitted"),
+    [
+        (["bash", "*:sudo *"], Restrictions(read_only=True), True),
+        (["web_search:*salary*"], Restrictions(), False),
+        ([], Restrictions(asked_calls=("WebSearch",)), False),
+        ([], Restrictions(allow_lists=(AllowList(("look",), "ask"),)), False),
+        ([], Restrictions(allow_lists=(AllowList(("WebSearch",), "refuse"),)), True),
+    ],
+)
+def test_a_provider_tool_whose_calls_would_need_judging_is_taken_away(
+    denied, restrictions, admitted
+):
+    search = Tool("web_search", "", {}, effect="read", source="provider")
+    assert Gate(None, denied, restrictions).admits(search) == admitted
 
 
 def test_it_binds_every_kind_of_agent(project, host, model):

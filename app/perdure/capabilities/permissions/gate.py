@@ -34,7 +34,8 @@ class Gate(Capability):
         self._restrictions = restrictions
         self._asked = Patterns(restrictions.asked_calls)
         self._lists = [(Patterns(a.patterns), a.otherwise) for a in restrictions.allow_lists]
-        self._guarded = Denials(map(tool_in, [*denied, *restrictions.asked_calls]))
+        about_tools = (p for p in (*denied, *restrictions.asked_calls) if not p.startswith("*:"))
+        self._guarded = Denials(map(tool_in, about_tools))
 
     def admits(self, tool: Tool) -> bool:
         if tool.source == "provider":  # Its calls never come here, so they cannot be judged.
