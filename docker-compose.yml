@@ -19,7 +19,7 @@ services:
   perdure:
     build: .
     deploy: { replicas: 2 }
-    env_file: .env
+    env_file: .env # With PERDURE_METRICS_TOKEN, which Prometheus sends to /metrics.
     environment:
       PERDURE_DATABASE_URL: postgresql://perdure:${POSTGRES_PASSWORD:?run make secrets}@postgres:5432/perdure
       PERDURE_VAULT_KEY: ${VAULT_KEY:?run make secrets}

@@ -97,7 +97,7 @@ def services(tmp_path):
 
 def test_secrets_are_private_and_made_once(tmp_path):
     first = make_secrets(tmp_path)
-    assert len({line.partition("=")[2] for line in first.splitlines()}) == 3
+    assert len({line.partition("=")[2] for line in first.splitlines()}) == 4
     assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
     assert make_secrets(tmp_path) == first
 
@@ -106,6 +106,7 @@ def test_only_the_proxy_is_published_and_the_sandbox_stands_apart(services):
     assert [name for name, service in services.items() if service.get("ports")] == ["proxy"]
     assert services["perdure"]["deploy"]["replicas"] == len(REPLICAS)
     assert services["perdure"]["environment"]["OPENAI_API_KEY"] == "provider-secret"
+    assert len(services["perdure"]["environment"]["PERDURE_METRICS_TOKEN"]) >= 16
     assert list(services["sandbox"]["environment"]) == ["SANDBOX_AUTH_TOKEN"]
     assert not set(services["sandbox"]["networks"]) & set(services["postgres"]["networks"])
 

@@ -22,6 +22,7 @@ def look(at: str) -> str:
     return "A private view"
 '''
 FILES = {"agents/assistant.md": "---\ntools: [look]\n---\nA private prompt", "tools/look.py": LOOK}
+OPERATOR = "the-operators-own-token"
 
 
 @pytest.fixture
@@ -84,13 +85,13 @@ def test_a_span_holds_no_secret_that_a_tool_echoed(project, host, model, collect
     assert "private view" not in str(collector.spans)
 
 
-def test_an_admin_reads_the_metrics(project, host, model):
-    server = host(project(FILES), users=True)
+def test_the_operator_reads_the_metrics(project, host, model):
+    server = host(project(FILES), users=True, metrics_token=OPERATOR)
     model.reply(call("look", at="x")).reply("Seen.").reply(HttpError(400))
     server.chat()
     server.chat()
 
-    text = server.as_user("root@acme!").get("/metrics").text
+    text = server.as_user(OPERATOR).get("/metrics").text
 
     found = {
         (sample.name, *sample.labels.values()): sample.value
@@ -102,7 +103,27 @@ def test_an_admin_reads_the_metrics(project, host, model):
     assert found["perdure_tool_calls_total", "assistant", "ok"] == 1
     assert found["perdure_tokens_total", "assistant", "output"] == 10
     assert found["perdure_model_seconds_count", "assistant"] == 3
-    assert server.get("/metrics").status_code == 403
+    for other in (None, "alice@acme", "root@acme!", OPERATOR[:-1]):
+        assert server.as_user(other).get("/metrics").status_code == 401
+    assert server.get("/metrics", headers={"authorization": b"Bearer \xe9"}).status_code == 401
+
+
+@pytest.mark.parametrize("sign_in", [{"users": True}, {"auth": "keys"}])
+def test_with_sign_in_the_metrics_are_closed_until_there_is_a_token(project, host, sign_in):
+    server = host(project(), **sign_in)
+
+    for caller in (None, "root@acme!"):
+        refusal = server.as_user(caller).get("/metrics")
+        assert refusal.status_code == 401
+        assert "Set `metrics_token`" in refusal.json()["detail"]
+
+
+def test_without_sign_in_only_localhost_reads_the_metrics_without_the_token(project, host):
+    server, by_name = host(project(), metrics_token=OPERATOR), {"host": "perdure.test"}
+
+    assert server.get("/metrics").is_success
+    assert server.get("/metrics", headers=by_name).status_code == 403
+    assert server.as_user(OPERATOR).get("/metrics", headers=by_name).is_success
 
 
 def test_log_lines_are_json_and_name_their_run(project, serve, model):

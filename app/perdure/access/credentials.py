@@ -1,11 +1,13 @@
-"""The person to whom a bearer token belongs."""
+"""The person to whom a bearer token belongs, and what would end it."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
+from perdure.access.authority import remaining_authority
 from perdure.core.errors import Unauthenticated
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.store import keys
+from perdure.store import access, keys
 from perdure.store.database import Database
 
 
@@ -14,21 +16,34 @@ class Context(Protocol):
     database: Database
 
 
+@dataclass(frozen=True, slots=True)
+class Credential:
+    user: User
+    key_id: str | None = None
+    expires_at: float | None = None  # In seconds since 1970.
+
+
 class Credentials:
+    """Each request costs one query, so that a refusal holds on every replica at once."""
+
     def __init__(self, runtime: Context) -> None:
-        self._database, settings = runtime.database, runtime.settings
-        self._tokens = None
+        self._database, self._settings = runtime.database, runtime.settings
+        settings, self._tokens = runtime.settings, None
         if settings.auth == "jwt" and settings.jwt:
             from perdure.access.tokens import Tokens
 
             self._tokens = Tokens(settings.jwt, settings.max_id_length)
 
-    async def holder(self, token: str) -> User:
+    async def of_token(self, token: str) -> Credential:
         if not token:
             raise Unauthenticated("Send credentials, as `Authorization: Bearer …`.")
         if self._tokens and not token.startswith(keys.PREFIX):
-            return await self._tokens.holder(token)
-        # Looked up each time, so that a revoked key stops working on every replica at once.
+            return await self.of_user(*await self._tokens.holder(token))
         if user := await self._database.read(keys.holder, token):
-            return user
+            return Credential(user, key_id=keys.id_of(token))
         raise Unauthenticated("This key is unknown or revoked. `perdure keys create` makes one.")
+
+    async def of_user(self, user: User, expires_at: float | None = None) -> Credential:
+        """For someone whom an identity provider or the host has named."""
+        found = await self._database.read(access.of_person, user)
+        return Credential(remaining_authority(self._settings, user, found), expires_at=expires_at)

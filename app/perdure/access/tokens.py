@@ -37,7 +37,8 @@ class Tokens:
         self._fetched = self._tried = self._due = -math.inf
         self._fetching = asyncio.Lock()
 
-    async def holder(self, token: str) -> User:
+    async def holder(self, token: str) -> tuple[User, float]:
+        """The person, and the time at which the token ends."""
         settings = self._settings
         try:
             header = jwt.get_unverified_header(token)
@@ -60,7 +61,10 @@ class Tokens:
             role == settings.admin_value or (role is True and settings.admin_value == "true")
             for role in (roles if isinstance(roles, list) else [roles])
         )
-        return User(self._name(claims, settings.user_claim), tenant or DEFAULT_TENANT, admin)
+        user = User(self._name(claims, settings.user_claim), tenant or DEFAULT_TENANT, admin)
+        end = int(claims["exp"])
+        # One that was let in past its time, since clocks differ, lasts as long as it is let in.
+        return user, end if end > time.time() else end + CLOCK_SKEW_SECONDS
 
     def _name(self, claims: Json, claim: str) -> str:
         value = _claim(claims, claim)

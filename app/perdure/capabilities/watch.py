@@ -5,10 +5,10 @@ import logging
 from abc import ABC, abstractmethod
 from contextlib import suppress
 
-from perdure.access.standing import standing
+from perdure.access.authority import current_authority
 from perdure.core.errors import PerdureError
 from perdure.core.identity import User
-from perdure.core.secrets import secret_values, without_secrets
+from perdure.core.secrets import secret_settings, secret_values, without_secrets
 from perdure.runs.runtime import Runtime
 from perdure.store.tables import Row
 
@@ -43,10 +43,12 @@ class Watch(ABC):
 
     async def creator(self, row: Row) -> User:
         """With the authority that they have now."""
-        return await standing(self.database, self.runtime.settings, User(row.owner, row.tenant))
+        person = User(row.owner, row.tenant)
+        return await current_authority(self.database, self.runtime.settings, person)
 
     def cleaned(self, text: str, *secrets: str) -> str:
-        return without_secrets(text, [*secret_values(self.runtime.environ), *secrets])
+        known = [*secret_values(self.runtime.environ), *secret_settings(self.runtime.settings)]
+        return without_secrets(text, [*known, *secrets])
 
     def explained(self, error: Exception) -> str:
         if isinstance(error, PerdureError):

@@ -37,7 +37,7 @@ def list_keys() -> None:
 
 @app.command()
 def revoke(key: Annotated[str, typer.Argument(help="The key, or its id.")]) -> None:
-    """End a key, on every replica at once."""
+    """End a key and its streams. With a person's last key, their runs end too."""
     from perdure.cli.storage import in_database
     from perdure.core.errors import NotFound
     from perdure.store import keys

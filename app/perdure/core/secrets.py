@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from pydantic import BaseModel, SecretStr
+
 SHORTEST = 8  # A shorter value is a placeholder, and would match ordinary words.
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 SHAPES = re.compile(
@@ -38,6 +40,11 @@ NAMED = re.compile(
 
 def secret_values(environ: Mapping[str, str]) -> list[str]:
     return [value for name, value in environ.items() if SECRET_NAME.search(name)]
+
+
+def secret_settings(settings: BaseModel) -> list[str]:
+    """These may come from `perdure.toml`, where no variable's name gives them away."""
+    return [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
 
 
 def without_secrets(text: str, known: Iterable[str] = ()) -> str:

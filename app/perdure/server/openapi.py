@@ -4,11 +4,15 @@ from fastapi import FastAPI
 
 from perdure.core.values import Json
 
-GUARDED = ("/api/", "/metrics")
 BEARER = {
     "type": "http",
     "scheme": "bearer",
     "description": 'A key from `perdure keys create`, or a JWT. Not needed with auth = "none".',
+}
+OPERATOR = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "The setting `metrics_token`. Not needed on localhost with sign-in off.",
 }
 PROBLEM = {
     "type": "object",
@@ -37,7 +41,7 @@ class Documented(FastAPI):
 
 def _complete(document: Json) -> None:
     components = document["components"]
-    components["securitySchemes"] = {"bearer": BEARER}
+    components["securitySchemes"] = {"bearer": BEARER, "operator": OPERATOR}
     components["schemas"]["Problem"] = PROBLEM
     for fastapis_own in ("HTTPValidationError", "ValidationError"):
         del components["schemas"][fastapis_own]
@@ -48,5 +52,7 @@ def _complete(document: Json) -> None:
             responses["default"] = REFUSAL
             if "text/event-stream" in responses.get("200", {}).get("content", ()):
                 responses["200"]["content"].pop("application/json", None)
-            if path.startswith(GUARDED):
+            if path.startswith("/api/"):
                 operation["security"] = [{"bearer": []}]
+            elif path == "/metrics":
+                operation["security"] = [{"operator": []}]

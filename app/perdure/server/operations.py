@@ -4,21 +4,22 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from perdure.capabilities.telemetry.metrics import Metrics
-from perdure.core.errors import Forbidden, NotFound
-from perdure.server.routing import Caller, base_url
+from perdure.core.errors import NotFound
+from perdure.server.routing import base_url
+from perdure.web.callers import require_operator
 from perdure.web.problems import JsonResponse
-from perdure.web.route import SERVER, GuardedRoute
+from perdure.web.route import SERVER
 
-metrics_router = APIRouter(tags=["operations"], route_class=GuardedRoute)
+metrics_router = APIRouter(tags=["operations"])
 card_router = APIRouter(tags=["operations"])
 
 
 @metrics_router.get("/metrics", response_class=Response)
-async def metrics(caller: Caller) -> Response:
-    """This process's figures, for Prometheus. Only an admin reads them."""
-    if not caller.user.admin:
-        raise Forbidden("Only an admin reads the metrics.")
-    text = generate_latest(caller.runtime.service(Metrics).registry)
+async def metrics(request: Request) -> Response:
+    """This process's figures, for Prometheus. With sign-in on, they take `metrics_token`."""
+    runtime = await request.scope[SERVER].runtime()
+    require_operator(request, runtime.settings)
+    text = generate_latest(runtime.service(Metrics).registry)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 

@@ -1,19 +1,21 @@
-"""The caller, their preferences, and the tenant's audit log."""
+"""The caller, their preferences, and the tenant's suspensions and audit log."""
 
 from typing import Annotated
 
-from fastapi import Response
+from fastapi import Path, Response
 from pydantic import Field
 
 from perdure.runs import overlays
+from perdure.runs.submission import check_id
 from perdure.server.routing import Body, Caller, Paged, api, listed
-from perdure.store import audit, preferences
+from perdure.store import audit, preferences, suspensions
 from perdure.store.preferences import Scope
 from perdure.web.problems import JsonResponse
 
 router = api("people")
 
 Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=256)]], Field(max_length=1000)]
+ToolName = Annotated[str, Path(max_length=256)]
 
 
 class SwitchedOff(Body):
@@ -45,6 +47,19 @@ async def set_disabled_tools(caller: Caller, body: SwitchedOff) -> Response:
     return JsonResponse(body.model_dump())
 
 
+@router.put("/me/disabled-tools/{tool}", status_code=204)
+async def disable_tool(caller: Caller, tool: ToolName) -> Response:
+    """Switch one off, and leave the others as they are."""
+    await caller.runtime.database.write(preferences.switch_tool, caller.user, tool, on=False)
+    return Response(status_code=204)
+
+
+@router.delete("/me/disabled-tools/{tool}", status_code=204)
+async def enable_tool(caller: Caller, tool: ToolName) -> Response:
+    await caller.runtime.database.write(preferences.switch_tool, caller.user, tool, on=True)
+    return Response(status_code=204)
+
+
 @router.get("/agents/{agent}/overlays/{scope}")
 async def get_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
     text = await overlays.read(caller.runtime, caller.user, agent, scope)
@@ -61,6 +76,27 @@ async def set_overlay(caller: Caller, agent: str, scope: Scope, body: Overlay) -
 @router.delete("/agents/{agent}/overlays/{scope}", status_code=204)
 async def delete_overlay(caller: Caller, agent: str, scope: Scope) -> Response:
     await overlays.write(caller.runtime, caller.user, agent, scope, "")
+    return Response(status_code=204)
+
+
+@router.get("/suspensions")
+async def list_suspensions(caller: Caller, paging: Paged) -> Response:
+    """For an admin, newest first."""
+    page = await caller.runtime.database.read(suspensions.listing, caller.user, paging)
+    return listed(page, suspensions.describe)
+
+
+@router.put("/users/{user}/suspension")
+async def suspend_user(caller: Caller, user: str) -> Response:
+    """Refuse this person's requests, and stop all that runs for them. For an admin."""
+    check_id("user", user, caller.runtime.settings)
+    row = await caller.runtime.database.write(suspensions.suspend, caller.user, user)
+    return JsonResponse(suspensions.describe(row))
+
+
+@router.delete("/users/{user}/suspension", status_code=204)
+async def lift_suspension(caller: Caller, user: str) -> Response:
+    await caller.runtime.database.write(suspensions.lift, caller.user, user)
     return Response(status_code=204)
 
 

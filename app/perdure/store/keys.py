@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from perdure.core.identity import User
 from perdure.core.values import now_ms
-from perdure.store import audit
-from perdure.store.tables import Millis, Row, metadata, required
+from perdure.store import audit, suspensions
+from perdure.store.tables import Millis, Row, insert, metadata, required
 
 PREFIX = "pdk_"
 OPERATOR = "(operator)"  # In the audit log: whoever runs `perdure keys` has no user.
@@ -23,9 +23,23 @@ api_keys = sa.Table(
     required("owner"),
     required("admin", sa.Boolean),
     required("created_at", Millis),
+    sa.Index("api_keys_by_owner", "owner", "tenant"),
 )
 
-_BY_HASH = sa.select(api_keys.c.owner, api_keys.c.tenant, api_keys.c.admin).where(
+# Tells someone with no key left from someone who never needed one.
+revocations = sa.Table(
+    "revocations",
+    metadata,
+    required("owner", primary_key=True),
+    required("tenant", primary_key=True),
+    required("admin", sa.Boolean, primary_key=True),
+)
+
+_suspended = sa.exists().where(
+    suspensions.suspensions.c.owner == api_keys.c.owner,
+    suspensions.suspensions.c.tenant == api_keys.c.tenant,
+)
+_BY_HASH = sa.select(api_keys, _suspended.label("suspended")).where(
     api_keys.c.hash == sa.bindparam("hash")
 )
 
@@ -43,16 +57,18 @@ def create(db: sa.Connection, user: User) -> str:
     return key
 
 
+def id_of(key: str) -> str:
+    return key.rpartition("_")[0]
+
+
 def holder(db: sa.Connection, key: str) -> User | None:
-    row = db.execute(_BY_HASH, {"hash": _hash(key)}).first()
-    return User(*row) if row else None
-
-
-def strongest(db: sa.Connection, person: User) -> User | None:
-    """This person, as an admin if any of their keys says so. None if they have no key."""
-    theirs = (api_keys.c.tenant == person.tenant) & (api_keys.c.owner == person.id)
-    flags = db.scalars(sa.select(api_keys.c.admin).where(theirs)).all()
-    return User(person.id, person.tenant, any(flags)) if flags else None
+    """Raises Forbidden if they are suspended."""
+    if (row := db.execute(_BY_HASH, {"hash": _hash(key)}).first()) is None:
+        return None
+    user = User(row.owner, row.tenant, row.admin)
+    if row.suspended:
+        raise suspensions.refusal(user)
+    return user
 
 
 def listing(db: sa.Connection) -> Sequence[Row]:
@@ -63,6 +79,8 @@ def revoke(db: sa.Connection, key_or_id: str) -> bool:
     named = (api_keys.c.id == key_or_id) | (api_keys.c.hash == _hash(key_or_id))
     row = db.execute(api_keys.delete().where(named).returning(api_keys)).first()
     if row:
+        lost = {"owner": row.owner, "tenant": row.tenant, "admin": row.admin}
+        db.execute(insert(db, revocations).values(lost).on_conflict_do_nothing())
         _audit(db, "key.revoke", row.id, User(row.owner, row.tenant, row.admin))
     return row is not None
 

@@ -1,12 +1,14 @@
 """Who is calling, and whether a browser may call for them."""
 
+import hmac
 import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
-from perdure.access.credentials import Credentials
+from perdure.access.credentials import Credential, Credentials
+from perdure.access.monitor import Session
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, Forbidden, Unauthenticated
 from perdure.core.identity import LOCAL_USER, User
@@ -19,28 +21,52 @@ class Caller:
     runtime: Runtime
     user: User
     request: Request
+    session: Session | None  # None with sign-in off.
 
 
-async def identify(runtime: Runtime, request: Request) -> User:
+async def identify(runtime: Runtime, request: Request, named: User | None) -> Credential | None:
+    """`named` is the host's own word for who is calling. None means that sign-in is off."""
     settings, authenticate = runtime.settings, runtime.host.authenticate
+    if named:
+        signed_in = settings.sign_in_is_on(named)
+        return await runtime.service(Credentials).of_user(named) if signed_in else None
     if runtime.host.terminal_folder:
-        return LOCAL_USER
-    if authenticate is None and settings.auth == "none":
-        _require_loopback(request)
-        _check_origin(request, settings)
-        return LOCAL_USER
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    token = token.strip() if scheme.lower() == "bearer" else ""
-    if not token:  # A browser adds cookies by itself, and never a bearer token.
+        return None
+    if not settings.sign_in_is_on(LOCAL_USER):
+        _require_local_caller(request, settings)
+        return None
+    if not (token := _bearer_token(request)):  # A browser adds cookies by itself, never a token.
         _check_origin(request, settings)
     if authenticate is None:
-        return await runtime.service(Credentials).holder(token)
+        return await runtime.service(Credentials).of_token(token)
     user = await call_user(authenticate, request)
     if user is None:
         raise Unauthenticated("This request has no valid credentials.")
     if not isinstance(user, User):
         raise ConfigError("`authenticate` must return a perdure.User, or None to refuse.")
-    return user
+    return await runtime.service(Credentials).of_user(user)
+
+
+def require_operator(request: Request, settings: Settings) -> None:
+    """For what spans the tenants, and so is no tenant's to read."""
+    token, sent = settings.metrics_token, _bearer_token(request).encode("latin-1")
+    if token and hmac.compare_digest(sent, token.get_secret_value().encode()):
+        return
+    if settings.sign_in_is_on(LOCAL_USER):
+        step = "Send `metrics_token`" if token else "Set `metrics_token`, and send it"
+        message = f"With sign-in on, only the operator reads this. {step} as a bearer token."
+        raise Unauthenticated(message)
+    _require_local_caller(request, settings)
+
+
+def _bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _require_local_caller(request: Request, settings: Settings) -> None:
+    _require_loopback(request)
+    _check_origin(request, settings)
 
 
 def is_loopback(host: str) -> bool:

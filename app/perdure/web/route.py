@@ -11,11 +11,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from perdure import hosting
+from perdure.access.monitor import AccessMonitor, Session
 from perdure.core.errors import PerdureError
-from perdure.core.identity import User
+from perdure.core.identity import LOCAL_USER, User
 from perdure.web.bodies import LimitedRequest
 from perdure.web.callers import Caller, identify
+from perdure.web.filters import declared_filters, refuse_unknown_filters
 from perdure.web.problems import invalid, problem
+from perdure.web.sessions import until_signed_out
+from perdure.web.sse import EventStream
 
 CALLER, SERVER, ESCAPED = "perdure.caller", "perdure.server", "perdure.escaped"
 
@@ -26,7 +30,14 @@ async def guarded(
     try:
         runtime = await (request.scope.get(SERVER) or hosting.server()).runtime()
         request = LimitedRequest(request, runtime.settings)
-        return await handle(Caller(runtime, user or await identify(runtime, request), request))
+        if (credential := await identify(runtime, request, user)) is None:
+            return await handle(Caller(runtime, LOCAL_USER, request, None))
+        monitor = runtime.service(AccessMonitor)
+        with monitor.watching(Session(credential)) as session:
+            response = await handle(Caller(runtime, credential.user, request, session))
+        if isinstance(response, EventStream):
+            response.batches = until_signed_out(monitor, session, response.batches)
+        return response
     except PerdureError as error:
         return problem(error)
     except RequestValidationError as error:
@@ -37,9 +48,10 @@ async def guarded(
 
 class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handler = super().get_route_handler()
+        handler, filters = super().get_route_handler(), declared_filters(self)
 
         async def handle(caller: Caller) -> Response:
+            refuse_unknown_filters(caller.request, filters)
             caller.request.scope[CALLER] = caller
             if self.body_field and await caller.request.body():
                 await caller.request.json()  # FastAPI would hide why it cannot be read.

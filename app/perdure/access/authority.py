@@ -1,0 +1,42 @@
+"""What a person may do now, which can be less than when they asked."""
+
+from dataclasses import replace
+
+from perdure.core.errors import Forbidden
+from perdure.core.identity import LOCAL_USER, User
+from perdure.core.settings import Settings
+from perdure.store import suspensions
+from perdure.store.access import Access, of_person
+from perdure.store.database import Database
+
+
+def remaining_authority(settings: Settings, person: User, access: Access) -> User:
+    """`person`, less what has been taken from them. Raises Forbidden if nothing is left.
+
+    Keys decide only where they are the one way to sign in, and only for someone who has had
+    one: the host's code may name people of its own.
+    """
+    if access.suspended:
+        raise suspensions.refusal(person)
+    if settings.auth != "keys":
+        return person
+    if access.lost_key and not access.key_ids:
+        raise Forbidden(f"Every key of {person.id!r} has been revoked.", code="creator_revoked")
+    if access.lost_admin_key and not access.has_admin_key:
+        return replace(person, admin=False)
+    return person
+
+
+async def current_authority(database: Database, settings: Settings, person: User) -> User:
+    """For work that begins while a person is away. Raises Forbidden if they have lost access.
+
+    Their keys tell whether they are an admin. Neither a host app nor an identity provider can be
+    asked about someone who is absent, so there a person without keys counts as `person` says.
+    """
+    if not settings.sign_in_is_on(replace(person, admin=True)):
+        return LOCAL_USER
+    access = await database.read(of_person, person)
+    person = remaining_authority(settings, person, access)
+    if settings.auth == "keys" or (access.key_ids and settings.auth != "none"):
+        return replace(person, admin=access.has_admin_key)
+    return person

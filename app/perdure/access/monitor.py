@@ -1,0 +1,111 @@
+"""Ending work that outlasts its credential. One query a second serves the whole process."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Protocol
+
+from perdure.access.authority import remaining_authority
+from perdure.access.credentials import Context, Credential
+from perdure.core.errors import Forbidden, PerdureError, Unauthenticated
+from perdure.core.identity import User
+from perdure.store.access import Access, of_people, of_person
+
+CHECK_SECONDS = 1.0
+
+
+class Scheduling(Context, Protocol):
+    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None: ...
+
+
+class Session:
+    """One use of a credential, such as a request. Once refused, it stays so."""
+
+    def __init__(self, credential: Credential) -> None:
+        self.credential = credential
+        self.began = time.monotonic()
+        self._refusal: PerdureError | None = None
+        self._wait: asyncio.Timeout | None = None
+
+    @property
+    def refused(self) -> bool:
+        return self._refusal is not None
+
+    def refuse(self, refusal: PerdureError) -> None:
+        if self._refusal is None:
+            self._refusal = refusal
+            if self._wait:
+                self._wait.reschedule(0)
+
+    def raise_if_refused(self) -> None:
+        if self._refusal:
+            raise self._refusal from None
+
+    @asynccontextmanager
+    async def until_refused(self) -> AsyncIterator[None]:
+        """Cancels the block at a refusal, and raises that."""
+        self.raise_if_refused()
+        try:
+            async with asyncio.timeout(None) as self._wait:
+                yield
+        except TimeoutError:
+            self.raise_if_refused()
+            raise
+        finally:
+            self._wait = None
+
+
+class AccessMonitor:
+    def __init__(self, runtime: Scheduling) -> None:
+        self._database, self._settings = runtime.database, runtime.settings
+        self._sessions: dict[User, set[Session]] = {}
+        runtime.every(CHECK_SECONDS, self._check_all)
+        runtime.every(CHECK_SECONDS, self._expire)  # Apart, since the database may be away.
+
+    @contextmanager
+    def watching(self, session: Session) -> Iterator[Session]:
+        user = session.credential.user
+        self._sessions.setdefault(user, set()).add(session)
+        try:
+            yield session
+        finally:
+            self._sessions[user].remove(session)
+            if not self._sessions[user]:
+                del self._sessions[user]
+
+    def is_watching(self, user: User) -> bool:
+        """If so, their access was checked within the last second."""
+        return any(not session.refused for session in self._sessions.get(user, ()))
+
+    async def check(self, session: Session) -> None:
+        """Raise its refusal now, without waiting for the next round."""
+        self._judge(session, await self._database.read(of_person, session.credential.user))
+        session.raise_if_refused()
+
+    async def _check_all(self) -> None:
+        # Copied first: a session that begins during the query may be newer than its answer.
+        watched = {user: list(sessions) for user, sessions in self._sessions.items()}
+        if watched:
+            for user, access in (await self._database.read(of_people, watched)).items():
+                for session in watched[user]:
+                    self._judge(session, access)
+
+    def _judge(self, session: Session, access: Access) -> None:
+        user, key_id = session.credential.user, session.credential.key_id
+        if key_id and key_id not in access.key_ids:
+            session.refuse(Unauthenticated("This key has been revoked."))
+        try:
+            if remaining_authority(self._settings, user, access) != user:
+                message = f"This began with an admin key of {user.id!r}, which has been revoked."
+                session.refuse(Forbidden(message, code="admin_revoked"))
+        except Forbidden as refusal:
+            session.refuse(refusal)
+
+    async def _expire(self) -> None:
+        now = time.time()
+        for sessions in self._sessions.values():
+            for session in sessions:
+                if (end := session.credential.expires_at) and end <= now:
+                    message = "This token has expired. The run goes on: read it with a new token."
+                    session.refuse(Unauthenticated(message, code="token_expired"))

@@ -1,0 +1,54 @@
+"""Responses that take time end with their caller's credential."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from perdure.access.monitor import AccessMonitor, Session
+from perdure.core.errors import PerdureError
+from perdure.core.values import dumps
+from perdure.runs.runtime import Submitted
+from perdure.runs.streams import Batches
+from perdure.store.log import Entry
+from perdure.web.callers import Caller
+
+MOMENT_SECONDS = 0.25  # An answer that comes sooner after the sign-in needs no second check.
+
+
+async def until_signed_out(monitor: AccessMonitor, session: Session, batches: Batches) -> Batches:
+    last = None
+    async with aclosing(batches):
+        with monitor.watching(session):
+            try:
+                while True:
+                    async with session.until_refused():
+                        batch = await anext(batches, None)
+                    if batch is None:
+                        return
+                    last = batch[-1].type if batch else last
+                    yield batch
+            except PerdureError as error:
+                if not session.refused:
+                    raise
+                ending = {"type": "RUN_ERROR", "code": error.code, "message": error.message}
+    if last != "RUN_ERROR":  # Clients refuse a second one.
+        yield [Entry(0, "RUN_ERROR", dumps(ending))]
+
+
+@asynccontextmanager
+async def while_signed_in(caller: Caller, run: Submitted) -> AsyncIterator[None]:
+    """Around the wait for a run's result. A refusal names the run, so nobody starts it again.
+
+    Other requests are short, and are left to finish: cutting one could hide that it took effect.
+    """
+    if (session := caller.session) is None:
+        yield
+        return
+    try:
+        async with session.until_refused():
+            yield
+        if time.monotonic() - session.began > MOMENT_SECONDS:
+            await caller.runtime.service(AccessMonitor).check(session)
+    except PerdureError as error:
+        error.details |= {"runId": run.id, "threadId": run.thread_id}
+        raise
