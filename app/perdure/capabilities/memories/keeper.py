@@ -12,7 +12,7 @@ from perdure.capabilities.memories.instructions import Instructions
 from perdure.capabilities.memories.masking import Masker, masked_texts, masker_of
 from perdure.core.errors import AgentNotFound, Conflict, Forbidden, InvalidRequest, TooLarge
 from perdure.core.identity import User
-from perdure.core.secrets import secret_values, without_secrets
+from perdure.core.secrets import secret_settings, secret_values, without_secrets
 from perdure.core.values import Json, iso_time
 from perdure.runs.runtime import Runtime
 from perdure.store import audit
@@ -33,7 +33,8 @@ def checked_text(runtime: Runtime, text: str, masked: Masker) -> str:
         raise TooLarge(f"text: the limit is {MAX_TEXT:,} characters.")
     text = masked(text)
     rest = MARKER.sub("[secret]", text)
-    if without_secrets(rest, secret_values(runtime.environ)) != rest:
+    known = [*secret_values(runtime.environ), *secret_settings(runtime.settings)]
+    if without_secrets(rest, known) != rest:
         message = "text: this looks like a secret, and is not remembered. Secrets go in the vault."
         raise InvalidRequest(message, code="looks_like_secret")
     return text
