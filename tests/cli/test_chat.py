@@ -3,7 +3,7 @@ import os
 import pexpect
 import pytest
 
-from tests.support import TIMEOUT, Hold, HttpError, call, perdure, wait_for
+from tests.support import TIMEOUT, Hold, HttpError, bank, call, perdure, wait_for
 from tests.support.servers import PERDURE
 
 PAY = '''
@@ -133,3 +133,67 @@ def test_a_run_that_takes_a_typed_line_is_shown_once(project, host, model, termi
     assert model.requests[1].texts("user") == ["Read it", "By the way"]
     assert "Noted." in chat.before
     assert "→ read_file" not in chat.before
+
+
+def losing_first_answers(app):
+    """Each route's first POST takes effect, and its client is told nothing."""
+    seen = set()
+
+    async def lossy(scope, receive, send):
+        if scope.get("method") != "POST" or scope["path"] in seen:
+            return await app(scope, receive, send)
+        seen.add(scope["path"])
+
+        async def lose(message):
+            if message["type"] == "http.response.start":
+                return await send(message)
+            raise ConnectionResetError
+
+        return await app(scope, receive, lose)
+
+    return lossy
+
+
+def test_a_line_whose_answer_is_lost_is_answered_once(project, host, model, terminal):
+    server = host(project(FILES), wrap=losing_first_answers)
+    model.reply("Thinking", hold := Hold()).reply("Noted.")
+    chat = terminal("--url", server.url, "--thread", "t")
+
+    chat.send("First\r")
+    chat.expect_exact("Reconnecting")
+    chat.expect_exact("Thinking")
+    chat.send("Second\r")
+    chat.expect_exact("Reconnecting")
+    hold.release()
+    chat.expect_exact("Noted.")
+    chat.sendeof()
+    chat.expect(pexpect.EOF)
+
+    said = server.json("GET", "/api/threads/t/messages")["items"]
+    assert [message["content"] for message in said] == ["First", "Thinking", "Second", "Noted."]
+
+
+def test_a_person_says_whether_a_call_of_unknown_outcome_happened(project, host, model):
+    books = bank.Bank(folder := project(bank.FILES))
+    server = host(folder)
+    books.hold("ann")
+    model.reply(call("wire", to="ann")).reply("Unsure.")
+    model.reply(call("wire", to="bob")).reply("Not paid.")
+    model.reply(call("wire", to="cy")).reply("Paid.")
+    command = ("chat", "--url", server.url, "--thread", "t")
+
+    first = perdure(*command, stdin="Pay Ann\nPay Bob\nn\n/happened 2\n")
+
+    assert "Outcome unknown: " in first.stderr
+    assert 'wire {"to":"ann"} may or may not have happened' in first.stderr
+    [asked] = server.json("GET", "/api/runs?status=interrupted")["items"]
+    assert asked["interrupts"][0]["message"] in first.stderr
+    assert "/happened takes the number" in first.stderr
+    [unknown] = server.json("GET", "/api/unknown-outcomes")["items"]
+
+    later = perdure(*command, stdin="/not-happened 1\nPay Cy\n")
+
+    assert "type /happened 1 or /not-happened 1" in later.stderr
+    assert (later.stdout, books.counts) == ("Paid.\n", {"wire ann": 1, "wire cy": 1})
+    again = server.post(f"/api/unknown-outcomes/{unknown['id']}", json={"happened": False})
+    assert again.json()["happened"] is False

@@ -37,12 +37,22 @@ class Api:
         answer: Json = response.json()
         return answer
 
+    async def insist(self, where: str, body: Json) -> Json:
+        """A POST that is safe to repeat, sent until it is answered."""
+        patience = _Patience(self._notify)
+        while True:
+            try:
+                return await self.call("POST", where, body)
+            except Unavailable as error:
+                await patience.wait(error)
+
     async def events(
         self, method: str, where: str, body: Json | None = None
     ) -> AsyncIterator[Json]:
         """Each event once. Until one has an id the request is repeated, which starts no run."""
-        run_id, last_id, ended, lost_at = "", "", False, None
+        run_id, last_id, ended, patience = "", "", False, _Patience(self._notify)
         while True:
+            refusal = None
             if last_id:
                 method, where, body = (
                     "GET",
@@ -57,18 +67,34 @@ class Api:
                     async for frame in httpx2.EventSource(response, max_event_size=FRAME_BYTES):
                         event = json.loads(frame.data)
                         run_id, last_id = event.get("runId", run_id), frame.id or last_id
-                        ended, lost_at = event["type"] in ("RUN_FINISHED", "RUN_ERROR"), None
+                        ended = event["type"] in ("RUN_FINISHED", "RUN_ERROR")
+                        patience.lost_at = None
                         yield event
-            except (httpx2.TransportError, Unavailable):
+            except httpx2.TransportError:
                 pass
+            except Unavailable as error:
+                refusal = error
             if ended:
                 return
-            if lost_at is None:
-                lost_at = time.monotonic()
-                self._notify("Reconnecting…")
-            elif time.monotonic() - lost_at > PATIENCE_SECONDS:
-                raise Unavailable("The server stays away. The run goes on when it is back.")
-            await asyncio.sleep(0.5)
+            await patience.wait(refusal)
+
+
+class _Patience:
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self.lost_at: float | None = None
+
+    async def wait(self, cause: Unavailable | None) -> None:
+        """Until the next attempt. Raises Unavailable once there have been enough."""
+        if self.lost_at is None:
+            self.lost_at = time.monotonic()
+            self._notify(f"Reconnecting… {cause.message}" if cause else "Reconnecting…")
+        elif time.monotonic() - self.lost_at > PATIENCE_SECONDS:
+            raise Unavailable(
+                "The server stays away. What you sent may have arrived, and then goes on when the "
+                "server is back, so look at the thread before you send it again."
+            )
+        await asyncio.sleep(0.5)
 
 
 def _raise_refusal(response: httpx2.Response) -> None:

@@ -14,7 +14,7 @@ from perdure.cli.chat import keyboard
 from perdure.cli.chat.api import Api, path
 from perdure.cli.chat.conversation import Conversation
 from perdure.cli.chat.screen import Screen
-from perdure.core.errors import ConfigError, InvalidRequest, NotFound
+from perdure.core.errors import ConfigError, InvalidRequest, NotFound, Unavailable
 from perdure.core.values import new_id
 
 TIMEOUT = httpx2.Timeout(10, read=60)  # An idle stream is pinged.
@@ -44,7 +44,10 @@ async def chat(agent: str | None, url: str | None, key: str | None, thread_id: s
             keyboard.read_pipe(
                 conversation.lines.put_nowait, lambda: conversation.typed(keyboard.Key.INTERRUPT)
             )
-        await conversation.hold(attach=known)
+        try:
+            await conversation.hold(attach=known)
+        except Unavailable as error:
+            raise Unavailable(f"{error.message} Use --thread {thread_id}") from None
     return int(conversation.failed and not screen.is_terminal)
 
 

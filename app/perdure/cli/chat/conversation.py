@@ -7,7 +7,8 @@ from typing import Any
 from perdure.cli.chat.api import Api, path
 from perdure.cli.chat.keyboard import Key
 from perdure.cli.chat.screen import Screen
-from perdure.core.errors import PerdureError
+from perdure.cli.chat.unknown_outcomes import UnknownOutcomes, is_answer
+from perdure.core.errors import PerdureError, Unavailable
 from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
 
 APPROVAL_HINT = "[y]es, [a]lways in this thread, [n]o, or why not"
@@ -26,6 +27,8 @@ class Conversation:
         self._live: str | None = None  # The id of the run that is streaming.
         self._posted = list[str]()  # Runs that inbox messages may have started.
         self._shown = set[str]()
+        self._unknown = UnknownOutcomes(api, screen, thread_id)
+        self._in_order = asyncio.Lock()  # A line that is being retried holds later ones back.
         self._errands = set[asyncio.Task[None]]()
 
     def typed(self, line: str | Key) -> None:
@@ -34,13 +37,15 @@ class Conversation:
             self.lines.put_nowait(line)
         elif line is Key.INTERRUPT:
             self._errand(self._api.call("POST", path("runs", self._live, "cancel")))
+        elif is_answer(line):
+            self._errand(self._unknown.answer(line))
         elif line.strip():
             self._errand(self._post(line))
 
     async def _post(self, line: str) -> None:
-        posted = await self._api.call(
-            "POST", path("threads", self._thread_id, "inbox"), {"input": line}
-        )
+        body = {"input": line, "runId": new_id()}
+        async with self._in_order:
+            posted = await self._api.insist(path("threads", self._thread_id, "inbox"), body)
         self._posted.append(posted["runId"])
 
     def _errand(self, work: Coroutine[Any, Any, object]) -> None:
@@ -48,10 +53,17 @@ class Conversation:
             try:
                 await work
             except PerdureError as error:
-                self._screen.note(f"That was not sent. {error.message}", "red")
+                refused = "" if isinstance(error, Unavailable) else "That was not sent. "
+                self._screen.note(refused + error.message, "red")
 
         self._errands.add(task := asyncio.create_task(attempt()))
         task.add_done_callback(self._errands.discard)
+
+    async def _next_line(self) -> str | Key:
+        """Whether a call happened can be said at any prompt."""
+        while isinstance(line := await self.lines.get(), str) and is_answer(line):
+            await self._unknown.answer(line)
+        return line
 
     async def hold(self, attach: bool) -> None:
         """Until the input ends."""
@@ -59,7 +71,7 @@ class Conversation:
             self._api.events("GET", path("threads", self._thread_id, "events")), True
         ):
             return
-        while (line := await self.lines.get()) is not Key.END:
+        while (line := await self._next_line()) is not Key.END:
             if line is Key.INTERRUPT:
                 self._screen.note("Nothing is running. Ctrl-D leaves.")
             elif line.strip():
@@ -99,6 +111,7 @@ class Conversation:
 
     async def _watch(self, events: AsyncIterator[Json], with_history: bool = False) -> list[Json]:
         event: Json = {}
+        may_be_unknown = with_history
         try:
             async for event in events:
                 if event["type"] == "RUN_STARTED":
@@ -107,11 +120,16 @@ class Conversation:
                 elif event["type"] == "MESSAGES_SNAPSHOT" and with_history:
                     with_history = False
                     self._screen.history(event["messages"])
+                elif event["type"] == "TOOL_CALL_RESULT":
+                    may_be_unknown |= event.get("metadata", {}).get("outcome") == "unknown"
                 self._screen.show(event)
         finally:
             self._live = None
         self.failed |= event["type"] == "RUN_ERROR"
-        return list(event.get("outcome", {}).get("interrupts", ()))
+        interrupts = list(event.get("outcome", {}).get("interrupts", ()))
+        if may_be_unknown or interrupts:
+            await self._unknown.show()
+        return interrupts
 
     async def _ask(self, interrupt: Json) -> Json | None:
         about, is_approval = interrupt.get("metadata", {}), interrupt["reason"] == "tool_call"
@@ -120,7 +138,7 @@ class Conversation:
             hint = f"{dumps(about.get('arguments', {}))}\n{APPROVAL_HINT}"
         while interrupt["expiresAt"] > iso_time(now_ms()):
             self._screen.note(f"{interrupt['message']} {hint}", "yellow")
-            line = await self.lines.get()
+            line = await self._next_line()
             if line is Key.END:
                 self._screen.note(f"Still waiting for an answer: use --thread {self._thread_id}")
                 return None

@@ -56,10 +56,11 @@ class Screen:
                     f"{indent}→ {_brief(''.join(self._calls.pop(event['toolCallId'])))}", "cyan"
                 )
             case "TOOL_CALL_RESULT":
-                failed = event.get("metadata", {}).get("failed")
-                self.note(
-                    f"{indent}  {_brief(text_of(event['content']))}", "red" if failed else "dim"
-                )
+                about, result = event.get("metadata", {}), _brief(text_of(event["content"]))
+                if about.get("outcome") == "unknown":
+                    self.note(f"{indent}  Outcome unknown: {result}", "yellow")
+                else:
+                    self.note(f"{indent}  {result}", "red" if about.get("failed") else "dim")
             case "CUSTOM" if event["name"] == "perdure.warning":
                 self.note(event["value"]["message"], "yellow")
             case "CUSTOM" if event["name"] == "perdure.takeover":
