@@ -67,6 +67,15 @@ def test_under_python_m_from_a_folder_of_tools(folder):
     assert (done.stdout, done.stderr) == (f"{FOUND}\n", f"Project: {folder}\n")
 
 
+def test_in_the_child_process_of_dev(folder, serve):
+    assert serve(folder, command="dev").generate()["text"] == FOUND
+
+
+def test_in_workers(folder, serve, postgres_url):
+    server = serve(folder, arguments=["--workers", "2"], database_url=postgres_url)
+    assert server.generate()["text"] == FOUND
+
+
 def test_in_a_host_app(folder):
     write_files(folder, {"main.py": HOST})
     assert python("main.py", cwd=folder).stdout == f"{FOUND}\n"

@@ -53,7 +53,9 @@ async def test_one_commit_holds_many_runs_and_can_be_repeated(database):
     await group_commit.commit(database, [batch(one, 4, checkpoint="b")])
     assert (await logged(database, one), await logged(database, two)) == ([1, 2, 3, 4], [1])
     assert await database.read(log.checkpoint, one.key) == "b"
-    assert await database.read(log.after, one.key, 1, 2) == ("running", batch(one, 2, 3).events)
+    assert await database.read(log.page, one.key, 1, 2) == log.Page(
+        batch(one, 2, 3).events, full=True, last=False
+    )
     assert (await database.read(threads.get, ALICE, "two", "view")).title == "Two"
 
 
@@ -86,7 +88,7 @@ async def test_a_writer_that_lost_its_run_writes_nothing(database):
     successor = await database.write(runs.claim, lost, "second")
     late = batch(lost, 1, checkpoint="stale", run={"status": "failed"})
     assert set(await group_commit.commit(database, [late, batch(kept, 1)])) == {kept.key}
-    assert await database.read(log.after, lost.key, 0, 9) == ("running", [])
+    assert await database.read(log.page, lost.key, 0, 9) == log.Page([], full=False, last=False)
     assert await database.read(log.checkpoint, lost.key) is None
     await group_commit.commit(database, [batch(successor, 1)])
     assert await logged(database, lost) == [1]
@@ -96,7 +98,9 @@ async def test_nothing_follows_a_runs_ending(database):
     run = await database.write(start)
     await group_commit.commit(database, [batch(run, 1, run={"status": "completed"})])
     await group_commit.commit(database, [batch(run, 2, run={"status": "failed"})])
-    assert await database.read(log.after, run.key, 0, 9) == ("completed", batch(run, 1).events)
+    assert await database.read(log.page, run.key, 0, 9) == log.Page(
+        batch(run, 1).events, full=False, last=True
+    )
 
 
 async def test_one_of_many_claimants_wins(database):
@@ -241,3 +245,16 @@ async def test_a_commit_that_arrives_after_its_retry_undoes_nothing(postgres_url
             to_server.close()
 
             assert await database.read(log.checkpoint, run.key) == "third"
+
+
+async def test_a_page_is_bounded_in_bytes_and_leaves_long_events_out(database):
+    run = await database.write(start)
+    sizes = [50_000] * 4 + [5_000_000, 10]
+    stored = [log.Entry(n + 1, "CUSTOM", "x" * size) for n, size in enumerate(sizes)]
+    await database.write(log.append, run.key, stored)
+
+    first, second = [await database.read(log.page, run.key, seq, 500) for seq in (0, 3)]
+
+    assert (first.entries, first.full) == (stored[:3], True)
+    assert second.entries == [stored[3], log.LongEntry(5, "CUSTOM", 5_000_000), stored[5]]
+    assert not second.full

@@ -26,8 +26,8 @@ Batches = AsyncGenerator[Batch, None]
 
 def require_events(db: sa.Connection, key: int) -> None:
     """Every run that has ended has events, unless retention has removed them."""
-    status, first = log.after(db, key, 0, 1)
-    if not first and status not in (None, "queued", "running", runs.JOINED):
+    first = log.page(db, key, 0, 1)
+    if first.last and (run := runs.by_key(db, key)) and run.status != runs.JOINED:
         message = "This run's events have expired. Its result and its thread's messages remain."
         raise Gone(message, code="events_expired")
 
@@ -38,9 +38,9 @@ class Streams:
     def __init__(self, runtime: Runtime, thread_key: int, url: str | None) -> None:
         self._runtime, self._thread_key, self._url = runtime, thread_key, url
 
-    async def of_run(self, key: int, after: int = 0) -> AsyncGenerator[Sequence[Entry], None]:
+    async def of_run(self, key: int) -> AsyncGenerator[Sequence[Entry], None]:
         """Whole events, for a reader in this process."""
-        async with aclosing(self.in_pieces(key, after)) as batches:
+        async with aclosing(self.in_pieces(key)) as batches:
             async for batch in batches:
                 for entry in batch:
                     try:

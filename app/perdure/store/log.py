@@ -158,13 +158,6 @@ def append(db: sa.Connection, run_key: int, entries: Sequence[Entry]) -> None:
     db.execute(run_events.insert(), [{"run_key": run_key, **e._asdict()} for e in entries])
 
 
-def after(db: sa.Connection, run_key: int, seq: int, limit: int) -> tuple[str | None, list[Entry]]:
-    """The run's status (None once deleted), read first, and its next events."""
-    status = db.scalar(_STATUS, {"run": run_key})
-    rows = db.execute(_AFTER, {"run": run_key, "after": seq, "limit": limit})
-    return status, [Entry(*row) for row in rows]
-
-
 def page(db: sa.Connection, run_key: int, seq: int, limit: int) -> Page:
     """The events after `seq`, up to the one that fills a page."""
     ended = db.scalar(_STATUS, {"run": run_key}) not in ("queued", "running")
