@@ -22,7 +22,8 @@ ALICE = User("alice", "acme")
 
 def queue(db, thread_key, run_id):
     fixed = {"agent": "a", "version": "1", "background": False, "inbox": False, "options": {}}
-    return runs.create(db, ALICE, id=run_id, thread_key=thread_key, status="queued", **fixed)
+    thread = {"thread_key": thread_key, "thread_owner": ALICE.id}
+    return runs.create(db, ALICE, id=run_id, status="queued", **thread, **fixed)
 
 
 def start(db, name="t", **thread):

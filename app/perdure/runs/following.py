@@ -77,7 +77,9 @@ class Following:
                 local = self._journal.logs.get(key) or (local if local and local.ended else None)
                 page = self._recent(local, after) if local else None
                 local = None  # A slow reader must not keep an ended run's events in memory.
-                found, full, last = page or await self._database.read(log.page, key, after, PAGE)
+                if page is None:
+                    page = await self._database.read(log.page, key, after, PAGE)
+                found, full, last = page
                 if found:
                     after = found[-1].seq
                     yield found
@@ -91,7 +93,9 @@ class Following:
         finally:
             self._wakeups.remove(key, woken)
 
-    def _recent(self, local: RunLog, after: int) -> tuple[list[Entry], bool, bool] | None:
+    def _recent(
+        self, local: RunLog, after: int
+    ) -> tuple[Sequence[Entry | LongEntry], bool, bool] | None:
         """A page that needs no query, if the run's latest events hold it."""
         tail, behind = local.tail, local.committed_seq - after
         # A stuck journal's runs go on elsewhere, without its hearing of it.

@@ -1,7 +1,7 @@
 """Events that may be of any size, read as they are sent, so that a reader holds only a piece."""
 
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -35,8 +35,8 @@ async def whole(entry: Entry | PiecedEntry) -> Entry:
 
 
 def logged(database: Database, run_key: int, entry: LongEntry) -> PiecedEntry:
-    read = partial(database.read, log.piece, run_key, entry.seq)
-    return PiecedEntry(entry.seq, entry.type, _pieces(read, entry.size))
+    read = partial(log.piece, run_key=run_key, seq=entry.seq)
+    return PiecedEntry(entry.seq, entry.type, _pieces(database, read, entry.size))
 
 
 def snapshot(
@@ -51,8 +51,8 @@ def snapshot(
         yield f'{dumps(event)[:-1]},"messages":['.encode()
         for last, count, size in pages:
             before = comma
-            read = partial(database.read, _listed, thread_key, url, last, count)
-            async for piece in _pieces(read, size):
+            read = partial(_listed, thread_key=thread_key, url=url, last=last, count=count)
+            async for piece in _pieces(database, read, size):
                 yield before + piece
                 before, comma = b"", b","
         yield (comma if extra else b"") + f"{dumps(extra)[1:]}}}".encode()
@@ -77,11 +77,11 @@ def _listed(
 
 
 async def _pieces(
-    read: Callable[[int, int], Awaitable[str | None]], size: int
+    database: Database, read: Callable[..., str | None], size: int
 ) -> AsyncIterator[bytes]:
     start, length, more = 0, max(PIECE, size // MOST_PIECES + 1), True
     while more:
-        if (text := await read(start, length)) is None:
+        if (text := await database.read(read, start=start, length=length)) is None:
             raise Deleted
         start, more, piece = start + length, len(text) == length, text.encode()
         del text  # It can be four times the size.

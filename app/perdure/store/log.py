@@ -88,7 +88,7 @@ _STATUS = sa.select(runs.c.status).where(runs.c.key == sa.bindparam("run"))
 
 
 @cache
-def _page(dialect: str) -> sa.Select[Any]:
+def _page(dialect: str) -> sa.Select[Any, Any, Any, Any]:
     size = size_in(dialect)(run_events.c.body)
     short = sa.case((size <= LONG_BYTES, run_events.c.body))
     query = _AFTER.with_only_columns(

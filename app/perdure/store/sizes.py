@@ -17,7 +17,7 @@ def size_in(dialect: str) -> Callable[[Any], sa.ColumnElement[int]]:
 
 
 @cache
-def _branch_sizes(dialect: str) -> sa.Select[Any]:
+def _branch_sizes(dialect: str) -> sa.Select[Any, Any]:
     size = size_in(dialect)(messages.c.body).label("size")
     step = sa.select(messages.c.seq, messages.c.parent, size).where(
         messages.c.thread_key == sa.bindparam("thread")
