@@ -34,6 +34,7 @@ from perdure.project.catalog import Project
 from perdure.project.discovery import discover
 from perdure.project.settings import load_environ, load_settings
 from perdure.runs.capability import CapabilityFactory
+from perdure.runs.loop_watch import LoopWatch
 from perdure.runs.retention import keep_pruning
 from perdure.runs.runtime import Host, Runtime
 from perdure.store.database import Database
@@ -76,6 +77,7 @@ CAPABILITIES: list[CapabilityFactory] = [
 
 # Called once as a server starts, to begin work with `runtime.every`.
 STARTUP: list[Callable[[Runtime], object]] = [
+    lambda runtime: runtime.service(LoopWatch),
     start_tracing,
     keep_rotating,
     keep_pruning,

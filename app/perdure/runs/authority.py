@@ -56,6 +56,6 @@ def _is_own_latest_turn(db: sa.Connection, thread: Row, user: User, placement: P
     if (latest := next(said, None)) is None or latest.author != user.id:
         return False
     left, entered = messages.parting(db, thread.key, thread.head, placement.anchor)
-    return all(row.turn == latest.turn for row in left) and all(
+    return all(row.seq >= latest.seq or row.turn == latest.turn for row in left) and all(
         row.author == user.id for row in entered if row.digest or row is entered[-1]
     )
