@@ -144,7 +144,7 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
     if not _may_have_remote_tools(agent, project):
         own = {tool.name for tool in _items(agent.tools) if isinstance(tool, Tool)}
         own |= {*map(delegate_tool, agent.delegates), *agent.provider_tools}
-        lists = {
+        lists: dict[Location, list[Any]] = {
             ("tools",): [None if _is_off(agent, name) else name for name in _items(agent.tools)],
             ("tool_policy", "preloaded"): agent.tool_policy.preloaded,
             ("permissions", "allow"): _tools_in(agent.permissions and agent.permissions.allow),

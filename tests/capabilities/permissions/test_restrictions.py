@@ -167,9 +167,9 @@ def test_a_skill_restricts_too(project, host, model):
     assert ("no skill" in refused, wiped, "deploy" in model.last.system) == (True, "ran", False)
 
     model.reply(call("load_skill", skillId="audit"))
-    server.chat(thread="t")
+    server.chat(threadId="t")
     model.reply(call("wipe"), call("agent_worker", input="Go")).reply(call("wipe"))
-    assert "no tool" in server.chat(thread="t").results[0]
+    assert "no tool" in server.chat(threadId="t").results[0]
     assert "no tool" in model.requests[-2].results[0]
 
     for name, text in skills.items():
