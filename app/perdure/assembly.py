@@ -15,6 +15,7 @@ from perdure.capabilities.history import history
 from perdure.capabilities.limits import limits
 from perdure.capabilities.mcp import connections, mcp_servers
 from perdure.capabilities.memories import memories
+from perdure.capabilities.memories.masking import keep_masking
 from perdure.capabilities.permissions import authorization, permissions
 from perdure.capabilities.preferences import preferences
 from perdure.capabilities.provider_tools import provider_tools
@@ -80,6 +81,7 @@ STARTUP: list[Callable[[Runtime], object]] = [
     lambda runtime: runtime.service(LoopWatch),
     start_tracing,
     keep_rotating,
+    keep_masking,
     keep_pruning,
     Waker.start,
     Scheduler.start,

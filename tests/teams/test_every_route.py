@@ -46,6 +46,7 @@ class Route:
     shows: str | None = None  # What the owner must find in the answer, made before the calls.
     given: dict = field(default_factory=dict)  # Path parameters, by the World's name for each.
     admin: bool = False  # Whether the owner is an admin.
+    owner_gets: object = OK
 
 
 def skill_text(mark):
@@ -59,15 +60,21 @@ def streamed(caller):
 INPUT = {"input": "Hi"}
 AGENT, THREAD = "/api/agents/{agent}", "/api/threads/{thread}"
 LEARNED = {"skill": "learned_skill"}
+SUSPENDED = {"user": "suspended"}
 ROUTES = {
     "GET /healthz": Route(PUBLIC),
     "GET /readyz": Route(PUBLIC),
     "GET /.well-known/agent-card.json": Route(PUBLIC),
-    "GET /metrics": Route(EACH_ADMIN, admin=True),
+    "GET /metrics": Route(answers(401, 401, 401, 401), admin=True, owner_gets=401),
+    "GET /api/suspensions": Route(EACH_ADMIN, shows="suspended", admin=True),
+    "PUT /api/users/{user}/suspension": Route(EACH_ADMIN, given=SUSPENDED, admin=True),
+    "DELETE /api/users/{user}/suspension": Route(EACH_ADMIN, given=SUSPENDED, admin=True),
     "GET /api/audit": Route(EACH_ADMIN, shows="thread", admin=True),
     "GET /api/me": Route(EACH_THEIR_OWN),
     "GET /api/me/disabled-tools": Route(EACH_THEIR_OWN, shows="switch"),
     "PUT /api/me/disabled-tools": Route(EACH_THEIR_OWN, {"tools": ["pay"]}),
+    "PUT /api/me/disabled-tools/{tool}": Route(EACH_THEIR_OWN),
+    "DELETE /api/me/disabled-tools/{tool}": Route(EACH_THEIR_OWN),
     "GET /api/stats": Route(EACH_THEIR_OWN),
     "POST /api/render": Route(EACH_THEIR_OWN, {"markdown": "Hi"}),
     # Agents
@@ -115,6 +122,8 @@ ROUTES = {
     "GET /api/approvals/{approval}": Route(VIEWER_MAY),
     "POST /api/approvals/{approval}": Route(VIEWER_SEES, {"approved": True}),
     "DELETE /api/approvals/{approval}": Route(VIEWER_SEES),
+    "GET /api/unknown-outcomes": Route(EACH_THEIR_OWN, shows="outcome"),
+    "POST /api/unknown-outcomes/{outcome}": Route(OWNER_ALONE, {"happened": True}),
     # The vault
     "GET /api/vault": Route(EACH_THEIR_OWN, shows="name"),
     "GET /api/vault/{name}": Route(OWNER_ALONE),
@@ -173,6 +182,9 @@ MORE_FILES = {
     "perdure.toml": 'context_dirs = ["manual"]\nfetch_allowed_hosts = ["127.0.0.1"]\n'
     '[agent_card]\nagent = "assistant"\n',
     "manual/rhymes.md": "Moon, June.",
+    "agents/sender.md": "---\ntools: [send]\n---",
+    "tools/mail.py": "from perdure import OutcomeUnknown, tool\n"
+    "@tool\ndef send(to: str):\n    raise OutcomeUnknown('No answer.')\n",
 }
 DEFINITION = f"---\ndescription: {SHARED}\ntools: [pay]\nself-improvement: true\n---\n{OWN}"
 ADOPTING = "---\ndynamic-connections: {dynamic: true, allowed-hosts: [127.0.0.1]}\n---\nHi."
@@ -191,7 +203,7 @@ def script(request):
 class World:
     """A new tenant. Each property makes something of the owner's, and gives its id."""
 
-    version, user, message, part = 1, "bob", 1, 1
+    version, user, message, part, tool = 1, "bob", 1, 1, "pay"
 
     def __init__(self, team):
         self.team, self.ann = team, team.ann
@@ -222,6 +234,18 @@ class World:
     @cached_property
     def approval(self):
         return self._chat("please-pay").interrupts[0]["id"]
+
+    @cached_property
+    def outcome(self):
+        self.team.model.reply(call("send", to=OWN))
+        self.ann.chat("Send", "sender", threadId="sent")
+        self.ann.json("PUT", "/api/threads/sent/access/bob", {"level": "view"})
+        return self.ann.json("GET", "/api/unknown-outcomes")["items"][0]["id"]
+
+    @cached_property
+    def suspended(self):
+        self.team.root.json("PUT", f"/api/users/{OWN}/suspension")
+        return OWN
 
     @cached_property
     def scope(self):
@@ -292,7 +316,7 @@ def faults(name, route, team):
     owner = team.root if route.admin else team.ann
     clients = (team.nobody, team.outsider, team.cy, team.bob, owner)
     for (caller, expected), client in zip(
-        [*route.answers.items(), ("owner", OK)], clients, strict=True
+        [*route.answers.items(), ("owner", route.owner_gets)], clients, strict=True
     ):
         body = route.body(caller) if callable(route.body) else route.body
         answer = client.request(method, path, json=body)

@@ -16,6 +16,7 @@ from perdure.server.routing import EVENT_STREAM, Body, Caller, accepted, api, ba
 from perdure.web import agui
 from perdure.web.problems import JsonResponse
 from perdure.web.route import CALLER
+from perdure.web.sessions import while_signed_in
 from perdure.web.sse import disconnection
 
 router, debug_router = api("agents"), api("debug")
@@ -122,6 +123,7 @@ async def _answer(caller: Caller, submission: Submission) -> Json:
 
     watcher = asyncio.create_task(cancel_on_disconnect())
     try:
-        return await views.answer(runtime, run)
+        async with while_signed_in(caller, run):
+            return await views.answer(runtime, run)
     finally:
         watcher.cancel()
