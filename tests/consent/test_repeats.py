@@ -162,10 +162,10 @@ def test_a_fault_after_the_effect_is_not_the_tools_failure(project, host, model)
     events = host(project(files)).chat()
 
     assert [e["metadata"]["failed"] for e in events.of("TOOL_CALL_RESULT")] == [False, False]
-    assert events.results[1].startswith("The call succeeded")
+    assert events.results[1] == "<Unprintable>"
     assert events.of("STATE_SNAPSHOT")[0]["snapshot"] == {"order": {"day": "2026-01-02"}}
     assert events.of("ACTIVITY_SNAPSHOT")[0]["content"]["order"] == {"day": "2026-01-02"}
-    assert "state was not kept" in events.custom("perdure.warning")[0]["message"]
+    assert events.of("STATE_DELTA")[0]["delta"][0]["value"] == "<Unprintable>"
 
 
 def picture(value, kind="data"):

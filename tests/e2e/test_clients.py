@@ -20,7 +20,9 @@ def bank(project):
 
 
 def stored(server, thread_id):
-    return server.json("GET", f"/api/threads/{thread_id}/messages")["items"]
+    """As a stream gives them."""
+    items = server.json("GET", f"/api/threads/{thread_id}/messages")["items"]
+    return [{k: m[k] for k in m.keys() - {"author", "runId", "createdAt"}} for m in items]
 
 
 def texts(server, thread_id):

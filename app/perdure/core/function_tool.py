@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, ToolError
-from perdure.core.tools import Effect, Tool, ToolContext
+from perdure.core.tools import Effect, Tool, ToolContext, ToolResult, as_data
 from perdure.core.values import Json
 
 P = ParamSpec("P")
@@ -124,7 +124,8 @@ def _build(
             field.setdefault("description", notes[key])
 
     async def run(arguments: Json, context: Any) -> object:
-        return await call_user(function, **arguments | dict.fromkeys(contexts, context))
+        result = await call_user(function, **arguments | dict.fromkeys(contexts, context))
+        return result if isinstance(result, str | ToolResult) else as_data(result)
 
     ask = approval if isinstance(approval, bool) else _approver(approval, set(schema["properties"]))
     return Tool(name, description, schema, run, partial(_validate, model), approval=ask, **options)

@@ -1,6 +1,7 @@
 """A tool, whatever its source, and what it is given when it runs."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -55,10 +56,11 @@ class ToolResult:
 
 def as_data(value: object) -> Any:
     """JSON data for whatever a tool returns, reports or keeps. It is too late to refuse it."""
-    try:
+    with suppress(Exception):  # A cycle, a key that is not text, or a serializer of the tool's own.
         return to_jsonable_python(value, bytes_mode="base64", fallback=str)
-    except Exception:  # A cycle, a key that is not text, or a serializer of the tool's own.
+    with suppress(Exception):
         return repr(value)
+    return f"<{type(value).__name__}>"
 
 
 async def _runs_elsewhere(arguments: Json, context: Any) -> None:

@@ -107,10 +107,7 @@ async def _execute(asked: ToolCall, call: Call) -> list[Json]:
 def _finish(asked: ToolCall, call: Call, result: ToolResult, began: float) -> None:
     run = call.run
     if not result.failed:
-        try:
-            call.keep_state()
-        except Exception as error:
-            run.warn(f"{call.tool.name} ran, but its state was not kept: {type(error).__name__}.")
+        call.keep_state()
     if call.edited:
         result = _with_edit_noted(result, call.raw_arguments)
     if call.result and call.result.unknown:  # Whatever a capability has made of its text.
@@ -194,10 +191,5 @@ async def _run_tool(call: Call) -> Suspend | Fenced | Parked | None:
 def _as_result(value: object) -> ToolResult:
     if isinstance(value, ToolResult):
         return value
-    try:
-        data = as_data(value)
-        return ToolResult(well_formed(data if isinstance(data, str) else dumps(data)))
-    except Exception as error:
-        return ToolResult(
-            f"The call succeeded, but its result cannot be shown: {type(error).__name__}."
-        )
+    data = value if isinstance(value, str) else as_data(value)
+    return ToolResult(well_formed(data if isinstance(data, str) else dumps(data)))

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Content, Message
-from perdure.core.values import Json, iso_time
+from perdure.core.values import Json
 
 PROTOCOL_VERSION = "1.0"
 ENDINGS = frozenset({"RUN_FINISHED", "RUN_ERROR"})
@@ -89,7 +90,7 @@ def whole_message(message: Message) -> list[Json]:
     if message.text:
         named = {"messageId": message.id}
         whole += [
-            {"type": "TEXT_MESSAGE_START", **named, "role": message.role},
+            {"type": "TEXT_MESSAGE_START", **named, "role": message.role, **_signed(message)},
             {"type": "TEXT_MESSAGE_CONTENT", **named, "delta": message.text},
             {"type": "TEXT_MESSAGE_END", **named},
         ]
@@ -119,29 +120,23 @@ def outcome_of(result: Message) -> Json:
     return {"failed": result.failed} | ({"outcome": "unknown"} if result.unknown else {})
 
 
-def origin_of(message: Message) -> Json:
-    if (origin := message.origin) is None:
-        return {}
-    created_at = origin.created_at and iso_time(origin.created_at)
-    return {"author": origin.author, "runId": origin.run_id, "createdAt": created_at}
+def _signed(message: Message) -> Json:
+    """In `metadata`, since clients drop fields that they do not know."""
+    author = message.origin and message.origin.author
+    named = message.role == "user" and author not in (None, LOCAL_USER.id)
+    return {"metadata": {"author": author}} if named else {}
 
 
-def to_agui(
-    history: Iterable[Message], thread_url: str | None = None, strict: bool = True
-) -> list[Json]:
-    """With `thread_url`, attachments are links below it, since clients cap a frame's size.
-
-    AG-UI clients drop fields that they do not know, so `strict` puts ours in `metadata`.
-    """
+def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[Json]:
+    """With `thread_url`, attachments are links below it, since clients cap a frame's size."""
     shown: list[Json] = []
     for message in history:
         if message.hidden:
             continue
-        origin = origin_of(message)
-        ours = {"metadata": origin} if strict and origin else origin
         if message.reasoning:
-            thought = {"role": "reasoning", "content": message.reasoning}
-            shown.append({"id": message.reasoning_id, **thought, **ours})
+            shown.append(
+                {"id": message.reasoning_id, "role": "reasoning", "content": message.reasoning}
+            )
         entry: Json = {"id": message.id, "role": message.role}
         if message.content or message.role != "assistant":
             entry["content"] = _linked(message, thread_url) if thread_url else message.content
@@ -155,10 +150,9 @@ def to_agui(
                 for c in message.tool_calls
             ]
         if message.role == "tool":
-            entry["toolCallId"] = message.tool_call_id
-            ours = ours | {"metadata": ours.get("metadata", {}) | outcome_of(message)}
+            entry |= {"toolCallId": message.tool_call_id, "metadata": outcome_of(message)}
         if len(entry) > 2:
-            shown.append(entry | ours)
+            shown.append(entry | _signed(message))
     return shown
 
 

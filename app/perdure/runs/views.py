@@ -1,12 +1,13 @@
 """Runs and their results, as callers see them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 
 from perdure.core.errors import NotFound, PerdureError, RunFailed, Unavailable
-from perdure.core.messages import Message, ToolCall
+from perdure.core.messages import Message, Origin, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, iso_time, parse_untrusted
 from perdure.runs import events
@@ -98,6 +99,16 @@ def history_page(
     count = messages.fitting(db, thread_key, head, limit, PAGE_BYTES)
     rows = messages.branch(db, thread_key, head, count)
     return [messages.from_row(row) for row in rows], rows[0].parent if rows else 0
+
+
+def describe_messages(history: Sequence[Message], thread_url: str) -> list[Json]:
+    described = []
+    for message in history:
+        origin = message.origin or Origin(None, None, None)
+        created_at = origin.created_at and iso_time(origin.created_at)
+        about = {"author": origin.author, "runId": origin.run_id, "createdAt": created_at}
+        described += [entry | about for entry in events.to_agui([message], thread_url)]
+    return described
 
 
 def history(db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1) -> list[Message]:

@@ -74,7 +74,7 @@ async def list_messages(
     row = await database.read(threads.get, caller.user, thread, "view")
     found, earlier = await database.read(views.history_page, row.key, cursor or row.head, limit)
     url = events.thread_url(base_url(caller.request), row.id)
-    items = events.to_agui(found, url, strict=False)
+    items = views.describe_messages(found, url)
     return JsonResponse({"items": items, "nextCursor": str(earlier) if earlier else None})
 
 

@@ -183,7 +183,7 @@ def test_questions_are_answered_one_by_one(project, host, model):
     assert "nobody approved" in results(model, "a")[1] and "Too much" in results(model, "b")[0]
 
 
-def test_another_person_approves_and_for_the_rest_of_the_thread(project, host, model):
+def test_only_the_requester_approves_and_for_the_rest_of_the_thread(project, host, model):
     folder = project(TEAM)
     alice = host(folder, users=True)
     calls = {"a": [call("pay", to="A")], "b": [call("pay", to="B")]}
@@ -192,8 +192,9 @@ def test_another_person_approves_and_for_the_rest_of_the_thread(project, host, m
     path = f"/api/approvals/{asked.interrupts[0]['id']}"
     assert bob.post(path, json=YES).status_code == 404
     alice.json("PUT", "/api/threads/t/access/bob", {"level": "contribute"})
-    assert bob.resume(asked, YES | {"scope": "thread"}).outcome == "success"
-    assert (ledger(folder), bob.chat().outcome) == (["A", "B"], "interrupt")
+    assert bob.post(path, json=YES).status_code == 403
+    assert alice.resume(asked, YES | {"scope": "thread"}).outcome == "success"
+    assert (ledger(folder), alice.chat().outcome) == (["A", "B"], "interrupt")
 
 
 def test_the_callers_restrictions_hold_all_the_way_down(project, host, model):
