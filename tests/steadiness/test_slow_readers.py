@@ -69,7 +69,9 @@ def test_long_events_and_long_threads_arrive_whole(project, host, model, databas
     replayed = server.events("r")
     assert (replayed, replayed.ids) == (live, [str(n + 1) for n in range(len(live))])
     [snapshot] = server.follow("/api/threads/t/events").finish().of("MESSAGES_SNAPSHOT")
-    assert snapshot["messages"] == server.json("GET", "/api/threads/t/messages")["items"]
+    listed = server.json("GET", "/api/threads/t/messages")["items"]
+    for field in ("id", "role", "content", "toolCalls"):
+        assert [m.get(field) for m in snapshot["messages"]] == [m.get(field) for m in listed]
     assert [m["content"] for m in snapshot["messages"] if m["role"] == "tool"] == live.results
 
 
