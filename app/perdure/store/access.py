@@ -26,7 +26,7 @@ class Access:
 def _facts(
     table: sa.Table, admin: sa.ColumnElement[bool], key_id: sa.ColumnElement[str] | sa.Null
 ) -> sa.Select[*tuple[object, ...]]:
-    source = sa.literal_column(f"'{table.name}'").label("source")
+    source = sa.literal_column(f"'{table.name}'", sa.Text).label("source")
     return sa.select(source, table.c.tenant, table.c.owner, admin, key_id)
 
 
