@@ -14,7 +14,7 @@ def upgrade() -> None:
         sa.Column("oldest_neighbour", sa.Text(), nullable=False),
     )
     op.create_table(
-        "receipts",
+        "last_commits",
         sa.Column("session", sa.Text(), primary_key=True),
         sa.Column("number", sa.BigInteger(), nullable=False),
         sa.Column("written_at", sa.BigInteger(), nullable=False),

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import ConfigError, Unavailable
 from perdure.core.identity import User
-from perdure.store import group_commit, keys, log, receipts
+from perdure.store import group_commit, keys, last_commits, log
 from tests.store.test_log import batch, start
 from tests.support import TIMEOUT
 from tests.support.proxy import Proxy
@@ -47,7 +47,7 @@ def sleep(db, seconds):
 async def test_a_commit_in_doubt_happens_once_and_its_caller_hears_the_truth(
     database, proxy, caplog, delivered, hang_up
 ):
-    await database.write(keys.create, User("bob"))  # An earlier receipt must not be mistaken.
+    await database.write(keys.create, User("bob"))  # It must not be taken for the next.
     proxy.silence_at(b"COMMIT", delivered=delivered, hang_up=hang_up)
 
     key = await database.write(keys.create, ALICE)
@@ -108,7 +108,7 @@ async def test_a_silent_pool_costs_one_deadline_and_leaves_no_session(
 
     assert caplog.text.count(DROPPED) == 1
     await until(
-        lambda: not postgres.sql("SELECT FROM pg_stat_activity WHERE pid = ANY(%s)", [pids])
+        lambda: not postgres.sql("SELECT 1 FROM pg_stat_activity WHERE pid = ANY(%s)", [pids])
     )
 
 
@@ -159,7 +159,7 @@ async def test_a_threads_connection_has_the_same_deadline(database, proxy, postg
         with pytest.raises(sa.exc.OperationalError, match="no answer") as failure:
             sleep(db, 0)
     assert failure.value.connection_invalidated  # By which the queue knows to try again.
-    await until(lambda: not postgres.sql("SELECT FROM pg_stat_activity WHERE pid = %s", [pid]))
+    await until(lambda: not postgres.sql("SELECT 1 FROM pg_stat_activity WHERE pid = %s", [pid]))
 
     with engine.connect() as db:
         idle = sleep(db, 0)
@@ -192,12 +192,12 @@ async def test_a_wait_for_a_lock_ends_too(opened, postgres_url, monkeypatch):
         assert await database.write(start)
 
 
-async def test_only_old_receipts_are_removed(database):
-    table = receipts.receipts
+async def test_only_old_commits_are_forgotten(database):
+    table = last_commits.last_commits
     old = table.insert().values(session="old", number=1, written_at=0)
     await database.write(lambda db: db.execute(old))
     before = await database.read(lambda db: set(db.scalars(sa.select(table.c.session))))
-    await database.write(receipts.remove_old)
+    await database.write(last_commits.remove_old)
     assert await database.read(lambda db: set(db.scalars(sa.select(table.c.session)))) == (
         before - {"old"}
     )

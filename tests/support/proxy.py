@@ -57,12 +57,13 @@ class Proxy:
         self.silence(which)
 
     def restore(self):
-        self._swallowing = False
+        """New connections work from here on."""
+        self._swallowing, self._trap = False, None
 
-    def silence_at(self, text, *, delivered, hang_up=False):
+    def silence_at(self, text, *, delivered, hang_up=False, every_time=False):
         """The next connection to send `text` goes silent, after or before Postgres gets it."""
         self.sprung.clear()
-        self._trap = text, delivered, hang_up
+        self._trap = text, delivered, hang_up, every_time
 
     def deliver_late(self):
         """Give Postgres all that was held back, and wait until it has dealt with it."""
@@ -90,7 +91,8 @@ class Proxy:
             link.sent = (link.sent + data)[:4096]
             passes = not link.silent
             if passes and self._trap and self._trap[0] in data:
-                (_, passes, hang_up), self._trap, link.silent = self._trap, None, True
+                (_, passes, hang_up, every_time), link.silent = self._trap, True
+                self._trap = self._trap if every_time else None
                 self.sprung.set()
                 if hang_up:
                     link.client.close()

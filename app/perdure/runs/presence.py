@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from perdure.core.calling import call_user
 from perdure.runs.heartbeat import BEATS_PER_LEASE, Heartbeat
 from perdure.runs.loop_watch import LoopWatch
-from perdure.store import receipts, replicas
+from perdure.store import last_commits, replicas
 from perdure.store.database import Postgres
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
 
 NOTIFY_SECONDS = 0.02
-RECEIPTS_SECONDS = 3600
+FORGET_COMMITS_SECONDS = 3600
 KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
 
 
@@ -30,7 +30,7 @@ class Presence:
         runtime.every(lease / BEATS_PER_LEASE, self._beat_if_late)
         runtime.every(1, self._listen)
         runtime.every(NOTIFY_SECONDS, self._notify)
-        runtime.every(RECEIPTS_SECONDS, self._remove_old_receipts)
+        runtime.every(FORGET_COMMITS_SECONDS, self._forget_old_commits)
 
     @property
     def trusted(self) -> bool:
@@ -46,8 +46,8 @@ class Presence:
             return "its event loop is blocked"
         return "it cannot store their steps" if self._runtime.journal.stuck else None
 
-    async def _remove_old_receipts(self) -> None:
-        await self._database.write(receipts.remove_old)
+    async def _forget_old_commits(self) -> None:
+        await self._database.write(last_commits.remove_old)
 
     async def _beat_if_late(self) -> None:
         """On a busy machine, the thread can need more than a lease to load its driver."""

@@ -19,7 +19,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
-from perdure.store import receipts
+from perdure.store import last_commits
 
 if TYPE_CHECKING:
     from perdure.store.sessions.on_loop import Session
@@ -211,8 +211,8 @@ class Postgres(Database):
                     raise Conflict("What this belongs to has just been deleted.") from error
                 if session and session.is_closed():
                     self.sessions.drop(session)
-                    if time.monotonic() >= session.due:
-                        allowed_seconds *= 2  # A slow link is silent too, and must get through.
+                    if time.monotonic() >= session.due:  # A slow link looks silent too.
+                        allowed_seconds = min(2 * allowed_seconds, 8 * self.timeout_seconds)
                 elif not _may_pass(error):
                     raise
                 cause = getattr(error, "orig", error)
@@ -246,7 +246,7 @@ async def _transact(
         result = await db.run_sync(query)
         session.commits += 1
         try:
-            await session.execute(receipts.commit_statement(session.id, session.commits))
+            await session.execute(last_commits.commit_statement(session.id, session.commits))
         except Exception as error:
             if session.is_closed() or not _state(error):
                 session.terminate()

@@ -12,7 +12,7 @@ import asyncpg
 
 from perdure.core.errors import ConfigError
 from perdure.core.values import new_id
-from perdure.store import receipts
+from perdure.store import last_commits
 from perdure.store.sessions import activity
 
 logger = logging.getLogger("perdure")
@@ -92,7 +92,7 @@ class Sessions:
             while await aside.fetch(activity.end([lost.pid])):
                 await asyncio.sleep(0.02)
             try:
-                return bool(await aside.fetchval(receipts.LAST, lost.id) == lost.commits)
+                return bool(await aside.fetchval(last_commits.LAST, lost.id) == lost.commits)
             except asyncpg.UndefinedTableError:  # The commit was the one that makes the table.
                 return False
 
