@@ -1,6 +1,9 @@
 """Runs on a schedule."""
 
+from uuid import UUID, uuid4
+
 from fastapi import Response
+from pydantic import Field
 
 from perdure.capabilities.automations.scheduler import Plan, Scheduler, describe, describe_firing
 from perdure.server.routing import Body, Caller, Paged, api, listed
@@ -11,6 +14,7 @@ router = api("automations")
 
 
 class NewAutomation(Body):
+    id: UUID = Field(default_factory=uuid4)
     agent: str
     input: str
     cron: str | None = None
@@ -20,7 +24,9 @@ class NewAutomation(Body):
 
 @router.post("/automations", status_code=201)
 async def create_automation(caller: Caller, body: NewAutomation) -> Response:
-    made = await caller.runtime.service(Scheduler).create(caller.user, Plan(**body.model_dump()))
+    """The same `id` again gives the same automation."""
+    plan = Plan(**body.model_dump(mode="json"))
+    made = await caller.runtime.service(Scheduler).create(caller.user, plan)
     return JsonResponse(describe(made), 201)
 
 

@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 from typing import Annotated
+from uuid import UUID, uuid4
 
 from fastapi import Response
-from pydantic import AwareDatetime, Field, StrictBool, StringConstraints
+from pydantic import AwareDatetime, Field, StrictBool, StrictInt, StringConstraints
 
 from perdure.capabilities.tasks.people import Tasks, describe
 from perdure.core.values import Json
@@ -19,6 +20,7 @@ Note = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class NewTask(Body):
+    id: UUID = Field(default_factory=uuid4)
     title: Line
     agent: str
     details: str | None = Field(default=None, max_length=100_000)
@@ -28,11 +30,17 @@ class NewTask(Body):
     deadline: AwareDatetime | None = Field(default=None, lt=datetime(9999, 1, 1, tzinfo=UTC))
 
 
-class Rejection(Body):
+class Decision(Body):
+    round: StrictInt | None = Field(
+        default=None, description="As it was read. If the task is in another, this is a 409."
+    )
+
+
+class Rejection(Decision):
     reason: Note
 
 
-class Unblocking(Body):
+class Unblocking(Decision):
     note: Note | None = None
     agent: str | None = None
 
@@ -41,10 +49,18 @@ def _of(caller: Caller) -> Tasks:
     return Tasks(caller.runtime, caller.user)
 
 
+def _seen(body: Decision | None) -> int | None:
+    return body.round if body else None
+
+
 @router.post("/tasks", status_code=201)
 async def create_task(caller: Caller, body: NewTask) -> Response:
+    """The same `id` again gives the same task."""
     deadline = round(body.deadline.timestamp() * 1000) if body.deadline else None
-    values: Json = body.model_dump() | {"details": body.details or "", "deadline": deadline}
+    values: Json = body.model_dump(mode="json") | {
+        "details": body.details or "",
+        "deadline": deadline,
+    }
     return JsonResponse(describe(await _of(caller).create(**values)), 201)
 
 
@@ -71,30 +87,31 @@ async def delete_task(caller: Caller, task: str) -> Response:
 
 
 @router.post("/tasks/{task}/approve")
-async def approve_task(caller: Caller, task: str) -> Response:
-    return JsonResponse(describe(await _of(caller).approve(task)))
+async def approve_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
+    return JsonResponse(describe(await _of(caller).approve(task, _seen(body))))
 
 
 @router.post("/tasks/{task}/reject")
 async def reject_task(caller: Caller, task: str, body: Rejection) -> Response:
     """Send the result back. The agent gets the reason, on the same thread."""
-    return JsonResponse(describe(await _of(caller).reject(task, body.reason)))
+    return JsonResponse(describe(await _of(caller).reject(task, body.round, body.reason)))
 
 
 @router.post("/tasks/{task}/unblock")
 async def unblock_task(caller: Caller, task: str, body: Unblocking | None = None) -> Response:
     """Have a stuck task tried again, with a note for the agent or by another agent."""
     body = body or Unblocking()
-    return JsonResponse(describe(await _of(caller).unblock(task, body.note, body.agent)))
+    moved = await _of(caller).unblock(task, body.round, body.note, body.agent)
+    return JsonResponse(describe(moved))
 
 
 @router.post("/tasks/{task}/skip")
-async def skip_task(caller: Caller, task: str) -> Response:
+async def skip_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
     """Its run is cancelled, and the tasks that waited for it go on."""
-    return JsonResponse(describe(await _of(caller).skip(task)))
+    return JsonResponse(describe(await _of(caller).skip(task, _seen(body))))
 
 
 @router.post("/tasks/{task}/wake")
-async def wake_task(caller: Caller, task: str) -> Response:
+async def wake_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
     """Start a ready task that has `wake: false`, or has been ready for over 24 hours."""
-    return JsonResponse(describe(await _of(caller).wake(task)))
+    return JsonResponse(describe(await _of(caller).wake(task, _seen(body))))

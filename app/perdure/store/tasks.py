@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import User
-from perdure.core.values import new_id, now_ms
+from perdure.core.values import Json, dumps, now_ms
 from perdure.store import audit, interrupts, runs
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
@@ -20,6 +20,7 @@ from perdure.store.tables import (
     part_of,
     partial_index,
     required,
+    take_turns,
     threads,
 )
 
@@ -107,18 +108,24 @@ def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | Non
 def earlier(db: sa.Connection, task: Row) -> Sequence[Row]:
     """Those in its `after` that are done."""
     named = (_c.tenant == task.tenant) & _c.id.in_(task.after) & (_c.status == "done")
-    return db.execute(tasks.select().where(named).order_by(_c.key)).all()
+    older = _c.key < task.key  # A deleted task's id may have been given to a later one.
+    return db.execute(tasks.select().where(named, older).order_by(_c.key)).all()
 
 
-def create(db: sa.Connection, /, user: User, after: list[str], **values: object) -> Row:
+def create(db: sa.Connection, /, user: User, **values: Any) -> Row:
     """`after` can only name tasks that exist and never changes, so no cycle can form."""
+    if known := _already_created(db, user, values):
+        return known
+    after, deadline = values["after"], values["deadline"]
+    if deadline is not None and deadline <= now_ms():
+        raise InvalidRequest("deadline: this time has passed.")
     named = sa.select(_c.key, _c.id, _c.status).where(_c.id.in_(after), _visible(user))
     # Locked, or one could finish unaware of the task that is about to wait for it.
     found = db.execute(named.order_by(_c.key).with_for_update(read=True)).all()
     if missing := set(after) - {row.id for row in found}:
         raise InvalidRequest(f"after: there is no task {min(missing)!r}.")
     awaited, now = [row.key for row in found if row.status not in FINISHED], now_ms()
-    values |= {"tenant": user.tenant, "owner": user.id, "id": new_id(), "after": after}
+    values |= {"tenant": user.tenant, "owner": user.id}
     values |= {"ready_at": now, "created_at": now, "updated_at": now}
     added = tasks.insert().values(status="waiting" if awaited else "ready", **values)
     task = db.execute(added.returning(tasks)).one()
@@ -126,6 +133,16 @@ def create(db: sa.Connection, /, user: User, after: list[str], **values: object)
     if awaited:
         db.execute(task_waits.insert(), [{"task_key": task.key, "for_key": k} for k in awaited])
     return task
+
+
+def _already_created(db: sa.Connection, user: User, values: Json) -> Row | None:
+    take_turns(db, f"tasks/{user.tenant}/{values['id']}")
+    named = (_c.tenant == user.tenant) & (_c.id == values["id"])
+    known = db.execute(tasks.select().where(named)).first()
+    if known and any(known._mapping[k] != v for k, v in (values | {"owner": user.id}).items()):
+        message = "A task with this id has been created already, and it differs."
+        raise Conflict(message, code="id_taken")
+    return known
 
 
 def move(db: sa.Connection, /, task: Row, name: str, *where: Any, **values: object) -> Row:
@@ -160,11 +177,22 @@ def waits(db: sa.Connection, task: Row) -> bool:
 
 
 def delete(db: sa.Connection, task: Row) -> None:
-    follows = (_waits.task_key == _c.key) & (_waits.for_key == task.key)
-    if follower := db.scalar(sa.select(_c.id).where(follows, _c.status != "skipped").limit(1)):
-        message = f"The task {follower!r} waits for this one. Skip this one, or delete that first."
+    if task.status != "skipped" and (follower := _unfinished_follower(db, task)):
+        message = (
+            f"The task {follower!r} needs this one's result. Let it finish, or skip it first."
+            if task.status == "done"
+            else f"The task {follower!r} waits for this one. Skip this one, or delete that first."
+        )
         raise Conflict(message, code="task_awaited")
     db.execute(tasks.delete().where(_c.key == task.key))
+
+
+def _unfinished_follower(db: sa.Connection, task: Row) -> str | None:
+    """Also one that has begun, since each of its rounds is given the results anew."""
+    follows = sa.type_coerce(_c.after, sa.Text).contains(dumps(task.id), autoescape=True)
+    later = (_c.tenant == task.tenant) & (_c.key > task.key) & _c.status.not_in(FINISHED)
+    follower: str | None = db.scalar(sa.select(_c.id).where(later, follows).limit(1))
+    return follower
 
 
 def abandoned() -> sa.ColumnElement[bool]:
@@ -172,13 +200,13 @@ def abandoned() -> sa.ColumnElement[bool]:
     return (_c.status == "working") & ~interrupts.unsettled(_c.tenant, _c.thread_id)
 
 
-def needing_attention(db: sa.Connection, limit: int) -> Sequence[Row] | None:
+def needing_attention(db: sa.Connection, limit: int, *where: Any) -> Sequence[Row] | None:
     """Those to wake, and those that are stuck without saying so. None if no task is open."""
     if db.scalar(sa.select(_c.key).where(_watched).limit(1)) is None:
         return None
     now = now_ms()
     to_wake = (_c.status == "ready") & _c.wake & _c.ready_at.between(now - FRESH_MS, now)
-    query = tasks.select().where(_watched, to_wake | abandoned() | (_c.deadline <= now))
+    query = tasks.select().where(_watched, to_wake | abandoned() | (_c.deadline <= now), *where)
     return db.execute(query.order_by(_c.key).limit(limit)).all()
 
 

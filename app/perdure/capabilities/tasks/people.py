@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from perdure.capabilities.tasks.waker import Waker
-from perdure.core.errors import Forbidden, InvalidRequest
+from perdure.core.errors import Conflict, Forbidden
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
 from perdure.runs.runtime import Runtime
@@ -13,7 +13,7 @@ from perdure.store.tables import Row
 
 
 def describe(task: Row) -> Json:
-    named = ("id", "title", "details", "agent", "status", "after", "checker", "wake")
+    named = ("id", "title", "details", "agent", "status", "round", "after", "checker", "wake")
     return {name: task._mapping[name] for name in (*named, "result", "reason", "fix")} | {
         "user": task.owner,
         "threadId": task.thread_id,
@@ -24,42 +24,38 @@ def describe(task: Row) -> Json:
 
 
 class Tasks:
-    """One person's view of them."""
+    """One person's view of them. `seen` is the round that they decided about, if they say."""
 
     def __init__(self, runtime: Runtime, user: User) -> None:
         self._runtime, self._user = runtime, user
         self._waker = runtime.service(Waker)
 
-    async def create(
-        self, agent: str, after: list[str], deadline: int | None, **values: object
-    ) -> Row:
+    async def create(self, agent: str, **values: object) -> Row:
         await self._runtime.agents.get(self._user, agent)
-        if deadline is not None and deadline <= now_ms():
-            raise InvalidRequest("deadline: this time has passed.")
-        task = await self._runtime.database.write(
-            store.create, self._user, after, agent=agent, deadline=deadline, **values
-        )
+        task = await self._runtime.database.write(store.create, self._user, agent=agent, **values)
         self._waker.nudge()
         return task
 
-    async def wake(self, task_id: str) -> Row:
-        return await self._move(task_id, "wake", wake=True, ready_at=now_ms())
+    async def wake(self, task_id: str, seen: int | None) -> Row:
+        return await self._move(task_id, seen, "wake", wake=True, ready_at=now_ms())
 
-    async def approve(self, task_id: str) -> Row:
-        return await self._move(task_id, "approve", status="done")
+    async def approve(self, task_id: str, seen: int | None) -> Row:
+        return await self._move(task_id, seen, "approve", status="done")
 
-    async def reject(self, task_id: str, reason: str) -> Row:
+    async def reject(self, task_id: str, seen: int | None, reason: str) -> Row:
         note = f"Your result was sent back: {reason}\nPut that right, and submit again."
-        return await self._move(task_id, "reject", **_again(note), reason=reason)
+        return await self._move(task_id, seen, "reject", **_again(note), reason=reason)
 
-    async def unblock(self, task_id: str, note: str | None, agent: str | None) -> Row:
+    async def unblock(
+        self, task_id: str, seen: int | None, note: str | None, agent: str | None
+    ) -> Row:
         values = _again(f"You were stuck, and a person has unblocked you. {note or 'Try again.'}")
         if agent is not None:
             values["agent"] = (await self._runtime.agents.get(self._user, agent)).id
-        return await self._move(task_id, "unblock", **values, reason=None, fix=None)
+        return await self._move(task_id, seen, "unblock", **values, reason=None, fix=None)
 
-    async def skip(self, task_id: str) -> Row:
-        return await self._move(task_id, "skip", status="skipped")
+    async def skip(self, task_id: str, seen: int | None) -> Row:
+        return await self._move(task_id, seen, "skip", status="skipped")
 
     async def delete(self, task_id: str) -> None:
         def remove(db: sa.Connection) -> list[int]:
@@ -70,9 +66,12 @@ class Tasks:
 
         await self._waker.cancel(await self._runtime.database.write(remove))
 
-    async def _move(self, task_id: str, move: str, **values: object) -> Row:
+    async def _move(self, task_id: str, seen: int | None, move: str, **values: object) -> Row:
         def make(db: sa.Connection) -> tuple[Row, list[int]]:
             task, changes = self._permitted(db, task_id, move), dict(values)
+            if seen is not None and seen != task.round:
+                message = f"The task has been worked on since you saw it. Read it, then {move} it."
+                raise Conflict(message, code="task_changed")
             if changes.get("status") == "ready":
                 if store.waits(db, task):
                     changes["status"] = "waiting"
