@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from urllib.parse import urlsplit
 
-from perdure.access.standing import standing
+from perdure.access.authority import current_authority
 from perdure.access.vault import Vault
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, Forbidden
@@ -32,6 +32,7 @@ class Secrets:
         agents: Collection[str] | None,
         lend: Collection[str],
         urls: Sequence[str] | None,
+        replace: bool = True,
     ) -> Json:
         assigned = None
         if agents is not None:
@@ -49,7 +50,18 @@ class Secrets:
                     agent_id in lend, sorted(allowed), urls_given=urls is not None
                 )
         sealed = None if value is None else await self.vault.seal(user, name, value)
-        return await self._runtime.database.write(store.put, user, name, sealed, assigned)
+        write = store.put if replace else store.add
+        return await self._runtime.database.write(write, user, name, sealed, assigned)
+
+    async def assign(self, user: User, name: str, agent_id: str) -> Json:
+        agent = await self._runtime.agents.get(user, agent_id)
+        urls = sorted(await self._trusted_urls(user, name, agent))
+        return await self._runtime.database.write(store.give_to, user, name, agent_id, urls)
+
+    async def change(self, user: User, name: str, agent_id: str, change: store.Change) -> Json:
+        if change.lent:
+            await self._check_lending(user, name, agent_id)
+        return await self._runtime.database.write(store.change, user, name, agent_id, change)
 
     async def _trusted_urls(self, user: User, name: str, agent: AgentDefinition) -> set[str]:
         """Where the agent sends this secret, less what another editor may have planted."""
@@ -78,7 +90,7 @@ class Secrets:
         """Only while its lender may edit the agent."""
         runtime, lender = self._runtime, User(row.owner, row.tenant, row.admin)
         try:
-            lender = await standing(runtime.database, runtime.settings, lender)
+            lender = await current_authority(runtime.database, runtime.settings, lender)
         except Forbidden:
             return False
         return await runtime.agents.may_edit(lender, row.agent)

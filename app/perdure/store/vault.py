@@ -12,9 +12,20 @@ from perdure.core.values import Json, iso_time, now_ms
 from perdure.store import audit
 from perdure.store.agents import agent_versions
 from perdure.store.paging import Paging
-from perdure.store.tables import JsonText, Millis, Row, insert, key, metadata, part_of, required
+from perdure.store.tables import (
+    JsonText,
+    Millis,
+    Row,
+    insert,
+    key,
+    metadata,
+    part_of,
+    required,
+    take_turns,
+)
 
 MAX_SECRETS = 200  # Of one person.
+MAX_URLS = 100  # Of one assignment.
 
 secrets = sa.Table(
     "secrets",
@@ -51,6 +62,15 @@ class Assignment:
     urls_given: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Change:
+    """To one assignment."""
+
+    lent: bool | None
+    add_urls: Collection[str]
+    remove_urls: Collection[str]
+
+
 def _of(user: User) -> sa.ColumnElement[bool]:
     return (_secret.tenant == user.tenant) & (_secret.owner == user.id)
 
@@ -67,25 +87,77 @@ def put(
     agents: Mapping[str, Assignment] | None,
 ) -> Json:
     """`value` is a key's id and a ciphertext. What is None stays as it was."""
-    values: Json = {"admin": user.admin, "updated_at": now_ms()}
     if value is None:
-        update = secrets.update().where(_of(user), _secret.name == name).values(values)
-        row = db.execute(update.returning(secrets)).first()
+        row = _touch(db, user, name)
     else:
         others = sa.select(sa.func.count()).where(_of(user), _secret.name != name)
         if (db.scalar(others) or 0) >= MAX_SECRETS:
             raise Conflict(f"You have {MAX_SECRETS} secrets. Delete one.", code="too_many_secrets")
-        values["key_id"], values["sealed"] = value
+        values = _stamp(user) | {"key_id": value[0], "sealed": value[1]}
         place = {"tenant": user.tenant, "owner": user.id, "name": name}
-        add = insert(db, secrets).values(place | values)
-        upsert = add.on_conflict_do_update(index_elements=list(place), set_=values)
-        row = db.execute(upsert.returning(secrets)).first()
-    if row is None:
-        raise _missing(name)
+        new = insert(db, secrets).values(place | values)
+        upsert = new.on_conflict_do_update(index_elements=list(place), set_=values)
+        row = db.execute(upsert.returning(secrets)).one()
     if agents is not None:
         _assign(db, row.key, agents)
+    return _record(db, user, row)
+
+
+def add(
+    db: sa.Connection,
+    user: User,
+    name: str,
+    value: tuple[str, str] | None,
+    agents: Mapping[str, Assignment] | None,
+) -> Json:
+    take_turns(db, f"secrets/{user.tenant}/{user.id}")
+    if db.scalar(sa.select(_secret.key).where(_of(user), _secret.name == name)):
+        raise Conflict(f"You already have a secret named {name!r}.", code="secret_exists")
+    return put(db, user, name, value, agents)
+
+
+def give_to(db: sa.Connection, user: User, name: str, agent: str, urls: list[str]) -> Json:
+    row = _touch(db, user, name)
+    new = insert(db, secret_agents).values(secret_key=row.key, agent=agent, lent=False, urls=urls)
+    db.execute(new.on_conflict_do_nothing())
+    return _record(db, user, row)
+
+
+def take_from(db: sa.Connection, user: User, name: str, agent: str) -> None:
+    row = _touch(db, user, name)
+    db.execute(secret_agents.delete().where(_use.secret_key == row.key, _use.agent == agent))
+    _record(db, user, row)
+
+
+def change(db: sa.Connection, user: User, name: str, agent: str, wanted: Change) -> Json:
+    row = _touch(db, user, name)
+    its = (_use.secret_key == row.key) & (_use.agent == agent)
+    if (use := db.execute(secret_agents.select().where(its)).first()) is None:
+        raise NotFound(f"{name!r} is not assigned to {agent!r}.", code="secret_not_assigned")
+    urls = sorted({*use.urls, *wanted.add_urls} - {*wanted.remove_urls})
+    if len(urls) > MAX_URLS:
+        raise Conflict(f"addUrls: an assignment may have {MAX_URLS} addresses. Remove some.")
+    lent = use.lent if wanted.lent is None else wanted.lent
+    db.execute(secret_agents.update().where(its).values(lent=lent, urls=urls))
+    return _record(db, user, row)
+
+
+def _stamp(user: User) -> Json:
+    return {"admin": user.admin, "updated_at": now_ms()}
+
+
+def _touch(db: sa.Connection, user: User, name: str) -> Row:
+    """Its lock makes changes to a secret's assignments take turns."""
+    update = secrets.update().where(_of(user), _secret.name == name).values(_stamp(user))
+    if (row := db.execute(update.returning(secrets)).first()) is None:
+        raise _missing(name)
+    return row
+
+
+def _record(db: sa.Connection, user: User, row: Row) -> Json:
     (described,) = _describe(db, [row])
-    audit.record(db, user, "secret.put", name, agents=described["agents"], lend=described["lend"])
+    assigned = {"agents": described["agents"], "lend": described["lend"]}
+    audit.record(db, user, "secret.put", row.name, **assigned)
     return described
 
 
@@ -93,9 +165,9 @@ def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]
     db.execute(secret_agents.delete().where(_use.secret_key == secret_key, ~_use.agent.in_(agents)))
     for agent, wanted in agents.items():
         place: Json = {"secret_key": secret_key, "agent": agent}
-        add = insert(db, secret_agents).values(**place, lent=wanted.lent, urls=wanted.urls)
+        new = insert(db, secret_agents).values(**place, lent=wanted.lent, urls=wanted.urls)
         changes: Json = {"lent": wanted.lent} | ({"urls": wanted.urls} if wanted.urls_given else {})
-        db.execute(add.on_conflict_do_update(index_elements=list(place), set_=changes))
+        db.execute(new.on_conflict_do_update(index_elements=list(place), set_=changes))
 
 
 def loans(db: sa.Connection, user: User, name: str) -> dict[str, bool]:
@@ -139,6 +211,7 @@ def _describe(db: sa.Connection, rows: Sequence[Row]) -> list[Json]:
             "agents": [use.agent for use in uses[row.key]],
             "lend": [use.agent for use in uses[row.key] if use.lent],
             "urls": sorted({url for use in uses[row.key] for url in use.urls}),
+            "urlsByAgent": {use.agent: use.urls for use in uses[row.key]},
             "updatedAt": iso_time(row.updated_at),
         }
         for row in rows
