@@ -8,6 +8,7 @@ from pathlib import Path
 
 from perdure.core.agent import ModelPolicy
 from perdure.core.errors import ConfigError, ModelError
+from perdure.core.identity import LOCAL_USER, User
 from perdure.core.model import Model, ModelInfo
 from perdure.core.model_settings import ROLES, ModelEntry, model_problem
 from perdure.core.settings import Settings
@@ -40,7 +41,13 @@ ONLY_A_TRIAL = (
 class Models:
     stand_in: Model | None = None  # In a replay or a user's test, it answers for every model.
 
-    def __init__(self, settings: Settings, environ: Mapping[str, str], root: Path) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        environ: Mapping[str, str],
+        root: Path,
+        agents_models: Iterable[str | None] = (),
+    ) -> None:
         self._settings, self._environ, self._root = settings, environ, root
         self._providers = find_providers(settings, environ)
         self._http = Http(settings.model_retries, settings.model_idle_seconds)
@@ -48,21 +55,25 @@ class Models:
         self._resolved: dict[tuple[object, ...], Model] = {}
         self._own_names = {  # What the operator wrote, as opposed to a caller.
             settings.model,
+            *agents_models,
             f"local/{self._providers['local'].roles.get('fast')}",
             *(entry.model or name for name, entry in settings.models.items()),
         }
 
-    async def resolve(self, name: str, *, policy: ModelPolicy, tenant: str) -> Model:
+    async def resolve(
+        self, name: str, *, policy: ModelPolicy, user: User | None = None, tenant: str = ""
+    ) -> Model:
         """Raises ConfigError, saying why each candidate failed."""
         if self.stand_in:
             return self.stand_in
-        tenant = tenant if tenant in self._settings.model_policies else "*"
-        key = (name, tenant, policy.residency, policy.max_price, *policy.required_capabilities)
-        if (model := self._resolved.get(key)) is None:
-            model = await self._choose(name, policy, tenant)
+        user = user or (LOCAL_USER if tenant == LOCAL_USER.tenant else User("", tenant))
+        key = (name, self._tenant_of(user), self._settings.sign_in_is_on(user))
+        wanted = (policy.residency, policy.max_price, *policy.required_capabilities)
+        if (model := self._resolved.get(key + wanted)) is None:
+            model = await self._choose(name, policy, user)
             if len(self._resolved) >= REMEMBERED:
                 self._resolved.clear()
-            model = self._resolved.setdefault(key, model)
+            model = self._resolved.setdefault(key + wanted, model)
         return model
 
     async def prepare(self, names: Iterable[str]) -> list[str]:
@@ -73,7 +84,7 @@ class Models:
         for name in () if self.stand_in else dict.fromkeys(names):
             self._own_names.add(name)
             try:
-                chosen, failures = await self._select(name, ModelPolicy(), "*", priced=priced)
+                chosen, failures = await self._select(name, ModelPolicy(), None, priced=priced)
                 if (order := ", then ".join(candidate.name for candidate, _ in chosen)) != name:
                     lines.append(f"Model {name} is {order}.")
                 lines += [f"Model {name} passed over {failure}." for failure in failures]
@@ -91,21 +102,25 @@ class Models:
         """Local models stay up for the rest of the process, which shares them."""
         await self._http.aclose()
 
-    async def _choose(self, name: str, policy: ModelPolicy, tenant: str) -> Model:
-        chosen, failures = await self._select(name, policy, tenant, priced=True)
+    def _tenant_of(self, user: User | None) -> str:
+        """Its name in `model_policies`."""
+        return user.tenant if user and user.tenant in self._settings.model_policies else "*"
+
+    async def _choose(self, name: str, policy: ModelPolicy, user: User) -> Model:
+        chosen, failures = await self._select(name, policy, user, priced=True)
         for failure in failures:
             log.info("Model %s passed over %s.", name, failure)
         models = [Metered(self._connect(each, facts.info), facts.prices) for each, facts in chosen]
         return Fallback(models) if len(models) > 1 else models[0]
 
     async def _select(
-        self, name: str, policy: ModelPolicy, tenant: str, *, priced: bool
+        self, name: str, policy: ModelPolicy, user: User | None, *, priced: bool
     ) -> tuple[list[tuple[Candidate, Facts]], list[str]]:
         """The candidates that fit, best first, and why others do not. Only a role has several."""
         if problem := model_problem(name, self._settings):
             raise ConfigError(problem)
         policies = {"model-policy": policy}
-        if tenant_policy := self._settings.model_policies.get(tenant):
+        if tenant_policy := self._settings.model_policies.get(self._tenant_of(user)):
             policies["the tenant's policy"] = tenant_policy
         failures: list[str] = []
         chosen, any_callable = [], False
@@ -113,7 +128,7 @@ class Models:
             async for each in names:
                 candidate = self._candidate(each)
                 try:
-                    self._check_callable(candidate)
+                    self._check_callable(candidate, user or LOCAL_USER)
                 except ConfigError as error:
                     failures.append(f"{candidate.name}: {error.message}")
                     continue
@@ -132,12 +147,12 @@ class Models:
             raise _nothing_fits(name, failures, advise=not (any_callable or self._listed(name)))
         return chosen, failures
 
-    def _check_callable(self, candidate: Candidate) -> None:
+    def _check_callable(self, candidate: Candidate, user: User) -> None:
         if candidate.provider.missing:
             raise ConfigError(candidate.provider.missing)
         if candidate.provider.kind == "local":
             # A stored agent must not make this machine download and load whatever it names.
-            if self._settings.auth != "none" and candidate.name not in self._own_names:
+            if self._settings.sign_in_is_on(user) and candidate.name not in self._own_names:
                 raise ConfigError("list it under [models] in perdure.toml")
             source.locate(candidate.model, self._root)
 

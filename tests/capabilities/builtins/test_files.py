@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from perdure.capabilities.builtins import commands, search
-from perdure.capabilities.builtins.commands import bash, json_query
+from perdure.capabilities.builtins.commands import json_query
 from perdure.capabilities.builtins.files import (
     delete_file,
     edit_file,
@@ -19,6 +19,7 @@ from perdure.capabilities.builtins.output import MAX_CHARACTERS
 from perdure.capabilities.builtins.search import glob, grep, read_many_files
 from perdure.capabilities.permissions.patterns import Patterns
 from perdure.core.errors import ToolError
+from perdure.core.settings import Settings
 from tests.support import write_files
 
 PRIVATE = [".env", "sub/.env.local", ".perdure/key", "agents/a.md", "tools/t.py", "perdure.toml"]
@@ -72,6 +73,27 @@ def test_a_path_out_of_scope_is_refused_however_it_is_reached(here, path):
             use(here, path)
     assert grep(here, "planted") == "[no line matches]"
     assert read_many_files(here, pattern="**") == "[no file matches]"
+
+
+def test_a_database_and_a_key_file_are_out_of_scope_wherever_they_are_put(here):
+    secrets = ["data/app.db", "data/app.db-wal", "data/app.db.queue", "google.json", ".envrc"]
+    write_files(here.folder, dict.fromkeys([*secrets, "data/app.dbml"], "planted"))
+    settings = Settings(database_url="sqlite:///data/app.db")
+    environ = {"GOOGLE_APPLICATION_CREDENTIALS": "google.json"}
+    here = replace(here, settings=settings, environ=environ)
+    for path in secrets:
+        with pytest.raises(ToolError, match="out of scope"):
+            delete_file(here, path)
+    assert grep(here, "planted") == "data/app.dbml:1:planted"
+
+
+def test_the_python_that_runs_the_server_can_be_read_but_not_changed(here, monkeypatch):
+    write_files(here.folder, {".venv/lib/site.py": "pass"})
+    monkeypatch.setattr("sys.prefix", str(here.folder / ".venv"))
+    for change in (delete_file, lambda here, path: write_file(here, path, "x")):
+        with pytest.raises(ToolError, match="read-only"):
+            change(here, ".venv/lib/site.py")
+    assert read_file(here, ".venv/lib/site.py") == "pass"
 
 
 def test_a_folder_swapped_for_a_link_after_the_check_is_not_followed(here):
@@ -137,7 +159,6 @@ async def test_output_is_capped(here):
         grep(here, "1"),
         read_many_files(here, pattern="*"),
         await json_query(here, "range(1e12)", json="1"),
-        (await bash(here, "cat lines"))["stdout"],
     ):
         assert "[truncated" in text and len(text) < MAX_CHARACTERS + 100
 

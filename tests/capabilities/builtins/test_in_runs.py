@@ -55,6 +55,12 @@ def test_each_thread_has_a_workspace_that_goes_with_it(project, host, model, tmp
     assert list((tmp_path / "spaces").iterdir()) == [first]
 
 
+def test_the_output_of_a_command_is_capped(project, host, model):
+    (ran,) = results(host(project(FILES)), model, call("bash", command="seq 100000"))
+    output = json.loads(ran)["stdout"]
+    assert "[truncated" in output and len(output) <= 25_000
+
+
 def test_in_the_terminal_the_workspace_is_the_current_folder(project, model):
     folder = project(FILES | {"notes.txt": "Buy milk.", ".env": "PLANTED=1"})
     model.reply(call("read_file", path="notes.txt"), call("read_file", path=".env"))

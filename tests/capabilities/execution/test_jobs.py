@@ -1,4 +1,4 @@
-"""Jobs behave alike as subprocesses and in the sandbox, which also confines them."""
+"""Jobs behave alike as plain subprocesses, confined, and in the sandbox, which isolates them."""
 
 import asyncio
 import socket
@@ -9,9 +9,11 @@ import psutil
 import pytest
 from pydantic import ValidationError
 
-from perdure.capabilities.execution import Job, run_job
+from perdure.capabilities.execution import Job, JobRunner
+from perdure.capabilities.execution.server_files import ServerFiles
 from perdure.capabilities.execution.service import Sandbox
 from perdure.core.errors import ToolError
+from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import MIB, SandboxLimits, Settings
 from tests.support import need
 
@@ -33,9 +35,18 @@ async def sandboxed(workspace):
     await runner.cleanup()
 
 
-@pytest.fixture(params=["local", "sandboxed"])
+@pytest.fixture(autouse=True)
+def _in_a_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["without_bubblewrap", "with_bubblewrap", "sandboxed"])
 def settings(request):
-    return Settings() if request.param == "local" else request.getfixturevalue("sandboxed")
+    return request.getfixturevalue(request.param) or Settings(workspace_dir="workspaces")
+
+
+async def run_job(job, settings):
+    return await JobRunner(ServerFiles(Path.cwd(), settings), LOCAL_USER).run(job)
 
 
 def shell(command, **fields):

@@ -227,23 +227,22 @@ def test_a_script_gets_no_secret_and_cannot_change_the_skill(project, host, step
     assert kept["content"] == "Green"
 
 
-def test_a_timeout_is_124_and_a_cancellation_ends_the_script(project, host, model, step, tmp_path):
-    files = {"skills/tea/scripts/slow.sh": 'sleep 100 & echo $! > "$1"; wait'}
-    server, note = host(project(FILES | files)), tmp_path / "pid"
-    late = step(server, load("tea"), run("slow.sh", args=[os.devnull], timeoutMs=100))[1]
+def test_a_timeout_is_124_and_a_cancellation_ends_the_script(project, host, model, step):
+    server = host(project(FILES | {"skills/tea/scripts/slow.sh": 'sleep "$1" & wait'}))
+    late = step(server, load("tea"), run("slow.sh", args=["100"], timeoutMs=100))[1]
     assert late["exitCode"] == 124
-    model.reply(load("tea"), run("slow.sh", args=[str(note)]))
+    seconds = f"100.{os.getpid()}"
+
+    def sleeping():
+        return any(
+            p.info["cmdline"] == ["sleep", seconds] for p in psutil.process_iter(["cmdline"])
+        )
+
+    model.reply(load("tea"), run("slow.sh", args=[seconds]))
     run_id = server.submit()["runId"]
-    child = psutil.Process(int(wait_for(lambda: note.exists() and note.read_text())))
+    wait_for(sleeping)
     server.json("POST", f"/api/runs/{run_id}/cancel")
-
-    def ended():
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_for(ended)
+    wait_for(lambda: not sleeping())
 
 
 @pytest.mark.parametrize("case", ["turned off", "need the sandbox", "sandbox"])

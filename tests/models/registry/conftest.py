@@ -4,13 +4,15 @@ import tomllib
 import pytest
 
 from perdure.core.agent import ModelPolicy
+from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
 
 
 class Registry(Models):
-    async def get(self, name="auto", tenant="acme", **policy):
-        return await self.resolve(name, policy=ModelPolicy(**policy), tenant=tenant)
+    async def get(self, name="auto", tenant=None, **policy):
+        user = User("alice", tenant) if tenant else LOCAL_USER
+        return await self.resolve(name, policy=ModelPolicy(**policy), user=user)
 
     async def name(self, *arguments, **policy):
         return (await self.get(*arguments, **policy)).info.name

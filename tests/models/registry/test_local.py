@@ -137,6 +137,13 @@ async def test_a_shared_server_loads_only_the_models_that_its_operator_named(mod
             await registry.get(name)
 
 
+async def test_so_does_a_host_that_names_its_users(models):
+    registry = models()
+    assert await registry.name("local/owner/other") == "local/owner/other"
+    with pytest.raises(ConfigError, match=r"list it under \[models\]"):
+        await registry.get("local/owner/other", "acme")
+
+
 @pytest.mark.local_model
 @pytest.mark.usefixtures("gguf")
 class TestTheDefaultModel:
@@ -198,7 +205,7 @@ from perdure.models.registry import Models
 
 async def main():
     models = Models(Settings(providers={"local": {"context_window": 512}}), {}, pathlib.Path.cwd())
-    model = await models.resolve("local/my model.gguf", policy=ModelPolicy(), tenant="")
+    model = await models.resolve("local/my model.gguf", policy=ModelPolicy(), user=LOCAL_USER)
     question = Message("user", "What is the capital of France?")
     await model.stream(ModelRequest([question], max_output_tokens=12), reply := Reply())
     print(repr(reply.close().text), flush=True)

@@ -1,6 +1,7 @@
 """The built-in tools in a run, and the checks on them that no permission overrides."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,15 +10,16 @@ from perdure.capabilities.builtins.ask import ask_user
 from perdure.capabilities.builtins.fetch import fetch_url
 from perdure.capabilities.builtins.todo import todo
 from perdure.capabilities.builtins.workspace import workspace_of
-from perdure.capabilities.execution import why_unavailable
+from perdure.capabilities.execution import JobRunner
 from perdure.capabilities.permissions.denylist import harm_in
 from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import FunctionTool
 from perdure.core.tools import Tool
 from perdure.core.values import Json
-from perdure.runs.capability import Capability
+from perdure.runs.capability import Capability, Verdict
 from perdure.runs.context import Call
+from perdure.runs.run import Run
 
 
 def _builtin(function: FunctionTool[..., Any], category: str) -> Tool:
@@ -25,10 +27,14 @@ def _builtin(function: FunctionTool[..., Any], category: str) -> Tool:
     return replace(function.tool, source="builtin", category=category, aliases=aliases)
 
 
-def _in_workspace(function: FunctionTool[..., Any], category: str = "files") -> Tool:
+def _in_workspace(
+    function: FunctionTool[..., Any],
+    category: str = "files",
+    context: Callable[[Run], object] = workspace_of,
+) -> Tool:
     async def run(arguments: Json, call: Call) -> object:
         try:
-            return await function.tool.run(arguments, workspace_of(call.run))
+            return await function.tool.run(arguments, context(call.run))
         except TimeoutError:
             raise ToolError("That took too long. Ask for less.") from None
         except OSError as error:  # Its own text would show where the workspace is.
@@ -53,7 +59,7 @@ FILE_TOOLS: list[FunctionTool[..., Any]] = [
 ]
 TOOLS = [
     *map(_in_workspace, FILE_TOOLS),
-    _in_workspace(commands.bash, "shell"),
+    _in_workspace(commands.bash, "shell", lambda run: run),
     _in_workspace(fetch_url, "web"),
     _builtin(todo, "planning"),
     _builtin(ask_user, "planning"),
@@ -68,18 +74,23 @@ class Builtins(Capability):
     def resolve(self, name: str) -> Tool | None:
         return BY_NAME.get(name)
 
-    async def permit(self, call: Call) -> None:
+    async def permit(self, call: Call) -> Verdict | None:
         """Nobody is asked to approve a call that would then be refused."""
         if call.tool.source != "builtin":
-            return
+            return None
         if call.tool.name == "bash":
-            if harm := await asyncio.to_thread(harm_in, call.arguments["command"]):
-                raise ToolError(
-                    f"This command is on the denylist, and never runs: it would {harm}."
-                )
-            if reason := why_unavailable(call.run.runtime.settings):
-                raise ToolError(reason)
-        elif call.tool.category == "files":
+            return await _permit_command(call)
+        if call.tool.category == "files":
             await asyncio.to_thread(workspace_of(call.run).named_in, call.arguments)
         elif call.tool.category == "agents":
             agents.check_storing(call)
+        return None
+
+
+async def _permit_command(call: Call) -> Verdict | None:
+    if harm := await asyncio.to_thread(harm_in, call.arguments["command"]):
+        raise ToolError(f"This command is on the denylist, and never runs: it would {harm}.")
+    jobs = JobRunner.of(call.run)
+    jobs.check_available()
+    # A model wrote this. Unconfined, only a person's own terminal runs it without their reading it.
+    return None if await jobs.confines() or jobs.terminal_folder else Verdict.ASK

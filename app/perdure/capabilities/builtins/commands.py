@@ -8,13 +8,15 @@ from pydantic import Field
 
 from perdure.capabilities.builtins.files import read_bytes
 from perdure.capabilities.builtins.output import MAX_CHARACTERS, capped
-from perdure.capabilities.builtins.workspace import Here
-from perdure.capabilities.execution import Job, run_job
+from perdure.capabilities.builtins.workspace import Here, workspace_of
+from perdure.capabilities.execution import Job, JobRunner
 from perdure.capabilities.execution.job import MAX_SECONDS, TIMED_OUT
 from perdure.capabilities.execution.local import run_locally
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
+from perdure.core.tools import ToolContext
 from perdure.core.values import Json, dumps
+from perdure.runs.run import Run
 
 SANDBOX_SECONDS = 60  # For a job to wait its turn and travel.
 QUERY_SECONDS = 10
@@ -41,11 +43,12 @@ except ValueError as error:
 
 @tool(approval=True, timeout=MAX_SECONDS + SANDBOX_SECONDS)
 async def bash(
-    here: Here,
+    run: Annotated[Run, ToolContext],
     command: Annotated[str, Field(max_length=MAX_COMMAND)],
     timeout_seconds: Annotated[float, Field(gt=0, le=MAX_SECONDS)] = 30,
 ) -> Json:
     """Run a shell command in the workspace. Only files last: each call gets a new shell."""
+    here = workspace_of(run)
     await asyncio.to_thread(here.folder.mkdir, parents=True, exist_ok=True)
     job = Job(
         ["bash", "-c", "--", command],
@@ -53,7 +56,7 @@ async def bash(
         workspace=here.folder,
         max_output=MAX_CHARACTERS // 2,
     )
-    result = await run_job(job, here.settings)
+    result = await JobRunner.of(run).run(job)
     return {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
 
 

@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import re
 import secrets
 import stat
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -14,6 +13,7 @@ from typing import Annotated, BinaryIO
 from perdure.capabilities import inheritance
 from perdure.capabilities.execution import workspaces_folder
 from perdure.capabilities.execution.job import WORKSPACE_MOUNT
+from perdure.capabilities.execution.server_files import SECRET_NAME, ServerFiles, python_folders
 from perdure.capabilities.permissions.patterns import Patterns, Subject
 from perdure.core.errors import ToolError
 from perdure.core.identity import LOCAL_USER
@@ -24,7 +24,6 @@ from perdure.runs.run import Run
 
 MAX_PATH = 4096
 NO_PATTERNS = Patterns(())
-PRIVATE_NAME = re.compile(r"\.perdure|\.env(\.(?!example$|sample$|template$).*)?", re.IGNORECASE)
 NO_LINKS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # Opening a pipe must not wait either.
 
 
@@ -34,6 +33,7 @@ class Workspace:
     project: Path
     settings: Settings
     denied: Patterns = NO_PATTERNS  # For what a call reaches that its arguments do not name.
+    environ: Mapping[str, str] = field(default_factory=dict)  # It may name a file of secrets.
 
     def check_allowed(self, tool: str, subject: Subject) -> None:
         if pattern := self.denied.denying([tool], [subject]):
@@ -61,18 +61,25 @@ class Workspace:
     def is_private(self, real: Path) -> bool:
         inside = real.is_relative_to(self.folder)  # The workspace may itself be in `.perdure/`.
         parts = real.parts[len(self.folder.parts) :] if inside else real.parts
-        if any(PRIVATE_NAME.fullmatch(part) for part in parts):
+        if any(SECRET_NAME.fullmatch(part) for part in parts):
             return True
         return _prefix(real).startswith(self._private_prefixes)
 
     @cached_property
     def _private_prefixes(self) -> tuple[str, ...]:
-        paths, workspaces = self.settings.paths, self.settings.workspace_dir
-        names = [*paths.agents, *paths.tools, *paths.skills, Path(".agents"), Path("perdure.toml")]
-        places = [(self.project / name).resolve() for name in [*names, Path(".env"), workspaces]]
+        server = ServerFiles(self.project, self.settings, self.environ)
+        workspaces = workspaces_folder(self.settings, self.project)
+        named = [*server.definitions(), *server.secrets(), workspaces]
+        places = [Path(os.path.realpath(path)) for path in named]
         # A person who starts the terminal in `skills/` has not put that folder in scope.
-        own = self.folder.parent == places[-1]
-        return tuple(map(_prefix, places[:-1] if own else places))
+        if self.folder.parent == workspaces:
+            places = [place for place in places if place not in self.folder.parents]
+        return tuple(map(_prefix, places))
+
+    def _check_changeable(self, real: Path) -> None:
+        for python in python_folders():
+            if self.folder in python.parents and _prefix(real).startswith(_prefix(python)):
+                raise ToolError(f"{self.name(real)} is read-only: Perdure runs on that Python.")
 
     def name(self, real: Path) -> str:
         """The path as the model is shown it."""
@@ -91,6 +98,7 @@ class Workspace:
 
     def write(self, real: Path, content: bytes) -> None:
         """A reader, or a crash, finds the old content or the new and never a part."""
+        self._check_changeable(real)
         draft = f".{secrets.token_hex(8)}.tmp"
         with self._parent(real, create=True) as parent:
             created = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent)
@@ -107,6 +115,7 @@ class Workspace:
                 raise
 
     def delete(self, entry: Path) -> None:
+        self._check_changeable(entry)
         with self._parent(entry) as parent:
             is_folder = stat.S_ISDIR(os.lstat(entry.name, dir_fd=parent).st_mode)
             (os.rmdir if is_folder else os.unlink)(entry.name, dir_fd=parent)
@@ -149,7 +158,7 @@ def workspace_of(run: Run) -> Workspace:
     if run.runtime.host.terminal_folder and run.user == LOCAL_USER:
         folder = run.runtime.host.terminal_folder
     denied = Patterns(inheritance.denied(run)).with_globs
-    return Workspace(folder.resolve(), root.resolve(), settings, denied)
+    return Workspace(folder.resolve(), root.resolve(), settings, denied, run.runtime.environ)
 
 
 def _prefix(path: Path) -> str:

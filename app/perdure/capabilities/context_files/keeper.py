@@ -62,10 +62,10 @@ class ContextFiles:
     async def link(self, user: User, agent: str, path: str, folder: str) -> Row:
         if not user.admin:
             raise Forbidden("Only an admin can link a folder.")
-        await asyncio.to_thread(self.linked, user.tenant, folder)
+        await asyncio.to_thread(self.linked, user, folder)
         return await self._put(user, agent, path, None, folder)
 
-    def linked(self, tenant: str, folder: str) -> Workspace:
+    def linked(self, user: User, folder: str) -> Workspace:
         """Checked at each use, since the settings and the disk can change."""
         root, settings = self._runtime.project.root.resolve(), self._runtime.settings
         try:
@@ -73,16 +73,18 @@ class ContextFiles:
             is_folder = real.is_dir()
         except (OSError, ValueError, RuntimeError):
             real, is_folder = root, False
-        if settings.auth != "none":  # A tenant's admin is not the server's operator.
+        if settings.sign_in_is_on(user):  # A tenant's admin is not the server's operator.
+            tenant = user.tenant
             own = quote(tenant, safe="@") if tenant.strip(".") else f"%{tenant}"  # Never `..`.
             allowed = (root / each.replace("{tenant}", own) for each in settings.context_dirs)
             if not any(real.is_relative_to(each.resolve()) for each in allowed):
                 raise Forbidden(f"folder: {folder!r} is not in the server's `context_dirs`.")
-        if Workspace(Path(real.anchor), root, settings).is_private(real):
+        environ = self._runtime.environ
+        if Workspace(Path(real.anchor), root, settings, environ=environ).is_private(real):
             raise Forbidden(f"folder: {folder!r} holds secrets or workspaces, or defines agents.")
         if not is_folder:
             raise InvalidRequest(f"folder: the server has no folder {folder!r}.")
-        return Workspace(real, root, settings)
+        return Workspace(real, root, settings, environ=environ)
 
     async def _put(
         self, user: User, agent: str, path: str, content: str | None, folder: str | None

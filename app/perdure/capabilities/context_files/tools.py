@@ -68,7 +68,7 @@ class Shelf:
 
     def _linked(self, entry: Row) -> Workspace:
         try:
-            return self.run.runtime.service(ContextFiles).linked(self.run.user.tenant, entry.folder)
+            return self.run.runtime.service(ContextFiles).linked(self.run.user, entry.folder)
         except PerdureError:  # Its message says where the folder is.
             raise ToolError(f"The context folder {entry.path!r} is no longer available.") from None
 

@@ -1,4 +1,4 @@
-"""A job under bubblewrap: no network, a private filesystem, and limits."""
+"""A job in the sandbox: no network, a private filesystem, and limits."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/
 VISIBLE = (*SYSTEM, sys.base_prefix, sys.prefix)
 
 
-async def run_confined(job: Job, limits: SandboxLimits) -> JobResult:
+async def run_sandboxed(job: Job, limits: SandboxLimits) -> JobResult:
     async with unpacked(job.files) as files:
         argv = _command(job, files, limits)
         # Bubblewrap gets no variable of ours, since the job can read those of its process 1.
@@ -29,7 +29,7 @@ async def run_confined(job: Job, limits: SandboxLimits) -> JobResult:
 
 async def check_confinement(limits: SandboxLimits) -> None:
     """Find out at startup, and not at the first job, that this host cannot confine one."""
-    result = await run_confined(Job(["true"]), limits)
+    result = await run_sandboxed(Job(["true"]), limits)
     if result.exit_code:
         raise ConfigError(
             f"Bubblewrap cannot run a job here: {result.stderr.strip()}\n"

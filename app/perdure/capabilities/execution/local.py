@@ -1,4 +1,4 @@
-"""A job as a plain subprocess, for development. It can do whatever the server's user can."""
+"""A job as a plain subprocess. It can do whatever the server's user can."""
 
 import os
 import sys
@@ -11,10 +11,13 @@ INHERITED = ("HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
 
 
 async def run_locally(job: Job) -> JobResult:
+    async with unpacked(job.files) as files:
+        return await supervise(job, job.argv, job.workspace or files, environment(job, files))
+
+
+def environment(job: Job, files: Path) -> dict[str, str]:
     inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
     ours, theirs = [str(Path(sys.executable).parent)], os.get_exec_path()
     # A script needs the project's packages; a command should find what the user's shell finds.
     path = os.pathsep.join(ours + theirs if job.files else theirs + ours)
-    async with unpacked(job.files) as files:
-        env = {**inherited, **job.env, "PATH": path, "JOB_FILES": str(files)}
-        return await supervise(job, job.argv, job.workspace or files, env)
+    return {**inherited, **job.env, "PATH": path, "JOB_FILES": str(files)}

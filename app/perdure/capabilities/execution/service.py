@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 from pydantic import ValidationError
 
-from perdure.capabilities.execution.bubblewrap import check_confinement, run_confined
+from perdure.capabilities.execution.bubblewrap import check_confinement, run_sandboxed
 from perdure.capabilities.execution.job import MAX_UPLOAD_BYTES, Job
 from perdure.capabilities.execution.remote import JOB, QUEUE_SECONDS, RESULT
 from perdure.core.errors import ToolError
@@ -45,7 +45,7 @@ class Sandbox:
             raise web.HTTPServiceUnavailable(text="It is busy, so nothing was run.") from None
         try:
             job = self._located(JOB.validate_json(await request.read()))
-            result = await run_confined(job, self._limits)
+            result = await run_sandboxed(job, self._limits)
         except (ToolError, ValidationError) as error:
             raise web.HTTPUnprocessableEntity(text=str(error)) from None
         finally:
