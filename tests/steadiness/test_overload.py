@@ -1,6 +1,8 @@
 """Past its limits a server refuses at once, and what it has admitted goes on."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import sqlalchemy as sa
 from hypothesis import given, settings
@@ -66,23 +68,78 @@ def test_a_burst_cannot_slip_past_the_limit_and_background_runs_wait_their_turn(
     assert server.wait_for_run(later["runId"])["status"] == "completed"
 
 
-def test_each_person_has_a_rate_of_their_own(project, host, model):
-    server = host(project(TEAM), users=True, max_runs_per_minute=1, cors_origins=[PAGE])
+def test_each_person_has_a_rate_of_their_own_and_delegates_count(project, host, model):
+    server = host(project(TEAM), users=True, max_runs_per_minute=2, cors_origins=[PAGE])
     model.reply(call("agent_clerk", input="Count")).reply("Three").reply("It is three.")
     assert server.generate()["toolCalls"][0]["failed"] is False
     for route in ("generate", "ag-ui", "runs"):
         response = post(server, route, headers={"origin": PAGE})
         status, code, seconds = refusal(response)
         assert (status, code) == (429, "rate_limited")
-        assert 1 < seconds <= 60
+        assert 1 < seconds <= 30
         assert "Retry-After" in response.headers["access-control-expose-headers"]
     assert len(server.json("GET", "/api/threads")["items"]) == 1
     for other in ("bob@acme", "alice@globex"):
         assert post(server.as_user(other)).is_success
 
-    task = server.json("POST", "/api/tasks", {"title": "Count", "agent": "clerk"})
-    wait_for(lambda: server.json("GET", f"/api/tasks/{task['id']}")["threadId"])
-    model.wait_for_requests(6)
+
+def test_what_the_server_starts_waits_for_the_rate_and_holds_up_nobody_else(
+    project, host, model, database_url, monkeypatch
+):
+    skipped = [0]  # The rate's clock stands still, unless the test moves it.
+    monkeypatch.setattr(
+        "perdure.runs.overload.time", SimpleNamespace(monotonic_ns=lambda: skipped[0])
+    )
+    monkeypatch.setattr("perdure.runs.overload.MINUTE", 10**9)
+    for module in ("tasks.waker", "automations.scheduler"):
+        monkeypatch.setattr(f"perdure.capabilities.{module}.BATCH", 1)
+    alice = host(project(TEAM), users=True, database_url=database_url, max_runs_per_minute=1)
+    model.reply(call("agent_clerk", input="Count")).reply("Three").reply("It is three.")
+    assert alice.generate()["text"] == "It is three."
+    later, earlier = (
+        datetime.fromisoformat(run["createdAt"]) for run in alice.json("GET", "/api/runs")["items"]
+    )
+    assert later - earlier >= timedelta(seconds=1)  # The delegate waited, and was not refused.
+
+    def task(person):
+        made = person.json("POST", "/api/tasks", {"title": "Count", "agent": "clerk"})
+        return lambda: person.json("GET", f"/api/tasks/{made['id']}")["threadId"]
+
+    def automation(person):
+        at = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+        made = person.json("POST", "/api/automations", {"agent": "clerk", "input": "Go", "at": at})
+        history = f"/api/automations/{made['id']}/history"
+        return lambda: [firing["runId"] for firing in person.json("GET", history)["items"]]
+
+    delayed = [task(alice), automation(alice)]
+    wait_for(task(alice.as_user("bob@acme")))
+    wait_for(automation(alice.as_user("cy@acme")))
+    assert not any(has_started() for has_started in delayed)
+
+    for expected in (1, 2):
+        skipped[0] += 2 * 10**9
+        wait_for(lambda n=expected: sum(bool(has_started()) for has_started in delayed) == n)
+    assert delayed[1]() != [None]
+
+
+def test_no_person_and_no_tenant_holds_every_place(project, host, model):
+    server, hold = host(project(TEAM), users=True, max_concurrent_runs=4), Hold()
+
+    def script(request):
+        if request.prompt == "Fan out" and not request.results:
+            return [call("agent_clerk", input=str(number)) for number in range(4)]
+        return [hold, "OK"]
+
+    model.script = script
+    streams = [server.open("Fan out")]
+    model.wait_for_requests(5)
+    assert refusal(post(server)) == (429, "too_many_runs", 1)
+    streams.append(server.as_user("bob@acme").open())
+    assert "One tenant may have 3 runs" in post(server.as_user("cy@acme")).json()["detail"]
+    streams.append(server.as_user("gus@globex").open())
+    assert refusal(post(server.as_user("ida@initech"))) == (503, "overloaded", 1)
+    hold.release()
+    assert {stream.finish().outcome for stream in streams} == {"success"}
 
 
 def test_a_takeover_is_never_refused(project, host, model):

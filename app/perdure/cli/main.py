@@ -71,10 +71,10 @@ def init(
 @app.command()
 def dev(directory: Directory = None, host: str = "127.0.0.1", port: Port = 8000) -> None:
     """Serve a project, reloading when its files change, with the debug route."""
+    from perdure.cli.project import choose
     from perdure.cli.serve import serve
-    from perdure.project.root import find_root
 
-    serve(find_root(directory), host, port, dev=True)
+    serve(choose(directory), host, port, dev=True)
 
 
 @app.command()
@@ -85,10 +85,10 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="More than one needs Postgres.")] = 1,
 ) -> None:
     """Serve a project."""
+    from perdure.cli.project import choose
     from perdure.cli.serve import serve
-    from perdure.project.root import find_root
 
-    serve(find_root(directory), host, port, workers)
+    serve(choose(directory), host, port, workers)
 
 
 @app.command()
@@ -146,12 +146,18 @@ def scion(agent: str, task: Annotated[str, typer.Option("--input", metavar="TASK
 
 
 @app.command()
-def migrate(directory: Directory = None) -> None:
+def migrate(
+    directory: Directory = None,
+    role: Annotated[
+        str | None, typer.Option(help="Grant this Postgres role what it needs to serve.")
+    ] = None,
+) -> None:
     """Bring the database to this release's format. A server does this too, as it starts."""
-    from perdure.cli.storage import in_database
-    from perdure.store.database import ping
+    import asyncio
 
-    in_database(directory, ping)
+    from perdure.cli.migrate import migrate_project
+
+    asyncio.run(migrate_project(directory, role))
     typer.echo("The database is up to date.")
 
 
@@ -166,7 +172,7 @@ def check(directory: Directory = None, as_json: AsJson = False) -> None:
 @app.command()
 def sandbox(directory: Directory = None, host: str = "127.0.0.1", port: Port = 8100) -> None:
     """Run scripts and commands for servers, each confined by bubblewrap."""
+    from perdure.cli.project import choose
     from perdure.cli.sandbox import serve_sandbox
-    from perdure.project.root import find_root
 
-    serve_sandbox(find_root(directory), host, port)
+    serve_sandbox(choose(directory), host, port)

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from perdure.runs.start import Start, read_start
-from perdure.store import runs, threads
+from perdure.store import queued, runs, threads
 
 
 def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | None:
@@ -18,7 +18,7 @@ def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | Non
     if thread is None:
         return None
     if run.status != "running":
-        if [row.key for row in runs.line(db, thread.key)[:1]] != [key]:
+        if queued.head(db, thread.key) != key:
             return None
         if not (run := runs.claim(db, run, executor)):
             return None

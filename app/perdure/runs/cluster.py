@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from perdure.runs.engine import Engine
 from perdure.runs.presence import Presence
-from perdure.store import ownership, replicas
+from perdure.store import ownership, replica_agents, replicas
 from perdure.store.database import Postgres
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("perdure")
 
 REAP_SECONDS = 0.5
+AWAITING_SECONDS = 1
 FORGET_SECONDS = 10
 LEAVING_SECONDS = 3
 
@@ -38,21 +39,29 @@ class Cluster:
 
     @asynccontextmanager
     async def joined(self) -> AsyncIterator[None]:
-        runtime, database = self._runtime, self._database
-        runtime.dispatcher.queue = self._engine
-        count = await database.write(replicas.beat, self._executor)
-        runtime.every(FORGET_SECONDS, self._engine.forget_finished)
-        runtime.every(runtime.settings.lease_seconds, self._requeue)
-        if isinstance(database, Postgres):
-            self._presence = Presence(runtime, database, count)
-            runtime.every(REAP_SECONDS, self._reap)
-        else:  # The file's lock says that every other server is gone.
-            await database.write(replicas.succeed_all, self._executor)
-            self._engine.discard_queue()
         try:
+            await self._join()
             yield
         finally:
             await self._leave()
+
+    async def _join(self) -> None:
+        runtime, database = self._runtime, self._database
+        runtime.dispatcher.queue = self._engine
+        if database.shared:  # A server that could not start its queue must not look ready.
+            await self._engine.launch()
+        count = await database.write(replicas.beat, self._executor)
+        if isinstance(database, Postgres):
+            agents, wait = runtime.project.agents, runtime.settings.agent_wait_seconds
+            await database.write(replica_agents.declare, self._executor, agents, wait)
+            self._presence = Presence(runtime, database, count)
+            runtime.every(REAP_SECONDS, self._reap)
+            runtime.every(AWAITING_SECONDS, runtime.dispatcher.routing.release_awaiting)
+        else:  # The file's lock says that every other server is gone.
+            await database.write(replicas.succeed_all, self._executor)
+            self._engine.discard_queue()
+        runtime.every(FORGET_SECONDS, self._engine.forget_finished)
+        runtime.every(runtime.settings.lease_seconds, self._requeue)
 
     async def _leave(self) -> None:
         """Retire last: what the engine took from the queue after that, nobody would collect."""
@@ -65,7 +74,6 @@ class Cluster:
 
     async def _reap(self) -> None:
         assert self._presence is not None
-        await self._engine.launch()
         if self._runtime.dispatcher.draining or not self._presence.trusted:
             return
         lease = self._runtime.settings.lease_seconds

@@ -2,24 +2,23 @@
 
 import asyncio
 import contextlib
-import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol
 
 from perdure.core.values import new_id
 from perdure.runs import claiming
+from perdure.runs.feeding import Feeder
+from perdure.runs.routing import Routing
 from perdure.runs.start import Start
 from perdure.runs.submission import Submission
 from perdure.runs.worker import Worker
-from perdure.store import ownership
+from perdure.store import ownership, queued
 from perdure.store.database import Postgres
 from perdure.store.tables import Row
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
-
-logger = logging.getLogger("perdure")
 
 SWEEP_SECONDS = 0.5
 
@@ -37,12 +36,14 @@ class Dispatcher:
         self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
+        self.routing = Routing(runtime)
         self._runtime = runtime
         self._nudge = asyncio.Event()
         self._strays: set[tuple[int, int]] = set()
+        self._feeder = Feeder(database, self._offer, self.nudge)
         self._has_queued = False
-        self._unqueued: dict[int, Row] = {}
-        self._enqueuer: asyncio.Task[None] | None = None
+        self._changed_threads: set[int] = set()  # On these, another run may be first by now.
+        self._last_checked_thread = 0
 
     @contextlib.contextmanager
     def keeping(self, submission: Submission) -> Iterator[None]:
@@ -77,10 +78,12 @@ class Dispatcher:
         if row.key in self.workers and self.workers[row.key].row is row:
             del self.workers[row.key]
         if self._has_queued:
-            self.nudge()
+            self.nudge(row.thread_key)
 
-    def nudge(self) -> None:
-        """Sweep now: a run may be waiting."""
+    def nudge(self, thread_key: int | None = None) -> None:
+        """Sweep now: a run may be waiting. Name the thread on which one has left the line."""
+        if thread_key is not None:
+            self._changed_threads.add(thread_key)
         self._has_queued = True
         self._nudge.set()
 
@@ -98,7 +101,8 @@ class Dispatcher:
         """Take a run from the queue. With `hold`, keep its place there until it stops."""
         worker = None
         try:
-            worker = await self.take(key, epoch)
+            if not (self._runtime.database.shared and await self.routing.pass_on(key, epoch, hold)):
+                worker = await self.take(key, epoch)
         finally:
             if worker is None:
                 await self._runtime.database.insist(ownership.release_one, key, epoch)
@@ -114,10 +118,11 @@ class Dispatcher:
                 await self._nudge.wait()
 
     async def _sweep(self) -> None:
+        await self._move_lines_up()
         database, unseen = self._runtime.database, dict(self.workers)
         rows = await database.read(ownership.needing_attention, self.executor)
-        self._has_queued = not all(row.first for row in rows)
         strays, self._strays = self._strays, set()
+        takeovers = []
         for row in rows:
             if not row.first:
                 continue
@@ -127,41 +132,42 @@ class Dispatcher:
                     self.cancel(row.key)
             elif self.draining:
                 continue
-            elif row.executor is None and self.queue:
-                self._enqueue_soon(self.queue, row)
+            elif row.executor is None and not row.cancelling:
+                takeovers.append(row)
             elif row.executor is None or row.status == "queued" or (row.key, row.epoch) in strays:
                 await self.take(row.key, row.epoch)
             else:  # Its starter may be about to start it. If not, the next sweep does.
                 self._strays.add((row.key, row.epoch))
         for worker in unseen.values():  # An empty commit tells whether the run is still ours.
             self._runtime.journal.schedule(worker.log, urgent=True)
+        if not self.draining:
+            self._feeder.feed(takeovers)
+        if behind := [row for row in rows if not row.first]:
+            await database.write(queued.put_behind, [row.key for row in behind])
+            for row in behind:  # The run ahead of it may have ended meanwhile.
+                self.nudge(row.thread_key)
 
-    def _enqueue_soon(self, queue: Queue, row: Row) -> None:
-        """Beside the sweep, so that a long queue delays no cancellation."""
+    async def _move_lines_up(self) -> None:
+        """On threads known to have changed, and on a few others in turn, for what a crash lost."""
+        database, changed = self._runtime.database, self._changed_threads
+        self._changed_threads = set()
+        held_up = await database.read(queued.held_up_threads, self._last_checked_thread)
+        self._last_checked_thread = held_up[-1] if held_up else 0
+        self._has_queued = bool(held_up or self._changed_threads)
+        if held_up and (first := await database.read(queued.at_the_front, {*changed, *held_up})):
+            await database.write(queued.move_up, first)
 
-        async def enqueue_all() -> None:
-            while self._unqueued:
-                # Takeovers go first.
-                run = min(self._unqueued.values(), key=lambda run: run.status == "queued")
-                try:
-                    await queue.enqueue(run)
-                    await self._runtime.database.write(ownership.mark_enqueued, run)
-                except Exception as error:
-                    logger.warning("Could not queue a run, and will try again: %s", error)
-                    self._unqueued.clear()
-                self._unqueued.pop(run.key, None)
-
-        self._unqueued[row.key] = row
-        if self._enqueuer is None or self._enqueuer.done():
-            self._enqueuer = asyncio.create_task(enqueue_all())
+    async def _offer(self, unowned: Sequence[Row]) -> None:
+        for run in unowned:
+            await (self.queue.enqueue(run) if self.queue else self.take(run.key, run.epoch))
+        await self._runtime.database.write(ownership.mark_enqueued, unowned)
 
     async def drain(self, grace_seconds: float) -> None:
         """Let steps finish for a while, then stop whatever is left."""
         self.draining = True
+        self._feeder.stop()
         if self.workers:
             await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)
-        if self._enqueuer:
-            self._enqueuer.cancel()
         left = list(self.workers.values())
         for worker in left:
             worker.log.fence()

@@ -1,15 +1,21 @@
 """DBOS, which gives each run without an owner to one replica. Only ids pass through it."""
 
 import asyncio
+import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import sqlalchemy as sa
+
 from perdure.core.calling import call_user
+from perdure.core.errors import ConfigError
 from perdure.core.settings import Settings
 from perdure.runs.dispatch import Dispatcher
-from perdure.store.database import Database
+from perdure.store import grants
+from perdure.store.database import Database, Postgres
 from perdure.store.tables import Row
 
 if TYPE_CHECKING:
@@ -18,11 +24,13 @@ if TYPE_CHECKING:
 BACKGROUND, TAKEOVER = "background", "takeover"
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
+POOL_SIZE = 4
 FORGOTTEN_AT_ONCE = 200
+LONG_AGO = "2000-01-01T00:00:00+00:00"  # The time of completion has an index; the status has none.
 
 
 class Engine:
-    """Launched in a thread when first needed, since importing DBOS takes a second."""
+    """Importing DBOS takes a second, so on SQLite it is launched only when first needed."""
 
     _lock = threading.Lock()  # A process has one DBOS, so a launch waits for the last to be gone.
 
@@ -30,21 +38,25 @@ class Engine:
         self._database, self._settings, self._dispatcher = database, settings, dispatcher
         self._loop = asyncio.get_running_loop()
         self._workflow: Callable[[int, int, bool], None] | None = None
+        self._launched = ExitStack()
         self._closed = False
 
     async def launch(self) -> None:
-        if self._workflow is None:
-            await self._in_thread(lambda: None)
+        await self._in_thread(lambda: None)
 
     async def enqueue(self, run: Row) -> None:
         limited = run.background and run.status == "queued"
 
         def enqueue() -> None:
-            from dbos import DBOS, SetWorkflowID
+            from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
             assert self._workflow is not None
             queue = BACKGROUND if limited else TAKEOVER
-            with SetWorkflowID(f"{run.key}:{run.created_at}:{run.epoch}"):
+            # A priority, and not a partition for each tenant, which DBOS would pick by chance.
+            with (
+                SetWorkflowID(f"{run.key}:{run.created_at}:{run.epoch}"),
+                SetEnqueueOptions(priority=run.turn if limited else None),
+            ):
                 DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
             DBOS.wake_queue(queue)
 
@@ -69,7 +81,11 @@ class Engine:
 
             nonlocal more
             found = DBOS.list_workflows(
-                status=FINISHED, limit=FORGOTTEN_AT_ONCE, load_input=False, load_output=False
+                status=FINISHED,
+                completed_after=LONG_AGO,
+                limit=FORGOTTEN_AT_ONCE,
+                load_input=False,
+                load_output=False,
             )
             if found:
                 DBOS.delete_workflows([workflow.workflow_id for workflow in found])
@@ -102,11 +118,11 @@ class Engine:
 
         def workflow(key: int, epoch: int, limited: bool) -> None:
             self._on_loop(self._dispatcher.drive(key, epoch, hold=limited))
-            if limited:
+            if limited and not self._dispatcher.draining:
                 DBOS.wake_queue(BACKGROUND)
 
-        try:
-            DBOS(config=self._config())
+        with ExitStack() as stack:
+            stack.enter_context(_configured(self._database, self._dispatcher.executor))
             registered = DBOS.workflow(name="perdure_run", max_recovery_attempts=None)(workflow)
             DBOS.launch()
             limit = self._settings.background_concurrency
@@ -117,34 +133,70 @@ class Engine:
                     polling_interval_sec=0.5,
                     on_conflict="always_update",
                 )
-        except Exception:
-            DBOS.destroy(destroy_registry=True)
-            raise
-        self._workflow = registered
+            self._workflow, self._launched = registered, stack.pop_all()
 
     def _on_loop(self, work: Any) -> None:
         asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
-    def _config(self) -> "DBOSConfig":
-        url = self._database.url
-        if not self._database.shared:  # A file of its own, so that it never waits for our writer.
-            url = url.set(database=f"{url.database}.queue")
-        return {
-            "name": "perdure",
-            "system_database_url": url.render_as_string(hide_password=False),
-            "dbos_system_schema": "perdure_dbos",
-            "executor_id": self._dispatcher.executor,
-            "application_version": APPLICATION_VERSION,
-            "sys_db_pool_size": 4,
-            "sys_db_idle_transaction_timeout_sec": self._settings.lease_seconds,
-            "use_listen_notify": False,
-            "log_level": "ERROR",
-        }
-
     def _destroy(self) -> None:
         with self._lock:
             self._closed = True
-            if self._workflow is not None:
-                from dbos import DBOS
+            self._launched.close()
 
-                DBOS.destroy(destroy_registry=True)
+
+async def make_queue_schema(database: Postgres) -> None:
+    """DBOS does so as it launches. This launch takes nothing from the queues."""
+
+    def launch_and_stop() -> None:
+        from dbos import DBOS
+
+        with _configured(database, database.session_name):
+            DBOS.listen_queues([])
+            DBOS.launch()
+
+    await call_user(launch_and_stop)
+
+
+@contextmanager
+def _configured(database: Database, executor: str) -> Iterator[None]:
+    """This process's DBOS, ready to launch. Raises ConfigError if the role lacks a grant."""
+    from dbos import DBOS
+
+    config: DBOSConfig = {
+        "name": "perdure",
+        "executor_id": executor,
+        "application_version": APPLICATION_VERSION,
+        "use_listen_notify": False,
+        "log_level": "ERROR",
+    }
+    with ExitStack() as stack:
+        if isinstance(database, Postgres):
+            config["system_database_engine"] = pool = database.blocking_engine(POOL_SIZE)
+            stack.callback(pool.dispose)
+            stack.enter_context(_naming_missing_grants(pool))
+            with pool.connect() as db:
+                config["dbos_system_schema"] = grants.queue_schema(db)
+        else:  # A file of its own, so that it never waits for our writer.
+            config["system_database_url"] = f"sqlite:///{database.url.database}.queue"
+            config["sys_db_pool_size"] = POOL_SIZE
+        stack.callback(DBOS.destroy, destroy_registry=True)
+        DBOS(config=config)
+        yield
+
+
+@contextmanager
+def _naming_missing_grants(pool: sa.Engine) -> Iterator[None]:
+    def is_news(record: logging.LogRecord) -> bool:
+        """DBOS logs a failed launch with its traceback, and then raises it."""
+        return record.msg != "DBOS failed to launch:"
+
+    logging.getLogger("dbos").addFilter(is_news)
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        if not grants.is_refusal(error):
+            raise ConfigError(f"Cannot start the queue: {error.orig}") from error
+        with pool.connect() as db:
+            raise ConfigError(grants.missing_for_queue(db)) from error
+    finally:
+        logging.getLogger("dbos").removeFilter(is_news)

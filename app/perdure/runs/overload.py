@@ -14,11 +14,14 @@ from perdure.core.calling import current_run_id
 from perdure.core.errors import PerdureError, RateLimited, Unavailable
 from perdure.core.settings import Settings
 from perdure.runs.submission import Submission
+from perdure.store import queued
 
 if TYPE_CHECKING:
     from perdure.runs.runtime import Runtime
 
 MINUTE = 60 * 10**9
+ADMITTED_AT_ONCE = 500  # More than the connections that a database gives to all replicas.
+QUEUE_RETRY_SECONDS = 2
 
 Person = tuple[str, str]  # A tenant, and a user's id in it.
 
@@ -136,19 +139,11 @@ class LoadShedder:
         return any(r.id == submission.run_id and r.tenant == submission.user.tenant for r in rows)
 
 
-class Door(LoadShedder):
-    """Until runtime.py uses `LoadShedder.admitting`."""
-
-    @contextmanager
-    def passing(self, submission: Submission) -> Iterator[None]:
-        person = submission.user.tenant, submission.user.id
-        if submission.limited and self._runtime.durable and not current_run_id.get():
-            refusal = self._too_many(submission, person) or self._too_fast(person)
-            if refusal and not self._reattaches(submission):
-                raise refusal
-        with self._holding_a_place(submission, person):
-            yield
-
-
 def check_queue(db: sa.Connection, settings: Settings, submission: Submission) -> None:
     """In the transaction that would queue this run."""
+    if submission.parent or (submission.resume and not submission.messages):
+        return  # A delegate or an answer only continues work that was admitted.
+    limit = settings.max_queued_runs
+    if queued.is_full(db, submission.user.tenant, limit, ADMITTED_AT_ONCE):
+        message = f"One tenant may have {limit:,} runs waiting to start."
+        raise QueueFull(message, QUEUE_RETRY_SECONDS)

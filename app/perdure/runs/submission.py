@@ -36,7 +36,6 @@ class Submission:
     resume_in_part: bool = False  # Other interrupts may stay open.
     background: bool = False
     inbox: bool = False
-    limited: bool = True  # False for what the server starts by itself, which load never refuses.
     on_busy: Literal["interrupt", "queue", "reject"] | None = None
     parent: Row | None = None  # The run that delegates to this one.
     # Called with the new run, in the transaction that creates it. It may raise, to refuse.

@@ -116,8 +116,8 @@ def delete(db: sa.Connection, user: User, automation_id: str) -> None:
     audit.record(db, user, "automation.delete", automation_id)
 
 
-def upcoming(db: sa.Connection, limit: int) -> Sequence[Row]:
-    return db.execute(_UPCOMING.limit(limit)).all()
+def upcoming(db: sa.Connection, limit: int, among: sa.ColumnElement[bool]) -> Sequence[Row]:
+    return db.execute(_UPCOMING.where(among).limit(limit)).all()
 
 
 def still_running(db: sa.Connection, automation: Row) -> bool:

@@ -1,50 +1,73 @@
 """Which replica has a run, and passing it to another."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.store.runs import active, update
-from perdure.store.tables import ACTIVE, Row, runs
+from perdure.store.queued import OUTLINE
+from perdure.store.runs import active
+from perdure.store.tables import AWAITING, QUEUED, RUNNING, Row, distinct, runs
+
+_c = runs.c
+_mine = _c.executor == sa.bindparam("executor")
+_unqueued = ~_c.enqueued & _c.awaits.is_(None)
+_NEEDING_ATTENTION = sa.union_all(
+    OUTLINE.where(sa.text(RUNNING), _mine | (_c.executor.is_(None) & (_unqueued | _c.cancelling))),
+    OUTLINE.where(sa.text(QUEUED), _mine, ~_c.behind),
+)
+_AWAITED = distinct(_c.awaits, AWAITING)
 
 
 def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
-    """This replica's runs, and those that nobody has, with whether each is `first` in its line."""
-    return db.execute(_attention_query(), {"executor": executor}).all()
+    """This replica's runs, and started ones that nobody has."""
+    return sorted(db.execute(_NEEDING_ATTENTION, {"executor": executor}), key=lambda run: run.key)
 
 
-@cache
-def _attention_query() -> sa.Executable:
-    executor = sa.bindparam("executor", type_=sa.Text)
-    other = runs.alias("other")
-    ahead = sa.exists().where(
-        other.c.thread_key == runs.c.thread_key,
-        sa.text(f"other.{ACTIVE}"),
-        (other.c.status == "running")
-        | (sa.tuple_(other.c.background, other.c.key) < sa.tuple_(runs.c.background, runs.c.key)),
-    )
-    names = ("key", "status", "executor", "epoch", "background", "cancelling", "created_at")
-    first = sa.case((runs.c.status == "running", True), else_=~ahead).label("first")
-    query = sa.select(*(runs.c[name] for name in names), first).where(
-        active,
-        (runs.c.executor == executor) | (runs.c.executor.is_(None) & ~runs.c.enqueued),
-    )
-    return query.order_by(runs.c.key)
+def mark_enqueued(db: sa.Connection, offered: Sequence[Row]) -> None:
+    same_epoch = _c.epoch == sa.case({run.key: run.epoch for run in offered}, value=_c.key)
+    marked = runs.update().where(_c.key.in_([run.key for run in offered]), same_epoch)
+    db.execute(marked.values(enqueued=True))
 
 
-def mark_enqueued(db: sa.Connection, run: Row) -> None:
-    update(db, run.key, runs.c.epoch == run.epoch, enqueued=True)
-
-
-def release(db: sa.Connection, *where: Any, crashed: bool = False) -> None:
+def release(db: sa.Connection, *where: Any, crashed: bool = False, **instead: Any) -> None:
     """Leave runs to whoever comes next, and fence whoever had them."""
-    values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": runs.c.epoch + 1}
+    values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": _c.epoch + 1}
+    values |= {"behind": False, "awaits": None}
     if crashed:
-        values["crashes"] = runs.c.crashes + sa.case((runs.c.status == "running", 1), else_=0)
-    db.execute(runs.update().where(active, *where).values(values))
+        values["crashes"] = _c.crashes + sa.case((_c.status == "running", 1), else_=0)
+    db.execute(runs.update().where(active, *where).values(values | instead))
 
 
 def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) -> None:
-    release(db, runs.c.key == key, runs.c.epoch == epoch, crashed=crashed)
+    release(db, _c.key == key, _c.epoch == epoch, crashed=crashed)
+
+
+def hand_to(db: sa.Connection, run: Row, executor: str) -> None:
+    """That replica's next sweep starts it."""
+    release(db, _c.key == run.key, _c.epoch == run.epoch, executor=executor, turn=None)
+
+
+def is_with(db: sa.Connection, key: int, executor: str) -> bool:
+    run = db.execute(sa.select(_c.executor, _c.status).where(_c.key == key)).first()
+    return run is not None and run.executor == executor and run.status in ("queued", "running")
+
+
+def set_aside(db: sa.Connection, run: Row, agent: str) -> None:
+    """It stays out of the queue until `release_awaiting` for that agent."""
+    release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=agent, turn=None)
+
+
+def awaited_agents(db: sa.Connection) -> Sequence[str]:
+    return db.scalars(_AWAITED).all()
+
+
+def release_awaiting(db: sa.Connection, agent: str, limit: int) -> None:
+    theirs = sa.select(_c.key).where(sa.text(AWAITING), _c.awaits == agent)
+    oldest = theirs.order_by(_c.awaits, _c.key).limit(limit).correlate(None)
+    release(db, _c.key.in_(oldest), _c.awaits == agent)
+
+
+def working_delegates(db: sa.Connection, key: int) -> Sequence[Row]:
+    below = db.execute(sa.select(_c.agent, _c.version, _c.status).where(_c.parent == key))
+    return [run for run in below if run.status in ("queued", "running")]

@@ -1,26 +1,35 @@
 """Which replicas are alive, on the database's clock."""
 
 import json
-from typing import Any
 
 import sqlalchemy as sa
 
+from perdure.store import replica_agents
 from perdure.store.ownership import release
 from perdure.store.runs import active
-from perdure.store.tables import checkpoints, insert, replicas, runs
+from perdure.store.tables import (
+    RESERVED,
+    RUNNING,
+    checkpoints,
+    clock,
+    distinct,
+    insert,
+    replicas,
+    runs,
+)
 
 CHANNEL = "perdure"
-
-
-def _clock(db: sa.Connection) -> sa.ColumnElement[Any]:
-    if db.dialect.name == "sqlite":
-        return sa.literal_column("unixepoch() * 1000", sa.BigInteger)
-    return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+_running = sa.text(f"runs.{RUNNING}")
+_KNOWN = sa.union(
+    sa.select(replicas.c.id),
+    sa.select(runs.c.executor).where(_running),
+    distinct(runs.c.executor, RESERVED),
+).subquery()
 
 
 def beat(db: sa.Connection, executor: str) -> int:
     """Returns the number of replicas."""
-    now = {"seen_at": _clock(db)}
+    now = {"seen_at": clock(db)}
     row = insert(db, replicas).values(id=executor, **now)
     db.execute(row.on_conflict_do_update(index_elements=["id"], set_=now))
     return db.execute(sa.select(sa.func.count()).select_from(replicas)).scalar_one()
@@ -28,11 +37,10 @@ def beat(db: sa.Connection, executor: str) -> int:
 
 def dead(db: sa.Connection, executor: str, lease_seconds: float | None) -> list[str]:
     """Without a lease, every replica but this one."""
-    known = sa.union(sa.select(replicas.c.id), sa.select(runs.c.executor).where(active)).subquery()
-    query = sa.select(known.c.id).where(known.c.id != executor)
+    query = sa.select(_KNOWN.c.id).where(_KNOWN.c.id != executor)
     if lease_seconds is not None:
-        fresh = replicas.c.seen_at > _clock(db) - round(lease_seconds * 1000)
-        query = query.where(known.c.id.not_in(sa.select(replicas.c.id).where(fresh)))
+        fresh = replicas.c.seen_at > clock(db) - round(lease_seconds * 1000)
+        query = query.where(_KNOWN.c.id.not_in(sa.select(replicas.c.id).where(fresh)))
     return list(db.scalars(query))
 
 
@@ -52,7 +60,7 @@ def _suspects(db: sa.Connection, executors: list[str]) -> list[int]:
     They alone answer for this one, or a deadly tool would fail every run that is beside it.
     """
     query = sa.select(checkpoints).join_from(runs, checkpoints)
-    found = db.execute(query.where(runs.c.executor.in_(executors), active, runs.c.crashes > 0))
+    found = db.execute(query.where(runs.c.executor.in_(executors), _running, runs.c.crashes > 0))
     return [row.run_key for row in found if json.loads(row.body)["started"]]
 
 
@@ -67,12 +75,13 @@ def end_transactions(db: sa.Connection, executors: list[str]) -> None:
 
 def unclaimed(db: sa.Connection) -> set[tuple[int, int]]:
     """The keys and epochs of runs that wait in the queue for a takeover."""
-    waiting = runs.c.executor.is_(None) & runs.c.enqueued & (runs.c.status == "running")
-    query = sa.select(runs.c.key, runs.c.epoch).where(active, waiting)
+    waiting = runs.c.executor.is_(None) & runs.c.enqueued
+    query = sa.select(runs.c.key, runs.c.epoch).where(_running, waiting)
     return {(row.key, row.epoch) for row in db.execute(query)}
 
 
 def forget(db: sa.Connection, executors: list[str]) -> None:
+    replica_agents.note_leaving(db, executors)
     db.execute(replicas.delete().where(replicas.c.id.in_(executors)))
 
 

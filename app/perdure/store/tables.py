@@ -58,6 +58,22 @@ def take_turns(db: sa.Connection, name: str) -> None:
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(digest(name)))))
 
 
+def clock(db: sa.Connection) -> sa.ColumnElement[Any]:
+    """The database's time, on which all replicas agree."""
+    if db.dialect.name == "sqlite":
+        return sa.literal_column("unixepoch() * 1000", sa.BigInteger)
+    return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+
+
+def distinct(column: sa.ColumnElement[Any], where: str) -> sa.Select[Any]:
+    """Steps through a partial index from value to value, where DISTINCT would read all of it."""
+    lowest = sa.select(column).where(sa.text(where)).order_by(column).limit(1)
+    found = sa.select(lowest.scalar_subquery().label("value")).cte(recursive=True)
+    following = sa.select(lowest.where(column > found.c.value).scalar_subquery())
+    found = found.union_all(following.where(found.c.value.is_not(None)))
+    return sa.select(found.c.value).where(found.c.value.is_not(None))
+
+
 def key() -> sa.Column[int]:
     return sa.Column("key", Key, primary_key=True)
 
@@ -132,7 +148,15 @@ messages = sa.Table(
     sa.Index("messages_by_id", "thread_key", "id", "digest", unique=True),
 )
 
+# Queries repeat these as text, because a bound value would hide a partial index from the planner.
 ACTIVE = "status IN ('queued', 'running')"
+RUNNING = "status = 'running'"
+QUEUED = "status = 'queued'"
+BEHIND = f"{QUEUED} AND behind"
+RESERVED = f"{QUEUED} AND executor IS NOT NULL"
+TURN_TAKEN = f"{QUEUED} AND turn IS NOT NULL"
+UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT behind AND awaits IS NULL"
+AWAITING = f"{ACTIVE} AND awaits IS NOT NULL"
 
 runs = sa.Table(
     "runs",
@@ -153,6 +177,9 @@ runs = sa.Table(
     sa.Column("executor", sa.Text),  # The replica that runs it, or will.
     required("epoch", sa.Integer, default=0),
     required("enqueued", sa.Boolean, default=False),
+    sa.Column("turn", sa.Integer),  # Its priority in the queue, by which tenants take turns.
+    required("behind", sa.Boolean, server_default=sa.false()),  # Not the first on its thread.
+    sa.Column("awaits", SafeText),  # An agent that it needs, and that no replica has.
     required("crashes", sa.Integer, default=0),
     required("cancelling", sa.Boolean, default=False),
     sa.Column("yielding", sa.Boolean),  # Cancelled for a new message: its writes may end first.
@@ -170,8 +197,17 @@ runs = sa.Table(
     sa.Index("runs_by_tenant", "tenant", "key"),
     sa.Index("runs_by_thread", "thread_key", "key"),
     partial_index("runs_failed", "tenant", "key", where="status = 'failed'"),
-    partial_index("runs_active", "thread_key", where=ACTIVE),
-    partial_index("runs_one_per_thread", "thread_key", where="status = 'running'", unique=True),
+    partial_index("runs_by_parent", "parent", where="parent IS NOT NULL"),
+    partial_index("runs_active", "thread_key", "inbox", where=ACTIVE),
+    partial_index("runs_one_per_thread", "thread_key", where=RUNNING, unique=True),
+    partial_index("runs_queued", "tenant", "key", where=QUEUED),
+    partial_index("runs_in_line", "thread_key", "background", "key", where=QUEUED),
+    partial_index("runs_behind", "thread_key", where=BEHIND),
+    partial_index("runs_reserved", "executor", "behind", where=RESERVED),
+    partial_index("runs_unqueued", "tenant", "key", where=UNQUEUED),
+    partial_index("runs_by_turn", "turn", where=TURN_TAKEN),
+    partial_index("runs_by_tenant_turn", "tenant", "turn", where=TURN_TAKEN),
+    partial_index("runs_awaiting", "awaits", "key", where=AWAITING),
     sqlite_autoincrement=True,
 )
 

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from perdure.capabilities.automations import times
+from perdure.capabilities.postponing import Postponed
 from perdure.capabilities.watch import BATCH, IDLE_SECONDS, Watch
 from perdure.core.errors import Conflict, InvalidRequest, TooLarge, Unavailable
 from perdure.core.identity import User
 from perdure.core.messages import Message
 from perdure.core.values import Json, iso_time, new_id, now_ms
+from perdure.runs.runtime import Runtime
 from perdure.runs.submission import Submission
 from perdure.store import audit
 from perdure.store import automations as store
 from perdure.store.tables import Row
 
 MAX_INPUT = 100_000
+POSTPONED_SECONDS = 1.0
 OVERLAP = "Its previous run had not finished."
 
 
@@ -65,6 +68,10 @@ def _next_tick(automation: Row) -> int | None:
 
 
 class Scheduler(Watch):
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        self._postponed = Postponed(runtime, store.automations)
+
     async def create(self, user: User, plan: Plan) -> Row:
         await self.runtime.agents.get(user, plan.agent)
         settings, now = self.runtime.settings, now_ms()
@@ -107,15 +114,17 @@ class Scheduler(Watch):
         return changed
 
     async def look(self) -> float:
-        upcoming = await self.database.read(store.upcoming, BATCH)
-        if not upcoming:
-            return IDLE_SECONDS
+        upcoming = await self.database.read(store.upcoming, BATCH, self._postponed.others())
         now = now_ms()
-        for automation in upcoming:
-            if automation.next_at <= now:
+        due = [automation for automation in upcoming if automation.next_at <= now]
+        for automation in due:
+            if automation not in self._postponed:
                 with suppress(Conflict):  # Another replica took the tick.
                     await self._fire(automation)
-        return min(max(float(upcoming[0].next_at - now) / 1000, 0), IDLE_SECONDS)
+        if self._postponed.take_turns(due, len(due) == BATCH) or due:
+            return 0
+        longest = POSTPONED_SECONDS if self._postponed else IDLE_SECONDS
+        return min(float(upcoming[0].next_at - now) / 1000, longest) if upcoming else longest
 
     async def _fire(self, automation: Row) -> None:
         def record(db: sa.Connection, /, **firing: object) -> None:
@@ -133,7 +142,6 @@ class Scheduler(Watch):
                 thread_id,
                 options={**automation.options, "automation": automation.id},
                 background=True,
-                limited=False,
                 also=lambda db, run: record(
                     db, outcome="started", run_id=run.id, thread_id=thread_id
                 ),
@@ -142,4 +150,6 @@ class Scheduler(Watch):
         except Unavailable:  # The server's trouble: the tick is still there afterwards.
             raise
         except Exception as error:
+            if await self._postponed.takes(automation, error):
+                return
             await self.database.write(record, outcome="refused", reason=self.explained(error))

@@ -10,11 +10,13 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
+from perdure.capabilities.postponing import Postponed
 from perdure.capabilities.tasks import diagnosis
 from perdure.capabilities.watch import BATCH, IDLE_SECONDS, Watch
 from perdure.core.errors import Conflict, Unavailable
 from perdure.core.messages import Message
 from perdure.core.values import now_ms
+from perdure.runs.runtime import Runtime
 from perdure.runs.submission import Submission
 from perdure.store import tasks as store
 from perdure.store.tables import Row
@@ -25,8 +27,16 @@ EARLIER_RESULT_CHARS = 4000  # The least that each gets.
 
 
 class Waker(Watch):
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        self._postponed = Postponed(runtime, store.tasks)
+
     async def look(self) -> float:
-        due = await self.database.read(store.needing_attention, BATCH)
+        columns = store.tasks.c
+        to_see = self._postponed.others() | (columns.status != "ready")
+        due = await self.database.read(
+            store.needing_attention, BATCH, to_see | (columns.deadline <= now_ms())
+        )
         if due is None:
             return IDLE_SECONDS
         for task in due:
@@ -37,13 +47,15 @@ class Waker(Watch):
                     await self._wake(task)
                 else:
                     await self.database.write(self._give_up, task)
-        return 0 if len(due) == BATCH else OPEN_SECONDS
+        return 0 if self._postponed.take_turns(due, len(due) == BATCH) else OPEN_SECONDS
 
     async def cancel(self, run_keys: Sequence[int]) -> None:
         for key in run_keys:
             await self.runtime.cancel(key)
 
     async def _wake(self, task: Row) -> None:
+        if task in self._postponed:
+            return
         thread_id = str(uuid.uuid5(uuid.UUID(task.id), f"{task.key}/{task.agent}"))
         working = {"status": "working", "round": task.round + 1, "thread_id": thread_id}
         try:
@@ -55,7 +67,6 @@ class Waker(Watch):
                 thread_id,
                 options={"task": {"key": task.key, "id": task.id, "round": task.round + 1}},
                 background=True,
-                limited=False,
                 on_busy="queue",
                 also=lambda db, run: store.move(db, task, "wake", **working, wake_failed=False),
             )
@@ -63,6 +74,8 @@ class Waker(Watch):
         except Unavailable:  # The server's trouble, and not the task's.
             raise
         except Exception as error:
+            if await self._postponed.takes(task, error):
+                return
             if getattr(error, "code", None) != "illegal_move":
                 await self._failed_to_wake(task, error)
 

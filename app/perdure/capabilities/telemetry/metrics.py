@@ -1,11 +1,13 @@
 """Prometheus metrics. No label holds what a user chose, so their number is bounded."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from perdure.core.errors import Unavailable
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
@@ -14,8 +16,10 @@ from perdure.runs.capability import Capability, Outcome
 from perdure.runs.context import Call
 from perdure.runs.run import Run
 from perdure.runs.runtime import Runtime
+from perdure.store import queued
 
 SECONDS = (0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+QUEUE_READ_SECONDS = 2
 
 
 class Metrics:
@@ -42,6 +46,23 @@ class Metrics:
         active.set_function(lambda: len(runtime.dispatcher.workers))
         tasks = Gauge("perdure_asyncio_tasks", "Tasks on the event loop.", registry=registry)
         tasks.set_function(lambda: len(asyncio.all_tasks()))
+        self._database = runtime.database
+        about = "Runs that wait to start, over all replicas."
+        self._queued = Gauge("perdure_queued_runs", about, registry=registry)
+        about = "How long the oldest of them has waited."
+        self._queue_age = Gauge("perdure_queue_age_seconds", about, registry=registry)
+
+    async def read_queue(self) -> None:
+        """Before a scrape. The other figures matter most when the database is away."""
+        try:
+            async with asyncio.timeout(QUEUE_READ_SECONDS):
+                depth, oldest = await self._database.read(queued.depth_and_oldest)
+        except (TimeoutError, Unavailable):
+            self._queued.set(math.nan)
+            self._queue_age.set(math.nan)
+        else:
+            self._queued.set(depth)
+            self._queue_age.set(max(now_ms() - oldest, 0) / 1000 if oldest else 0)
 
 
 class Measured(Capability):
