@@ -59,6 +59,12 @@ class Console:
         self.page.wait_for_url("**/#/chat/*")
         return self.page.url.rpartition("/")[2]
 
+    def another_tab(self):
+        """In the same profile. What goes wrong there counts here."""
+        other = Console(self.page.context.new_page(), self.base_url)
+        other.errors, other.expected = self.errors, self.expected
+        return other
+
     def go(self, place):
         self.page.goto(f"{self.base_url}/ui/#/{place}")
 

@@ -56,7 +56,11 @@ def plant(server, model, text):
 
 
 def test_it_stays_inert_loads_nothing_and_fits_the_screen(project, host, model, visit):
-    server = host(project({"tools/echo.py": TOOL}), users=True)
+    server = host(
+        project({"tools/echo.py": TOOL}),
+        users=True,
+        stored_agents={"tools": ["*"], "skills": ["*"]},
+    )
     beacon = f"{server.url}/beacon"
     text = (
         f"<img src=x onerror=alert(1)><script>alert(1)</script><iframe src={beacon}></iframe> "

@@ -65,7 +65,7 @@ def test_a_key_and_the_keyboard_suffice_under_a_prefix(project, host, visit):
 
 
 def test_an_agent_is_made_edited_taught_and_shared(project, host, model, visit):
-    server = host(project({"tools/shop.py": TOOL}), users=True)
+    server = host(project({"tools/shop.py": TOOL}), users=True, stored_agents={"tools": ["*"]})
     console = visit(server, "agents", key="alice@acme")
     page, route = console.page, "/api/agents/writer"
 
@@ -90,7 +90,10 @@ def test_an_agent_is_made_edited_taught_and_shared(project, host, model, visit):
     source = page.get_by_role("link", name="From a chat")
     expect(source).to_have_attribute("href", f"#/chat/{thread}")
     console.click("Make it an instruction")
-    console.sees("In the instructions")
+    console.sees("Everyone who uses this agent will get this lesson")
+    console.submit("Give it to everyone")
+    console.sees("An instruction for everyone")
+    expect(page.locator(".item")).not_to_contain_text("Private")
     assert re.search(r"## Lessons\s+- Apologise only once", server.json("GET", route)["definition"])
 
     console.follow("Versions")
@@ -305,7 +308,7 @@ def test_a_firing_is_read_after_its_events_expire_and_a_refusal_loses_no_text(
     expect(console.answers).to_have_text(["A dozen."])
     expect(console.page.get_by_role("alert")).to_have_count(0)
 
-    server.chat()
+    server.post("/api/agents/assistant/generate", json={"input": "Use up this minute's run"})
     box = console.page.locator(".composer textarea")
     box.fill("And now?")
     box.press("Enter")

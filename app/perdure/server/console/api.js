@@ -5,6 +5,8 @@ import { parse } from "./format.js";
 
 const ROOT = new URL("../", location.href);
 const KEY = `perdure.key:${ROOT.pathname}`;
+const SESSION = `perdure.session:${ROOT.pathname}`; // Changes at each sign-out, in any tab.
+const SIGNED_OUT = ["unauthenticated", "token_expired"];
 
 export class Problem extends Error {
   /** `status` is 0 where no answer came. */
@@ -18,24 +20,45 @@ export class Problem extends Error {
   }
 }
 
+const session = () => localStorage.getItem(SESSION) ?? "";
+const signedOutElsewhere = () => (sessionStorage.getItem(SESSION) ?? "") !== session();
+
+// A tab that was closed or asleep at a sign-out comes back with its storage.
+if (signedOutElsewhere()) sessionStorage.removeItem(KEY);
+sessionStorage.setItem(SESSION, session());
+
 export const credentials = {
-  get key() {
-    return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+  // Read once, so that a tab never takes on the key of someone who signs in later.
+  key: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY),
+  get ended() {
+    return signedOutElsewhere();
   },
   keep(key, lasting) {
     this.forget();
-    (lasting ? localStorage : sessionStorage).setItem(KEY, key);
+    (lasting ? localStorage : sessionStorage).setItem(KEY, (this.key = key));
   },
   forget() {
+    this.key = null;
     sessionStorage.removeItem(KEY);
     localStorage.removeItem(KEY);
   },
+  forgetInEveryTab() {
+    this.forget();
+    localStorage.setItem(SESSION, newId());
+  },
   onRefused() {},
+  async beforeChange() {},
 };
 
 const unreachable = () => new Problem(0, "The server cannot be reached.");
 
+function refused(problem) {
+  if (problem.status === 401) credentials.onRefused(problem);
+  return problem;
+}
+
 export async function request(method, route, { body, signal } = {}) {
+  if (method !== "GET" && route !== "render") await credentials.beforeChange();
   const headers = {};
   if (credentials.key) headers.Authorization = `Bearer ${credentials.key}`;
   if (body !== undefined && !(body instanceof Blob)) {
@@ -47,13 +70,8 @@ export async function request(method, route, { body, signal } = {}) {
   });
   if (response.ok) return response;
   const { detail, code } = await response.json().catch(() => ({}));
-  const problem = new Problem(
-    response.status,
-    detail ?? `The server answered ${response.status}.`,
-    code,
-  );
-  if (response.status === 401) credentials.onRefused(problem);
-  throw problem;
+  const { status } = response;
+  throw refused(new Problem(status, detail ?? `The server answered ${status}.`, code));
 }
 
 async function json(method, route, body) {
@@ -64,7 +82,15 @@ async function json(method, route, body) {
 export const get = (route, query = {}) => json("GET", withQuery(route, query));
 export const post = (route, body) => json("POST", route, body);
 export const put = (route, body) => json("PUT", route, body);
+export const patch = (route, body) => json("PATCH", route, body);
 export const remove = (route) => json("DELETE", route);
+
+/** For a route that takes no version: refuses unless it still gives the values that were `seen`. */
+export async function requireUnchanged(route, seen) {
+  const now = await get(route);
+  if (Object.keys(seen).some((name) => now[name] !== seen[name]))
+    throw new Problem(409, "This has changed since it was shown. Reload the page to see how.");
+}
 
 /** Every item of a list. */
 export async function all(route, query = {}) {
@@ -92,7 +118,12 @@ export async function* events(response) {
       rest = frames.pop();
       for (const frame of frames) {
         const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
-        if (data) yield { ...parse(data), seq };
+        if (!data) continue;
+        const event = parse(data);
+        // It is the reader's credential that has ended then, and not the run.
+        if (event.type === "RUN_ERROR" && SIGNED_OUT.includes(event.code))
+          throw refused(new Problem(401, event.message, event.code));
+        yield { ...event, seq };
       }
     }
   } finally {

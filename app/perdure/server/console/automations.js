@@ -1,6 +1,6 @@
 // Runs on a schedule.
 
-import { all, post, remove } from "./api.js";
+import { all, newId, post, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { when } from "./format.js";
 import { ask, deleteButton, dialog, field, input, textarea } from "./forms.js";
@@ -79,8 +79,9 @@ async function newAutomation(created) {
     ),
     h(".fields", cron, at, field("Time zone", input("timezone", { value: zone, required: true }))),
   ];
+  const id = newId();
   ask("New automation", fields, "Create automation", ({ kind, agent, input, timezone, ...times }) =>
-    post("automations", { agent, input, timezone, [kind]: times[kind] }).then(created),
+    post("automations", { id, agent, input, timezone, [kind]: times[kind] }).finally(created),
   );
 }
 

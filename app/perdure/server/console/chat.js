@@ -69,7 +69,7 @@ export async function chatPage({ id, query, me, signal }) {
     ".chat",
     list,
     bar,
-    conversationPane({ threadId, thread, agent, signal, started, ended }),
+    conversationPane({ threadId, thread, agent, me, signal, started, ended }),
   );
   showBar(thread);
   return element;
@@ -127,7 +127,7 @@ function threadBar(thread, me) {
   ];
 }
 
-function conversationPane({ threadId, thread, agent, signal, started, ended }) {
+function conversationPane({ threadId, thread, agent, me, signal, started, ended }) {
   let [frame, exists, lastEnded, pinned] = [0, Boolean(thread), null, true];
   const conversation = new Conversation(
     threadId,
@@ -138,17 +138,12 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   const picker =
     models.length > 1 &&
     select(new Map(models.map((name) => [name, name])), { ariaLabel: "Model" });
-  const start = (content, id) => {
+  const send = (content, id) => {
     pinned = true;
     return conversation.send(agent.id, content, {
       id,
       model: picker.selectedIndex ? picker.value : undefined,
     });
-  };
-  const send = async (content) => {
-    await (conversation.running ? conversation.sendToInbox(content) : start(content));
-    if (!exists) started().catch(() => {});
-    exists = true;
   };
   const readOnly = thread?.level === "view";
   const closed = readOnly
@@ -157,7 +152,7 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   const box = composer({ send, stop: () => conversation.stop(), extra: picker });
   const [messages, below, column] = [
     transcriptView(),
-    standing(conversation, readOnly),
+    standing(conversation, me, readOnly),
     h(".column"),
   ];
   const welcome = empty(
@@ -176,9 +171,13 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   function draw() {
     frame = 0;
     const { running, runId, transcript } = conversation;
+    if (runId && !exists) started().catch(() => {});
+    exists ||= Boolean(runId);
+    const owns = !thread || thread.level === "own";
     messages.update(transcript, {
       running,
-      ...(!running && !closed && revising(transcript, start)),
+      me,
+      ...(!running && !closed && revising(transcript, send, me, owns)),
     });
     below.update();
     arrange(column, !exists && !running && welcome, messages, below);
@@ -194,7 +193,14 @@ function conversationPane({ threadId, thread, agent, signal, started, ended }) {
   return [scroller, closed ? h(".composer", notice("plain", closed)) : box];
 }
 
-function revising(transcript, start) {
+function revising(transcript, send, me, owns) {
+  const messages = [...transcript.messages.values()];
+  const latest = messages.findLastIndex(({ role }) => role === "user");
+  // Only a message sent from this page lacks its author.
+  const ownTurn = new Set(
+    (messages[latest]?.author ?? me.id) === me.id ? messages.slice(latest) : [],
+  );
+  const mayRevise = (message) => owns || ownTurn.has(message);
   const edit = ({ id, content }) => {
     const control = textarea("text", { value: textOf(content), required: true, rows: 6 });
     const fields = field(
@@ -204,15 +210,14 @@ function revising(transcript, start) {
     );
     ask("Edit message", fields, "Send", async ({ text }) => {
       const files = await Promise.all(filesOf(content).map(resendable));
-      await start(files.length ? [{ type: "text", text }, ...files] : text, id);
+      await send(files.length ? [{ type: "text", text }, ...files] : text, id);
     });
   };
   const regenerate = (answer) => {
-    const messages = [...transcript.messages.values()];
     const asked = messages
       .slice(0, messages.indexOf(answer))
       .findLast(({ role }) => role === "user");
-    return start(asked.content, asked.id);
+    return send(asked.content, asked.id);
   };
-  return { edit, regenerate };
+  return { mayRevise, edit, regenerate };
 }

@@ -1,6 +1,6 @@
 // One thread as the server has it: sending to it, and following it across lost connections.
 
-import { Problem, events, get, newId, pause, post, request } from "./api.js";
+import { Problem, all, events, get, newId, pause, post, request } from "./api.js";
 import { path } from "./dom.js";
 import { textOf } from "./format.js";
 import { Transcript } from "./transcript.js";
@@ -16,10 +16,13 @@ export class Conversation {
   offline = false;
   runId = null;
   interrupts = [];
+  unknownOutcomes = [];
   notes = new Set();
   error = null;
   lastRun = null; // As /api/runs describes it, once it has ended.
   #inbox = [];
+  #unanswered; // The try whose reply was lost, and which the server may have.
+  #announced; // The last run for which a message was held back.
   #sought = new Set();
   #watching = new AbortController();
 
@@ -41,11 +44,45 @@ export class Conversation {
   }
 
   /** With the `id` of an earlier message this edits it or, if the text is the same, answers it anew. */
-  async send(agent, content, { id = newId(), model } = {}) {
+  async send(agent, content, { id, model } = {}) {
+    const attempt = await this.#attemptAt(content, id);
+    const arrived = attempt.runId === this.runId;
+    attempt.toInbox ||= this.running && !arrived && !id;
+    try {
+      await (attempt.toInbox ? this.#sendToInbox(attempt) : this.#start(agent, attempt, model));
+    } catch (error) {
+      if (error.status === 0 || error.status >= 500) this.#unanswered = attempt;
+      throw error;
+    }
+    this.#unanswered = undefined;
+    if (arrived) this.notes.add("That message had arrived already, and was not sent twice.");
+  }
+
+  /** A retry keeps its ids, by which the server knows a repeat. */
+  async #attemptAt(content, id) {
+    const [lost, fingerprint] = [this.#unanswered, JSON.stringify([content, id])];
+    if (lost?.fingerprint === fingerprint) return lost;
+    if (lost && lost.runId !== this.runId && (await this.#hasRun(lost.runId))) {
+      this.#unanswered = undefined;
+      this.watch();
+      throw new Error("Your earlier message did arrive. Read its answer before you send this one.");
+    }
+    const earlier = new Set(this.transcript.messages.keys());
+    return { fingerprint, content, id: id ?? newId(), runId: newId(), earlier };
+  }
+
+  #hasRun(runId) {
+    return get(path`runs/${runId}`).catch((error) => {
+      if (error.status !== 404) throw error;
+    });
+  }
+
+  async #start(agent, { content, id, runId }, model) {
+    await this.#requireUpToDate(runId);
     const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     const body = {
       threadId: this.threadId,
-      runId: newId(),
+      runId,
       messages: [{ id, role: "user", content }],
       forwardedProps: { timeZone, model },
       resume: this.interrupts.map((asked) => ({ interruptId: asked.id, status: "cancelled" })),
@@ -54,16 +91,39 @@ export class Conversation {
       body,
       signal: this.signal,
     });
+    await this.#requireStarted(response.clone());
     this.transcript.cutAt(id);
     this.transcript.messages.set(id, { id, role: "user", content, calls: [] });
-    this.#begin(body.runId);
+    this.#begin(runId);
     this.watch(response);
   }
 
-  async sendToInbox(input) {
-    const earlier = new Set(this.transcript.messages.keys());
-    await post(path`threads/${this.threadId}/inbox`, { input });
-    this.#inbox.push({ text: textOf(input), earlier });
+  /** Or a message would withdraw a question that was answered, or an edit drop unseen turns. */
+  async #requireUpToDate(ownRunId) {
+    const latest = this.runId && (await this.#latestRun());
+    if (!latest || [this.runId, ownRunId, this.#announced].includes(latest.id)) return;
+    this.#announced = latest.id;
+    this.watch();
+    throw new Problem(409, "This thread has moved on since you saw it. Read it, then try again.");
+  }
+
+  async #latestRun() {
+    return (await get("runs", { threadId: this.threadId, limit: 1 })).items[0];
+  }
+
+  /** AG-UI refuses with an error for its first event, as when another tab has answered first. */
+  async #requireStarted(response) {
+    for await (const { type, message, code } of events(response)) {
+      if (type !== "RUN_ERROR") return;
+      this.watch();
+      throw new Problem(409, message, code);
+    }
+    throw new Problem(0, "The stream was cut.");
+  }
+
+  async #sendToInbox({ content, runId, earlier }) {
+    await post(path`threads/${this.threadId}/inbox`, { input: content, runId });
+    this.#inbox.push({ text: textOf(content), earlier });
     this.onChange();
   }
 
@@ -73,7 +133,13 @@ export class Conversation {
 
   /** From the start of its log, which has more than the thread keeps once the run is over. */
   async followRun(runId) {
-    this.watch(await this.#log(runId).catch(() => null));
+    const goesOn = runId && runId !== this.runId;
+    this.watch(goesOn ? await this.#log(runId).catch(() => null) : null);
+  }
+
+  async findUnknownOutcomes() {
+    this.unknownOutcomes = await all("unknown-outcomes", { threadId: this.threadId });
+    this.onChange();
   }
 
   #log(runId) {
@@ -90,7 +156,7 @@ export class Conversation {
         response ??= await request("GET", path`threads/${this.threadId}/events`, { signal });
         [failures, this.offline] = [0, false];
         await this.#read(response, signal);
-        await this.#recallDelegates(signal);
+        await Promise.all([this.#recallDelegates(signal), this.findUnknownOutcomes()]);
         await this.#untilNextRun(signal);
       } catch (error) {
         if (signal.aborted) return;
@@ -138,7 +204,7 @@ export class Conversation {
 
   async #untilNextRun(signal) {
     while (!signal.aborted) {
-      const [run] = (await get("runs", { threadId: this.threadId, limit: 1 })).items;
+      const run = await this.#latestRun();
       if (signal.aborted || (run && (run.id !== this.runId || !run.endedAt))) return;
       this.lastRun = run;
       this.error ??= run?.error?.message;

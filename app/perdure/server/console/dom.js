@@ -34,9 +34,9 @@ export function arrange(element, ...children) {
   }
 }
 
-const ROW = "[data-key], .item";
-const keyOf = (row) => row.dataset.key ?? row.querySelector(".item-main").textContent;
-const labelOf = (control) => control.ariaLabel ?? control.textContent;
+export const ROW = "[data-key], .item";
+export const keyOf = (row) => row.dataset.key ?? row.querySelector(".item-main").textContent;
+export const labelOf = (control) => control.ariaLabel ?? control.textContent;
 
 /** Call it before a redraw, and its result after: the focus returns to its control, or that row. */
 export function keepFocus() {

@@ -1,7 +1,7 @@
 // What an agent is told, and how that has changed.
 
 import { showWarnings } from "./agents.js";
-import { get, post, put } from "./api.js";
+import { get, post, put, requireUnchanged } from "./api.js";
 import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { when } from "./format.js";
@@ -48,12 +48,14 @@ export async function instructionsTab({ agent, route, me, reloadPage }) {
 
 async function overlay(route, scope, title, help) {
   const address = `${route}/overlays/${scope}`;
-  const text = textarea("instructions", {
-    value: (await get(address)).instructions,
-    rows: 3,
-    ariaLabel: title,
-  });
-  const save = (values) => put(address, values).then(() => toast("Saved."));
+  let seen = await get(address);
+  const text = textarea("instructions", { value: seen.instructions, rows: 3, ariaLabel: title });
+  const save = async (values) => {
+    await requireUnchanged(address, seen);
+    await put(address, values);
+    seen = await get(address);
+    toast("Saved.");
+  };
   return section(title, help, null, form(text, "Save", save, { kind: "plain" }));
 }
 

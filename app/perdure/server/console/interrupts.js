@@ -4,17 +4,22 @@ import { post, remove } from "./api.js";
 import { h, icon, path } from "./dom.js";
 import { ask, checkbox, editor, field, form, input } from "./forms.js";
 import { parse, when } from "./format.js";
+import { hesitate } from "./pointer.js";
 import { button, dotted } from "./widgets.js";
 
-/** `answered` is called with the ids of the run that goes on. */
+/** `answered` is called with the ids of the run that goes on, if one does. */
 export function interruptCard(interrupt, answered, context = []) {
   const route = path`approvals/${interrupt.id}`;
-  const answer = (body) => post(route, body).then(answered);
-  const dismiss = button("Dismiss", () => remove(route).then(answered), { kind: "quiet" });
+  const refused = async (error) => {
+    if (!error.passing) await answered(); // Someone else may have answered, or withdrawn it.
+    throw error;
+  };
+  const answer = (body) => post(route, body).then(answered, refused);
+  const dismiss = button("Dismiss", () => remove(route).then(answered, refused), { kind: "quiet" });
   const kind = interrupt.responseSchema?.properties?.approved ? approval : question;
   const delegates = interrupt.metadata?.delegates;
   const expired = new Date(interrupt.expiresAt) <= Date.now();
-  return h(
+  const card = h(
     ".interrupt.card",
     { role: "group", ariaLabel: interrupt.message },
     h("h3", icon("bell"), h("span", interrupt.message)),
@@ -23,9 +28,10 @@ export function interruptCard(interrupt, answered, context = []) {
       ? h(".row", h("span.muted", "This expired ", when(interrupt.expiresAt), "."), dismiss)
       : kind(interrupt, answer, dismiss),
   );
+  return hesitate(card);
 }
 
-function approval({ metadata }, answer) {
+function approval({ metadata }, answer, dismiss) {
   const written = JSON.stringify(metadata?.arguments ?? {}, null, 2);
   const lasting = checkbox("scope", "Allow it for the rest of this thread");
   const approve = (more) =>
@@ -46,11 +52,12 @@ function approval({ metadata }, answer) {
       "danger",
     );
   const buttons = [
+    dismiss,
     button("Edit", edit),
     button("Deny", deny),
     button("Approve", approve, { kind: "primary" }),
   ];
-  return [h("pre", written), h(".row.spread", lasting, h(".row", buttons))];
+  return [h("pre", written), h(".row.spread", lasting, h(".row.end", buttons))];
 }
 
 function question({ responseSchema }, answer, dismiss) {

@@ -8,6 +8,7 @@ import { chatPage } from "./chat.js";
 import { fill, h, icon } from "./dom.js";
 import { checkbox, field, form, input } from "./forms.js";
 import { needsPage, needsCount, recount } from "./needs.js";
+import { guardPointer } from "./pointer.js";
 import { runPage } from "./run.js";
 import { runsPage } from "./runs.js";
 import { tasksPage } from "./tasks.js";
@@ -38,9 +39,25 @@ function switchTheme() {
   localStorage.setItem(THEME, (root.theme = dark ? "light" : "dark"));
 }
 
-function signOut() {
-  credentials.forget();
+function restart() {
+  me = undefined;
+  visit.abort();
+  fill(document.body);
   location.reload();
+}
+
+function signOut() {
+  credentials.forgetInEveryTab();
+  restart();
+}
+
+/** Without a key of ours, a host's cookie says who calls, and it can change unannounced. */
+async function requireSamePerson() {
+  const shown = me;
+  const now = shown && !credentials.key ? await get("me") : shown;
+  if (!credentials.ended && now?.id === shown?.id && now?.tenant === shown?.tenant) return;
+  restart();
+  throw new Error("You have been signed out.");
 }
 
 function shell() {
@@ -112,6 +129,7 @@ function signIn() {
 }
 
 async function open() {
+  if (credentials.ended) return restart();
   me = await get("me");
   fill(document.body, shell(), toasts);
   navigate();
@@ -127,6 +145,11 @@ function start() {
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 credentials.onRefused = () => me && signIn();
+credentials.beforeChange = requireSamePerson;
+addEventListener("storage", () => credentials.ended && restart());
+for (const comingBack of ["focus", "visibilitychange", "pageshow"])
+  addEventListener(comingBack, () => document.hidden || requireSamePerson().catch(() => {}));
 addEventListener("hashchange", navigate);
-poll(15_000, new AbortController().signal, async () => me && recount());
+guardPointer();
+poll(15_000, new AbortController().signal, async () => me && requireSamePerson().then(recount));
 start();

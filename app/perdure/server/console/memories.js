@@ -1,6 +1,6 @@
 // What an agent remembers, and where each memory came from.
 
-import { post, put, remove } from "./api.js";
+import { post, put, remove, requireUnchanged } from "./api.js";
 import { h, path } from "./dom.js";
 import { when } from "./format.js";
 import { ask, deleteButton, dialog, field, input, textarea } from "./forms.js";
@@ -11,6 +11,7 @@ import {
   iconButton,
   item,
   nothing,
+  notice,
   paged,
   region,
   section,
@@ -43,40 +44,60 @@ const offer = ({ id }) =>
 export function memoriesTab({ route, me, edits, reloadPage }) {
   const row = (memory) => {
     const address = route + path`/memories/${memory.id}`;
-    const promote = async () => {
-      await post(`${address}/promote`);
-      toast("It is now one of the instructions.");
-      await reloadPage();
-    };
-    const correct = () =>
-      ask("Correct this memory", fields(memory), "Save", (values) =>
-        put(address, values).then(list.reload),
+    const { kind, text, shared, promoted } = memory;
+    const asSeen = () => requireUnchanged(address, { kind, text, shared, promoted });
+    const changed = promoted ? reloadPage : list.reload; // The agent's version may have changed too.
+    const promote = () =>
+      ask(
+        "Make it an instruction?",
+        [
+          h("pre", text),
+          notice("warn", "Everyone who uses this agent will get this lesson, in every conversation."),
+        ],
+        "Give it to everyone",
+        async () => {
+          await asSeen();
+          await post(`${address}/promote`);
+          toast("It is now one of the instructions.");
+          await reloadPage();
+        },
       );
-    const share = () => post(`${address}/${memory.shared ? "unshare" : "share"}`).then(list.reload);
+    const correct = () =>
+      ask(
+        "Correct this memory",
+        [fields(memory), promoted && notice("warn", "This changes the instructions for everyone.")],
+        "Save",
+        async (values) => {
+          await asSeen();
+          await put(address, values).then(changed);
+        },
+      );
+    const share = async () => {
+      if (!shared) await asSeen();
+      await post(`${address}/${shared ? "unshare" : "share"}`).then(changed);
+    };
+    const loss = promoted
+      ? "It is also removed from the instructions that everyone gets."
+      : "The agent will no longer recall it.";
     const owns = memory.user === me.id;
     return item(
-      memory.text,
+      text,
       h(
         ".row",
-        badge(memory.kind),
+        badge(kind),
         dotted(
           source(memory, me),
-          memory.shared ? "Shared" : "Private",
-          memory.promoted && "In the instructions",
+          promoted ? "An instruction for everyone" : shared ? "Shared" : "Private",
           when(memory.updatedAt),
         ),
       ),
-      edits &&
-        memory.kind === "lesson" &&
-        !memory.promoted &&
-        button("Make it an instruction", promote),
-      edits && button(memory.shared ? "Unshare" : "Share", share, { kind: "quiet" }),
-      !edits && !memory.shared && button("Offer", () => offer(memory), { kind: "quiet" }),
-      (edits || !memory.shared) && iconButton("Correct", "edit", correct),
-      (edits || owns) &&
-        deleteButton("this memory", "The agent will no longer recall it.", () =>
-          remove(address).then(list.reload),
-        ),
+      !promoted && [
+        edits && kind === "lesson" && button("Make it an instruction", promote),
+        edits && button(shared ? "Unshare" : "Share", share, { kind: "quiet" }),
+        !edits && !shared && button("Offer", () => offer(memory), { kind: "quiet" }),
+      ],
+      (edits || !(shared || promoted)) && iconButton("Correct", "edit", correct),
+      (edits || owns) && deleteButton("this memory", loss, () => remove(address).then(changed)),
     );
   };
   const search = input("query", {

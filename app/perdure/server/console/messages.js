@@ -8,7 +8,7 @@ import { button, iconButton, notice, toast } from "./widgets.js";
 
 const WINDOW = 60; // Messages shown at first, and added by each "Show earlier".
 
-/** `state` has `running`, `interrupts` and, where the reader may do these, `edit` and `regenerate`. */
+/** `state` has `running`, `me` and, where the reader may revise, `mayRevise`, `edit` and `regenerate`. */
 export function transcriptView() {
   const element = h(".transcript");
   let [views, first] = [new Map(), null];
@@ -46,15 +46,19 @@ function userView({ content }) {
     iconButton("Edit", "edit", () => edit()),
   );
   const text = textOf(content);
+  const author = h("small.author.muted");
   const element = h(
     ".message.user",
+    author,
     filesOf(content).map(attachment),
     text && h(".bubble", text),
     actions,
   );
   return view(element, (message, _, state) => {
     edit = () => state.edit(message);
-    actions.hidden = !state.edit;
+    actions.hidden = !state.mayRevise?.(message);
+    setText(author, message.author ?? "");
+    author.hidden = state.nested || !message.author || message.author === state.me.id;
   });
 }
 
@@ -77,7 +81,7 @@ function assistantView() {
   const actions = h(".actions", navigator.clipboard && copy, again);
   return view(element, (message, transcript, state) => {
     [current, regenerate] = [message, state.regenerate];
-    again.hidden = !regenerate;
+    again.hidden = !state.mayRevise?.(message);
     text.show(message.content);
     for (const id of message.calls) {
       if (!cards.has(id)) cards.set(id, callView());

@@ -4,7 +4,8 @@ import { get, poll } from "./api.js";
 import { fill, h, keepFocus } from "./dom.js";
 import { when } from "./format.js";
 import { interruptCard } from "./interrupts.js";
-import { taskRow } from "./tasks.js";
+import { taskRow, versionOf } from "./tasks.js";
+import { unknownOutcomeCard } from "./unknown.js";
 import { agentLink, empty, page, paged, threadLink } from "./widgets.js";
 
 /** The number beside "Needs you". */
@@ -19,26 +20,29 @@ export async function recount() {
 export async function needsPage({ me, signal }) {
   const list = h(".stack");
   let [cards, listed] = [new Map()];
-  const keyOf = (need) => `${need.id}/${need.status}`;
 
   function card(need) {
     if (need.kind === "check" || need.kind === "stuck")
       return h(".card", taskRow(need, me, refresh));
     const context = [agentLink(need.agent), threadLink(need.threadId), when(need.createdAt)];
-    return interruptCard(need, refresh, context);
+    return need.kind === "unknown"
+      ? unknownOutcomeCard(need, refresh, context)
+      : interruptCard(need, refresh, context);
   }
 
   // A card that stays is the same element, so a half-written answer survives.
   async function refresh() {
-    const now = (await recount()).map(keyOf).join();
+    const now = (await recount()).map(versionOf).join();
     if (now === listed) return;
     const [earlier, kept] = [cards, new Map()];
-    const row = (need) =>
-      kept.set(keyOf(need), earlier.get(keyOf(need)) ?? card(need)).get(keyOf(need));
+    const row = (need) => {
+      const version = versionOf(need);
+      return kept.set(version, earlier.get(version) ?? card(need)).get(version);
+    };
     const none = empty(
       "bell",
       "Nothing needs you",
-      "Approvals, questions, results to check and stuck tasks wait here.",
+      "Approvals, questions, unknown outcomes, results to check and stuck tasks wait here.",
     );
     const refocus = keepFocus();
     fill(list, await paged("needs-you", {}, { row, container: h(".stack"), none }));

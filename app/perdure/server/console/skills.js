@@ -1,6 +1,6 @@
 // What an agent can use: tools, delegates, connections and skills.
 
-import { all, get, post, put, remove } from "./api.js";
+import { all, get, post, put, remove, requireUnchanged } from "./api.js";
 import { diff } from "./diff.js";
 import { h, path, withQuery } from "./dom.js";
 import { when } from "./format.js";
@@ -30,12 +30,14 @@ export async function toolsTab({ agent, route, reload }) {
       ),
     );
   const row = (name) => {
-    const onchange = ({ target }) => {
-      off.tools = [
-        ...off.tools.filter((other) => other !== name),
-        ...(target.checked ? [] : [name]),
-      ];
-      put("me/disabled-tools", off).catch((error) => toast(error.message, "bad"));
+    let saved = Promise.resolve(); // In turn, so that the last click is the one that lasts.
+    const onchange = ({ target: { checked } }) => {
+      saved = saved
+        .then(() => (checked ? remove : put)(path`me/disabled-tools/${name}`))
+        .catch((error) => {
+          toast(error.message, "bad");
+          reload();
+        });
     };
     return item(checkbox(name, h("code", name), { checked: !off.tools.includes(name), onchange }));
   };
@@ -90,12 +92,14 @@ export async function skillsTab({ agent, route, edits, reload }) {
         }),
       );
     };
+    const share = async () => {
+      await requireUnchanged(address(), { version: skill.version });
+      await post(address("/share")).then(reload);
+    };
     return item(
       [h("code", skill.id), skill.shared && badge("shared")],
       h("p.muted", skill.description),
-      edits &&
-        !skill.shared &&
-        button("Share", () => post(address("/share")).then(reload), { kind: "quiet" }),
+      edits && !skill.shared && button("Share", share, { kind: "quiet" }),
       button("Review", review),
       mayChange &&
         deleteButton(skill.id, "The agent will no longer have this skill.", () =>

@@ -3,20 +3,26 @@
 import { arrange, h, path } from "./dom.js";
 import { cost, plural } from "./format.js";
 import { interruptCard } from "./interrupts.js";
+import { hesitate } from "./pointer.js";
+import { unknownOutcomeCard } from "./unknown.js";
 import { dotted, notice } from "./widgets.js";
 
-export function standing(conversation, readOnly) {
+export function standing(conversation, me, readOnly) {
   const element = h(".standing");
-  let made = new Map();
+  let [made, layout] = [new Map()];
   element.update = () => {
     const { running, offline, error, lastRun, interrupts, notes, queued } = conversation;
     const earlier = made;
     made = new Map();
     const once = (key, make) => made.set(key, earlier.get(key) ?? make()).get(key);
-    const card = (asked) =>
-      readOnly
-        ? notice("warn", asked.message)
-        : interruptCard(asked, ({ runId }) => conversation.followRun(runId));
+    const card = (asked) => {
+      const requester = asked.metadata?.requester ?? me.id;
+      return readOnly || (requester !== me.id && !me.admin)
+        ? notice("warn", asked.message, requester !== me.id && h("p", `It waits for ${requester}.`))
+        : interruptCard(asked, (run) => conversation.followRun(run?.runId));
+    };
+    const unknown = readOnly || running ? [] : conversation.unknownOutcomes;
+    const settled = () => conversation.findUnknownOutcomes();
     arrange(
       element,
       queued.map((entry) =>
@@ -25,6 +31,7 @@ export function standing(conversation, readOnly) {
         ),
       ),
       [...notes].map((note) => once(note, () => notice("plain", note))),
+      unknown.map((call) => once(`unknown/${call.id}`, () => unknownOutcomeCard(call, settled))),
       interrupts.map((asked) => once(asked.id, () => card(asked))),
       error && once(error, () => notice("bad", error)),
       offline && once("offline", () => notice("warn", "The connection was lost. Reconnecting…")),
@@ -33,6 +40,10 @@ export function standing(conversation, readOnly) {
         once("working", () => h(".loading", { role: "status", ariaLabel: "Working" })),
       lastRun && once(lastRun.id, () => runSummary(lastRun)),
     );
+    // A card that stays may have moved into the place of one that has gone.
+    const now = [...unknown, ...interrupts].map(({ id }) => id).join();
+    if (now !== layout) hesitate(element);
+    layout = now;
   };
   return element;
 }

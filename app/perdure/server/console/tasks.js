@@ -1,10 +1,11 @@
 // Work handed to agents, and what a person can do about each piece.
 
-import { all, get, post, remove } from "./api.js";
+import { all, get, newId, post, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { when, words } from "./format.js";
 import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
 import { markdown } from "./markdown.js";
+import { hesitateIfNew } from "./pointer.js";
 import {
   agentChoices,
   agentLink,
@@ -25,9 +26,12 @@ import {
 const STATUSES = ["waiting", "ready", "working", "needs_check", "stuck", "done", "skipped"];
 const isOpen = ({ status }) => status !== "done" && status !== "skipped";
 
+export const versionOf = ({ id, round, status }) => `${id}/${round}/${status}`;
+
 export function taskRow(task, me, changed) {
   const route = path`tasks/${task.id}`;
-  const move = (name, body) => post(`${route}/${name}`, body).then(changed);
+  const move = (name, body) =>
+    post(`${route}/${name}`, { ...body, round: task.round }).finally(changed);
   const reject = () =>
     ask(
       "Send it back",
@@ -57,7 +61,7 @@ export function taskRow(task, me, changed) {
     task.status === "stuck" &&
       notice("bad", task.reason, task.fix && h("p", h("strong", "To fix it: "), task.fix)),
   ];
-  return item(
+  const row = item(
     [h("strong", task.title), badge(task.status)],
     detail,
     owns && isOpen(task) && button("Skip", () => move("skip"), { kind: "quiet" }),
@@ -71,6 +75,7 @@ export function taskRow(task, me, changed) {
       !isOpen(task) &&
       deleteButton("this task", "Its thread stays.", () => remove(route).then(changed)),
   );
+  return hesitateIfNew(row, versionOf(task));
 }
 
 async function newTask(created) {
@@ -88,12 +93,14 @@ async function newTask(created) {
     ),
     earlier.length > 0 && h("fieldset", h("legend", "Start after"), earlier),
   ];
+  const id = newId(); // One for every try, since a try whose reply was lost may have worked.
   ask("New task", fields, "Create task", ({ checker, ...values }, data) =>
     post("tasks", {
       ...values,
+      id,
       checker: checker.trim() || undefined,
       after: data.getAll("after"),
-    }).then(created),
+    }).finally(created),
   );
 }
 

@@ -83,10 +83,10 @@ export class Timeline {
 export function withoutEvents(toolCalls) {
   const lane = { depth: 0 };
   const text = "This run's events have expired, and its steps and their durations with them.";
-  const calls = toolCalls.map(({ name, arguments: given, result, failed }) => ({
+  const calls = toolCalls.map(({ name, arguments: given, result, failed, outcome }) => ({
     kind: "call",
     call: { name, arguments: JSON.stringify(given) },
-    result: result !== null && { content: result, failed },
+    result: result !== null && { content: result, failed, outcome },
   }));
   return [{ kind: "note", text }, ...calls].map((entry) => row({ lane, ...entry }));
 }
@@ -124,7 +124,9 @@ function row({ kind, lane, ...entry }) {
         usage?.costUsd && cost(usage.costUsd),
         entry.over && !usage && "Unfinished",
       )
-    : result?.failed && badge(result.outcome === "unknown" ? "outcome_unknown" : "failed");
+    : result?.outcome === "unknown"
+      ? badge("outcome_unknown")
+      : result?.failed && badge("failed");
   const body = isStep
     ? h("pre", entry.text || "The model wrote no text in this step.")
     : callDetails(call, result);

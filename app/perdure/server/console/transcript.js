@@ -44,7 +44,8 @@ export class Transcript {
       case "TEXT_MESSAGE_START":
       case "REASONING_MESSAGE_START": {
         const calls = this.messages.get(id)?.calls ?? [];
-        return this.messages.set(id, { id, role: event.role ?? "assistant", content: "", calls });
+        const [role, author] = [event.role ?? "assistant", event.metadata?.author];
+        return this.messages.set(id, { id, role, content: "", calls, author });
       }
       case "TEXT_MESSAGE_CONTENT":
       case "REASONING_MESSAGE_CONTENT":
@@ -96,7 +97,7 @@ export class Transcript {
       if (role === "tool") {
         this.results.set(toolCallId, { ...earlier.get(toolCallId), content, ...metadata });
       } else if (role === "user" || role === "assistant" || (role === "reasoning" && content)) {
-        this.messages.set(id, { id, role, content, calls: [] });
+        this.messages.set(id, { id, role, content, calls: [], author: metadata?.author });
       }
       for (const call of toolCalls)
         this.#addCall(id, call.id, call.function.name, call.function.arguments);

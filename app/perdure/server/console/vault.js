@@ -1,6 +1,6 @@
 // This person's secrets, and which of them an agent may use. A value is never shown.
 
-import { all, put, remove } from "./api.js";
+import { all, patch, post, put, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { when } from "./format.js";
 import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
@@ -12,14 +12,19 @@ const value = () =>
     input("value", { type: "password", required: true, autocomplete: "new-password" }),
   );
 
+const without = (list, others) => list.filter((each) => !others.includes(each));
+
 export async function vaultTab({ agent, edits, reload }) {
   const secrets = await all("vault");
-  const save = (name, body) => put(path`vault/${name}`, body).then(reload);
-  const assign = ({ name, agents = [], lend = [] }, given, lent, more) => {
-    const set = (ids, on) => [...ids.filter((id) => id !== agent.id), ...(on ? [agent.id] : [])];
-    return save(name, { agents: set(agents, given), lend: set(lend, lent), ...more });
-  };
   const row = (secret) => {
+    const route = path`vault/${secret.name}`;
+    const assignment = route + path`/agents/${agent.id}`;
+    const change = (body) => patch(assignment, body).finally(reload);
+    const urls = secret.urlsByAgent[agent.id];
+    const changeUrls = ({ urls: typed }) => {
+      const wanted = typed.match(/\S+/g) ?? [];
+      return change({ addUrls: without(wanted, urls), removeUrls: without(urls, wanted) });
+    };
     const [given, lent] = [secret.agents.includes(agent.id), secret.lend.includes(agent.id)];
     const use = lent
       ? "Lent to all its users"
@@ -31,11 +36,11 @@ export async function vaultTab({ agent, edits, reload }) {
         `Where ${secret.name} may be sent`,
         field(
           "Addresses of MCP servers, one on each line",
-          textarea("urls", { value: secret.urls.join("\n"), spellcheck: false }),
-          "For every stored agent that has it. One that would send it elsewhere runs without it.",
+          textarea("urls", { value: urls.join("\n"), spellcheck: false }),
+          "If this agent would send it elsewhere, it runs without it.",
         ),
         "Save",
-        ({ urls }) => assign(secret, given, lent, { urls: urls.match(/\S+/g) ?? [] }),
+        changeUrls,
       );
     return item(
       h("code", secret.name),
@@ -43,16 +48,12 @@ export async function vaultTab({ agent, edits, reload }) {
       given && agent.stored && button("Addresses", addresses, { kind: "quiet" }),
       given &&
         edits &&
-        button(lent ? "Stop lending" : "Lend", () => assign(secret, true, !lent), {
-          kind: "quiet",
-        }),
-      button(given ? "Unassign" : "Assign", () => assign(secret, !given, false)),
+        button(lent ? "Stop lending" : "Lend", () => change({ lent: !lent }), { kind: "quiet" }),
+      button(given ? "Unassign" : "Assign", () => (given ? remove : put)(assignment).finally(reload)),
       iconButton(`Replace ${secret.name}`, "edit", () =>
-        ask(`Replace ${secret.name}`, value(), "Replace", (values) => save(secret.name, values)),
+        ask(`Replace ${secret.name}`, value(), "Replace", (values) => put(route, values).then(reload)),
       ),
-      deleteButton(secret.name, "Every agent that has it loses it.", () =>
-        remove(path`vault/${secret.name}`).then(reload),
-      ),
+      deleteButton(secret.name, "Every agent that has it loses it.", () => remove(route).then(reload)),
     );
   };
   const add = () => {
@@ -62,9 +63,8 @@ export async function vaultTab({ agent, edits, reload }) {
       edits && checkbox("lent", "Lend it to everyone who uses this agent"),
     ];
     ask("Add a secret", fields, "Add", ({ name, value, lent }) => {
-      if (secrets.some((secret) => secret.name === name.trim()))
-        throw new Error("You already have a secret of this name.");
-      return assign({ name: name.trim() }, true, lent, { value });
+      const secret = { name: name.trim(), value, [lent ? "lend" : "agents"]: [agent.id] };
+      return post("vault", secret).finally(reload);
     });
   };
   const help =

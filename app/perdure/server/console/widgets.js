@@ -35,7 +35,15 @@ export const iconButton = (label, symbol, action) =>
 const TONES = {
   good: ["completed", "done", "active"],
   bad: ["failed", "stuck", "error"],
-  warn: ["interrupted", "needs_check", "warning", "approval", "question", "waiting_for_you"],
+  warn: [
+    "interrupted",
+    "needs_check",
+    "warning",
+    "approval",
+    "question",
+    "waiting_for_you",
+    "outcome_unknown",
+  ],
   busy: ["running", "working"],
 };
 
