@@ -68,7 +68,7 @@ def test_a_secret_serves_its_owner_in_the_agents_it_is_assigned_to(
     alice = host(project(FILES), users=True, database_url=database_url, vault_key=NEW)
     bob, root = alice.as_user("bob@acme"), alice.as_user("root@acme!")
     saved = put(alice, "first", agents=["assistant"])
-    assert saved.keys() == {"name", "agents", "lend", "urls", "updatedAt"}
+    assert saved.keys() == {"name", "agents", "lend", "urls", "urlsByAgent", "updatedAt"}
     saved = put(alice, "alices")
     assert alice.json("GET", "/api/vault") == {"items": [saved], "nextCursor": None}
     assert alice.json("GET", "/api/vault/TOKEN")["agents"] == ["assistant"]

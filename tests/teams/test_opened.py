@@ -206,6 +206,7 @@ def test_no_spelling_waives_an_approval(start, servers, model, users):
     spellings = [
         ("read_file", "permissions: {allow: [read_file]}"),
         ("read_file", "permissions: {mode: allow, allow: ['read_file:*']}"),
+        ("read_file", "permissionMode: bypassPermissions"),
         ("weather", "permissions: {allow: [weather]}"),
         ("weather", "mcp-servers: [{id: depot, tool-policy: {approval: never}}]"),
     ]
@@ -215,6 +216,6 @@ def test_no_spelling_waives_an_approval(start, servers, model, users):
         asked = server.chat(agent=f"a{number}")
         assert (asked.outcome, depot.calls) == ("interrupt", []), keys
 
-    assert server.resume(asked, {"approved": True}, "a3").results == ["depot: weather a"]
+    assert server.resume(asked, {"approved": True}, "a4").results == ["depot: weather a"]
     anew = definition(f"tools: true\nmcp-servers: [{{id: mine, url: '{depot.url}'}}]")
     assert "Name it by its id" in server.put("/api/agents/a0", json=anew).json()["detail"]

@@ -1,16 +1,16 @@
 """The project's tools, skills and MCP servers that `[stored_agents]` opens to stored agents."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from perdure.core.agent import AgentDefinition, delegate_tool, namespace
-from perdure.core.builtin_names import PROVIDED_NAMES
+from perdure.core.agent import AgentDefinition, namespace
 from perdure.core.mcp import DEFAULT_SERVER, McpServer, ServerPolicy
 from perdure.core.settings import StoredAgents
 from perdure.core.values import Json
 from perdure.project.catalog import Catalog, Project
+from perdure.project.references import remote_names
 from perdure.project.untrusted import Refusals, host_and_port
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class Opened:
         if every_skill and self._closed_skills:
             yield _only_open("skills", "skills"), ("skills",)
         if agent.mcp_servers is None and self._closed_servers:
-            remote = self._remote_names(agent)
+            remote = remote_names(agent, self._whole)
             unclaimed = (name for name in remote if not self._closed_server_of(agent, name))
             if agent.all_tools or not all(map(is_found, unclaimed)):
                 yield _only_open("MCP servers", "mcp_servers"), ("tools",)
@@ -103,20 +103,13 @@ class Opened:
         ]
         claimed = self._whole.mcp_servers.values()
         names = [
-            name.removeprefix("mcp__")
-            for name in self._remote_names(agent)
+            name
+            for name in remote_names(agent, self._whole)
             if not any(_claims(server, name) for server in claimed)
         ]
         if self.project.default_server and names:  # Inherited, it gives only what is named.
             entries.append(McpServer(id=DEFAULT_SERVER, tool_policy=ServerPolicy(allow=names)))
         return entries
-
-    def _remote_names(self, agent: AgentDefinition) -> Iterator[str]:
-        preloaded = agent.tool_policy.preloaded if agent.all_tools else ()
-        provided = PROVIDED_NAMES.union(map(delegate_tool, agent.delegates))
-        for name in (*agent.named_tools, *preloaded):
-            if name not in provided and name not in self._whole.tools:
-                yield name
 
     def _closed_server_of(self, agent: AgentDefinition, tool: str) -> McpServer | None:
         own = (entry for entry in agent.mcp_servers or () if not self._against(entry))
@@ -126,7 +119,7 @@ class Opened:
 
     def _against(self, entry: McpServer) -> str | None:
         """Why this entry of `mcp-servers` may not be used."""
-        if entry.disabled:
+        if entry.is_off:
             return None
         if entry.transport is None:
             whole = self._whole
@@ -139,7 +132,7 @@ class Opened:
             if _same_host(entry, server):
                 return _not_open(f"the host of the MCP server {server.id!r}", "mcp_servers")
         for server in self.project.mcp_servers.values():
-            if server.tool_policy != ServerPolicy() and _same_host(entry, server):
+            if server.policies != [ServerPolicy()] and _same_host(entry, server):
                 return f"use the MCP server {server.id!r} by its address. Name it by its id"
         return None
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.builtin_names import BUILTIN_ALIASES
-from perdure.core.denials import Denials
+from perdure.core.denials import Denials, tool_in
 from perdure.core.mcp import WORKSPACE, McpServer
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -76,7 +76,7 @@ def _of_permissions(agent: AgentDefinition, project: Project) -> Refusals:
     if permissions.mode == "yolo":
         yield "loosen permissions with the mode yolo", ("permissions", "mode")
     for index, pattern in enumerate(permissions.allow):
-        name = pattern.partition(":")[0].strip()
+        name = tool_in(pattern)
         tool = project.resolve_tool(agent.id, name)
         if tool.approval if tool else BUILTIN_ALIASES.get(name, name) not in NEVER_ASKING:
             reason = f"loosen permissions: {pattern!r} could spare a call its approval"
