@@ -5,7 +5,7 @@ from pathlib import Path
 from perdure.cli.storage import storing_project
 from perdure.core.errors import ConfigError
 from perdure.runs.engine import make_queue_schema
-from perdure.store import grants
+from perdure.store import privileges
 from perdure.store.database import Postgres
 from perdure.store.schema import VERSION_TABLE, all_tables, open_database
 
@@ -17,6 +17,6 @@ async def migrate_project(directory: Path | None, role: str | None) -> None:
             await make_queue_schema(database)
             if role:
                 tables = [*all_tables().tables, VERSION_TABLE]
-                await database.write(grants.allow_to_serve, role, tables)
+                await database.write(privileges.allow_to_serve, role, tables)
         elif role:
             raise ConfigError("--role is for Postgres, and this project's database is SQLite.")

@@ -14,7 +14,7 @@ from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError
 from perdure.core.settings import Settings
 from perdure.runs.dispatch import Dispatcher
-from perdure.store import grants
+from perdure.store import privileges
 from perdure.store.database import Database, Postgres
 from perdure.store.tables import Row
 
@@ -175,7 +175,7 @@ def _configured(database: Database, executor: str) -> Iterator[None]:
             stack.callback(pool.dispose)
             stack.enter_context(_naming_missing_grants(pool))
             with pool.connect() as db:
-                config["dbos_system_schema"] = grants.queue_schema(db)
+                config["dbos_system_schema"] = privileges.queue_schema(db)
         else:  # A file of its own, so that it never waits for our writer.
             config["system_database_url"] = f"sqlite:///{database.url.database}.queue"
             config["sys_db_pool_size"] = POOL_SIZE
@@ -194,9 +194,9 @@ def _naming_missing_grants(pool: sa.Engine) -> Iterator[None]:
     try:
         yield
     except sa.exc.DBAPIError as error:
-        if not grants.is_refusal(error):
+        if not privileges.is_refusal(error):
             raise ConfigError(f"Cannot start the queue: {error.orig}") from error
         with pool.connect() as db:
-            raise ConfigError(grants.missing_for_queue(db)) from error
+            raise ConfigError(privileges.missing_for_queue(db)) from error
     finally:
         logging.getLogger("dbos").removeFilter(is_news)
