@@ -19,8 +19,9 @@ async def metrics(request: Request) -> Response:
     """This process's figures, for Prometheus. With sign-in on, they take `metrics_token`."""
     runtime = await request.scope[SERVER].runtime()
     require_operator(request, runtime.settings)
-    text = generate_latest(runtime.service(Metrics).registry)
-    return Response(text, media_type=CONTENT_TYPE_LATEST)
+    figures = runtime.service(Metrics)
+    await figures.read_queue()
+    return Response(generate_latest(figures.registry), media_type=CONTENT_TYPE_LATEST)
 
 
 @card_router.get("/.well-known/agent-card.json")

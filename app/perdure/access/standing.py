@@ -1,3 +1,0 @@
-from perdure.access.authority import current_authority as standing
-
-__all__ = ["standing"]
