@@ -197,6 +197,7 @@ def test_any_gguf_is_served_by_a_child_that_dies_with_its_parent(gguf, tmp_path)
     script = """
 import asyncio, pathlib
 from perdure.core.agent import ModelPolicy
+from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.reply import Reply

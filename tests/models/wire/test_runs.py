@@ -105,9 +105,33 @@ async def test_an_error_inside_a_stream_fails_the_run_and_the_thread_goes_on(pro
 async def test_cut_off_arguments_go_back_as_valid_json(provider, api, turn):
     provider.play(stream(api, Call("weather", ['{"city":"Os']), stop="length"), stream(api, "OK"))
     events = await turn("tools: [weather]")
-    assert "not valid JSON" in events.results[0]
+    assert events.results[0].startswith("The tool did not run. The model's answer was cut off")
     history = provider.body.get("messages") or provider.body["input"]
     assert found(history, "arguments", "input") in (["{}"], [{}])
+
+
+@pytest.mark.parametrize(
+    ("stop", "why"), [("length", "cut off"), ("refusal", "refused"), ("novel", "not known")]
+)
+async def test_a_call_runs_only_if_its_answer_ended_properly(provider, api, turn, stop, why):
+    again = Call("weather", ['{"city":"Bergen"}'], "call_3")
+    provider.play(stream(api, OSLO, Call("weather", ROME.deltas, "call_2"), stop=stop))
+    provider.play(stream(api, again), stream(api, "Cold."))
+    events = await turn("tools: [weather]")
+    *refused, ran = events.results
+    assert [text.startswith("The tool did not run") and why in text for text in refused] == [
+        True
+    ] * 2
+    assert (ran, events.text, events.outcome) == ("Cold in Bergen", "Cold.", "success")
+    assert why in warnings(events)[0]
+
+
+@pytest.mark.parametrize("api", ["openai-chat"])
+async def test_a_step_that_is_delivered_whole_keeps_how_it_stopped(provider, api, turn):
+    provider.play(stream(api, OSLO, stop="novel"), stream(api, '{"cold":true}'))
+    events = await turn("tools: [weather]\noutput-schema: {type: object}")
+    assert "response_format" not in provider.requests[0].body
+    assert events.results[0].startswith("The tool did not run")
 
 
 async def test_a_refused_temperature_that_the_agent_set_is_reported(provider, api, turn):
