@@ -7,7 +7,7 @@ RUN python -m venv --without-pip /opt/perdure \
     && python -m pip --python /opt/perdure/bin/python install --constraint constraints.txt .
 
 FROM python:3.11-slim-bookworm
-# bubblewrap is for `perdure sandbox`. A new volume takes the owner of the folder that it covers.
+# bubblewrap confines scripts and commands. A new volume takes the owner of the folder that it covers.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends bubblewrap \
     && rm -rf /var/lib/apt/lists/* \

@@ -29,8 +29,7 @@ FILES = {
 
         root = sys.argv[1]
         names = [*glob.glob(f"{root}/.env*"), *glob.glob(f"{root}/.perdure/*")]
-        # The pattern finds only the server that this test started, and only if it can be seen.
-        names += glob.glob(f"/proc/{sys.argv[2]}/environ")
+        names.append(f"/proc/{sys.argv[2]}/environ")
         print(json.dumps([name for name in [*names, "SKILL.md"] if text(name)]))
     """,
     ".env": "PLANTED=1",
