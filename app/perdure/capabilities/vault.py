@@ -50,8 +50,7 @@ class Secrets:
                     agent_id in lend, sorted(allowed), urls_given=urls is not None
                 )
         sealed = None if value is None else await self.vault.seal(user, name, value)
-        write = store.put if replace else store.add
-        return await self._runtime.database.write(write, user, name, sealed, assigned)
+        return await self._runtime.database.write(store.put, user, name, sealed, assigned, replace)
 
     async def assign(self, user: User, name: str, agent_id: str) -> Json:
         agent = await self._runtime.agents.get(user, agent_id)

@@ -85,8 +85,11 @@ def put(
     name: str,
     value: tuple[str, str] | None,
     agents: Mapping[str, Assignment] | None,
+    replace: bool = True,
 ) -> Json:
     """`value` is a key's id and a ciphertext. What is None stays as it was."""
+    if not replace:
+        _require_new(db, user, name)
     if value is None:
         row = _touch(db, user, name)
     else:
@@ -103,17 +106,10 @@ def put(
     return _record(db, user, row)
 
 
-def add(
-    db: sa.Connection,
-    user: User,
-    name: str,
-    value: tuple[str, str] | None,
-    agents: Mapping[str, Assignment] | None,
-) -> Json:
+def _require_new(db: sa.Connection, user: User, name: str) -> None:
     take_turns(db, f"secrets/{user.tenant}/{user.id}")
     if db.scalar(sa.select(_secret.key).where(_of(user), _secret.name == name)):
         raise Conflict(f"You already have a secret named {name!r}.", code="secret_exists")
-    return put(db, user, name, value, agents)
 
 
 def give_to(db: sa.Connection, user: User, name: str, agent: str, urls: list[str]) -> Json:
