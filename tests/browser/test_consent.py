@@ -360,10 +360,15 @@ def test_a_contributor_sees_authors_and_changes_only_their_own_turn(project, hos
     bob.click("Regenerate")
     expect(bob.answers).to_have_text(["OK", "By bus."])
 
-    model.reply(call("refund", order=1))
-    alice.json("POST", f"/api/threads/{thread}/inbox", {"input": "Refund it"})
+    hold = Hold()
+    model.reply("Thinking", hold).reply(call("refund", order=1))
+    inbox = f"/api/threads/{thread}/inbox"
+    alice.json("POST", inbox, {"input": "It is off"})
+    bob.sees("Thinking")
+    alice.json("POST", inbox, {"input": "Refund it"})
+    hold.release()
     bob.sees("It waits for alice.")
-    expect(bob.page.locator(".author:visible")).to_have_text(["alice", "alice"])
+    expect(bob.page.locator(".author:visible")).to_have_text(["alice"] * 3)
     expect(bob.button("Approve").or_(bob.button("Edit"))).to_have_count(0)
 
 
