@@ -22,9 +22,8 @@ class Stalling(Capability):
     def __init__(self, run):
         self.run = run
 
-    async def permit(self, call, asks):
+    async def permit(self, call):
         await self.at("after-message")
-        return asks
 
     async def ended(self, outcome):
         await self.at("before-last-event")

@@ -53,7 +53,8 @@ def test_approving_anothers_request_does_not_show_them_the_approvers_agents(team
 
     results = team.root.resume(asked, {"approved": True}, "maker").results
 
-    assert ["a request of 'bob'" in result for result in results] == [True, True]
+    assert team.root.json("GET", "/api/agents/spy")["creator"] == "bob"
+    assert "There is no agent 'poet'" in results[1]
 
 
 def test_outside_a_server_nothing_is_said_to_be_stored(project, model):

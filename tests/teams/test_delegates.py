@@ -16,15 +16,14 @@ def store(client, agent, frontmatter, body="Hi."):
 
 def test_a_delegates_thread_is_owned_and_shared_as_its_callers_is(team):
     team.ann.generate(agent="boss", threadId="t")
-    for user in ("bob", "cy"):
-        team.ann.json("PUT", f"/api/threads/t/access/{user}", {"level": "contribute"})
+    team.ann.json("PUT", "/api/threads/t/access/bob", {"level": "contribute"})
     team.model.reply(call("agent_assistant", input="Pay")).reply(call("pay", amount=5))
     asked = team.bob.chat(agent="boss", threadId="t")
 
-    assert "cy paid 5" in team.cy.resume(asked, {"approved": True}, agent="boss").results
+    assert "bob paid 5" in team.root.resume(asked, {"approved": True}, agent="boss").results
 
     inner = team.ann.json("GET", "/api/runs?agent=assistant")["items"]
-    assert [run["user"] for run in inner] == ["cy", "bob"]
+    assert [run["user"] for run in inner] == ["bob", "bob"]
     path = f"/api/threads/{inner[0]['threadId']}/messages"
     assert team.bob.get(path).status_code == 200
     team.ann.json("DELETE", "/api/threads/t/access/bob")

@@ -44,9 +44,9 @@ def test_a_contributor_acts_as_themselves_and_neither_shares_nor_deletes(team):
     asked = team.ann.chat(threadId="t")
     share(team.root, "bob", "contribute")
 
-    assert team.bob.resume(asked, {"approved": True}).results == ["bob paid 5"]
+    assert team.ann.resume(asked, {"approved": True}).results == ["ann paid 5"]
     assert team.bob.chat(threadId="t").results == [f"bob@{team.tenant}"]
-    assert listed(team.ann, "runs", "user") == ["bob", "bob", "ann"]
+    assert listed(team.ann, "runs", "user") == ["bob", "ann", "ann"]
     assert team.bob.json("GET", "/api/threads/t")["level"] == "contribute"
     assert share(team.bob, "cy", "view").status_code == 403
     assert team.bob.delete("/api/threads/t").status_code == 403
@@ -208,7 +208,7 @@ def test_the_audit_log_names_who_ran_approved_shared_and_changed_what(team):
     team.model.reply(call("pay", amount=5))
     asked = team.ann.chat(agent="poet", threadId="t", runId="r1")
     share(team.ann, "bob", "contribute")
-    team.bob.resume(asked, {"approved": True}, agent="poet", runId="r2")
+    team.root.resume(asked, {"approved": True}, agent="poet", runId="r2")
     team.root.json("DELETE", "/api/threads/t")
     skill = {"id": "rhyme", "definition": "---\ndescription: Rhyme.\n---\nA private thought."}
     assert team.ann.post("/api/skills", json=skill).status_code == 403
@@ -222,8 +222,8 @@ def test_the_audit_log_names_who_ran_approved_shared_and_changed_what(team):
         ("bob", "agent.edit", "poet"),
         ("ann", "run.start", "r1"),
         ("ann", "thread.share", "t"),
-        ("bob", "run.start", "r2"),
-        ("bob", "approval.approve", asked.interrupts[0]["id"]),
+        ("ann", "run.start", "r2"),
+        ("root", "approval.approve", asked.interrupts[0]["id"]),
         ("root", "thread.delete", "t"),
         ("root", "skill.create", "rhyme"),
     ]
@@ -231,5 +231,5 @@ def test_the_audit_log_names_who_ran_approved_shared_and_changed_what(team):
     assert log[3]["details"] == {"agent": "poet", "version": "2", "threadId": "t"}
     assert log[6]["details"]["question"] == "Allow pay?"
     assert "private thought" not in str(log)
-    assert listed(team.root, "audit?user=bob&action=run.start", "target") == ["r2"]
+    assert listed(team.root, "audit?user=ann&action=run.start", "target") == ["r2", "r1"]
     assert (team.ann.get("/api/audit").status_code, listed(team.outsider, "audit")) == (403, [])

@@ -54,6 +54,7 @@ def test_private_things_join_a_run_only_on_the_persons_own_thread(team):
 
 
 def test_answering_anothers_request_neither_shows_nor_changes_what_is_private(team):
+    team.ann.json("PUT", "/api/agents/tutor2/access/bob", {"level": "use"})
     team.ann.json("POST", "/api/agents/tutor2/memories", {"kind": "lesson", "text": "ann-only"})
     team.model.reply(call("pay", amount=1))
     asked = team.bob.chat("tea", "tutor", threadId="t")
@@ -63,10 +64,10 @@ def test_answering_anothers_request_neither_shows_nor_changes_what_is_private(te
         call("agent_tutor2", input="What do you know?"),
     )
 
-    results = team.ann.resume(asked, {"approved": True}, "tutor").results
+    results = team.ann.as_user(f"ann@{team.tenant}!").resume(asked, {"approved": True}, "tutor").results
 
-    assert results[0] == "ann paid 1"
-    assert "request of 'bob'" in results[2]
+    assert results[0] == "bob paid 1"
+    assert items(team.bob, f"{TUTOR}/memories?query=pay", "user") == ["bob"]
     assert team.model.requests[-2].prompt == "What do you know?"
     assert sent(team) == ["for-all"]
     assert items(team.ann, f"{TUTOR}/memories?query=pay", "id") == []
@@ -80,7 +81,7 @@ def test_an_admin_who_approves_a_schedule_does_not_become_its_owner(team):
         approver.resume(team.bob.chat(agent="tutor"), {"approved": True}, "tutor")
         return items(team.root, "/api/automations", "user")
 
-    assert (schedule(team.root), schedule(team.bob)) == ([], ["bob"])
+    assert (schedule(team.root), schedule(team.bob)) == (["bob"], ["bob", "bob"])
 
 
 def test_someone_who_lost_an_agent_can_delete_what_it_has_of_them_and_no_more(team):

@@ -51,8 +51,9 @@ def intent_of(run: Run, asked: ToolCall) -> Json:
 
 
 def record_cut_short(run: Run, asked: ToolCall, cause: str) -> None:
-    reads = intent_of(run, asked)["effect"] == "read"
-    record(run, asked, ToolResult(cause, failed=True) if reads else unknown(cause))
+    # Even a read may have done anything, if it has brought down one server after another.
+    harmless = intent_of(run, asked)["effect"] == "read" and run.row.crashes < 2
+    record(run, asked, ToolResult(cause, failed=True) if harmless else unknown(cause))
 
 
 def settle_calls(run: Run, cause: str) -> None:

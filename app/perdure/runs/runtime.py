@@ -192,6 +192,7 @@ class Runtime:
         if queued := await self.database.insist(request_cancel, key, yielding):
             self.dispatcher.pop_local(queued[0])
             await end_unstarted(self, *queued, Outcome("cancelled"))
+            self.dispatcher.nudge(queued[0].thread_key)
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
         self.announce([key])
