@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import Hold, call, wait_for
+from tests.support.proxy import Proxy
 
 METRICS_TOKEN = "a-token-for-the-scraper"
 
@@ -163,3 +164,20 @@ def test_runs_on_one_thread_go_in_order_even_if_the_news_of_an_ending_is_lost(
     hold.release()
     assert server.wait_for_run(ids[-1])["status"] == "completed"
     assert [request.texts("user")[-1] for request in model.requests] == ["0", "2", "3"]
+
+
+def test_a_silent_connection_does_not_stall_the_queue(project, host, model, postgres_url):
+    with Proxy(postgres_url) as proxy:
+        settings = {"background_concurrency": 1, "database_timeout_seconds": 1}
+        server = host(project(), database_url=proxy.url, **settings)
+        hold = hold_the_only_place(server, model)
+        waiting = server.submit()
+        proxy.silence_at(b"workflow_status SET", delivered=True)
+        hold.release()
+        assert server.wait_for_run(waiting["runId"])["status"] == "completed"
+        assert proxy.sprung.is_set()
+
+        proxy.silence()
+        assert server.wait_for_run(server.submit()["runId"])["status"] == "completed"
+        assert len(model.requests) == 3
+        server.stop()

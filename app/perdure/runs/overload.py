@@ -90,9 +90,13 @@ class LoadShedder:
         try:
             if wait:
                 await asyncio.sleep(wait)
+        except asyncio.CancelledError:
+            self._rate.give_back(person)
+            raise
+        try:
             with self._holding_a_place(submission, person):
                 yield
-        except BaseException:
+        except PerdureError:  # Not when its caller merely left: that run may well be stored.
             self._rate.give_back(person)
             raise
 
