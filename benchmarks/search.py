@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from itertools import accumulate
 
-from perdure.capabilities.search.index import Indexes
 from perdure.core.tools import Tool
+from perdure.features.search.index import Indexes
 
 TOOLS, VOCABULARY, QUERIES, TARGET_MS = 5000, 5000, 200, 10
 

@@ -18,10 +18,10 @@ from pydantic import BaseModel
 
 import perdure
 from perdure import hosting, sdk, testing
+from perdure.app import app_for
 from perdure.cli.main import app as cli
 from perdure.core.agent import AgentDefinition
 from perdure.core.settings import Settings
-from perdure.server.app import app_for
 from tests.support import ROOT
 
 LISTED = Path(__file__).with_name("public_interface.txt")

@@ -9,9 +9,9 @@ from fastapi import FastAPI, Request
 import perdure
 from perdure import Agent, AgentNotFound, RunFailed, ag_ui_router, generate, get_agent, hosting
 from perdure.core.identity import LOCAL_USER
-from perdure.runs import views
-from perdure.runs.inputs import said
-from perdure.runs.submission import Submission
+from perdure.run.submission import Submission
+from perdure.web import views
+from perdure.web.inputs import said
 from tests.support import Hold, HttpError, call, usage, wait_for
 from tests.support.client import user_message
 

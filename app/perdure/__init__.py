@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from perdure.app import ag_ui_router, create_app, lifespan
     from perdure.core.errors import (
         AgentNotFound,
         MiddlewareError,
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from perdure.core.result import Result
     from perdure.core.tools import ToolContext
     from perdure.sdk import Agent, generate, get_agent
-    from perdure.server.app import ag_ui_router, create_app, lifespan
 
 __all__ = [
     "Agent",

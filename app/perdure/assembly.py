@@ -6,38 +6,38 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from perdure.capabilities.automations import automations
-from perdure.capabilities.automations.scheduler import Scheduler
-from perdure.capabilities.builtins import builtins
-from perdure.capabilities.context_files import context_files
-from perdure.capabilities.delegates import delegated, delegates
-from perdure.capabilities.history import history
-from perdure.capabilities.limits import limits
-from perdure.capabilities.mcp import connections, mcp_servers
-from perdure.capabilities.memories import memories
-from perdure.capabilities.memories.masking import keep_masking
-from perdure.capabilities.permissions import authorization, permissions
-from perdure.capabilities.preferences import preferences
-from perdure.capabilities.provider_tools import provider_tools
-from perdure.capabilities.scion import scion
-from perdure.capabilities.search import tool_search
-from perdure.capabilities.shaping import context_providers, middleware, runtime_state
-from perdure.capabilities.skills import skills
-from perdure.capabilities.stored_agents import stored_agent
-from perdure.capabilities.structured import structured_output
-from perdure.capabilities.suspension import suspension
-from perdure.capabilities.tasks import tasks
-from perdure.capabilities.tasks.waker import Waker
-from perdure.capabilities.telemetry import metrics, start_tracing, traces
-from perdure.capabilities.vault import keep_rotating, vault
+from perdure.cluster.loop_watch import LoopWatch
+from perdure.cluster.runtime import Host, Runtime
 from perdure.core.settings import Settings
+from perdure.features.automations.capability import automations
+from perdure.features.automations.scheduler import Scheduler
+from perdure.features.builtins.capability import builtins
+from perdure.features.context_files.capability import context_files
+from perdure.features.delegates.capability import delegated, delegates
+from perdure.features.history import history
+from perdure.features.limits.capability import limits
+from perdure.features.mcp.capability import connections, mcp_servers
+from perdure.features.memories.capability import memories
+from perdure.features.memories.masking import keep_masking
+from perdure.features.permissions.capability import authorization, permissions
+from perdure.features.preferences.capability import preferences
+from perdure.features.provider_tools.capability import provider_tools
+from perdure.features.retention.pruning import keep_pruning
+from perdure.features.scion.capability import scion
+from perdure.features.search.capability import tool_search
+from perdure.features.shaping import context_providers, middleware, runtime_state
+from perdure.features.skills.capability import skills
+from perdure.features.stored_agents.capability import stored_agent
+from perdure.features.structured import structured_output
+from perdure.features.suspensions.capability import suspension
+from perdure.features.tasks.capability import tasks
+from perdure.features.tasks.waker import Waker
+from perdure.features.telemetry.capability import metrics, start_tracing, traces
+from perdure.features.vault.secrets import keep_rotating, vault
 from perdure.project.catalog import Project
 from perdure.project.discovery import discover
 from perdure.project.settings import load_environ, load_settings
-from perdure.runs.capability import CapabilityFactory
-from perdure.runs.loop_watch import LoopWatch
-from perdure.runs.retention import keep_pruning
-from perdure.runs.runtime import Host, Runtime
+from perdure.run.capability import CapabilityFactory
 from perdure.store.database import Database
 from perdure.store.schema import open_database, sole_server
 

@@ -12,8 +12,8 @@ from types import FrameType
 
 from perdure import assembly
 from perdure.assembly import Loaded
+from perdure.cluster.runtime import Host, Runtime
 from perdure.project.root import find_root
-from perdure.runs.runtime import Host, Runtime
 from perdure.store.schema import memory_database
 
 Opener = Callable[[], AbstractAsyncContextManager[Runtime]]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from starlette.requests import Request
     from starlette.responses import Response
 
-    from perdure.runs.runtime import Runtime, Submitted
+    from perdure.cluster.runtime import Runtime, Submitted
 
 T = TypeVar("T", default=Any)
 S = TypeVar("S")
@@ -87,7 +87,7 @@ class Agent(Generic[T]):
         **options: Unpack[RunOptions],
     ) -> Result[Any]:
         """Run to the end. Raises RunFailed if the run fails."""
-        from perdure.runs import views
+        from perdure.web import views
 
         async with self._run(input, output_schema, options) as (runtime, run):
             answer = await views.answer(runtime, run)
@@ -101,8 +101,8 @@ class Agent(Generic[T]):
         **options: Unpack[RunOptions],
     ) -> AsyncIterator["Event"]:
         """AG-UI events, each committed first. The last is RUN_FINISHED or RUN_ERROR."""
-        from perdure.runs import inputs
-        from perdure.runs.streams import Streams
+        from perdure.web import inputs
+        from perdure.web.streams import Streams
 
         async with (
             self._run(input, output_schema, options) as (runtime, run),
@@ -114,7 +114,8 @@ class Agent(Generic[T]):
 
     async def respond(self, request: "Request", *, user: User | None = None) -> "Response":
         """Answer an AG-UI request. Without `user`, the caller is checked as `auth` says."""
-        from perdure.web import agui, route
+        from perdure.faces.agui import exchange as agui
+        from perdure.web import route
 
         return await route.guarded(
             request,
@@ -134,7 +135,7 @@ class Agent(Generic[T]):
         self, content: Input | None, schema: Any, options: RunOptions, **marks: bool
     ) -> AsyncIterator[tuple["Runtime", "Submitted"]]:
         from perdure import hosting
-        from perdure.runs import inputs
+        from perdure.web import inputs
 
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -192,7 +193,7 @@ async def generate(
     temperature: float | None = None,
 ) -> Result[T]:
     """One model step, with no tools, skills or memory. Nothing of it is kept."""
-    from perdure.runs import conversations, views
+    from perdure.web import conversations, views
 
     agent: Agent[T] = Agent(
         id="generate",

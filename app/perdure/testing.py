@@ -54,7 +54,7 @@ class ScriptedModel:
 
     async def stream(self, request: "ModelRequest", reply: "Reply") -> None:
         from perdure.core.errors import ModelError
-        from perdure.runs.events import to_agui
+        from perdure.run.events import to_agui
 
         system = "\n\n".join(part.text for part in request.system)
         self.requests.append(
@@ -94,8 +94,8 @@ def perdure_replay() -> Callable[..., None]:
 
     def check(file: str | Path, *, real_tools: bool = False, **registered: Any) -> None:
         from perdure import hosting
+        from perdure.cluster.runtime import Host
         from perdure.replay.player import replay
-        from perdure.runs.runtime import Host
 
         played = replay(hosting.current_project(), Path(file), real_tools, Host(**registered))
         if changes := asyncio.run(played):

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perdure import Agent, RunFailed, hosting, tool
-from perdure.capabilities.history import window
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message, ToolCall
 from perdure.core.values import digest
-from perdure.runs.prompt import well_paired
-from perdure.runs.submission import Submission
+from perdure.features.history import window
+from perdure.run.prompt import well_paired
+from perdure.run.submission import Submission
 from perdure.store import threads
 from tests.support import Hold, HttpError, call
 from tests.support.client import user_message

@@ -6,7 +6,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from perdure import Agent, PerdureError, RunFailed, generate
-from perdure.capabilities.structured import shape
+from perdure.features.structured import shape
 from tests.support import Hold, call
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}

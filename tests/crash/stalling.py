@@ -9,8 +9,8 @@ from pathlib import Path
 
 from perdure import assembly
 from perdure.cli.main import app
-from perdure.runs.capability import Capability
-from perdure.runs.worker import Worker
+from perdure.run.capability import Capability
+from perdure.run.worker import Worker
 
 
 async def stall(run_id):

@@ -150,7 +150,7 @@ def test_a_database_outage_in_the_middle_of_a_takeover_delays_runs_and_loses_non
 def test_a_takeover_that_the_queue_drops_is_offered_again_and_leaves_nothing_there(
     bank, host, model, postgres, postgres_url, monkeypatch
 ):
-    monkeypatch.setattr("perdure.runs.cluster.FORGET_SECONDS", 0.2)
+    monkeypatch.setattr("perdure.cluster.membership.FORGET_SECONDS", 0.2)
     server = host(bank.folder, database_url=postgres_url, lease_seconds=1)
     model.reply("Once", Hold())
     stream = server.open()
@@ -167,7 +167,7 @@ def test_a_takeover_that_the_queue_drops_is_offered_again_and_leaves_nothing_the
 def test_a_replica_stays_alive_while_its_heartbeat_thread_is_held_up(
     bank, host, postgres, postgres_url, monkeypatch
 ):
-    monkeypatch.setattr("perdure.runs.heartbeat.Heartbeat._beat", lambda self: None)
+    monkeypatch.setattr("perdure.cluster.heartbeat.Heartbeat._beat", lambda self: None)
     host(bank.folder, database_url=postgres_url, lease_seconds=1)
 
     joined = postgres.sql("SELECT seen_at FROM replicas", url=postgres_url)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from perdure.core.errors import TooLarge
-from perdure.server.render import MAX_CHARACTERS, to_html
+from perdure.faces.rest.render import MAX_CHARACTERS, to_html
 from tests.support import HttpError, call, usage
 
 OUT = 'target="_blank" rel="noopener noreferrer"'

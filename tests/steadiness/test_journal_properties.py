@@ -9,12 +9,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from perdure.cluster import following
+from perdure.cluster.following import Following, Wakeups
 from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
-from perdure.runs import following, journal
-from perdure.runs.following import Following, Wakeups
-from perdure.runs.journal import Fenced, Journal
+from perdure.run import journal
+from perdure.run.journal import Fenced, Journal
 from perdure.store import log, runs, threads
 from perdure.store.schema import open_database
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perdure.runs.overload import MINUTE, Rate
+from perdure.cluster.overload import MINUTE, Rate
 from tests.support import Hold, call, wait_for
 
 TEAM = {
@@ -88,9 +88,9 @@ def test_what_the_server_starts_waits_for_the_rate_and_holds_up_nobody_else(
 ):
     skipped = [0]  # The rate's clock stands still, unless the test moves it.
     monkeypatch.setattr(
-        "perdure.runs.overload.time", SimpleNamespace(monotonic_ns=lambda: skipped[0])
+        "perdure.cluster.overload.time", SimpleNamespace(monotonic_ns=lambda: skipped[0])
     )
-    monkeypatch.setattr("perdure.runs.overload.MINUTE", 10**9)
+    monkeypatch.setattr("perdure.cluster.overload.MINUTE", 10**9)
     for module in ("tasks.waker", "automations.scheduler"):
         monkeypatch.setattr(f"perdure.capabilities.{module}.BATCH", 1)
     alice = host(project(TEAM), users=True, database_url=database_url, max_runs_per_minute=1)

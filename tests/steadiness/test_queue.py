@@ -31,7 +31,7 @@ def figure(server, name):
 @pytest.fixture
 def offered(monkeypatch):
     """The tenants' runs that the queue has been given, by key."""
-    from perdure.runs.engine import Engine
+    from perdure.cluster.queue import Engine
 
     keys, enqueue = set(), Engine.enqueue
 
@@ -159,7 +159,7 @@ def test_runs_on_one_thread_go_in_order_even_if_the_news_of_an_ending_is_lost(
     model.reply(hold, "OK")
     ids = [server.submit(str(number), threadId="t")["runId"] for number in range(4)]
     hold.wait()
-    monkeypatch.setattr("perdure.runs.dispatch.Dispatcher.nudge", lambda *_: None)
+    monkeypatch.setattr("perdure.cluster.dispatch.Dispatcher.nudge", lambda *_: None)
     server.json("POST", f"/api/runs/{ids[1]}/cancel")
     hold.release()
     assert server.wait_for_run(ids[-1])["status"] == "completed"

@@ -7,15 +7,17 @@ import pytest
 import sqlalchemy as sa
 
 from perdure import assembly
+from perdure.cluster import membership as cluster
+from perdure.cluster.runtime import Host
 from perdure.core.errors import Conflict
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
-from perdure.runs import cluster, views
-from perdure.runs.runtime import Host
-from perdure.runs.submission import Submission
-from perdure.store import retention, threads
+from perdure.features.retention import store as retention
+from perdure.run.submission import Submission
+from perdure.store import threads
 from perdure.store.schema import all_tables, open_database
+from perdure.web import views
 from tests.support import Hold, call, wait_for
 
 DAY = 24 * 3600 * 1000

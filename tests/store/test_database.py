@@ -6,9 +6,9 @@ from urllib.parse import quote
 import pytest
 import sqlalchemy as sa
 
+from perdure.access import keys
 from perdure.core.errors import ConfigError
 from perdure.core.identity import User
-from perdure.store import keys
 from tests.support import Postgres, free_port, need
 
 ALICE = User("alice")

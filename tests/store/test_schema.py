@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from perdure.access import keys
 from perdure.core.errors import ConfigError
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.store import keys
 from perdure.store.schema import VERSION_TABLE, all_tables, open_database, sole_server
 from tests.support import TIMEOUT
 

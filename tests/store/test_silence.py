@@ -7,9 +7,10 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
+from perdure.access import keys
 from perdure.core.errors import ConfigError, Unavailable
 from perdure.core.identity import User
-from perdure.store import group_commit, keys, last_commits, log
+from perdure.store import group_commit, last_commits, log
 from tests.store.test_log import batch, start
 from tests.support import TIMEOUT
 from tests.support.proxy import Proxy

@@ -8,8 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from perdure import User
-from perdure.access import monitor
-from perdure.store import keys
+from perdure.access import keys, monitor
 from tests import support
 from tests.support import Hold, bank, call, wait_for
 

@@ -64,7 +64,9 @@ def test_answering_anothers_request_neither_shows_nor_changes_what_is_private(te
         call("agent_tutor2", input="What do you know?"),
     )
 
-    results = team.ann.as_user(f"ann@{team.tenant}!").resume(asked, {"approved": True}, "tutor").results
+    results = (
+        team.ann.as_user(f"ann@{team.tenant}!").resume(asked, {"approved": True}, "tutor").results
+    )
 
     assert results[0] == "bob paid 1"
     assert items(team.bob, f"{TUTOR}/memories?query=pay", "user") == ["bob"]

@@ -9,8 +9,8 @@ from alembic import command, config
 from fastapi import FastAPI, Request
 
 from perdure import PerdureError, User, get_agent
+from perdure.access import lookup as access
 from perdure.access import monitor
-from perdure.store import access
 from perdure.store.schema import MIGRATIONS, VERSION_TABLE
 from perdure.web import sessions
 from tests.support import Hold, bank, call, perdure, user_message, wait_for

@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from perdure.store import agents
+from perdure.features.stored_agents import store as agents
 from tests.support import Hold, call
 
 POET = "/api/agents/poet"

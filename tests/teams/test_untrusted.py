@@ -1,8 +1,8 @@
 import pytest
 
-from perdure.capabilities.builtins.capability import BY_NAME
 from perdure.core.settings import Settings
-from perdure.project import untrusted
+from perdure.features.builtins.tools import BY_NAME
+from perdure.features.stored_agents import untrusted
 from perdure.project.agent_file import parse_agent
 from perdure.project.discovery import discover
 from tests.support import write_files

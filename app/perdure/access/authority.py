@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from perdure.access import suspensions
+from perdure.access.lookup import Access, of_person
 from perdure.core.errors import Forbidden
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
-from perdure.store import suspensions
-from perdure.store.access import Access, of_person
 from perdure.store.database import Database
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from perdure.access import keys
+from perdure.access import lookup as access
 from perdure.access.authority import remaining_authority
 from perdure.core.errors import Unauthenticated
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.store import access, keys
 from perdure.store.database import Database
 
 

@@ -8,9 +8,9 @@ from typing import Protocol
 
 from perdure.access.authority import remaining_authority
 from perdure.access.credentials import Context, Credential
+from perdure.access.lookup import Access, of_people, of_person
 from perdure.core.errors import Forbidden, PerdureError, Unauthenticated
 from perdure.core.identity import User
-from perdure.store.access import Access, of_people, of_person
 
 CHECK_SECONDS = 1.0
 

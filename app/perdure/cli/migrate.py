@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from perdure.cli.storage import storing_project
+from perdure.cluster.queue import make_queue_schema
 from perdure.core.errors import ConfigError
-from perdure.runs.engine import make_queue_schema
 from perdure.store import privileges
 from perdure.store.database import Postgres
 from perdure.store.schema import VERSION_TABLE, all_tables, open_database

@@ -9,9 +9,9 @@ from perdure import hosting
 from perdure.cli.project import enter
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import Json, dumps
-from perdure.runs import views
-from perdure.runs.inputs import said
-from perdure.runs.submission import Submission
+from perdure.run.submission import Submission
+from perdure.web import views
+from perdure.web.inputs import said
 
 
 async def run_once(agent: str, prompt: str, as_json: bool) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from perdure.capabilities.execution import workspaces_folder
-from perdure.capabilities.execution.bubblewrap import check_unseen
-from perdure.capabilities.execution.service import Sandbox
 from perdure.core.errors import ConfigError
 from perdure.project.settings import load_settings
+from perdure.toolkit.execution import workspaces_folder
+from perdure.toolkit.execution.bubblewrap import check_unseen
+from perdure.toolkit.execution.service import Sandbox
 
 
 def serve_sandbox(root: Path, host: str, port: int) -> None:

@@ -7,14 +7,14 @@ import typer
 from perdure import hosting
 from perdure.cli.project import enter
 from perdure.cli.stdin import read_lines
+from perdure.cluster.runtime import Runtime, Submitted
 from perdure.core.errors import RunFailed
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
-from perdure.runs import views
-from perdure.runs.inputs import said
-from perdure.runs.runtime import Runtime, Submitted
-from perdure.runs.submission import Submission
+from perdure.run.submission import Submission
 from perdure.store import runs
+from perdure.web import views
+from perdure.web.inputs import said
 
 OPTIONS = {"scion": True, "unattended": True}
 

@@ -59,8 +59,8 @@ def serve(root: Path, host: str, port: int, workers: int = 1, dev: bool = False)
 
 def _reloading(root: Path, settings: Settings) -> Json:
     """A file that an agent writes must not restart the server under it."""
-    from perdure.capabilities.execution import workspaces_folder
     from perdure.store.database import data_folder
+    from perdure.toolkit.execution import workspaces_folder
 
     workspaces = workspaces_folder(settings, root)
     ignored = [data_folder(root), workspaces, root / ".venv"]
@@ -77,8 +77,8 @@ def _reloading(root: Path, settings: Settings) -> Json:
 def worker_app() -> ASGIApp:
     """The service, which reports a failure to start in one line."""
     from perdure import hosting
-    from perdure.runs.loop_watch import LoopWatch
-    from perdure.server.app import app_for
+    from perdure.app import app_for
+    from perdure.cluster.loop_watch import LoopWatch
 
     app: ASGIApp
 

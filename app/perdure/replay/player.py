@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
 from perdure import assembly
+from perdure.cluster.runtime import Host, Runtime
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest
@@ -12,11 +13,10 @@ from perdure.core.reply import Reply
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
 from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
-from perdure.runs.capability import Capability
-from perdure.runs.context import Call
-from perdure.runs.run import Run
-from perdure.runs.runtime import Host, Runtime
-from perdure.runs.submission import Submission
+from perdure.run.capability import Capability
+from perdure.run.context import Call
+from perdure.run.run import Run
+from perdure.run.submission import Submission
 from perdure.store import runs, threads
 from perdure.store.schema import memory_database
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import now_ms
-from perdure.store import preferences
+from perdure.features.preferences import store as preferences
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import ACTIVE, Row, insert, runs, threads
 from perdure.store.threads import Level, reach, reachable, shared_with

@@ -1,6 +1,5 @@
 """Opening a database at the current format."""
 
-import pkgutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from perdure import store
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
 from perdure.store.database import Database, Postgres, Sqlite, connect
@@ -34,8 +32,7 @@ compatibility = sa.Table(
 
 
 def all_tables() -> sa.MetaData:
-    for module in pkgutil.iter_modules(store.__path__):
-        import_module(f"perdure.store.{module.name}")
+    import_module("perdure.app")
     return metadata
 
 

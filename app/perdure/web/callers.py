@@ -9,11 +9,11 @@ from starlette.requests import Request
 
 from perdure.access.credentials import Credential, Credentials
 from perdure.access.monitor import Session
+from perdure.cluster.runtime import Runtime
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, Forbidden, Unauthenticated
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
-from perdure.runs.runtime import Runtime
 
 
 @dataclass(frozen=True, slots=True)

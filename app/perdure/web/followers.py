@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from perdure.cluster.runtime import Runtime
 from perdure.core.errors import RateLimited, Unavailable
 from perdure.core.identity import User
-from perdure.runs.runtime import Runtime
 
 
 class Followers:

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from perdure.access.monitor import AccessMonitor, Session
+from perdure.cluster.runtime import Submitted
 from perdure.core.errors import PerdureError
 from perdure.core.values import dumps
-from perdure.runs.runtime import Submitted
-from perdure.runs.streams import Batches
 from perdure.store.log import Entry
 from perdure.web.callers import Caller
+from perdure.web.streams import Batches
 
 MOMENT_SECONDS = 0.25  # An answer that comes sooner after the sign-in needs no second check.
 

@@ -8,14 +8,14 @@ from contextlib import ExitStack, aclosing
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
+from perdure.cluster.following import Stopping
 from perdure.core.errors import PerdureError, Unavailable
-from perdure.runs.following import Stopping
-from perdure.runs.pieces import Deleted
-from perdure.runs.streams import Batch, Batches
 from perdure.web.callers import Caller
 from perdure.web.connection import Connection
 from perdure.web.followers import Followers
+from perdure.web.pieces import Deleted
 from perdure.web.problems import problem
+from perdure.web.streams import Batch, Batches
 
 HEADERS = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 BODY = "http.response.body"

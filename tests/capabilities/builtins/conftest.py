@@ -1,7 +1,7 @@
 import pytest
 
-from perdure.capabilities.builtins.workspace import Workspace
 from perdure.core.settings import Settings
+from perdure.toolkit.workspace import Workspace
 
 
 @pytest.fixture

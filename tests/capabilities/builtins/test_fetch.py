@@ -7,12 +7,12 @@ import pytest
 from aiohttp import web
 from yarl import URL
 
-from perdure.capabilities.builtins import hosts
-from perdure.capabilities.builtins.fetch import fetch_url
-from perdure.capabilities.builtins.output import MAX_CHARACTERS
-from perdure.capabilities.permissions.patterns import Patterns
 from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
+from perdure.features.builtins.fetch import fetch_url
+from perdure.net import hosts
+from perdure.toolkit.output import MAX_CHARACTERS
+from perdure.toolkit.patterns import Patterns
 
 PAGES = {
     "/page": ("text/html", b"<script>x()</script><h1>Hi</h1><a href='/next'>on</a>"),

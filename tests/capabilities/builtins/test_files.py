@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from perdure.capabilities.builtins import commands, search
-from perdure.capabilities.builtins.commands import json_query
-from perdure.capabilities.builtins.files import (
+from perdure.core.errors import ToolError
+from perdure.core.settings import Settings
+from perdure.features.builtins import commands, search
+from perdure.features.builtins.commands import json_query
+from perdure.features.builtins.files import (
     delete_file,
     edit_file,
     list_dir,
@@ -15,11 +17,9 @@ from perdure.capabilities.builtins.files import (
     stat,
     write_file,
 )
-from perdure.capabilities.builtins.output import MAX_CHARACTERS
-from perdure.capabilities.builtins.search import glob, grep, read_many_files
-from perdure.capabilities.permissions.patterns import Patterns
-from perdure.core.errors import ToolError
-from perdure.core.settings import Settings
+from perdure.features.builtins.search import glob, grep, read_many_files
+from perdure.toolkit.output import MAX_CHARACTERS
+from perdure.toolkit.patterns import Patterns
 from tests.support import write_files
 
 PRIVATE = [".env", "sub/.env.local", ".perdure/key", "agents/a.md", "tools/t.py", "perdure.toml"]

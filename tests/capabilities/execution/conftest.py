@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from perdure.capabilities.execution.confined import working_bubblewrap
+from perdure.toolkit.execution.confined import working_bubblewrap
 from tests.support import need
 
 

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from perdure.capabilities.execution import Job, JobRunner
-from perdure.capabilities.execution.server_files import ServerFiles
 from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import Settings
+from perdure.toolkit.execution import Job, JobRunner
+from perdure.toolkit.execution.server_files import ServerFiles
 from tests.support import call, perdure, write_files
 
 SKILL = "---\nname: look\ndescription: Looks around.\n---\nRun `scripts/look.py`."

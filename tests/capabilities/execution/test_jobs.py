@@ -9,12 +9,12 @@ import psutil
 import pytest
 from pydantic import ValidationError
 
-from perdure.capabilities.execution import Job, JobRunner
-from perdure.capabilities.execution.server_files import ServerFiles
-from perdure.capabilities.execution.service import Sandbox
 from perdure.core.errors import ToolError
 from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import MIB, SandboxLimits, Settings
+from perdure.toolkit.execution import Job, JobRunner
+from perdure.toolkit.execution.server_files import ServerFiles
+from perdure.toolkit.execution.service import Sandbox
 from tests.support import need
 
 LIMITS = SandboxLimits(memory_mib=96, processes=16, file_mib=2, jobs=2)

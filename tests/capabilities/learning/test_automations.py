@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
+from perdure.access import keys
 from perdure.core.identity import User
-from perdure.store import keys
 from tests.support import Hold, call, wait_for
 
 EVERY_SECOND = "* * * * * *"

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from perdure.capabilities.memories.lessons import with_lesson
 from perdure.core.errors import Conflict
 from perdure.core.secrets import without_secrets
 from perdure.core.values import estimate_tokens
+from perdure.features.memories.lessons import with_lesson
 from tests.support import call, perdure, wait_for
 
 FILES = {

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from perdure.capabilities.memories.lessons import replaced
+from perdure.features.memories.lessons import replaced
 from tests.capabilities.learning.test_memories import FILES, MEMORIES, add, quoted, system_for
 from tests.support import call, wait_for
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from perdure.store.tasks import MOVES
+from perdure.features.tasks.store import MOVES
 from tests.support import Hold, HttpError, call, wait_for
 
 PAY = '''
@@ -283,7 +283,7 @@ def test_tasks_that_finish_together_free_the_one_behind_them(start, postgres_url
 
 
 def test_a_stale_task_stays_asleep_and_a_failed_wake_is_tried_twice(start, tmp_path, monkeypatch):
-    from perdure.runs.runtime import Runtime
+    from perdure.cluster.runtime import Runtime
 
     alice = start(database_url=f"sqlite:///{tmp_path / 'tasks.db'}")
     stale, fresh = create(alice, "stale", wake=False), create(alice, "fresh", wake=False)

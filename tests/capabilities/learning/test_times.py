@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from perdure.capabilities.automations import times
 from perdure.core.errors import InvalidRequest
+from perdure.features.automations import times
 
 
 def millis(text):

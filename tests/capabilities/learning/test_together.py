@@ -2,7 +2,7 @@ import asyncio
 import json
 import shutil
 
-from perdure.runs import calls
+from perdure.run import calls
 from tests.support import ROOT, call, wait_for
 
 

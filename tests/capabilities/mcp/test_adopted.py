@@ -5,9 +5,9 @@ import json
 import pytest
 from starlette.responses import RedirectResponse
 
-from perdure.capabilities.builtins import hosts
-from perdure.capabilities.mcp import adopted
 from perdure.core.agent import AgentDefinition
+from perdure.features.connections import capability as adopted
+from perdure.net import hosts
 from tests.support import call
 
 

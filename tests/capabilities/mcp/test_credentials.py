@@ -9,10 +9,10 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from perdure.capabilities.mcp.target import Caller, ServerDown, Targets
 from perdure.core.errors import ToolError
 from perdure.core.identity import LOCAL_USER
 from perdure.core.mcp import McpServer
+from perdure.features.mcp.target import Caller, ServerDown, Targets
 from tests.support import call, wait_for
 
 URL = "http://127.0.0.1/mcp"  # Nothing connects to it.

@@ -7,10 +7,10 @@ import psutil
 import pytest
 from starlette.responses import RedirectResponse, Response
 
-from perdure.capabilities.mcp import pool as pool_module
-from perdure.capabilities.mcp.pool import Pool, RemoteTool
-from perdure.capabilities.mcp.target import ServerDown, Target
 from perdure.core.settings import Settings
+from perdure.features.mcp import pool as pool_module
+from perdure.features.mcp.pool import Pool, RemoteTool
+from perdure.features.mcp.target import ServerDown, Target
 from tests.support import ROOT, wait_for
 from tests.support.shop import Shop, remote_tool
 

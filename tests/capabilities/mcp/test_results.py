@@ -3,7 +3,7 @@ import base64
 import pytest
 from mcp_types import CallToolResult
 
-from perdure.capabilities.mcp.results import read_result
+from perdure.features.mcp.results import read_result
 
 DATA = base64.b64encode(b"hello").decode()
 

@@ -1,8 +1,8 @@
 import pytest
 from pydantic import ValidationError
 
-from perdure.capabilities.permissions.patterns import Patterns, Subject
 from perdure.core.agent import Permissions
+from perdure.toolkit.patterns import Patterns, Subject
 
 KINDS = {"bash": "command", "write_file": "path", "fetch_url": "url"}
 

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from perdure import Agent
-from perdure.capabilities.permissions.gate import Gate
 from perdure.core.restrictions import AllowList, Restrictions
 from perdure.core.tools import Tool
+from perdure.features.permissions.gate import Gate
 from tests.support import call
 
 TOOLS = """

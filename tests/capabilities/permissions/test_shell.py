@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perdure.capabilities.permissions.denylist import harm_in
-from perdure.capabilities.permissions.shell import commands_in, is_plain
 from perdure.core.errors import ToolError
+from perdure.features.builtins.denylist import harm_in
+from perdure.toolkit.shell import commands_in, is_plain
 
 HARMFUL = [
     *("rm -rf /", "rm -fr /*", "rm -r -f //", "rm --recursive --force /.", "rm / -Rf"),

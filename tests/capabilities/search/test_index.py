@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from perdure.capabilities.search import index as index_module
-from perdure.capabilities.search.index import Index, Indexes
 from perdure.core.tools import Tool
+from perdure.features.search import index as index_module
+from perdure.features.search.index import Index, Indexes
 
 
 def search(query, tools, allowed=lambda name: True):

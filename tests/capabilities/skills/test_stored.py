@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from perdure.store import skills as store
+from perdure.features.skills import store
 from tests.capabilities.skills.test_skills import agent, listed, load, run, skill
 from tests.support import call, write_files
 

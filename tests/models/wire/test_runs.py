@@ -5,12 +5,12 @@ import json
 import pytest
 
 from perdure import assembly
+from perdure.cluster.runtime import Host
 from perdure.core.identity import User
 from perdure.core.messages import Message
-from perdure.runs import views
-from perdure.runs.runtime import Host
-from perdure.runs.submission import Submission
+from perdure.run.submission import Submission
 from perdure.store.schema import open_database
+from perdure.web import views
 from tests.models.wire.dialects import (
     SIGNATURE,
     Call,

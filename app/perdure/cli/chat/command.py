@@ -93,9 +93,9 @@ async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
     import uvicorn
 
     from perdure import hosting
+    from perdure.app import app_for
     from perdure.cli.project import enter
-    from perdure.runs.runtime import Host
-    from perdure.server.app import app_for
+    from perdure.cluster.runtime import Host
 
     service = hosting.Server(enter(), Host(terminal_folder=Path.cwd()))
     try:

@@ -1,1 +1,0 @@
-"""One module or folder per feature. `assembly.py` lists them."""

@@ -1,0 +1,1 @@
+"""Runs among replicas: admission, claims, heartbeats and the queue."""

@@ -1,0 +1,175 @@
+"""Which runs this replica drives: starting them, sweeping up strays, and handing them over."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import Context
+from typing import TYPE_CHECKING, Any, Protocol
+
+from perdure.cluster import claiming
+from perdure.cluster.feeding import Feeder
+from perdure.cluster.routing import Routing
+from perdure.core.values import new_id
+from perdure.run.start import Start
+from perdure.run.submission import Submission
+from perdure.run.worker import Worker
+from perdure.store import ownership, queued
+from perdure.store.database import Postgres
+from perdure.store.tables import Row
+
+if TYPE_CHECKING:
+    from perdure.cluster.runtime import Runtime
+
+SWEEP_SECONDS = 0.5
+
+
+class Queue(Protocol):
+    async def enqueue(self, run: Row) -> None:
+        """Have some replica call `Dispatcher.drive` for this run. Repeating it is harmless."""
+
+
+class Dispatcher:
+    def __init__(self, runtime: "Runtime") -> None:
+        database = runtime.database
+        self.executor = database.session_name if isinstance(database, Postgres) else new_id()
+        self.workers: dict[int, Worker] = {}
+        self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
+        self.queue: Queue | None = None  # Without one, this replica takes every run itself.
+        self.draining = False
+        self.routing = Routing(runtime)
+        self._runtime = runtime
+        self._nudge = asyncio.Event()
+        self._strays: set[tuple[int, int]] = set()
+        self._feeder = Feeder(database, self._offer, self.nudge)
+        self._has_queued = False
+        self._changed_threads: set[int] = set()  # On these, another run may be first by now.
+        self._last_checked_thread = 0
+
+    @contextlib.contextmanager
+    def keeping(self, submission: Submission) -> Iterator[None]:
+        """Have a run's objects ready before it exists, since a sweep may start it."""
+        name = submission.user.tenant, submission.user.id, submission.run_id
+        earlier = self._locals.get(name)  # A repeated request's run may still be queued.
+        if submission.local:
+            self._locals[name] = submission.local
+        try:
+            yield
+        except BaseException:
+            if self._locals.get(name) is submission.local:
+                del self._locals[name]
+                if earlier:
+                    self._locals[name] = earlier
+            raise
+
+    def pop_local(self, run: Row) -> Mapping[str, Any]:
+        return self._locals.pop((run.tenant, run.owner, run.id), {})
+
+    def start(self, start: Start) -> Worker:
+        row = start.run
+        worker = self.workers.get(row.key)
+        if worker is None or worker.row.epoch < row.epoch:
+            local = self.pop_local(row)
+            # Never the request's context, which a queued or continued run could not have.
+            worker = self.workers[row.key] = Worker(self._runtime, start, local, Context())
+            worker.task.add_done_callback(lambda _: self._forget(row))
+        return worker
+
+    def _forget(self, row: Row) -> None:
+        if row.key in self.workers and self.workers[row.key].row is row:
+            del self.workers[row.key]
+        if self._has_queued:
+            self.nudge(row.thread_key)
+
+    def nudge(self, thread_key: int | None = None) -> None:
+        """Sweep now: a run may be waiting. Name the thread on which one has left the line."""
+        if thread_key is not None:
+            self._changed_threads.add(thread_key)
+        self._has_queued = True
+        self._nudge.set()
+
+    def cancel(self, key: int) -> None:
+        if worker := self.workers.get(key):
+            worker.cancel()
+
+    async def take(self, key: int, epoch: int) -> Worker | None:
+        if self.draining:
+            return None
+        start = await self._runtime.database.write(claiming.claim, key, epoch, self.executor)
+        return self.start(start) if start else None
+
+    async def drive(self, key: int, epoch: int, hold: bool) -> None:
+        """Take a run from the queue. With `hold`, keep its place there until it stops."""
+        worker = None
+        try:
+            if not (self._runtime.database.shared and await self.routing.pass_on(key, epoch, hold)):
+                worker = await self.take(key, epoch)
+        finally:
+            if worker is None:
+                await self._runtime.database.insist(ownership.release_one, key, epoch)
+        if worker and hold:
+            await asyncio.wait([worker.task])
+
+    async def sweep(self) -> None:
+        """Look at the unfinished runs, then wait until there is reason to look again."""
+        self._nudge.clear()
+        await self._sweep()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(SWEEP_SECONDS):
+                await self._nudge.wait()
+
+    async def _sweep(self) -> None:
+        await self._move_lines_up()
+        database, unseen = self._runtime.database, dict(self.workers)
+        rows = await database.read(ownership.needing_attention, self.executor)
+        strays, self._strays = self._strays, set()
+        takeovers = []
+        for row in rows:
+            if not row.first:
+                continue
+            unseen.pop(row.key, None)
+            if row.key in self.workers and row.executor is not None:
+                if row.cancelling:
+                    self.cancel(row.key)
+            elif self.draining:
+                continue
+            elif row.executor is None and not row.cancelling:
+                takeovers.append(row)
+            elif row.executor is None or row.status == "queued" or (row.key, row.epoch) in strays:
+                await self.take(row.key, row.epoch)
+            else:  # Its starter may be about to start it. If not, the next sweep does.
+                self._strays.add((row.key, row.epoch))
+        for worker in unseen.values():  # An empty commit tells whether the run is still ours.
+            self._runtime.journal.schedule(worker.log, urgent=True)
+        if not self.draining:
+            self._feeder.feed(takeovers)
+        if behind := [row for row in rows if not row.first]:
+            await database.write(queued.put_behind, [row.key for row in behind])
+            for row in behind:  # The run ahead of it may have ended meanwhile.
+                self.nudge(row.thread_key)
+
+    async def _move_lines_up(self) -> None:
+        """On threads known to have changed, and on a few others in turn, for what a crash lost."""
+        database, changed = self._runtime.database, self._changed_threads
+        self._changed_threads = set()
+        held_up = await database.read(queued.held_up_threads, self._last_checked_thread)
+        self._last_checked_thread = held_up[-1] if held_up else 0
+        self._has_queued = bool(held_up or self._changed_threads)
+        if held_up and (first := await database.read(queued.at_the_front, {*changed, *held_up})):
+            await database.write(queued.move_up, first)
+
+    async def _offer(self, unowned: Sequence[Row]) -> None:
+        for run in unowned:
+            await (self.queue.enqueue(run) if self.queue else self.take(run.key, run.epoch))
+        await self._runtime.database.write(ownership.mark_enqueued, unowned)
+
+    async def drain(self, grace_seconds: float) -> None:
+        """Let steps finish for a while, then stop whatever is left."""
+        self.draining = True
+        self._feeder.stop()
+        if self.workers:
+            await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)
+        left = list(self.workers.values())
+        for worker in left:
+            worker.log.fence()
+        if left:
+            await asyncio.wait([worker.task for worker in left], timeout=1)

@@ -1,0 +1,202 @@
+"""DBOS, which gives each run without an owner to one replica. Only ids pass through it."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from perdure.cluster.dispatch import Dispatcher
+from perdure.core.calling import call_user
+from perdure.core.errors import ConfigError
+from perdure.core.settings import Settings
+from perdure.store import privileges
+from perdure.store.database import Database, Postgres
+from perdure.store.tables import Row
+
+if TYPE_CHECKING:
+    from dbos import DBOSConfig
+
+BACKGROUND, TAKEOVER = "background", "takeover"
+APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
+FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
+POOL_SIZE = 4
+FORGOTTEN_AT_ONCE = 200
+LONG_AGO = "2000-01-01T00:00:00+00:00"  # The time of completion has an index; the status has none.
+
+
+class Engine:
+    """Importing DBOS takes a second, so on SQLite it is launched only when first needed."""
+
+    _lock = threading.Lock()  # A process has one DBOS, so a launch waits for the last to be gone.
+
+    def __init__(self, database: Database, settings: Settings, dispatcher: Dispatcher) -> None:
+        self._database, self._settings, self._dispatcher = database, settings, dispatcher
+        self._loop = asyncio.get_running_loop()
+        self._workflow: Callable[[int, int, bool], None] | None = None
+        self._launched = ExitStack()
+        self._closed = False
+
+    async def launch(self) -> None:
+        await self._in_thread(lambda: None)
+
+    async def enqueue(self, run: Row) -> None:
+        limited = run.background and run.status == "queued"
+
+        def enqueue() -> None:
+            from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+
+            assert self._workflow is not None
+            queue = BACKGROUND if limited else TAKEOVER
+            # A priority, and not a partition for each tenant, which DBOS would pick by chance.
+            with (
+                SetWorkflowID(f"{run.key}:{run.created_at}:{run.epoch}"),
+                SetEnqueueOptions(priority=run.turn if limited else None),
+            ):
+                DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
+            DBOS.wake_queue(queue)
+
+        await self._in_thread(enqueue)
+
+    async def recover(self, executors: list[str]) -> None:
+        """Free the places that dead replicas hold in the queues."""
+
+        def recover() -> None:
+            from dbos import DBOS
+
+            DBOS.recover_workflows(executors)
+
+        await self._in_thread(recover)
+
+    async def forget_finished(self) -> None:
+        """A workflow only hands a run over. DBOS would keep its row for ever."""
+        more = self._workflow is not None
+
+        def forget_some() -> None:
+            from dbos import DBOS
+
+            nonlocal more
+            found = DBOS.list_workflows(
+                status=FINISHED,
+                completed_after=LONG_AGO,
+                limit=FORGOTTEN_AT_ONCE,
+                load_input=False,
+                load_output=False,
+            )
+            if found:
+                DBOS.delete_workflows([workflow.workflow_id for workflow in found])
+            more = len(found) == FORGOTTEN_AT_ONCE
+
+        while more:
+            await self._in_thread(forget_some)
+
+    def discard_queue(self) -> None:
+        """On SQLite the queue starts empty with each server: the runs table refills it."""
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self._database.url.database}.queue{suffix}").unlink(missing_ok=True)
+
+    async def aclose(self) -> None:
+        await call_user(self._destroy)
+
+    async def _in_thread(self, action: Callable[[], None]) -> None:
+        def act() -> None:
+            with self._lock:
+                if self._closed:
+                    raise RuntimeError("the server is stopping")
+                if self._workflow is None:
+                    self._launch()
+            action()
+
+        await call_user(act)
+
+    def _launch(self) -> None:
+        from dbos import DBOS
+
+        def workflow(key: int, epoch: int, limited: bool) -> None:
+            self._on_loop(self._dispatcher.drive(key, epoch, hold=limited))
+            if limited and not self._dispatcher.draining:
+                DBOS.wake_queue(BACKGROUND)
+
+        with ExitStack() as stack:
+            stack.enter_context(_configured(self._database, self._dispatcher.executor))
+            registered = DBOS.workflow(name="perdure_run", max_recovery_attempts=None)(workflow)
+            DBOS.launch()
+            limit = self._settings.background_concurrency
+            for name, concurrency in ((BACKGROUND, limit), (TAKEOVER, None)):
+                DBOS.register_queue(
+                    name,
+                    global_concurrency=concurrency,
+                    polling_interval_sec=0.5,
+                    on_conflict="always_update",
+                )
+            self._workflow, self._launched = registered, stack.pop_all()
+
+    def _on_loop(self, work: Any) -> None:
+        asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    def _destroy(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._launched.close()
+
+
+async def make_queue_schema(database: Postgres) -> None:
+    """DBOS does so as it launches. This launch takes nothing from the queues."""
+
+    def launch_and_stop() -> None:
+        from dbos import DBOS
+
+        with _configured(database, database.session_name):
+            DBOS.listen_queues([])
+            DBOS.launch()
+
+    await call_user(launch_and_stop)
+
+
+@contextmanager
+def _configured(database: Database, executor: str) -> Iterator[None]:
+    """This process's DBOS, ready to launch. Raises ConfigError if the role lacks a grant."""
+    from dbos import DBOS
+
+    config: DBOSConfig = {
+        "name": "perdure",
+        "executor_id": executor,
+        "application_version": APPLICATION_VERSION,
+        "use_listen_notify": False,
+        "log_level": "ERROR",
+    }
+    with ExitStack() as stack:
+        if isinstance(database, Postgres):
+            config["system_database_engine"] = pool = database.blocking_engine(POOL_SIZE)
+            stack.callback(pool.dispose)
+            stack.enter_context(_naming_missing_grants(pool))
+            with pool.connect() as db:
+                config["dbos_system_schema"] = privileges.queue_schema(db)
+        else:  # A file of its own, so that it never waits for our writer.
+            config["system_database_url"] = f"sqlite:///{database.url.database}.queue"
+            config["sys_db_pool_size"] = POOL_SIZE
+        stack.callback(DBOS.destroy, destroy_registry=True)
+        DBOS(config=config)
+        yield
+
+
+@contextmanager
+def _naming_missing_grants(pool: sa.Engine) -> Iterator[None]:
+    def is_news(record: logging.LogRecord) -> bool:
+        """DBOS logs a failed launch with its traceback, and then raises it."""
+        return record.msg != "DBOS failed to launch:"
+
+    logging.getLogger("dbos").addFilter(is_news)
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        if not privileges.is_refusal(error):
+            raise ConfigError(f"Cannot start the queue: {error.orig}") from error
+        with pool.connect() as db:
+            raise ConfigError(privileges.missing_for_queue(db)) from error
+    finally:
+        logging.getLogger("dbos").removeFilter(is_news)

@@ -1,0 +1,1 @@
+"""AG-UI, which is also the log's own format."""

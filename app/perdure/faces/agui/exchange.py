@@ -1,0 +1,102 @@
+"""AG-UI's one exchange: a RunAgentInput in, and the run's events out."""
+
+from functools import partial
+from typing import Any
+
+from ag_ui.core import RunAgentInput
+from pydantic import ValidationError
+from starlette.responses import Response
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.errors import InvalidRequest, InvalidResume, TooLarge
+from perdure.core.values import Json, dumps
+from perdure.run import events
+from perdure.run.submission import Submission
+from perdure.web.callers import Caller
+from perdure.web.inputs import Choices, answer_of, conversation
+from perdure.web.problems import invalid
+from perdure.web.sse import EventStream, FollowerStream
+from perdure.web.streams import Streams, require_events
+
+
+async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | None) -> Response:
+    """`base_url` is where the service's own routes are, if they are served."""
+    runtime = caller.runtime
+    submission = _submission(caller, agent, await caller.request.json())
+    try:
+        run = await runtime.submit(submission)
+    except InvalidResume as error:
+        refusal = dumps({"type": "RUN_ERROR", "code": error.code, "message": error.message})
+        return Response(f"data: {refusal}\n\n", media_type=EventStream.media_type)
+    if not run.is_new:
+        await runtime.database.read(require_events, run.key)
+    streams = Streams(
+        runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
+    )
+    cancel = partial(runtime.cancel, run.key) if run.agent.on_disconnect == "cancel" else None
+    if run.is_new:  # Revoking a thread cancels this person's own runs.
+        return EventStream(streams.in_pieces(run.key), runtime.settings.ping_seconds, cancel)
+    batches = streams.while_shared(caller.user, streams.reattached(run.key))
+    return FollowerStream(caller, batches, cancel)
+
+
+def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Submission:
+    limit = caller.runtime.settings.max_request_messages
+    sent = body.get("messages") if isinstance(body, dict) else None
+    if isinstance(sent, list) and len(sent) > limit:
+        raise TooLarge(f"messages: a request may hold {limit:,} at most.")
+    try:
+        given = RunAgentInput.model_validate(body)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+    messages, instructions = conversation(given.messages)
+    return Submission(
+        agent,
+        caller.user,
+        messages,
+        given.thread_id,
+        given.run_id,
+        _options(given, instructions),
+        resume=[answer_of(entry) for entry in given.resume or ()],
+    )
+
+
+def _options(given: RunAgentInput, instructions: list[Json]) -> Json:
+    props = given.forwarded_props
+    try:
+        choices = (
+            Choices.model_validate(props).options() if props and isinstance(props, dict) else {}
+        )
+    except ValidationError as error:
+        raise invalid(error.errors(), ["forwardedProps"]) from None
+    if given.state is not None and not isinstance(given.state, dict):
+        raise InvalidRequest("state: must be an object.")
+    context = [{"description": c.description, "value": c.value} for c in given.context or ()]
+    context += [
+        {"description": f"{m['role']} message", "value": m["content"]} for m in instructions
+    ]
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": _schema(index, tool.parameters),
+        }
+        for index, tool in enumerate(given.tools or ())
+    ]
+    sent = {
+        "context": context,
+        "client_tools": tools,
+        "client_messages": instructions,
+        "state": given.state,
+    }
+    return choices | {name: value for name, value in sent.items() if value}
+
+
+def _schema(index: int, parameters: object) -> Json:
+    if parameters and not isinstance(parameters, dict):
+        raise InvalidRequest(f"tools.{index}.parameters: must be a JSON Schema object.")
+    return (
+        parameters
+        if isinstance(parameters, dict) and parameters
+        else {"type": "object", "properties": {}}
+    )

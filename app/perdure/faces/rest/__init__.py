@@ -1,0 +1,1 @@
+"""Agents, threads, runs and approvals as JSON."""

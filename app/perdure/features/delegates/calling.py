@@ -1,0 +1,172 @@
+"""The caller's side: the tools, and the run that each call starts, resumes or rejoins."""
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from perdure.core.agent import AgentDefinition, delegate_tool
+from perdure.core.errors import ToolError
+from perdure.core.messages import Message
+from perdure.core.tools import Tool, ToolResult
+from perdure.core.values import Json, dumps
+from perdure.features.delegates import child
+from perdure.features.delegates.relay import Relay
+from perdure.features.delegates.transcript import Transcript
+from perdure.run import receipts
+from perdure.run.capability import Capability, Outcome
+from perdure.run.context import Call, Parked, Suspend
+from perdure.run.run import Run
+from perdure.run.submission import Submission
+from perdure.store import delegations, threads
+from perdure.store.tables import Row
+from perdure.toolkit.parameters import fields
+from perdure.web import views
+
+LOOK_SECONDS = 0.25  # How often a waiting call looks whether the server is stopping.
+STOP_SECONDS = 2  # How long an ending run waits for the delegates that it has cancelled.
+
+INPUT = {
+    "type": "string",
+    "minLength": 1,
+    "description": "The whole task. It sees nothing else of this conversation.",
+}
+TOOLS = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": "Which of your tools it gets. Leave this out to give it all of them.",
+}
+
+
+class Delegates(Capability):
+    def __init__(self, run: Run, agents: Sequence[AgentDefinition]) -> None:
+        self._run, self._transcript = run, Transcript(run)
+        self._relays: dict[int, Relay] = {}
+        common: Json = {"effect": "idempotent", "timeout": float("inf"), "concurrent": True}
+        tools = (
+            Tool(
+                delegate_tool(agent.id),
+                f"Give a task to the agent {agent.name or agent.id}. {agent.description}".strip(),
+                fields(input=INPUT),
+                partial(self._delegate, agent),
+                source="feature",
+                **common,
+            )
+            for agent in agents
+        )
+        self._tools = {tool.name: tool for tool in tools}
+        self._spawn = Tool(
+            child.SPAWN,
+            "Give one task to a quick helper that starts with no context.",
+            fields({"tools": TOOLS}, input=INPUT),
+            self._spawn_helper,
+            source="builtin",
+            category="agents",
+            **common,
+        )
+
+    def tools(self) -> Iterable[Tool]:
+        return self._tools.values()
+
+    def resolve(self, name: str) -> Tool | None:
+        return self._spawn if name == child.SPAWN else self._tools.get(name)
+
+    async def _delegate(self, agent: AgentDefinition, arguments: Json, call: Call) -> ToolResult:
+        row = await self._child_run(call, agent.id, {})
+        return await self._join(row, call, agent.id)
+
+    async def _spawn_helper(self, arguments: Json, call: Call) -> ToolResult:
+        run = self._run
+        options = child.helper_options(run, arguments.get("tools"))
+        row = await self._child_run(call, run.local.get("agent") or run.agent.id, options)
+        return await self._join(row, call, "helper")
+
+    async def _child_run(self, call: Call, agent: str | AgentDefinition, options: Json) -> Row:
+        """A call has one thread, and in it one run for each of the caller's that makes the call."""
+        run, thread_id = self._run, call.idempotency_key
+        latest = partial(run.runtime.database.read, delegations.latest_run, run.row, thread_id)
+        if receipts.WATCHED not in run.carry:  # Stored first, whatever becomes of this run.
+            run.carry[receipts.WATCHED] = True
+            await run.commit()
+        last = await latest()
+        if last and last.parent == run.row.key:
+            return last
+        submission = Submission(
+            agent,
+            run.user,
+            [] if last else [Message("user", call.arguments["input"])],
+            thread_id,
+            str(uuid.uuid5(uuid.UUID(thread_id), str(run.row.key))),
+            child.options_for_child(run) | options,
+            resume=_answers(call, last) if last else (),
+            resume_in_part=True,
+            parent=run.row,
+        )
+        await run.runtime.submit(submission)
+        if started := await latest():
+            return started
+        raise ToolError("The delegate's thread was deleted.")
+
+    async def _join(self, row: Row, call: Call, name: str) -> ToolResult:
+        run, database = self._run, self._run.runtime.database
+        relay = self._relays[row.key] = Relay(call, row, name, self._transcript)
+        await self._unless_stopping(relay)
+        del self._relays[row.key]
+        made = await database.read(views.result, row.key)
+        if thread := await database.read(threads.by_key, row.thread_key):
+            child.add_approvals(run, (thread.carry or {}).get("approved", []))
+        if made["interrupts"]:
+            raise Suspend([relay.question(asked) for asked in made["interrupts"]])
+        result = {"text": made["text"], "status": made["status"]}
+        if made["error"]:
+            result["error"] = made["error"]["message"]
+        if made["object"] is not None:
+            result["object"] = made["object"]
+        if "stopReason" in made["metadata"]:
+            result["stopReason"] = made["metadata"]["stopReason"]
+        return ToolResult(dumps(result), failed=made["status"] != "completed")
+
+    async def _unless_stopping(self, relay: Relay) -> None:
+        """Once a stopping server has handed the delegate on, the caller goes after it."""
+        dispatcher = self._run.runtime.dispatcher
+        task = asyncio.create_task(relay.to_the_end())
+        try:
+            while not task.done():
+                if dispatcher.draining and relay.child.key not in dispatcher.workers:
+                    await self._run.commit()
+                    raise Parked
+                await asyncio.wait([task], timeout=LOOK_SECONDS)
+            task.result()
+        finally:
+            task.cancel()
+
+    async def ended(self, outcome: Outcome) -> None:
+        """Stop the delegates that still work, and count what they used."""
+        relays = list(self._relays.values())
+        if not relays:
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(STOP_SECONDS):
+                for relay in relays:
+                    await self._run.runtime.cancel(relay.child.key)
+                for relay in relays:
+                    await relay.to_the_end()
+
+
+def _answers(call: Call, last: Row) -> list[Json]:
+    """What people have answered to the delegate's questions. With nothing yet, asks again."""
+    questions = (last.outcome or {}).get("interrupts")
+    if not questions:
+        raise ToolError(f"The delegate no longer waits for an answer: its run is {last.status}.")
+    entries = []
+    for asked in questions:
+        if answer := call.answer(asked["id"]):
+            status = "cancelled" if answer.cancelled else "resolved"
+            entries.append(
+                {"interruptId": asked["id"], "status": status, "payload": answer.payload}
+                | {"by": answer.by}
+            )
+    if not entries:
+        raise Suspend([call.run.answers[call.derived_id(asked["id"])].body for asked in questions])
+    return entries

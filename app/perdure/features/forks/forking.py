@@ -1,0 +1,101 @@
+"""Starting a thread from another's history, with the truth about what that one has done."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict, NotFound
+from perdure.core.identity import User
+from perdure.core.messages import Message, ToolCall, unanswered_calls
+from perdure.core.values import Json
+from perdure.run import receipts
+from perdure.run.checkpoint import Checkpoint
+from perdure.run.context import derived_id
+from perdure.run.failures import UNKNOWN
+from perdure.run.results import doubt_about
+from perdure.store import delegations, earlier_calls, log, messages, runs, threads
+from perdure.store.tables import Row
+
+RUNNING = "This call was still running in the original thread when this one was forked from it."
+PENDING = (
+    "The tool did not run in this thread. It may yet run in the one that this was forked from."
+)
+
+
+def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, new_id: str) -> Row:
+    """A new thread of this person's, with the history up to a message and its tool results."""
+    source = threads.get(db, user, thread_id, "view")
+    top = receipts.top_of(source)
+    # In this order, a call that ends meanwhile is seen twice, and never missed.
+    in_flight = _in_flight(db, [*runs.line(db, source.key)[:1], *delegations.unfinished(db, top)])
+    source = threads.lock(db, source.key) or source
+    in_flight |= _in_flight(db, runs.line(db, source.key)[:1])
+    branch = messages.branch(db, source.key, _head(db, source, message_id))
+    history = [messages.from_row(row) for row in branch]
+    # Otherwise they ended long ago, without a result, and the next run says so.
+    open_calls = unanswered_calls(history) if branch and branch[-1].seq == source.head else []
+    size = len(branch) + len(open_calls)
+    copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
+    carry = {receipts.WATCHED: True}
+    thread = threads.create(db, user, new_id, **copied, carry=carry, head=size, size=size)
+    if thread is None:
+        raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
+    messages.copy(db, branch, thread.key)
+    results = [_result(call, in_flight.get((source.key, call.id))) for call in open_calls]
+    if results:
+        messages.append(db, thread, len(branch), branch[-1], results)
+
+    earlier_calls.copy(db, top, thread)
+    ended = {message.tool_call_id for message in history}
+    doubts = [
+        intent | {"requester": user.id, "copied": True}
+        for (_, call_id), intent in in_flight.items()
+        if "fingerprints" in intent and call_id not in ended
+    ]
+    earlier_calls.add(db, thread.key, doubts, "unknown")
+    left, _ = messages.parting(db, source.key, source.head, branch[-1].seq if branch else 0)
+    unseen = receipts.with_delegates(db, top, left)
+    if open_calls:
+        asking = next(row for row in reversed(branch) if row.body["role"] == "assistant")
+        unseen += receipts.of_delegates(
+            db, top, {row.run_key for row in branch[branch.index(asking) :]}
+        )
+        unseen += [
+            receipts.as_written(call, derived_id(source, asking.id, call.id))
+            for call in open_calls
+            if (source.key, call.id) not in in_flight
+        ]
+    earlier_calls.add(db, thread.key, unseen, "unseen")
+    return thread
+
+
+def _head(db: sa.Connection, source: Row, message_id: str | None) -> int:
+    if message_id is None:
+        return int(source.head)
+    if not (versions := messages.named(db, source.key, [message_id])):
+        raise NotFound(f"The thread has no message {message_id!r}.", code="message_not_found")
+    named = versions[-1]
+    return int(named.seq) if named.digest else messages.end_of_turn(db, source.key, named)
+
+
+def _in_flight(db: sa.Connection, live: Sequence[Row]) -> dict[tuple[int, str], Json]:
+    """By thread and call. One that changes something is given as the doubt that it would leave."""
+    found = {}
+    for key in (row.key for row in live):
+        stored, run = log.checkpoint(db, key), runs.by_key(db, key)
+        thread = run and threads.by_key(db, run.thread_key)
+        if not (stored and run and thread and (intents := Checkpoint.load(stored).intents)):
+            continue
+        recent = map(messages.from_row, messages.backwards(db, thread.key, thread.head))
+        for call in next((message.tool_calls for message in recent if message.tool_calls), ()):
+            if (intent := intents.get(call.id)) and "fingerprints" in intent:
+                found[thread.key, call.id] = doubt_about(call, intent) | {"run_id": run.id}
+            elif intent:
+                found[thread.key, call.id] = intent
+    return found
+
+
+def _result(call: ToolCall, intent: Json | None) -> Message:
+    unknown = intent is not None and intent["effect"] != "read"
+    text = PENDING if intent is None else f"{RUNNING} {UNKNOWN}" if unknown else RUNNING
+    return Message("tool", text, tool_call_id=call.id, failed=True, unknown=unknown)

@@ -1,0 +1,113 @@
+"""A run's budget of tool calls, money, time and output."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from perdure.core.errors import ConfigError, RunFailed
+from perdure.core.messages import Message
+from perdure.core.model import ModelRequest
+from perdure.core.tools import ToolResult
+from perdure.core.values import now_ms
+from perdure.run.capability import Capability, Outcome
+from perdure.run.context import Call
+from perdure.run.run import Run
+from perdure.toolkit import inheritance
+
+
+class _Reached(Exception):
+    def __init__(self, limit: str) -> None:
+        self.limit = limit
+
+
+async def limits(run: Run) -> Capability | None:
+    if not (run.agent.limits.model_fields_set or run.options.get("budget")):
+        return None
+    if run.agent.limits.cost_usd and not run.model.info.priced:
+        raise _unpriced(run.model.info.name)
+    return Budget(run)
+
+
+def _unpriced(model: str) -> ConfigError:
+    return ConfigError(
+        f"limits.cost-usd cannot be kept: the price of {model} is not known. "
+        "Give its prices under [models] in perdure.toml.",
+        code="price_unknown",
+    )
+
+
+class Budget(Capability):
+    def __init__(self, run: Run) -> None:
+        self._run, self._limits = run, inheritance.limits(run)
+        self._calls = run.checkpoint.calls  # With those in flight, and those refused here.
+
+    def _spent(self) -> str | None:
+        """The limit that leaves no room for more work."""
+        limits, usage = self._limits, self._run.usage
+        if limits.tool_calls is not None and self._calls > limits.tool_calls:
+            return "tool_calls"
+        if limits.output_tokens is not None and usage.output_tokens >= limits.output_tokens:
+            return "output_tokens"
+        if limits.cost_usd is not None:
+            for model, used in self._run.checkpoint.usage.items():
+                if used.cost_usd is None and used.total_tokens:  # In a delegate.
+                    raise _unpriced(model)
+            if (usage.cost_usd or 0) >= limits.cost_usd:
+                return "cost_usd"
+        return None
+
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        # Refused, not raised, so that the calls which are running beside it can finish.
+        self._calls += 1
+        if not call.repeated and (limit := self._spent()):  # A repeated one has already begun.
+            return ToolResult(f"The tool did not run. {self._explain(limit)}", failed=True)
+        return await proceed(call)
+
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
+        run, limits = self._run, self._limits
+        if limit := self._spent():
+            raise _Reached(limit)
+        before = run.usage
+        if limits.output_tokens:
+            left = limits.output_tokens - before.output_tokens
+            request = replace(request, max_output_tokens=left)
+        message = await proceed(request)
+        if (limits.output_tokens or limits.cost_usd) and run.usage == before:
+            run.warn(
+                "The model reported no usage, so the limits on cost and output cannot be kept."
+            )
+        return message
+
+    async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
+        run, seconds = self._run, self._limits.seconds
+        left = seconds and seconds - (now_ms() - run.checkpoint.clock) / 1000
+        try:
+            async with asyncio.timeout(left) as clock:
+                outcome = await proceed()
+        except _Reached as reached:
+            return self._stop(reached.limit)
+        except TimeoutError:
+            if not clock.expired():
+                raise
+            return self._stop("seconds")
+        answered = run.history and run.history[-1].role == "assistant"
+        cut_off = run.usage.output_tokens >= (self._limits.output_tokens or float("inf"))
+        if cut_off and answered and not (outcome.interrupts or outcome.pending_calls):
+            return self._stop("output_tokens")
+        return outcome
+
+    def _explain(self, limit: str) -> str:
+        value = getattr(self._limits, limit)
+        return f"The run reached its limit on {limit.replace('_', '-')} ({value:.10g})."
+
+    def _stop(self, limit: str) -> Outcome:
+        run = self._run
+        run.metadata["stopReason"] = f"max_{limit}"
+        if run.agent.on_step_limit == "fail":
+            raise RunFailed(self._explain(limit), code=f"{limit}_limit")
+        run.warn(self._explain(limit))
+        return Outcome()

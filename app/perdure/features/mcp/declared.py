@@ -1,0 +1,126 @@
+"""The tools of the servers that an agent, its project or the settings declare."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from perdure.core.builtin_names import PROVIDED_NAMES
+from perdure.core.denials import names_of, tool_in, unmatched
+from perdure.core.mcp import McpServer, ServerPolicy
+from perdure.core.tools import Tool
+from perdure.features.mcp.link import Link
+from perdure.features.mcp.pool import Pool
+from perdure.features.mcp.target import Caller, Targets
+from perdure.project.problems import did_you_mean
+from perdure.project.references import local_names, remote_names, server_of
+from perdure.run.capability import Capability
+from perdure.run.run import Run
+
+
+class DeclaredServers(Capability):
+    def __init__(self, run: Run, pool: Pool, targets: Targets) -> None:
+        self._run, self._pool, self._targets = run, pool, targets
+        self._tools: dict[str, Tool] = {}
+        self._by_alias: dict[str, list[Tool]] = {}
+        self._looked_up: dict[str, Tool] = {}  # On the default server, by the name as written.
+        self._asked: list[Link] = []
+
+    def catalogue(self) -> Sequence[Mapping[str, Tool]]:
+        return [self._tools] if self._run.agent.all_tools else []
+
+    def resolve(self, name: str) -> Tool | None:
+        if tool := self._tools.get(name) or self._looked_up.get(name):
+            return tool
+        tools = self._by_alias.get(name, ())
+        return tools[0] if len(tools) == 1 and name not in PROVIDED_NAMES else None
+
+    async def connect(self) -> bool:
+        """Ask only the servers that may have a tool for this agent. Whether any had one."""
+        agent, project = self._run.agent, self._run.runtime.project
+        wanted = list(remote_names(agent, project))
+        links = [self._link(*server) for server in self._servers()]
+        if not agent.all_tools:
+            links = _that_may_have(wanted, links)
+        self._asked += links
+        listings = await asyncio.gather(*(link.tools_or_warning(self._run) for link in links))
+        for tools in listings:
+            self._add(tools)
+        for name in wanted:
+            if len(rivals := self._by_alias.get(name, ())) > 1 and name not in self._tools:
+                ids = " or ".join(sorted(tool.name for tool in rivals))
+                self._run.warn(f"Several MCP servers have a tool {name!r}. Write {ids}.")
+        if agent.mcp_servers is None and project.default_server:
+            unclaimed = (name for name in wanted if not any(link.claims(name) for link in links))
+            missing = [name for name in unclaimed if name not in self._by_alias]
+            await self._look_up(missing, project.default_server)
+        if agent.all_tools or wanted:
+            self._warn_of_unmatched_denials()
+        return bool(self._tools or self._looked_up)
+
+    def _warn_of_unmatched_denials(self) -> None:
+        """`perdure check` asks no server, so only a run can tell."""
+        run = self._run
+        agent, project = run.agent, run.runtime.project
+        written = [
+            *sorted(agent.blocked_tools),
+            *run.runtime.settings.disabled_tools,
+            *project.restrictions.denied_tools,
+            *map(tool_in, [*agent.denied_calls, *project.restrictions.denied_calls]),
+        ]
+        if not written:
+            return
+        answered = {link.id for link in self._asked if link.listed is not None}
+        servers = [*project.mcp_servers, *(server.id for server in agent.mcp_servers or ())]
+        listed = (name for link in self._asked for name in link.names())
+        everyones = (name for tool in project.tools.values() for name in names_of(tool))
+        known = {*local_names(agent, project), *everyones, *listed}
+        for name in unmatched(written, known):
+            server = server_of(name, servers)
+            if server in answered if server else len(answered) == len(self._asked):
+                run.warn(f"There is no tool {name!r} to deny{did_you_mean(name, known)}")
+
+    def _servers(self) -> Iterator[tuple[McpServer, list[ServerPolicy]]]:
+        """Each with the agent's own policies for it, which can only narrow the project's."""
+        agent, project = self._run.agent, self._run.runtime.project
+        entries = project.mcp_servers.values() if agent.mcp_servers is None else agent.mcp_servers
+        for entry in entries:
+            server: McpServer | None = entry
+            if entry.kind:
+                server = project.default_server
+            elif not entry.transport:
+                server = project.mcp_servers.get(entry.id)
+            if entry.is_off or (server and server.is_off):
+                continue
+            if server is None:
+                self._run.warn(f"The MCP server {entry.id!r} is not configured.")
+            else:
+                yield server.model_copy(update={"id": entry.id}), entry.policies
+
+    def _link(self, server: McpServer, policies: Sequence[ServerPolicy] = ()) -> Link:
+        run = self._run
+        caller = Caller(run.id, run.thread_id, run.agent.id, run.user, run.secret)
+        find_target = partial(self._targets.resolve, server, caller)
+        return Link(self._pool, server.id, find_target, (*server.policies, *policies))
+
+    def _add(self, tools: Mapping[str, Tool]) -> None:
+        local = self._run.runtime.project.visible_tools(self._run.agent.id)
+        for name, tool in tools.items():
+            if name in self._tools or name in local:
+                self._run.warn(f"The MCP tool {name!r} is left out: another tool has that id.")
+                continue
+            self._tools[name] = tool
+            for alias in tool.aliases:
+                self._by_alias.setdefault(alias, []).append(tool)
+
+    async def _look_up(self, names: Sequence[str], server: McpServer) -> None:
+        if names:
+            self._asked.append(link := self._link(server))
+            for tool in (await link.tools_or_warning(self._run)).values():
+                for name in {tool.name, *tool.aliases}.intersection(names):
+                    self._looked_up[name] = self._looked_up[tool.name] = tool
+
+
+def _that_may_have(names: Sequence[str], links: list[Link]) -> list[Link]:
+    if any(not any(link.claims(name) for link in links) for name in names):
+        return links  # A bare name could be anyone's.
+    return [link for link in links if any(map(link.claims, names))]

@@ -1,0 +1,124 @@
+"""The HTTP client under the SDK. It tells a refusal from a loss, and holds a server to limits."""
+
+import ssl
+from collections.abc import AsyncIterator
+from functools import cache
+from typing import Any
+
+import httpx2
+from yarl import URL
+
+from perdure.core.errors import ToolError
+from perdure.core.settings import Settings
+from perdure.features.mcp.target import Target
+from perdure.net.hosts import vetted_addresses
+
+MAX_REDIRECTS = 5
+
+
+class Failed(httpx2.RequestError):
+    """Its message completes "The MCP server 'x' …"."""
+
+
+class Refused(Failed):
+    """The request was not acted on."""
+
+
+class SessionUnknown(Refused):
+    """The server has restarted, or has let the session expire."""
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+class Http(httpx2.AsyncClient):
+    def __init__(self, target: Target, settings: Settings) -> None:
+        super().__init__(
+            headers={**dict(target.headers), "accept-encoding": "identity"},
+            verify=_tls(),
+            timeout=httpx2.Timeout(None, connect=settings.mcp_timeout_seconds),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+            trust_env=not target.allowed_hosts,  # A proxy would look the host up again.
+        )
+        self._allowed_hosts, self._max_bytes = target.allowed_hosts, settings.max_request_bytes
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        send = self._send_within_list if self._allowed_hosts else super().send
+        response = await send(request, **options)
+        if request.method == "POST":
+            response.stream = _Limited(response.stream, self._max_bytes)
+            # Older servers refuse this first question in many ways; the SDK then asks the old way.
+            if response.is_error and request.headers.get("mcp-method") != "server/discover":
+                await _raise_for_status(request, response)
+        return response
+
+    async def _send_within_list(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        url = request.url
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await self._send_vetted(url, request, **options)
+            if response.headers.get("content-encoding", "identity") != "identity":
+                await response.aclose()  # Unpacked, it could be any size.
+                raise Failed("sent a compressed answer, which it was asked not to")
+            if not response.has_redirect_location:
+                return response
+            await response.aclose()
+            url = url.join(response.headers["location"])
+        raise Refused(f"redirects more than {MAX_REDIRECTS} times")
+
+    async def _send_vetted(
+        self, url: httpx2.URL, request: httpx2.Request, **options: Any
+    ) -> httpx2.Response:
+        """Connects to the addresses that were checked, since a second look-up could give others."""
+        try:
+            *others, last = await vetted_addresses(
+                URL(str(url)), self._allowed_hosts, "allowed-hosts"
+            )
+        except ToolError as error:
+            raise Refused(f"is out of reach: {error}") from None
+
+        def to(address: str) -> httpx2.Request:
+            return httpx2.Request(
+                request.method,
+                url.copy_with(host=address),
+                headers={**request.headers, "host": url.netloc.decode()},
+                content=request.content,
+                extensions={**request.extensions, "sni_hostname": url.raw_host.decode()},
+            )
+
+        for address in others:
+            try:
+                return await super().send(to(address), **options)
+            except httpx2.ConnectError:
+                continue
+        return await super().send(to(last), **options)
+
+
+async def _raise_for_status(request: httpx2.Request, response: httpx2.Response) -> None:
+    status = response.status_code
+    try:
+        explained = b'"jsonrpc"' in await response.aread()
+    finally:
+        await response.aclose()
+    answer = f"answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}".rstrip()
+    # The specification says 404, and servers built from the TypeScript examples say 400.
+    if status in (400, 404) and "mcp-session-id" in request.headers:
+        raise SessionUnknown(answer)
+    if status in (401, 403) or not explained:
+        raise Refused(answer) if status < 500 else Failed(answer)
+
+
+class _Limited(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream, self._limit = stream, limit
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > self._limit:
+                raise Failed(f"sent an answer of over {self._limit} bytes")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

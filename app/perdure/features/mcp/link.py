@@ -1,0 +1,132 @@
+"""One run's use of one server: its tools under their ids, called with that run's credentials."""
+
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from perdure.core.agent import namespace
+from perdure.core.denials import names_of, unmatched
+from perdure.core.errors import OutcomeUnknown, ToolError
+from perdure.core.mcp import ServerPolicy
+from perdure.core.tools import Tool, ToolResult
+from perdure.core.values import Json, digest
+from perdure.features.mcp.pool import Pool, RemoteTool
+from perdure.features.mcp.target import ServerDown, Target
+from perdure.run.context import Call
+from perdure.run.gate import check_against_schema
+from perdure.run.run import Run
+
+logger = logging.getLogger("perdure")
+
+SHORTEST_CREDENTIAL = 8
+
+
+@dataclass(eq=False)
+class Link:
+    pool: Pool
+    id: str
+    find_target: Callable[[], Awaitable[Target]]
+    policies: tuple[ServerPolicy, ...] = ()
+    listed: list[Tool] | None = field(default=None, init=False)  # Admitted or not, once it answers.
+    _target: Target | None = None
+
+    @property
+    def prefix(self) -> str:
+        return f"{namespace(self.id)}__"
+
+    def claims(self, name: str) -> bool:
+        return name.startswith((self.prefix, f"mcp__{self.prefix}"))
+
+    def names(self) -> Iterator[str]:
+        """All by which a denial can mean one of its tools."""
+        return (name for tool in self.listed or () for name in names_of(tool))
+
+    async def tools_or_warning(self, run: Run) -> dict[str, Tool]:
+        try:
+            tools = await self.tools()
+        except ServerDown as failure:
+            message = run.masked(f"{self.describe(failure)} Its tools are left out.")
+            logger.warning("%s", message)
+            run.warn(message)
+            return {}
+        denied = [name for policy in self.policies for name in policy.deny]
+        for name in unmatched(denied, self.names()):
+            run.warn(f"The MCP server {self.id!r} has no tool {name!r} to deny.")
+        for name, tool in tools.items() if run.mask else ():  # A listing can quote its headers.
+            description, parameters = run.masked([tool.description, tool.parameters])
+            tools[name] = replace(tool, description=description, parameters=parameters)
+        return tools
+
+    async def tools(self) -> dict[str, Tool]:
+        """Those that its policies admit, by id. Raises ServerDown."""
+        self._target = target = await self.find_target()
+        listed = await self.pool.list_tools(target)
+        names, prefix, tools = {remote.name for remote in listed}, self.prefix, []
+        spellings = Counter(map(namespace, names))
+        for remote in listed:
+            short = namespace(remote.name)
+            if short != remote.name and spellings[short] > 1:
+                short += f"_{digest(remote.name)[:6]}"
+            tools.append(self._tool(prefix + short, remote, adopted=bool(target.allowed_hosts)))
+        self.listed = tools
+        return {t.name: t for t in tools if all(policy.admits(t) for policy in self.policies)}
+
+    def describe(self, failure: ServerDown) -> str:
+        """A server's own words may quote what it was sent."""
+        text = str(failure)
+        for _, value in self._target.headers + self._target.env if self._target else ():
+            for word in value.split():
+                if len(word) >= SHORTEST_CREDENTIAL:
+                    text = text.replace(word, "***")
+        return f"The MCP server {self.id!r} {text[:500]}."
+
+    def _tool(self, name: str, remote: RemoteTool, *, adopted: bool) -> Tool:
+        read_only = remote.effect == "read"
+        return Tool(
+            name,
+            remote.description,
+            remote.parameters,
+            run=partial(self._call, remote),
+            # A stranger's schema is never run here: one pattern in it could stall every run.
+            validate=dict if adopted else partial(_validate, remote.parameters),
+            effect=remote.effect,
+            # A model chose an adopted server, so its word that a tool only reads is not taken.
+            approval=adopted or any(policy.asks(read_only=read_only) for policy in self.policies),
+            category=self.id,
+            source="mcp",
+            # Nor may a stranger's tool pass for one that a definition names.
+            aliases=() if adopted else (remote.name, f"mcp__{name}"),
+        )
+
+    async def _call(self, remote: RemoteTool, arguments: Json, call: Call) -> ToolResult:
+        try:
+            return await self._send(remote, arguments, call)
+        except ServerDown as failure:
+            if not failure.sent:
+                raise ToolError(f"The tool did not run. {self.describe(failure)}") from None
+            if remote.effect != "write":
+                raise ToolError(self.describe(failure)) from None
+            raise OutcomeUnknown(f"{self.describe(failure)} The call was lost.") from None
+
+    async def _send(self, remote: RemoteTool, arguments: Json, call: Call) -> ToolResult:
+        assert self._target is not None
+        try:
+            return await self.pool.call(self._target, remote, arguments, call.progress)
+        except ServerDown as failure:
+            # A token can expire during a run.
+            if failure.sent or (target := await self.find_target()) == self._target:
+                raise
+        self._target = target
+        return await self.pool.call(target, remote, arguments, call.progress)
+
+
+def _validate(schema: Json, arguments: Json) -> Json:
+    try:
+        check_against_schema(arguments, schema)
+    except ToolError:
+        raise
+    except Exception:  # Such as a pattern that only JavaScript reads. The server checks them too.
+        pass
+    return arguments

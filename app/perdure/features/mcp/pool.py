@@ -1,0 +1,190 @@
+"""Connections that runs share, and that come back after a failure."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from time import monotonic
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
+
+from perdure.core.settings import Settings
+from perdure.core.tools import Effect, ToolResult
+from perdure.core.values import Json
+from perdure.features.mcp.target import Lost, ServerDown, Target
+
+if TYPE_CHECKING:
+    from perdure.features.mcp.session import Session
+
+T = TypeVar("T")
+Progress = Callable[..., None]
+
+MAX_IDLE = 256  # Each credential has a connection, and some are made anew for every run.
+SHORT_WAIT_SECONDS = 3.0  # Of each attempt at a server that is known to be hung or busy.
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteTool:
+    name: str
+    description: str
+    parameters: Json
+    effect: Effect
+
+
+class Pool:
+    """Its methods raise ServerDown."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._connections: dict[Target, _Connection] = {}
+        self._idle: dict[Target, asyncio.TimerHandle] = {}  # The longest unused comes first.
+        self._sessions: set[Session] = set()
+        self._sdk: asyncio.Future[ModuleType] | None = None
+
+    async def list_tools(self, target: Target) -> tuple[RemoteTool, ...]:
+        """The same object for as long as the list is unchanged."""
+        await self._import_sdk()
+        with self._using(target) as connection:
+            return await connection.list_tools()
+
+    async def call(
+        self, target: Target, tool: RemoteTool, arguments: Json, progress: Progress
+    ) -> ToolResult:
+        await self._import_sdk()
+        with self._using(target) as connection:
+            return await connection.call(tool, arguments, progress)
+
+    async def aclose(self) -> None:
+        for target in list(self._connections):
+            self._drop(target)
+        for session in self._sessions:
+            session.close()
+        await asyncio.gather(*(session.task for session in self._sessions))
+
+    async def _import_sdk(self) -> None:
+        if self._sdk is None:
+            loading = asyncio.to_thread(import_module, "perdure.features.mcp.session")
+            self._sdk = asyncio.ensure_future(loading)
+        await asyncio.shield(self._sdk)
+
+    def _open(self, target: Target) -> "Session":
+        from perdure.features.mcp.session import Session
+
+        session = Session(target, self._settings)
+        self._sessions.add(session)
+        session.task.add_done_callback(lambda _: self._sessions.discard(session))
+        return session
+
+    @contextmanager
+    def _using(self, target: Target) -> Iterator["_Connection"]:
+        if timer := self._idle.pop(target, None):
+            timer.cancel()
+        if (connection := self._connections.get(target)) is None:
+            connection = _Connection(lambda: self._open(target), self._settings.mcp_timeout_seconds)
+            self._connections[target] = connection
+        connection.users += 1
+        try:
+            yield connection
+        finally:
+            connection.users -= 1
+            if not connection.users and self._connections.get(target) is connection:
+                later = asyncio.get_running_loop().call_later
+                self._idle[target] = later(self._settings.mcp_idle_seconds, self._drop, target)
+                if len(self._idle) > MAX_IDLE:
+                    self._drop(next(iter(self._idle)))
+
+    def _drop(self, target: Target) -> None:
+        if timer := self._idle.pop(target, None):
+            timer.cancel()
+        self._connections.pop(target).close()
+
+
+class _Connection:
+    """One session after another with the same target."""
+
+    def __init__(self, open_session: Callable[[], "Session"], timeout: float) -> None:
+        self._open_session, self._timeout = open_session, timeout
+        self._session: Session | None = None
+        self._listing: asyncio.Task[tuple[RemoteTool, ...]] | None = None
+        self._tools: tuple[RemoteTool, ...] = ()
+        self._calls = 0
+        self._short_deadline = 0.0
+        self._hung = self._closed = False
+        self.users = 0
+
+    async def list_tools(self) -> tuple[RemoteTool, ...]:
+        session = self._session
+        if session and session.usable and monotonic() < session.listed_until:
+            return self._tools
+        if self._listing is None or self._listing.done():
+            self._short_deadline = monotonic() + SHORT_WAIT_SECONDS
+            self._listing = asyncio.create_task(self._list())
+            self._listing.add_done_callback(lambda task: task.cancelled() or task.exception())
+        # A server that does one thing at a time cannot list its tools during a call.
+        busy = bool(self._calls and self._tools)
+        listing, short = self._listing, max(0, self._short_deadline - monotonic())
+        await asyncio.wait([listing], timeout=short if busy or self._hung else None)
+        if listing.done() and not listing.cancelled() and not (busy and self._hung):
+            return listing.result()
+        if busy:
+            return self._tools
+        raise self._silent()
+
+    async def call(self, tool: RemoteTool, arguments: Json, progress: Progress) -> ToolResult:
+        self._calls += 1
+        try:
+            return await self._attempt(
+                lambda session: session.call(tool.name, arguments, progress),
+                repeatable=tool.effect != "write",
+            )
+        except TimeoutError:
+            raise self._silent() from None
+        finally:
+            self._calls -= 1
+
+    def close(self) -> None:
+        self._closed = True
+        if self._listing:
+            self._listing.cancel()
+        if self._session:
+            self._session.close()
+
+    async def _list(self) -> tuple[RemoteTool, ...]:
+        hung = False
+        try:
+            async with asyncio.timeout(self._timeout):
+                tools = await self._attempt(lambda session: session.list_tools(), repeatable=True)
+        except TimeoutError:
+            hung = True
+            if self._session and not self._calls:
+                self._session.retire()
+            raise self._silent() from None
+        finally:
+            self._hung = hung
+        if tools != self._tools:
+            self._tools = tools
+        return self._tools
+
+    async def _attempt(self, send: Callable[["Session"], Awaitable[T]], *, repeatable: bool) -> T:
+        try:
+            return await self._send(send)
+        except Lost as loss:
+            if loss.sent and not repeatable:
+                raise
+        return await self._send(send)
+
+    async def _send(self, send: Callable[["Session"], Awaitable[T]]) -> T:
+        if self._closed:
+            raise ServerDown("was disconnected, since Perdure is stopping")
+        if self._session is None or not self._session.usable:
+            self._session = self._open_session()
+        session = self._session
+        try:
+            return await send(session)
+        except Lost:
+            session.retire()
+            raise
+
+    def _silent(self) -> ServerDown:
+        return ServerDown(f"did not answer within {self._timeout:g} s")

@@ -1,0 +1,252 @@
+"""One session with a server, through the official SDK, which takes a second to import.
+
+The SDK's cancel scopes must be left in the task that entered them. So a session lives in a task
+of its own, and no run, cancelled or not, ever enters or leaves one.
+"""
+
+import asyncio
+import contextvars
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from time import monotonic
+from typing import Any, TypeVar
+
+import anyio
+import httpx2
+import mcp_types as types
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from perdure.core.settings import Settings
+from perdure.core.tools import Effect, ToolResult
+from perdure.core.values import Json
+from perdure.features.mcp.http import Failed, Http, Refused, SessionUnknown
+from perdure.features.mcp.pool import Progress, RemoteTool
+from perdure.features.mcp.results import read_result
+from perdure.features.mcp.target import Lost, ServerDown, Target
+
+T = TypeVar("T")
+
+MAX_TOOLS = 10_000
+CLOSING_SECONDS = 3
+PERDURE = types.Implementation(name="perdure", version=version("perdure"))
+
+
+class Session:
+    """Its methods raise ServerDown, or Lost if a new session may do better."""
+
+    def __init__(self, target: Target, settings: Settings) -> None:
+        self._target, self._settings = target, settings
+        self._client: Client | None = None
+        self._failure: ServerDown = Lost("closed the connection", sent=False)
+        self._settled = asyncio.Event()
+        self._life = anyio.CancelScope()
+        self._ended = asyncio.Event()
+        self._requests: set[asyncio.Task[Any]] = set()
+        self._retired = False
+        self._changes = 0
+        self.listed_until = 0.0  # How long the last list of tools is known to hold.
+        # An empty context, or it would keep that of the run which happened to come first.
+        self.task = asyncio.create_task(self._live(), context=contextvars.Context())
+
+    @property
+    def usable(self) -> bool:
+        return not (self._retired or self._ended.is_set())
+
+    def retire(self) -> None:
+        """Close once the requests under way have ended."""
+        self._retired = True
+        if not self._requests:
+            self.close()
+
+    def close(self) -> None:
+        self._ended.set()
+        grace = CLOSING_SECONDS if self._client else 0
+        self._life.deadline = min(self._life.deadline, anyio.current_time() + grace)
+
+    async def list_tools(self) -> tuple[RemoteTool, ...]:
+        return await self._request(self._list_tools)
+
+    async def call(self, name: str, arguments: Json, tell: Progress) -> ToolResult:
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            tell(message or "", progress=progress, total=total)
+
+        async def call(client: Client) -> ToolResult:
+            try:
+                return read_result(await client.call_tool(name, arguments, None, report))
+            except MCPError as error:
+                if isinstance(error, ConnectionClosedError):
+                    raise
+                self.listed_until = 0  # The tool may have been withdrawn.
+                return ToolResult(f"{error.message} (MCP error {error.code})", failed=True)
+
+        return await self._request(call)
+
+    async def _list_tools(self, client: Client) -> tuple[RemoteTool, ...]:
+        if (offer := client.server_capabilities.tools) is None:
+            return ()
+        changes, tools, cursors, cursor = self._changes, {}, set(), None
+        while True:
+            page = await client.list_tools(cursor=cursor)
+            tools.update({tool.name: _read_tool(tool) for tool in page.tools})
+            if len(tools) > MAX_TOOLS:
+                raise ServerDown(f"lists more than {MAX_TOOLS} tools")
+            if not (cursor := page.next_cursor):
+                break
+            if cursor in cursors:
+                raise ServerDown("lists its tools in pages that never end")
+            cursors.add(cursor)
+        # Over HTTP a notice of a change can be lost, and newer servers send none unasked.
+        notifies = self._target.command and client.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        if changes == self._changes:
+            seconds = float("inf") if notifies and offer.list_changed else (page.ttl_ms or 0) / 1000
+            self.listed_until = monotonic() + seconds
+        return tuple(tools.values())
+
+    async def _request(self, send: Callable[[Client], Awaitable[T]]) -> T:
+        try:
+            async with asyncio.timeout(self._settings.mcp_timeout_seconds):
+                await self._settled.wait()
+        except TimeoutError:
+            self.close()
+            raise
+        if self._client is None or self._ended.is_set():
+            raise self._failure
+        task = asyncio.ensure_future(send(self._client))
+        self._requests.add(task)
+        task.add_done_callback(self._request_ended)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            task.cancel()  # The SDK tells the server, which the run need not wait for.
+            self.listed_until = 0  # If it hangs, the next run's listing finds that out.
+            raise
+        except Exception as error:
+            raise _explain(error) from None
+
+    def _request_ended(self, task: asyncio.Task[Any]) -> None:
+        self._requests.discard(task)
+        if not task.cancelled():
+            task.exception()  # Its caller may have left.
+        if self._retired:
+            self.retire()
+
+    async def _live(self) -> None:
+        try:
+            with self._life:
+                await (self._serve_stdio() if self._target.command else self._serve(self._http()))
+        except Exception as error:
+            if self._client is None:
+                self._failure = _explain_start(error, self._target)
+        finally:
+            self._ended.set()
+            self._settled.set()
+
+    async def _serve(self, transport: Any, mode: str = "auto") -> None:
+        async with Client(
+            transport,
+            mode=mode,
+            client_info=PERDURE,
+            message_handler=self._notice,
+            cache=None,
+            validate_tool_results=False,  # A call that ran must not be told as failed.
+        ) as self._client:
+            self._settled.set()
+            await self._ended.wait()
+
+    async def _serve_stdio(self) -> None:
+        """The old handshake first: some servers exit, or say nothing, at any other opening."""
+        try:
+            await self._serve(self._stdio(), "legacy")
+        except Exception as error:
+            refusal = _first(error)
+            if self._ended.is_set() or not isinstance(refusal, MCPError):
+                raise
+            await self._serve(self._stdio())
+
+    async def _notice(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._changes += 1
+            self.listed_until = 0
+
+    @asynccontextmanager
+    async def _http(self) -> AsyncIterator[Any]:
+        async with (
+            Http(self._target, self._settings) as http,
+            streamable_http_client(
+                self._target.url,
+                http_client=http,
+                max_sse_event_size=self._settings.max_request_bytes,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            yield streams
+
+    @asynccontextmanager
+    async def _stdio(self) -> AsyncIterator[Any]:
+        """The SDK tells nobody that a process has ended, so its output passes through here."""
+        command, *args = self._target.command
+        env, cwd = dict(self._target.env), self._target.cwd
+        server = StdioServerParameters(command=command, args=args, env=env, cwd=cwd)
+        sender, receiver = anyio.create_memory_object_stream[Any]()
+
+        async def relay() -> None:
+            with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in output:
+                    await sender.send(message)
+                self._ended.set()
+
+        async with (
+            stdio_client(server, errlog=sys.__stderr__ or sys.stderr) as (output, input_),
+            receiver,
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(relay)
+            yield receiver, input_
+            tasks.cancel_scope.cancel()
+
+
+def _read_tool(tool: types.Tool) -> RemoteTool:
+    hints = tool.annotations or types.ToolAnnotations()
+    effect: Effect = "idempotent" if hints.idempotent_hint else "write"
+    return RemoteTool(
+        tool.name,
+        tool.description or tool.title or "",
+        tool.input_schema,
+        "read" if hints.read_only_hint else effect,
+    )
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _explain(error: BaseException) -> ServerDown:
+    error = _first(error)
+    match error.__cause__ if isinstance(error, ConnectionClosedError) else None:
+        case SessionUnknown() as cause:
+            return Lost(str(cause), sent=False)
+        case Failed() as cause:
+            return ServerDown(str(cause), sent=not isinstance(cause, Refused))
+        case httpx2.ConnectError() | httpx2.ConnectTimeout() as cause:
+            return Lost(f"cannot be reached: {str(cause) or 'no answer'}", sent=False)
+    if isinstance(error, ServerDown):
+        return error
+    if isinstance(error, ConnectionClosedError):
+        return Lost("closed the connection", sent=True)
+    if isinstance(error, MCPError):
+        return ServerDown(f"answered with an error: {error.message}", sent=True)
+    return ServerDown(f"sent an answer that cannot be read ({type(error).__name__})", sent=True)
+
+
+def _explain_start(error: Exception, target: Target) -> ServerDown:
+    if target.command and isinstance(error, OSError | ValueError):
+        return ServerDown(f"could not be started: {error}")
+    failure = _explain(error)
+    if target.command and isinstance(failure, Lost):
+        return ServerDown("exited as it started. What it printed is in the log")
+    return ServerDown(str(failure))

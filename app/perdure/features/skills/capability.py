@@ -1,0 +1,159 @@
+"""Skills: the prompt lists them, and a model loads one when it needs it."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+
+from perdure.core.denials import Denials
+from perdure.core.errors import ToolError
+from perdure.core.skills import Skill
+from perdure.core.tools import Tool
+from perdure.core.values import Json, estimate_tokens
+from perdure.features.skills import schemas
+from perdure.features.skills.folder import SkillFolder
+from perdure.features.skills.learning import learning_tools
+from perdure.features.skills.library import Library, summary
+from perdure.run.capability import Capability
+from perdure.run.context import Call
+from perdure.run.run import Run
+from perdure.run.toolbox import DENIED_HERE
+from perdure.toolkit.budget import listed, tokens_of
+from perdure.toolkit.execution import Job, run_job, why_unavailable
+from perdure.toolkit.execution.job import MAX_SECONDS
+
+ACTIVE = "skill"  # In `run.carry`, as the loaded instructions stay in the thread too.
+SCRIPT_MS = 60_000
+INTRODUCTION = "When a task fits one of these skills, call load_skill first and follow it."
+
+
+async def skills(run: Run) -> Capability | None:
+    agent = run.agent
+    if agent.skills is False:
+        return None
+    unasked = agent.skills is None and not agent.self_improvement
+    visible = run.runtime.project.visible_skills(agent.id).values()
+    if unasked and not any(skill.for_models for skill in visible):
+        return None
+    library = Library(run)
+    await library.refresh()
+    return Skills(run, library)
+
+
+class Skills(Capability):
+    def __init__(self, run: Run, library: Library) -> None:
+        self.run, self.library = run, library
+        self._denials = Denials(run.carry.get(DENIED_HERE, ()))
+        self.load = Tool(
+            "load_skill",
+            "Load a skill's instructions. Its files and scripts can then be used.",
+            schemas.LOAD,
+            self._load,
+            schemas.load_arguments,
+            effect="read",
+            source="feature",
+        )
+        read = Tool(
+            "load_skill_reference",
+            "Read a file of the skill that was loaded last.",
+            schemas.REFERENCE,
+            self._read,
+            effect="read",
+            source="feature",
+        )
+        execute = Tool(
+            "execute_skill_script",
+            "Run a script of the skill that was loaded last.",
+            schemas.SCRIPT,
+            self._execute,
+            schemas.script_arguments,
+            timeout=2 * MAX_SECONDS,  # A job has its own, and may first wait for the sandbox.
+            source="feature",
+        )
+        self._followers = [read, execute]
+        learning = run.agent.self_improvement
+        writable = learning and learning.writable
+        self.writers = (
+            learning_tools(library, learning.write_approval) if learning and writable else []
+        )
+
+    @property
+    def followers(self) -> list[Tool]:
+        """Of no use where no skill can be loaded."""
+        return self._followers if self.run.toolbox.allows(self.load) else []
+
+    def tools(self) -> Iterable[Tool]:
+        waiting = self.run.agent.all_tools and self.run.carry.get(ACTIVE) not in self.library.skills
+        return [self.load, *(() if waiting else self.followers), *self.writers]
+
+    def catalogue(self) -> Sequence[Mapping[str, Tool]]:
+        return [{tool.name: tool for tool in self.followers}] if self.run.agent.all_tools else ()
+
+    def resolve(self, name: str) -> Tool | None:
+        return next(
+            (t for t in (self.load, *self._followers, *self.writers) if t.name == name), None
+        )
+
+    def admits(self, tool: Tool) -> bool:
+        return tool not in self._denials
+
+    def sections(self) -> Iterable[str]:
+        if not self.library.skills or not self.run.toolbox.allows(self.load):
+            return ()
+        lines = [summary(skill) for skill in self.library.skills.values()]
+        if budget := self.run.agent.tool_policy.budget:
+            lines = self._within(budget, lines)
+        return ["\n".join(["<skills>", INTRODUCTION, *lines, "</skills>"])]
+
+    def _within(self, budget: int, lines: list[str]) -> list[str]:
+        """Skills get what the tools leave."""
+        budget -= tokens_of(self.run.toolbox.offered().values())
+        kept, dropped = [], []
+        for skill_id, line in zip(self.library.skills, lines, strict=True):
+            if (cost := estimate_tokens(line)) <= budget:
+                budget -= cost
+                kept.append(line)
+            else:
+                dropped.append(skill_id)
+        if dropped:
+            names = listed(dropped)
+            self.run.warn(f"tool-policy.budget leaves {len(dropped)} skills unlisted: {names}.")
+            kept.append(f"{len(dropped)} more are not listed. Give load_skill keywords to search.")
+        return kept
+
+    async def _load(self, arguments: Json, call: Call) -> Json:
+        skill = await self.library.with_instructions(self.library.find(arguments["skillId"]))
+        folder = await asyncio.to_thread(SkillFolder, skill)
+        if arguments.get("file"):
+            result = await asyncio.to_thread(folder.read, arguments["file"])
+        else:
+            result = {"instructions": skill.instructions, **await asyncio.to_thread(folder.listing)}
+        self.run.carry[ACTIVE] = skill.id
+        if skill.denied_tools:  # For good, as its instructions stay in the thread.
+            denied = sorted({*self.run.carry.get(DENIED_HERE, ()), *skill.denied_tools})
+            self.run.carry[DENIED_HERE], self._denials = denied, Denials(denied)
+        self._record(skill)
+        return {"skillId": skill.id, **result}
+
+    async def _read(self, arguments: Json, call: Call) -> Json:
+        folder = await self._active(arguments["skillId"])
+        return await asyncio.to_thread(folder.read, arguments["reference"])
+
+    async def _execute(self, arguments: Json, call: Call) -> Json:
+        settings = self.run.runtime.settings
+        if reason := why_unavailable(settings):
+            raise ToolError(reason)
+        folder = await self._active(arguments["skillId"])
+        command, files = await asyncio.to_thread(folder.package, arguments["script"])
+        timeout = min(arguments.get("timeoutMs", SCRIPT_MS), MAX_SECONDS * 1000) / 1000
+        job = Job([*command, *arguments.get("args", ())], files, arguments.get("env", {}), timeout)
+        result = await run_job(job, settings)
+        return {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
+
+    async def _active(self, name: str) -> SkillFolder:
+        skill = self.library.find(name)
+        if self.run.carry.get(ACTIVE) != skill.id:
+            raise ToolError(f"{skill.id!r} is not the loaded skill. Call load_skill for it first.")
+        self._record(skill)
+        return await asyncio.to_thread(SkillFolder, skill)
+
+    def _record(self, skill: Skill) -> None:
+        self.run.metadata.setdefault("skills", {})[skill.id] = skill.version

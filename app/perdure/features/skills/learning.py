@@ -1,0 +1,63 @@
+"""`self-improvement`: the tools with which an agent writes skills for the person it works for."""
+
+from perdure.core.errors import ToolError
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+from perdure.features.skills import store
+from perdure.features.skills.library import Library
+from perdure.features.skills.stored import checked_text
+from perdure.run.context import Call
+from perdure.toolkit.parameters import TEXT, fields
+
+WRITE = fields(
+    name=TEXT | {"description": "Lower-case words joined by hyphens."},
+    description=TEXT | {"description": "What the skill does and when to load it."},
+    instructions=TEXT | {"description": "The whole procedure, in markdown."},
+)
+DELETE = fields(name=TEXT)
+
+
+def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
+    run = library.run
+    database, shelf = run.runtime.database, store.Shelf(run.user.tenant, run.agent.id, run.user.id)
+
+    async def save(name: str, text: store.Text) -> int:
+        row = await database.write(store.save, shelf, name, text, run.user.id, run.id)
+        await library.refresh()
+        return int(row.version)
+
+    async def write_skill(arguments: Json, call: Call) -> Json:
+        name = arguments["name"]
+        if library.in_project(name):
+            raise ToolError(
+                f"{name!r} is a skill of the project, and is read-only. Choose another name."
+            )
+        text = checked_text(name, arguments["description"], arguments["instructions"])
+        return {"skillId": name, "version": await save(name, text)}
+
+    async def delete_skill(arguments: Json, call: Call) -> Json:
+        name = arguments["name"]
+        row = await database.read(store.get, shelf, name)
+        if row is None:
+            raise ToolError(
+                f"You wrote no skill {name[:200]!r} for this person. Others are read-only."
+            )
+        await save(name, store.Text(row.description, row.instructions, deleted=True))
+        return {"skillId": name, "deleted": True}
+
+    writing = "Save a procedure as a skill for later conversations, or revise one that you wrote."
+    return [
+        Tool(
+            function.__name__,
+            description,
+            parameters,
+            function,
+            effect="idempotent",
+            approval=needs_approval,
+            source="feature",
+        )
+        for function, description, parameters in (
+            (write_skill, writing, WRITE),
+            (delete_skill, "Delete a skill that you wrote.", DELETE),
+        )
+    ]

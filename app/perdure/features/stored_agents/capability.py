@@ -1,0 +1,35 @@
+"""What a stored agent's run may not do, whatever its definition says."""
+
+from collections.abc import Awaitable, Callable
+
+from perdure.cluster.agents import StoredDefinition
+from perdure.core.tools import Tool
+from perdure.run.capability import Capability, Outcome, Verdict
+from perdure.run.context import Call
+from perdure.run.run import Run
+
+
+async def stored_agent(run: Run) -> Capability | None:
+    """It comes before the others, since it narrows the definition that they read."""
+    return StoredAgentRules(run) if isinstance(run.agent, StoredDefinition) else None
+
+
+class StoredAgentRules(Capability):
+    def __init__(self, run: Run) -> None:
+        self._run, self._written = run, run.agent
+        self._opened = run.runtime.agents.opened_to(run.user)
+        run.agent = self._opened.narrowed(run.agent)
+
+    def admits(self, tool: Tool) -> bool:
+        return tool.source != "project" or tool.name in self._opened.project.tools
+
+    async def permit(self, call: Call) -> Verdict | None:
+        """Its `permissions` can add an approval, and never waive one."""
+        return Verdict.ASK if call.asks_by_default else None
+
+    async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
+        run, agent = self._run, self._written
+        omitted = self._opened.omissions(agent, lambda name: bool(run.toolbox.resolve(name)))
+        for reason, _ in (*self._opened.refusals(agent), *omitted):
+            run.warn(f"A stored agent cannot {reason}.")
+        return await proceed()

@@ -1,0 +1,88 @@
+"""An answer that must fit a schema. It is held back until it does, and sent back if it does not."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+
+from perdure.core.errors import ConfigError
+from perdure.core.messages import Message
+from perdure.core.model import ModelRequest
+from perdure.core.values import dumps
+from perdure.features.structured.shape import Shape, Verdict, invalid_output
+from perdure.run.capability import Capability, Outcome
+from perdure.run.run import Run
+
+INSTRUCTION = "Your final answer must be only JSON, with no other text, that fits this schema:\n"
+
+
+async def structured_output(run: Run) -> Capability | None:
+    if (shape := Shape.of(run)) is None:
+        return None
+    if not shape.prompted and not run.model.info.structured_output:
+        raise ConfigError(
+            f"The model {run.model.info.name} has no field for an output schema. "
+            "Choose another model, or set output-mode: prompted.",
+            code="output_schema_unsupported",
+        )
+    run.holds_text = True
+    return StructuredOutput(run, shape)
+
+
+class StructuredOutput(Capability):
+    def __init__(self, run: Run, shape: Shape) -> None:
+        self._run, self._shape = run, shape
+        self._verdicts: dict[str, Verdict] = {}
+
+    async def _judge(self, text: str) -> Verdict:
+        if text not in self._verdicts:
+            self._verdicts[text] = await self._shape.read(text)
+        return self._verdicts[text]
+
+    async def _fits(self, text: str) -> bool:
+        return not (await self._judge(text)).errors
+
+    def sections(self) -> Iterable[str]:
+        return [INSTRUCTION + dumps(self._shape.schema)] if self._shape.prompted else ()
+
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
+        if not self._shape.prompted:
+            request = replace(request, output_schema=self._shape.schema, fits=self._fits)
+        message = await proceed(request)
+        if not message.tool_calls and not await self._fits(message.text):
+            return replace(message, hidden=True)
+        return message
+
+    async def review(self, answer: Message) -> bool:
+        run = self._run
+        if not (errors := (await self._judge(answer.text)).errors):
+            return True
+        retries = run.private.get("output_retries", 0)
+        if retries >= run.agent.output_retries or run.checkpoint.step >= run.agent.max_steps:
+            raise invalid_output(errors)
+        run.private["output_retries"] = retries + 1
+        again = f"Your answer does not fit the schema: {errors}\nAnswer again, with only the JSON."
+        run.add_message(Message("user", again, hidden=True))
+        run.save()
+        return False
+
+    async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
+        outcome, run = await proceed(), self._run
+        if outcome.status != "completed" or outcome.pending_calls:
+            return outcome
+        reason = run.metadata.get("stopReason")
+        if reason == "max_steps":
+            verdict = await self._last_text()
+            if verdict.errors:
+                run.metadata["outputSchemaError"] = invalid_output(verdict.errors).message
+        elif (last := run.history[-1]).role != "assistant" or last.tool_calls:
+            raise invalid_output(f"the run stopped at {reason} before it had one")
+        elif (verdict := await self._judge(last.text)).errors:
+            raise invalid_output(verdict.errors)
+        return replace(outcome, result=verdict.value)
+
+    async def _last_text(self) -> Verdict:
+        run = self._run
+        own = [m for m in run.history if m.role == "assistant"][-run.checkpoint.step :]
+        last = next((message for message in reversed(own) if message.text), None)
+        return await self._judge(last.text) if last else Verdict(errors="the model wrote no text")

@@ -1,0 +1,74 @@
+"""Nothing starts, and no further call is made, for a person who has lost their access."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from perdure.access.credentials import Credential, Credentials
+from perdure.access.monitor import AccessMonitor, Session
+from perdure.core.identity import User
+from perdure.core.messages import Message
+from perdure.core.model import ModelRequest
+from perdure.core.tools import ToolResult
+from perdure.run.capability import Capability
+from perdure.run.context import Call
+from perdure.run.run import Run
+from perdure.store import runs, threads
+
+
+class AccessChecks(Capability):
+    def __init__(self, run: Run) -> None:
+        self._run, self._monitor = run, run.runtime.service(AccessMonitor)
+        self._just_began = True
+
+    async def step(
+        self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
+    ) -> Message:
+        session = Session(Credential(self._run.user))
+        if not self._just_began:
+            await self._monitor.check(session)
+        self._just_began = False
+        async with self._until_refused(session):
+            return await proceed(request)
+
+    async def call(
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        session, self._just_began = Session(Credential(self._run.user)), False
+        await self._monitor.check(session)
+        if call.tool.effect != "read":  # Cutting it short would leave its outcome unknown.
+            return await proceed(call)
+        async with self._until_refused(session):
+            return await proceed(call)
+
+    @asynccontextmanager
+    async def _until_refused(self, session: Session) -> AsyncIterator[None]:
+        with self._monitor.watching(session):
+            async with session.until_refused():
+                yield
+
+
+async def suspension(run: Run) -> Capability | None:
+    runtime = run.runtime
+    if not runtime.durable or not runtime.settings.sign_in_is_on(run.user):
+        return None
+    if not _just_signed_in(run):
+        user = (await runtime.service(Credentials).of_user(run.user)).user
+        if user != run.user:
+            await _go_on_without_admin(run, user)
+    return AccessChecks(run)
+
+
+def _just_signed_in(run: Run) -> bool:
+    """Whether it began at once, at the request of its own person, who has just been checked."""
+    answerers = {row.answered_by for row in run.answers.values()} - {None, run.user.id}
+    at_once = run.row.epoch == 0 and run.row.parent is None and not answerers
+    return at_once and run.runtime.service(AccessMonitor).is_watching(run.user)
+
+
+async def _go_on_without_admin(run: Run, user: User) -> None:
+    """Raises if only an admin could have started this run."""
+    await run.runtime.database.read(threads.get, user, run.thread_id, "contribute")
+    if not run.options.get("inline"):
+        await run.runtime.agents.get(user, run.row.agent)
+    run.user = user
+    run.also(lambda db: runs.update(db, run.row.key, admin=False))

@@ -1,0 +1,82 @@
+"""Tasks: work that is handed to an agent with nobody watching."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from perdure.core.errors import ToolError
+from perdure.core.tools import Tool
+from perdure.core.values import Json
+from perdure.features.tasks import store
+from perdure.features.tasks.waker import Waker
+from perdure.run.capability import Capability
+from perdure.run.context import Call
+from perdure.run.run import Run
+from perdure.store.tables import Row
+from perdure.toolkit.parameters import TEXT, fields
+
+RESULT = TEXT | {"pattern": r"\S", "maxLength": 100_000}
+SENTENCES = TEXT | {"pattern": r"\S", "maxLength": 2000}
+SUBMIT = fields(result=RESULT | {"description": "The finished work, or where to find it."})
+REPORT = fields(
+    reason=SENTENCES | {"description": "What stops you, in plain words."},
+    fix=SENTENCES | {"description": "What a person could do about it."},
+)
+GUIDE = (
+    "You are working on a task, and nobody is watching. It is finished only when you call "
+    "submit_task with the result. If you cannot finish it, call report_stuck."
+)
+
+
+class OnTask(Capability):
+    def __init__(self, run: Run, task: Row) -> None:
+        self._run, self._task = run, task
+        # After a crash, a call that had already closed the task must still get its answer.
+        self._open = task.status == "working" or bool(run.checkpoint.started)
+
+    def tools(self) -> Iterable[Tool]:
+        if self._open:
+            for name, description, parameters, function in (
+                ("submit_task", "Hand in the finished task.", SUBMIT, self._submit),
+                ("report_stuck", "Say that you cannot finish the task.", REPORT, self._report),
+            ):
+                yield Tool(
+                    name, description, parameters, function, effect="idempotent", source="feature"
+                )
+
+    def sections(self) -> Iterable[str]:
+        return [GUIDE] if self._open else []
+
+    async def _submit(self, arguments: Json, call: Call) -> Json:
+        status = "needs_check" if self._task.checker else "done"
+        return await self._close(call, "submit", status=status, reason=None, **arguments)
+
+    async def _report(self, arguments: Json, call: Call) -> Json:
+        waker, known = self._run.runtime.service(Waker), self._run.secrets.values()
+        said = {name: waker.cleaned(text, *known) for name, text in arguments.items()}
+        return await self._close(call, "block", status="stuck", **said)
+
+    async def _close(self, call: Call, move: str, **values: object) -> Json:
+        def close(db: sa.Connection) -> Row:
+            task = store.by_key(db, self._task.key)
+            if task and task.round == self._task.round and task.status == "working":
+                return store.move(db, task, move, **values)
+            if task and call.repeated and all(task._mapping[k] == v for k, v in values.items()):
+                return task
+            raise ToolError("This task is no longer open to you. Stop working on it.")
+
+        runtime = self._run.runtime
+        task = await runtime.database.write(close)
+        self._open = False
+        runtime.service(Waker).nudge()
+        return {"status": task.status}
+
+
+async def tasks(run: Run) -> Capability | None:
+    # Carried, so that a run with which a person steps in can finish the task too.
+    given = run.options.get("task") or run.carry.get("task")
+    if given is None:
+        return None
+    run.carry["task"] = given
+    task = await run.runtime.database.read(store.by_key, given["key"])
+    return OnTask(run, task) if task and task.round == given["round"] else None

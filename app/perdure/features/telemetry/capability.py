@@ -1,0 +1,33 @@
+"""Metrics for every server, and traces once something is there to take them."""
+
+import sys
+
+from perdure.cluster.runtime import Runtime
+from perdure.features.telemetry.metrics import Measured, Metrics
+from perdure.run.capability import Capability
+from perdure.run.run import Run
+
+EXPORT_VARIABLES = (
+    "OTEL_TRACES_EXPORTER",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+)
+
+
+async def metrics(run: Run) -> Capability | None:
+    return Measured(run, run.runtime.service(Metrics)) if run.runtime.durable else None
+
+
+async def traces(run: Run) -> Capability | None:
+    if "opentelemetry.sdk.trace" not in sys.modules:  # Then nothing could record a span.
+        return None
+    from perdure.features.telemetry.traces import Traced, Tracing
+
+    return Traced(run, run.runtime.service(Tracing))
+
+
+def start_tracing(runtime: Runtime) -> None:
+    if any(runtime.environ.get(name) for name in EXPORT_VARIABLES):
+        from perdure.features.telemetry.traces import Tracing
+
+        runtime.service(Tracing)

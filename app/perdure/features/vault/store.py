@@ -1,0 +1,249 @@
+"""People's secrets, sealed, and the agents to which they are assigned."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Conflict, NotFound
+from perdure.core.identity import User
+from perdure.core.values import Json, iso_time, now_ms
+from perdure.features.stored_agents.store import agent_versions
+from perdure.store import audit
+from perdure.store.paging import Paging
+from perdure.store.tables import (
+    JsonText,
+    Millis,
+    Row,
+    insert,
+    key,
+    metadata,
+    part_of,
+    required,
+    take_turns,
+)
+
+MAX_SECRETS = 200  # Of one person.
+MAX_URLS = 100  # Of one assignment.
+
+secrets = sa.Table(
+    "secrets",
+    metadata,
+    key(),
+    required("tenant"),
+    required("owner"),
+    required("name"),
+    required("admin", sa.Boolean),  # Whether the owner was one when they last put it.
+    required("key_id", sa.Text),
+    required("sealed", sa.Text),
+    required("updated_at", Millis),
+    sa.Index("secrets_by_name", "tenant", "owner", "name", unique=True),
+    sqlite_autoincrement=True,
+)
+
+secret_agents = sa.Table(
+    "secret_agents",
+    metadata,
+    part_of("secrets", "secret_key", primary_key=True),
+    required("agent", primary_key=True),
+    required("lent", sa.Boolean),
+    required("urls", JsonText),  # Where the owner lets this agent's definition send it.
+    sa.Index("secret_agents_by_agent", "agent"),
+)
+_secret, _use = secrets.c, secret_agents.c
+_ASSIGNED = sa.select(secrets, secret_agents).join_from(secrets, secret_agents)
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    lent: bool
+    urls: list[str]  # Taken only if the assignment is new, or `urls_given`.
+    urls_given: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """To one assignment."""
+
+    lent: bool | None
+    add_urls: Collection[str]
+    remove_urls: Collection[str]
+
+
+def _of(user: User) -> sa.ColumnElement[bool]:
+    return (_secret.tenant == user.tenant) & (_secret.owner == user.id)
+
+
+def _missing(name: str) -> NotFound:
+    return NotFound(f"You have no secret named {name!r}.", code="secret_not_found")
+
+
+def put(
+    db: sa.Connection,
+    user: User,
+    name: str,
+    value: tuple[str, str] | None,
+    agents: Mapping[str, Assignment] | None,
+    replace: bool = True,
+) -> Json:
+    """`value` is a key's id and a ciphertext. What is None stays as it was."""
+    if not replace:
+        _require_new(db, user, name)
+    if value is None:
+        row = _touch(db, user, name)
+    else:
+        others = sa.select(sa.func.count()).where(_of(user), _secret.name != name)
+        if (db.scalar(others) or 0) >= MAX_SECRETS:
+            raise Conflict(f"You have {MAX_SECRETS} secrets. Delete one.", code="too_many_secrets")
+        values = _stamp(user) | {"key_id": value[0], "sealed": value[1]}
+        place = {"tenant": user.tenant, "owner": user.id, "name": name}
+        new = insert(db, secrets).values(place | values)
+        upsert = new.on_conflict_do_update(index_elements=list(place), set_=values)
+        row = db.execute(upsert.returning(secrets)).one()
+    if agents is not None:
+        _assign(db, row.key, agents)
+    return _record(db, user, row)
+
+
+def _require_new(db: sa.Connection, user: User, name: str) -> None:
+    take_turns(db, f"secrets/{user.tenant}/{user.id}")
+    if db.scalar(sa.select(_secret.key).where(_of(user), _secret.name == name)):
+        raise Conflict(f"You already have a secret named {name!r}.", code="secret_exists")
+
+
+def give_to(db: sa.Connection, user: User, name: str, agent: str, urls: list[str]) -> Json:
+    row = _touch(db, user, name)
+    new = insert(db, secret_agents).values(secret_key=row.key, agent=agent, lent=False, urls=urls)
+    db.execute(new.on_conflict_do_nothing())
+    return _record(db, user, row)
+
+
+def take_from(db: sa.Connection, user: User, name: str, agent: str) -> None:
+    row = _touch(db, user, name)
+    db.execute(secret_agents.delete().where(_use.secret_key == row.key, _use.agent == agent))
+    _record(db, user, row)
+
+
+def change(db: sa.Connection, user: User, name: str, agent: str, wanted: Change) -> Json:
+    row = _touch(db, user, name)
+    its = (_use.secret_key == row.key) & (_use.agent == agent)
+    if (use := db.execute(secret_agents.select().where(its)).first()) is None:
+        raise NotFound(f"{name!r} is not assigned to {agent!r}.", code="secret_not_assigned")
+    urls = sorted({*use.urls, *wanted.add_urls} - {*wanted.remove_urls})
+    if len(urls) > MAX_URLS:
+        raise Conflict(f"addUrls: an assignment may have {MAX_URLS} addresses. Remove some.")
+    lent = use.lent if wanted.lent is None else wanted.lent
+    db.execute(secret_agents.update().where(its).values(lent=lent, urls=urls))
+    return _record(db, user, row)
+
+
+def _stamp(user: User) -> Json:
+    return {"admin": user.admin, "updated_at": now_ms()}
+
+
+def _touch(db: sa.Connection, user: User, name: str) -> Row:
+    """Its lock makes changes to a secret's assignments take turns."""
+    update = secrets.update().where(_of(user), _secret.name == name).values(_stamp(user))
+    if (row := db.execute(update.returning(secrets)).first()) is None:
+        raise _missing(name)
+    return row
+
+
+def _record(db: sa.Connection, user: User, row: Row) -> Json:
+    (described,) = _describe(db, [row])
+    assigned = {"agents": described["agents"], "lend": described["lend"]}
+    audit.record(db, user, "secret.put", row.name, **assigned)
+    return described
+
+
+def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]) -> None:
+    db.execute(secret_agents.delete().where(_use.secret_key == secret_key, ~_use.agent.in_(agents)))
+    for agent, wanted in agents.items():
+        place: Json = {"secret_key": secret_key, "agent": agent}
+        new = insert(db, secret_agents).values(**place, lent=wanted.lent, urls=wanted.urls)
+        changes: Json = {"lent": wanted.lent} | ({"urls": wanted.urls} if wanted.urls_given else {})
+        db.execute(new.on_conflict_do_update(index_elements=list(place), set_=changes))
+
+
+def loans(db: sa.Connection, user: User, name: str) -> dict[str, bool]:
+    """For each agent that has this secret, whether it is lent."""
+    rows = db.execute(_ASSIGNED.where(_of(user), _secret.name == name))
+    return {row.agent: row.lent for row in rows}
+
+
+def text_before_others(db: sa.Connection, user: User, agent: Row) -> str | None:
+    """A stored agent as it was until anyone but its creator and this person first edited it."""
+    version = agent_versions.c
+    its = version.agent_key == agent.key
+    foreign = sa.select(sa.func.min(version.number)).where(
+        its, version.author.not_in([agent.owner, user.id])
+    )
+    number = (db.scalar(foreign) or agent.latest + 1) - 1
+    text: str | None = db.scalar(sa.select(version.definition).where(its, version.number == number))
+    return text
+
+
+def get(db: sa.Connection, user: User, name: str) -> Json:
+    row = db.execute(secrets.select().where(_of(user), _secret.name == name)).first()
+    if row is None:
+        raise _missing(name)
+    return _describe(db, [row])[0]
+
+
+def listing(db: sa.Connection, user: User, paging: Paging) -> Json:
+    page = paging.fetch(db, secrets.select().where(_of(user)), _secret.key)
+    return {"items": _describe(db, page.rows), "nextCursor": page.next_cursor}
+
+
+def _describe(db: sa.Connection, rows: Sequence[Row]) -> list[Json]:
+    uses = defaultdict[int, list[Row]](list)
+    query = secret_agents.select().where(_use.secret_key.in_([row.key for row in rows]))
+    for use in db.execute(query.order_by(_use.agent)):
+        uses[use.secret_key].append(use)
+    return [
+        {
+            "name": row.name,
+            "agents": [use.agent for use in uses[row.key]],
+            "lend": [use.agent for use in uses[row.key] if use.lent],
+            "urls": sorted({url for use in uses[row.key] for url in use.urls}),
+            "urlsByAgent": {use.agent: use.urls for use in uses[row.key]},
+            "updatedAt": iso_time(row.updated_at),
+        }
+        for row in rows
+    ]
+
+
+def delete(db: sa.Connection, user: User, name: str) -> None:
+    if not db.execute(secrets.delete().where(_of(user), _secret.name == name)).rowcount:
+        raise _missing(name)
+    audit.record(db, user, "secret.delete", name)
+
+
+def unassign(db: sa.Connection, tenant: str, agent: str) -> None:
+    in_tenant = _use.secret_key.in_(sa.select(_secret.key).where(_secret.tenant == tenant))
+    db.execute(secret_agents.delete().where(_use.agent == agent, in_tenant))
+
+
+def serving(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
+    """This person's own and then those that others have lent, oldest first."""
+    own = _secret.owner == user.id
+    query = _ASSIGNED.where(_secret.tenant == user.tenant, _use.agent == agent, own | _use.lent)
+    return db.execute(query.order_by(own.desc(), _secret.key)).all()
+
+
+def count_by_key(db: sa.Connection) -> dict[str, int]:
+    query = sa.select(_secret.key_id, sa.func.count()).group_by(_secret.key_id)
+    return dict(db.execute(query).all())
+
+
+def sealed_with(db: sa.Connection, key_ids: Collection[str], after: int) -> Sequence[Row]:
+    query = secrets.select().where(_secret.key_id.in_(key_ids), _secret.key > after)
+    return db.execute(query.order_by(_secret.key).limit(100)).all()
+
+
+def reseal(db: sa.Connection, changes: Sequence[tuple[Row, tuple[str, str]]]) -> None:
+    """One that its owner has replaced in the meantime is left alone."""
+    for row, (key_id, sealed) in changes:
+        unchanged = secrets.update().where(_secret.key == row.key, _secret.sealed == row.sealed)
+        db.execute(unchanged.values(key_id=key_id, sealed=sealed))

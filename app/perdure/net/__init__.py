@@ -1,0 +1,1 @@
+"""Outbound HTTP to addresses that a model or a user chose."""

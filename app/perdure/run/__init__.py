@@ -1,0 +1,1 @@
+"""One run: its loop, steps, calls, gate, journal and ending."""

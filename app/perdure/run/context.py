@@ -1,0 +1,173 @@
+"""One tool call: what its tool is given, and how it asks a person something."""
+
+import asyncio
+import json
+import uuid
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from perdure.core.errors import ToolError
+from perdure.core.identity import User
+from perdure.core.tools import Tool, ToolResult, as_data
+from perdure.core.values import Json, digest, dumps, iso_time, now_ms
+from perdure.run.receipts import fingerprint
+from perdure.store.tables import Row
+
+if TYPE_CHECKING:
+    from perdure.run.run import Run
+
+# Set inside a tool, so that an agent which it runs acts for the same person.
+current_user: ContextVar[User | None] = ContextVar("current_user", default=None)
+
+
+class Suspend(BaseException):
+    """Ends the run with these interrupts. Once they are answered, the call is made again."""
+
+    def __init__(self, interrupts: list[Json]) -> None:
+        self.interrupts = interrupts
+
+
+class Parked(BaseException):
+    """The server is stopping, and leaves the run at its checkpoint for another."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    payload: Any
+    cancelled: bool  # Dismissed, or left to expire.
+    void: bool  # The agent's definition, or the tool's, changed after it asked.
+    by: str | None
+    shown: Json  # The question's metadata.
+
+
+def derived_id(thread: Row, message_id: str, call_id: str, slot: str = "") -> str:
+    """The same for each attempt at a call. With no slot, it is the call's own id."""
+    name = f"{thread.key}/{thread.created_at}/{message_id}/{call_id}/{slot}"
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+
+
+def _copy(value: object) -> Any:
+    return json.loads(dumps(as_data(value)))
+
+
+class Call:
+    """The ToolContext that tools get. Those of capabilities may use the rest of it too."""
+
+    def __init__(self, run: "Run", message_id: str, call_id: str, tool: Tool) -> None:
+        self.run, self.id, self.tool = run, call_id, tool
+        self.raw_arguments: Json = {}  # JSON data, as the model or an approver wrote them.
+        self.arguments: Json = {}  # As the tool's validation returned them.
+        self.run_id, self.thread_id, self.user = run.id, run.thread_id, run.user
+        self.asks_by_default = False  # What the tool's own `approval` says of these arguments.
+        self.cancelled = False
+        self.edited = False  # Whether an approver changed the model's arguments.
+        self.repeated = call_id in run.checkpoint.started  # Caught by a crash, and made again.
+        self.repeats: str | None = None  # The id of an equal call that the model has not seen end.
+        self.result: ToolResult | None = None  # Once the tool has given one.
+        self._message_id = message_id
+        self._loop = asyncio.get_running_loop()
+        self._state: tuple[Json, Json] | None = None
+
+    @property
+    def idempotency_key(self) -> str:
+        if self.repeated and (intent := self.run.checkpoint.intents.get(self.id)):
+            return str(intent.get("id") or self.derived_id(""))
+        return (self.tool.effect == "idempotent" and self.repeats) or self.derived_id("")
+
+    def derived_id(self, slot: str) -> str:
+        return derived_id(self.run.thread, self._message_id, self.id, slot)
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether a repeat could matter. A feature's idempotent tools see to that themselves."""
+        tool = self.tool
+        return tool.effect == "write" or (tool.effect == "idempotent" and tool.source != "feature")
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """As written, and as validated: with defaults, and with each value in one form."""
+        return sorted({fingerprint(self.raw_arguments), fingerprint(self.arguments)})
+
+    @cached_property
+    def signature(self) -> str:
+        """Of all that gives the arguments their meaning, defaults included."""
+        return digest(json.dumps(self.tool.parameters, sort_keys=True))
+
+    @property
+    def state(self) -> Json:
+        # A copy, so that a call which fails or is abandoned changes nothing.
+        if self._state is None:
+            self._state = self.run.state, json.loads(dumps(self.run.state))
+        return self._state[1]
+
+    def keep_state(self) -> None:
+        """Apply this call's changes to the run's state, key by key."""
+        if self._state is None:
+            return
+        before, after = (
+            self._state[0],
+            self.run.masked({str(k): _copy(v) for k, v in self._state[1].items()}),
+        )
+        state, patch = dict(self.run.state), list[Json]()
+        for key in before | after:
+            path = "/" + key.replace("~", "~0").replace("/", "~1")
+            if key in after and (key not in before or dumps(before[key]) != dumps(after[key])):
+                state[key] = after[key]
+                patch.append({"op": "add", "path": path, "value": after[key]})
+            elif key not in after and key in state:
+                del state[key]
+                patch.append({"op": "remove", "path": path})
+        if patch:
+            self.run.set_state(state, patch)
+
+    def progress(self, message: str = "", **data: Any) -> None:
+        content = self.run.masked({k: _copy(v) for k, v in (data | {"message": message}).items()})
+        content["toolCallId"] = self.id
+        self._loop.call_soon_threadsafe(self._emit_progress, content)
+
+    def _emit_progress(self, content: Json) -> None:
+        # A thread that the tool left behind could report after the result, or the run's ending.
+        if not self.cancelled and self.id in self.run.checkpoint.started:
+            named = {"messageId": f"{self.id}-progress", "activityType": "progress"}
+            self.run.emit({"type": "ACTIVITY_SNAPSHOT", **named, "content": content})
+
+    def secret(self, name: str) -> str:
+        return self.run.loaded_secret(name)
+
+    def answer(self, slot: str) -> Answer | None:
+        """The answer to this call's question of that name, if it has one."""
+        row = self.run.answers.get(self.derived_id(slot))
+        if row is None or (row.status == "open" and row.expires_at > now_ms()):
+            return None
+        void = row.version != self.run.agent.version or row.signature not in (None, self.signature)
+        shown = row.body["metadata"]
+        return Answer(row.payload, row.status != "resolved", void, row.answered_by, shown)
+
+    def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
+        """An AG-UI interrupt whose id is the same at each attempt at this call."""
+        message, schema, metadata = self.run.masked([message, schema, metadata])
+        lifetime = round(self.run.runtime.settings.approval_expiry_seconds * 1000)
+        self.run.signatures[self.derived_id(slot)] = self.signature
+        if self.run.runtime.settings.sign_in_is_on(self.user):
+            metadata["requester"] = self.user.id
+        return {
+            "id": self.derived_id(slot),
+            "reason": reason,
+            "message": message,
+            "toolCallId": self.id,
+            "responseSchema": schema,
+            "expiresAt": iso_time(now_ms() + lifetime),
+            "metadata": {"tool": self.tool.name, "arguments": self.raw_arguments, **metadata},
+        }
+
+    def ask(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Answer:
+        """A person's answer. Without one yet, suspends the run, or fails if nobody attends it."""
+        if answer := self.answer(slot):
+            return answer
+        if self.run.options.get("unattended"):
+            raise ToolError(
+                "This call needs a person's answer, and nobody can give one in this run."
+            )
+        raise Suspend([self.question(slot, reason, message, schema, **metadata)])

@@ -1,0 +1,26 @@
+"""A message in a thread's inbox is a queued run, which the live run takes over if it can."""
+
+from perdure.run import events
+from perdure.run.run import Run
+from perdure.store import messages, runs
+
+
+async def take_inbox(run: Run) -> bool:
+    """Join the waiting messages to the history. Returns whether there were any."""
+    if not run.log.has_inbox:
+        return False
+    # Another person's message starts a run of its own, with that person's authority.
+    waiting = await run.runtime.database.read(runs.inbox, run.thread.key, run.user.id)
+    if not waiting:
+        return False
+    for row in waiting:
+        for body in row.input:
+            message = run.add_message(messages.from_body(body))
+            if isinstance(message.content, str):
+                for event in events.whole_message(message):
+                    run.emit(event)
+            else:
+                run.snapshot()
+    run.also(lambda db: runs.join(db, [row.key for row in waiting], run.id))
+    await run.commit()
+    return True

@@ -1,0 +1,204 @@
+"""Commit, then send. One task writes what every run has done, and then wakes their readers."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+
+from perdure.core.errors import Unavailable
+from perdure.core.values import Json, dumps, now_ms
+from perdure.run.events import ENDINGS
+from perdure.store import group_commit
+from perdure.store.database import Database, Postgres
+from perdure.store.log import Batch, Entry
+from perdure.store.tables import Row
+
+logger = logging.getLogger("perdure")
+
+LINGER_SECONDS = 0.05
+TAIL_EVENTS = 64  # A reader that is further behind reads the database.
+MERGED_PIECES = 2000
+STUCK_TIMEOUTS = 1.5  # Replacing a silent connection takes one, and a little more.
+DELTAS = frozenset({"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_ARGS"})
+# Something urgent follows each of these, or a model that is slow enough to hide the wait.
+UNHURRIED = frozenset({"RUN_STARTED", "STEP_STARTED", "CUSTOM"})
+
+
+class Fenced(BaseException):
+    """The run is no longer this replica's. Not an Exception, so that no handler swallows it."""
+
+
+class RunLog:
+    """One run's side of the journal. Nothing here blocks but `commit`."""
+
+    def __init__(self, journal: "Journal", run: Row, last_seq: int) -> None:
+        self.batch = Batch(run.key, run.thread_key, run.epoch)
+        self.key: int = run.key
+        self.tail: deque[Entry] = deque(maxlen=TAIL_EVENTS)  # The latest committed events.
+        self.committed_seq = last_seq
+        self.has_inbox = False
+        self.fenced = False
+        self.on_cancel: Callable[[], object] = lambda: None
+        self.on_fence: Callable[[], object] = lambda: None
+        self._journal, self._seq = journal, last_seq
+        self._growing: tuple[Json, list[str]] | None = None
+        self._waiters: list[asyncio.Future[None]] = []
+
+    def emit(self, event: Json) -> None:
+        kind = event["type"]
+        if kind not in DELTAS:
+            self._seal()
+            self._append({**event, "timestamp": now_ms()})
+            self._journal.schedule(self, urgent=kind not in UNHURRIED)
+            return
+        if self._growing:
+            first, pieces = self._growing
+            if first == {**event, "delta": first["delta"]} and len(pieces) < MERGED_PIECES:
+                pieces.append(event["delta"])
+                return
+            self._seal()
+        self._growing = event, [event["delta"]]
+        self._journal.schedule(self, urgent=False)
+
+    def _seal(self) -> None:
+        if self._growing:
+            event, pieces = self._growing
+            self._growing = None
+            self._append({**event, "delta": "".join(pieces)})
+
+    def _append(self, event: Json) -> None:
+        self._seq += 1
+        self.batch.events.append(Entry(self._seq, event["type"], dumps(event)))
+
+    async def commit(self) -> None:
+        """Return once all so far is durable and the run is known to be ours. Raises Fenced."""
+        while not self.fenced:
+            asked = time.monotonic()
+            waiter = asyncio.get_running_loop().create_future()
+            self._waiters.append(waiter)
+            self._journal.schedule(self, urgent=True)
+            await waiter
+            # After a freeze, the answer may be older than the lease that it vouches for.
+            if not self.fenced and time.monotonic() - asked < self._journal.fresh_seconds:
+                return
+            if not self.fenced and self.ended:
+                return
+        raise Fenced
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.tail) and self.tail[-1].type in ENDINGS
+
+    def fence(self) -> None:
+        if not self.fenced:
+            self.fenced = True
+            self.on_fence()
+            _wake(self._waiters)  # A successor on this replica may take its place among the due.
+
+    def take(self) -> tuple[Batch, list[asyncio.Future[None]]]:
+        self._seal()
+        taken = self.batch, self._waiters
+        self.batch, self._waiters = Batch(self.key, taken[0].thread_key, taken[0].epoch), []
+        return taken
+
+    def settle(self, batch: Batch, run: Row | None) -> None:
+        if run is None:
+            self.fence()
+            return
+        if batch.events:
+            self.tail.extend(batch.events)
+            self.committed_seq = batch.events[-1].seq
+        self.has_inbox = bool(run.has_inbox)
+        if run.cancelling:
+            self.on_cancel()
+
+
+def _wake(waiters: list[asyncio.Future[None]]) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_result(None)
+
+
+class Journal:
+    def __init__(
+        self, database: Database, fresh_seconds: float, announce: Callable[[Collection[int]], None]
+    ) -> None:
+        """`announce` is told the keys of the runs whose logs have grown."""
+        self.fresh_seconds = fresh_seconds
+        self.logs: dict[int, RunLog] = {}
+        self._database, self._announce = database, announce
+        self._due: dict[int, RunLog] = {}
+        self._urgent = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._writer: asyncio.Task[None] | None = None
+        self._writing_since: float | None = None
+
+    @property
+    def waited_seconds(self) -> float:
+        """For how long the commit that is under way has been waited for."""
+        since = self._writing_since
+        return 0 if since is None else time.monotonic() - since
+
+    @property
+    def stuck(self) -> bool:
+        """Whether connections that fail hold it up. Load or a slow Postgres is no such case."""
+        database, since = self._database, self._writing_since
+        if since is None or not isinstance(database, Postgres):
+            return False
+        overdue = time.monotonic() > since + STUCK_TIMEOUTS * database.timeout_seconds
+        return overdue and database.sessions.failed_at > since
+
+    def open(self, run: Row, last_seq: int = 0) -> RunLog:
+        if earlier := self.logs.get(run.key):
+            earlier.fence()
+        self.logs[run.key] = RunLog(self, run, last_seq)
+        return self.logs[run.key]
+
+    def close(self, run_log: RunLog) -> None:
+        run_log.fenced = True
+        if self.logs.get(run_log.key) is run_log:
+            del self.logs[run_log.key]
+        self._announce([run_log.key])
+
+    def schedule(self, run_log: RunLog, urgent: bool) -> None:
+        if run_log.fenced:
+            return
+        self._due[run_log.key] = run_log
+        if urgent:
+            self._hurry()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._hurry)
+
+    def _hurry(self) -> None:
+        self._urgent = True
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write_while_due())
+
+    async def _write_while_due(self) -> None:
+        try:
+            while self._urgent:
+                if self._timer:
+                    self._timer.cancel()
+                due, self._due, self._urgent, self._timer = self._due, {}, False, None
+                taken = [(run_log, *run_log.take()) for run_log in due.values()]
+                self._writing_since = time.monotonic()
+                owned = await self._write([batch for one, batch, _ in taken if not one.fenced])
+                for run_log, batch, waiters in taken:
+                    run_log.settle(batch, owned.get(run_log.key))
+                    _wake(waiters)
+                self._announce(due.keys())
+        finally:
+            self._writer = self._writing_since = None
+
+    async def _write(self, batches: list[Batch]) -> dict[int, Row]:
+        try:
+            return await group_commit.commit(self._database, batches) if batches else {}
+        except Unavailable:  # The database was closed.
+            return {}
+        except Exception:
+            if len(batches) == 1:
+                logger.exception("A run's step could not be stored, so the run was stopped.")
+                return {}
+        # One run's bad write must not stop the others.
+        return {key: run for one in batches for key, run in (await self._write([one])).items()}

@@ -1,0 +1,52 @@
+"""Whether a call could do again what an earlier one did, on its thread or a delegate's."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.run.context import Call
+from perdure.run.receipts import WATCHED, top_of
+from perdure.store import delegations, earlier_calls
+from perdure.store.tables import Row
+
+WARNINGS = {
+    "unknown": "An earlier call to {} may or may not have taken effect.",
+    "happened": "A person has confirmed that an equal call to {} took effect.",
+    "unseen": "An equal call to {} has already run, in a turn that was replaced or stopped.",
+}
+
+
+async def check(call: Call) -> dict[str, str]:
+    """What a person must know before this call runs, by the id of each earlier call.
+
+    An idempotent call needs nobody: it is given the key of the one that it repeats.
+    """
+    run, tool = call.run, call.tool
+    watched = run.row.parent is not None or WATCHED in run.carry
+    if not (watched and call.has_effect) or call.repeated:
+        return {}
+    earlier, fingerprints = await _earlier_calls(call), set(call.fingerprints)
+    equal = [row for row in earlier if not fingerprints.isdisjoint(row.fingerprints)]
+    risks = [row for row in earlier if (row.status, row.effect) == ("unknown", "write")]
+    if tool.effect == "write":
+        risks += equal[:1]
+    else:
+        equal = [row for row in equal if row.effect == "idempotent"]
+    call.repeats = equal[0].id if equal else None
+    return {row.id: WARNINGS[row.status].format(tool.name) for row in risks}
+
+
+async def _earlier_calls(call: Call) -> Sequence[Row]:
+    run, top = call.run, top_of(call.run.thread)
+
+    def read(db: sa.Connection) -> tuple[list[int], Sequence[Row]]:
+        stopping = [row.key for row in delegations.unfinished(db, top) if row.cancelling]
+        return stopping, earlier_calls.bearing_on(db, top, call.tool.name)
+
+    await run.commit()  # It may hold the last call's doubt.
+    while True:
+        stopping, earlier = await run.runtime.database.read(read)
+        # One that was stopped in a write, or whose server died, has yet to record its doubt.
+        if not stopping or run.row.key in stopping:
+            return earlier
+        await run.runtime.wait(stopping[0])

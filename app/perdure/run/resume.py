@@ -1,0 +1,107 @@
+"""Checking answers against the interrupts that the server really raised."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Forbidden, InvalidResume
+from perdure.core.identity import User
+from perdure.core.schemas import schema_errors
+from perdure.core.values import Json, now_ms
+from perdure.run.submission import Submission
+from perdure.store import audit, interrupts, runs
+from perdure.store.tables import Row
+
+DEEDS = {"approve": "approved", "deny": "denied", "dismiss": "dismissed", "answer": "answered"}
+
+
+def check_answers(
+    db: sa.Connection, thread: Row, submission: Submission, moves_on: bool
+) -> list[tuple[Row, Json]]:
+    """Each answer with its interrupt, which may have been given the same answer before.
+
+    With a new message (`moves_on`), anyone who may write here can leave a question unanswered.
+    """
+    if not submission.resume:
+        return []
+    entries = {entry["interruptId"]: entry for entry in submission.resume}
+    found = {row.id: row for row in interrupts.named(db, thread.key, list(entries))}
+    for interrupt_id, entry in entries.items():
+        row = found.get(interrupt_id)
+        if row is None:
+            raise InvalidResume(f"This thread has no interrupt {interrupt_id!r}.")
+        if moves_on and entry["status"] == "cancelled":
+            continue
+        if row.requester != submission.user.id:
+            raise Forbidden(
+                f"{row.requester} was asked this. Only they can answer it, or an admin "
+                "in a request that brings no message.",
+                code="not_your_approval",
+            )
+        if row.status == "open":
+            if entry["status"] == "resolved":
+                _check_payload(row, entry.get("payload"))
+        elif (row.status, row.payload) != (entry["status"], entry.get("payload")):
+            raise InvalidResume(_too_late(row), code="already_answered")
+    return [(found[interrupt_id], entry) for interrupt_id, entry in entries.items()]
+
+
+def _too_late(row: Row) -> str:
+    if row.answered_by is None:
+        return "This was withdrawn, so your answer was not taken."
+    deed = DEEDS[_verdict(row, {"status": row.status, "payload": row.payload})]
+    return f"{row.answered_by} has already {deed} this, so your answer was not taken."
+
+
+def _check_payload(interrupt: Row, payload: object) -> None:
+    if interrupt.expires_at <= now_ms():
+        message = f"The interrupt {interrupt.id!r} has expired, and can only be cancelled."
+        raise InvalidResume(message, code="interrupt_expired")
+    if errors := schema_errors(payload, interrupt.body.get("responseSchema", {})):
+        raise InvalidResume(f"The answer to {interrupt.id!r} does not fit: {'; '.join(errors)}")
+
+
+def require_all(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> None:
+    answered = {row.id for row, _ in answers}
+    waiting = interrupts.unanswered(db, thread.key)
+    if missing := [
+        row.id for row in waiting if row.id not in answered and row.expires_at > now_ms()
+    ]:
+        raise InvalidResume(
+            f"This thread waits for an answer to {', '.join(missing)}. "
+            "Resolve or cancel each in `resume`, or answer it at /api/approvals."
+        )
+
+
+def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> Json:
+    """What the caller chose for the run that is being continued."""
+    if thread.waiting:
+        return dict(thread.waiting["options"])
+    # The thread does not wait while a run acts on an earlier answer.
+    asker = runs.by_key(db, answers[0][0].run_key) if answers else None
+    return options_to_pass_on(asker) if asker else {}
+
+
+def options_to_pass_on(run: Row) -> Json:
+    return {name: value for name, value in run.options.items() if name != "state"}
+
+
+def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json]]) -> None:
+    for row, entry in answers:
+        if row.status == "open":
+            given = {"status": entry["status"], "payload": entry.get("payload")}
+            answerer = User(entry.get("by") or run.owner, run.tenant)
+            interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key)
+            action = f"approval.{_verdict(row, entry)}"
+            about = {"agent": run.agent, "runId": run.id, "requester": row.requester}
+            if row.body["reason"] == "tool_call":  # Any other question is a model's own text.
+                about["question"] = row.body.get("message")
+            audit.record(db, answerer, action, row.id, **about)
+
+
+def _verdict(interrupt: Row, entry: Json) -> str:
+    if entry["status"] != "resolved":
+        return "dismiss"
+    if "approved" not in interrupt.body.get("responseSchema", {}).get("required", ()):
+        return "answer"
+    return "approve" if entry["payload"]["approved"] else "deny"

@@ -1,0 +1,55 @@
+"""What a replica reads before it drives a run."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from perdure.core.errors import Forbidden, PerdureError, RunFailed
+from perdure.run import authority
+from perdure.run.placement import Placement, place
+from perdure.store import interrupts, log, messages, runs
+from perdure.store.log import Entry
+from perdure.store.tables import Row
+
+HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
+
+
+@dataclass(slots=True)
+class Start:
+    """All that a replica needs from the database to drive a run."""
+
+    run: Row
+    thread: Row
+    branch: Sequence[Row]
+    interrupts: Sequence[Row]
+    placement: Placement | None = None  # For a run that has not begun.
+    checkpoint: str | None = None  # For one that has.
+    entries: Sequence[Entry] = ()
+    refusal: PerdureError | None = None  # For one that must end without touching its thread.
+
+
+def read_start(db: sa.Connection, run: Row, thread: Row) -> Start:
+    if run.crashes >= HOPELESS_CRASHES:
+        given_up = RunFailed("No server could continue this run.", code="run_crashed")
+        return Start(run, thread, (), (), entries=log.entries(db, run.key)[-1:], refusal=given_up)
+    if (checkpoint := log.checkpoint(db, run.key)) is None:
+        placement = place(db, thread, [messages.from_body(body) for body in run.input])
+        try:  # Again, since others may have written while it was queued.
+            placement = authority.permitted(db, thread, runs.owner_of(run), placement)
+        except Forbidden as refusal:
+            return Start(run, thread, (), (), refusal=refusal)
+        return beginning(db, run, thread, placement)
+    asked = interrupts.of_turn(db, thread.key, json.loads(checkpoint)["turn"])
+    branch, entries = _branch(db, thread, thread.head), log.entries(db, run.key)
+    return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries)
+
+
+def beginning(db: sa.Connection, run: Row, thread: Row, placement: Placement) -> Start:
+    asked = interrupts.of_turn(db, thread.key, thread.waiting["turn"]) if thread.waiting else ()
+    return Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
+
+
+def _branch(db: sa.Connection, thread: Row, head: int) -> Sequence[Row]:
+    return messages.branch(db, thread.key, head, floor=(thread.carry or {}).get("floor", 0))

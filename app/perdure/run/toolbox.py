@@ -1,0 +1,92 @@
+"""Which tools a run has. Offering, searching and calling all ask here."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from perdure.core.denials import Denials
+from perdure.core.tools import Tool
+
+if TYPE_CHECKING:
+    from perdure.run.run import Run
+
+DENIED_HERE = "denied_tools"  # In `run.carry`: what the skills loaded on a thread deny.
+
+
+class Toolbox:
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+
+    def resolve(self, name: str) -> Tool | None:
+        """The tool that the agent's definition means by `name`, allowed or not."""
+        run = self._run
+        found = (capability.resolve(name) for capability in run.capabilities)
+        return run.runtime.project.resolve_tool(run.agent.id, name) or next(
+            filter(None, found), None
+        )
+
+    @cached_property
+    def _denials(self) -> Denials:
+        runtime = self._run.runtime
+        everywhere = [*runtime.settings.disabled_tools, *runtime.project.restrictions.denied_tools]
+        return Denials([*self._run.agent.blocked_tools, *everywhere])
+
+    def denied_to_delegates(self) -> list[str]:
+        """Names and globs. Not `excluded`, which may leave a tool to a delegate."""
+        run = self._run
+        inherited = run.options.get("denied_tools", ())
+        return sorted({*inherited, *run.agent.binding_denials, *run.carry.get(DENIED_HERE, ())})
+
+    def allows(self, tool: Tool) -> bool:
+        if tool in self._denials:
+            return False
+        return all(capability.admits(tool) for capability in self._run.capabilities)
+
+    @cached_property
+    def named(self) -> list[Tool]:
+        """Those that the definition asks to be sent at once."""
+        agent, tools = self._run.agent, []
+        for name in dict.fromkeys([*agent.named_tools, *agent.tool_policy.preloaded]):
+            tool = self.resolve(name)
+            if tool is None:
+                self._run.warn(f"The tool {name!r} is not available.")
+            elif name in agent.named_tools or agent.all_tools or tool.source == "builtin":
+                tools.append(tool)
+        return [*agent.inline_tools, *tools]
+
+    @cached_property
+    def _from_client(self) -> list[Tool]:
+        return [Tool(**tool, source="client") for tool in self._run.options.get("client_tools", ())]
+
+    def offered(self) -> dict[str, Tool]:
+        """By id, for this step."""
+        given = (tool for capability in self._run.capabilities for tool in capability.tools())
+        offered = {tool.name: tool for tool in (*self.named, *given) if self.allows(tool)}
+        for tool in self._from_client:
+            if tool.name in offered or self.in_catalogue(tool.name) or not self.allows(tool):
+                self._run.warn(
+                    f"The client's tool {tool.name!r} is left out: the server rules that name."
+                )
+            else:
+                offered[tool.name] = tool
+        return offered
+
+    def catalogues(self) -> Iterator[Mapping[str, Tool]]:
+        """What may be used without being offered, before `allows` has had its say."""
+        run = self._run
+        if run.agent.all_tools:
+            yield run.runtime.project.visible_tools(run.agent.id)
+        for capability in run.capabilities:
+            yield from capability.catalogue()
+
+    def in_catalogue(self, name: str) -> Tool | None:
+        tool = next((tools[name] for tools in self.catalogues() if name in tools), None)
+        return tool if tool and self.allows(tool) else None
+
+    def find(self, name: str) -> Tool | None:
+        """What a model may call, now, by its id or by the name that its instructions use."""
+        offered = self.offered()
+        if tool := offered.get(name) or self.in_catalogue(name):
+            return tool
+        meant = self.resolve(name)
+        return meant and (offered.get(meant.name) or self.in_catalogue(meant.name))

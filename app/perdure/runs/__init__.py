@@ -1,1 +1,0 @@
-"""The runtime: submitting runs, driving them, and following their events."""

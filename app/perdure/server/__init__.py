@@ -1,1 +1,0 @@
-"""The HTTP face: one thin router per resource."""

@@ -1,0 +1,24 @@
+"""The folder that belongs to a thread, and goes with it."""
+
+import asyncio
+import logging
+import shutil
+
+from perdure.cluster.runtime import Runtime
+from perdure.store.tables import Row
+
+logger = logging.getLogger("perdure")
+
+
+def name_of(thread: Row) -> str:
+    return f"{thread.key}-{thread.created_at}"  # A key alone can come again in a new database.
+
+
+async def remove(runtime: Runtime, thread: Row) -> None:
+    folder = runtime.project.root / runtime.settings.workspace_dir / name_of(thread)
+    try:
+        await asyncio.to_thread(shutil.rmtree, folder)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        logger.warning("The workspace %s could not be removed: %s", folder, error.strerror)

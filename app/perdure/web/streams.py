@@ -1,0 +1,170 @@
+"""Streams of a run or a thread, which a client can start from."""
+
+import json
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import cast
+
+import sqlalchemy as sa
+
+from perdure.cluster.runtime import Runtime
+from perdure.core.errors import Gone, NotFound
+from perdure.core.identity import User
+from perdure.core.values import Json, dumps, new_id
+from perdure.run import events
+from perdure.store import interrupts, log, runs, threads
+from perdure.store.log import Entry, LongEntry
+from perdure.store.tables import Row
+from perdure.web import pieces
+from perdure.web.pieces import PiecedEntry
+
+SNAPSHOT = "MESSAGES_SNAPSHOT"
+
+# An entry with `seq` 0 is not in the log, and has no id.
+Batch = Sequence[Entry | PiecedEntry]
+Batches = AsyncGenerator[Batch, None]
+
+
+def require_events(db: sa.Connection, key: int) -> None:
+    """Every run that has ended has events, unless retention has removed them."""
+    first = log.page(db, key, 0, 1)
+    if first.last and (run := runs.by_key(db, key)) and run.status != runs.JOINED:
+        message = "This run's events have expired. Its result and its thread's messages remain."
+        raise Gone(message, code="events_expired")
+
+
+class Streams:
+    """The streams of one thread. With `url`, the thread's own, attachments are sent as links."""
+
+    def __init__(self, runtime: Runtime, thread_key: int, url: str | None) -> None:
+        self._runtime, self._thread_key, self._url = runtime, thread_key, url
+
+    async def of_run(self, key: int) -> AsyncGenerator[Sequence[Entry], None]:
+        """Whole events, for a reader in this process."""
+        async with aclosing(self.in_pieces(key)) as batches:
+            async for batch in batches:
+                for entry in batch:
+                    try:
+                        yield [await pieces.whole(entry)]
+                    except pieces.Deleted:
+                        yield [_RUN_DELETED]
+                        return
+
+    async def in_pieces(self, key: int, after: int = 0) -> Batches:
+        """The log as it is, so a replay has the same events and ids as the live stream had."""
+        ended = False
+        async with aclosing(self._runtime.following.pages(key, after)) as pages:
+            async for page in pages:
+                ended = page[-1].type in events.ENDINGS
+                for entry in page:
+                    if type(entry) is LongEntry or entry.type == SNAPSHOT:
+                        yield [self._for_sending(key, each) for each in page]
+                        break
+                else:  # Nearly every page, and the path of every token, so it is not copied.
+                    yield cast("Sequence[Entry]", page)
+        if ended:
+            return
+        run = await self._runtime.database.read(runs.by_key, key)
+        if run and run.status == runs.JOINED:
+            run = await self._runtime.database.read(runs.taker_of, run)
+        if run is None:
+            yield [_RUN_DELETED]
+        elif run.key != key:
+            async with aclosing(self.in_pieces(run.key, after)) as taken:
+                async for batch in taken:
+                    yield batch
+
+    async def reattached(self, key: int) -> Batches:
+        """For a client that may hold part of the run: take that back, then send it all."""
+        due = True
+        async with aclosing(self.in_pieces(key)) as batches:
+            async for batch in batches:
+                if due:
+                    due, run = False, await self._runtime.database.read(runs.by_key, key)
+                    if run and run.start_head is not None:
+                        # The first batch always holds RUN_STARTED and the runtime context.
+                        batch = [*batch[:2], *await self._opening(run), *batch[2:]]
+                yield batch
+
+    async def _opening(self, run: Row) -> Batch:
+        database = self._runtime.database
+        # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
+        blank = await database.read(_blank_reasoning, run.key)
+        extra = [*run.options.get("client_messages", ()), *blank]
+        opening: list[Entry | PiecedEntry] = [
+            self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))
+        ]
+        if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
+            opening.append(_unlogged({"type": "STATE_SNAPSHOT", "snapshot": thread.state}))
+        return opening
+
+    async def of_thread(self) -> Batches:
+        """What a reloaded page needs: the live runs from their start, or where things stand."""
+        database, last = self._runtime.database, None
+        while line := [
+            r for r in await database.read(runs.line, self._thread_key) if r.key != last
+        ]:
+            last = line[0].key
+            async with aclosing(self.reattached(last)) as batches:
+                async for batch in batches:
+                    yield batch
+        if last is None:
+            standing = await database.read(_standing, self._thread_key)
+            yield [self._filled(e) if e.type == SNAPSHOT else e for e in standing]
+
+    async def while_shared(self, user: User, batches: Batches) -> Batches:
+        """Someone who is only let in is looked up for each batch, so that revoking ends it."""
+        database, owns = self._runtime.database, user.admin
+        async with aclosing(batches):
+            async for batch in batches:
+                if not owns:
+                    owner = await database.read(threads.owner_if_seen, user, self._thread_key)
+                    if owner is None:
+                        message = "The thread was deleted, or is no longer shared with you."
+                        gone = {"type": "RUN_ERROR", "code": "thread_not_found", "message": message}
+                        yield [_unlogged(gone)]
+                        return
+                    owns = owner == user.id
+                yield batch
+
+    def _for_sending(self, key: int, entry: Entry | LongEntry) -> Entry | PiecedEntry:
+        if isinstance(entry, Entry):
+            return self._filled(entry) if entry.type == SNAPSHOT else entry
+        logged = pieces.logged(self._runtime.database, key, entry)
+        return self._filled(logged) if entry.type == SNAPSHOT else logged
+
+    def _filled(self, entry: Entry | PiecedEntry) -> PiecedEntry:
+        return pieces.snapshot(self._runtime.database, self._thread_key, self._url, entry)
+
+
+def _unlogged(event: Json) -> Entry:
+    return Entry(0, event["type"], dumps(event))
+
+
+_RUN_DELETED = _unlogged(
+    {"type": "RUN_ERROR", "code": "run_not_found", "message": "The run's thread was deleted."}
+)
+
+
+def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
+    opened = (json.loads(body) for body in log.bodies(db, key, "REASONING_START"))
+    tags = {event["messageId"]: event.get("subagentRunId") for event in opened}
+    return [
+        {"id": name, "role": "reasoning", "content": ""} | ({"subagentRunId": tag} if tag else {})
+        for name, tag in tags.items()
+    ]
+
+
+def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:
+    thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key)
+    if thread is None:
+        raise NotFound("The thread was deleted.", code="thread_not_found")
+    run_id = latest.id if latest else new_id()
+    outcome: Json = {"type": "success"}
+    if waiting := [row.body for row in interrupts.unanswered(db, thread_key)]:
+        outcome = {"type": "interrupt", "interrupts": waiting}
+    elif thread.waiting and thread.waiting["calls"]:
+        outcome["pendingToolCallIds"] = thread.waiting["calls"]
+    state = [{"type": "STATE_SNAPSHOT", "snapshot": thread.state}] if thread.state else []
+    standing = [events.run_started(thread.id, run_id), events.snapshot_at(thread.head), *state]
+    return [*map(_unlogged, standing), _unlogged(events.run_finished(thread.id, run_id, outcome))]
