@@ -57,11 +57,11 @@ _HOMES = {
     "ToolContext": "core.tools",
     "ToolError": "core.errors",
     "User": "core.identity",
-    "ag_ui_router": "server.app",
-    "create_app": "server.app",
+    "ag_ui_router": "app",
+    "create_app": "app",
     "generate": "sdk",
     "get_agent": "sdk",
-    "lifespan": "server.app",
+    "lifespan": "app",
     "tool": "core.function_tool",
 }
 

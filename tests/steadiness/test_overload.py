@@ -92,7 +92,7 @@ def test_what_the_server_starts_waits_for_the_rate_and_holds_up_nobody_else(
     )
     monkeypatch.setattr("perdure.cluster.overload.MINUTE", 10**9)
     for module in ("tasks.waker", "automations.scheduler"):
-        monkeypatch.setattr(f"perdure.capabilities.{module}.BATCH", 1)
+        monkeypatch.setattr(f"perdure.features.{module}.BATCH", 1)
     alice = host(project(TEAM), users=True, database_url=database_url, max_runs_per_minute=1)
     model.reply(call("agent_clerk", input="Count")).reply("Three").reply("It is three.")
     assert alice.generate()["text"] == "It is three."
