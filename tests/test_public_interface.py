@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 import perdure
 from perdure import hosting, sdk, testing
-from perdure.app import app_for
+from perdure.app import FEATURES, app_for
 from perdure.cli.main import app as cli
 from perdure.core.agent import AgentDefinition
 from perdure.core.settings import Settings
@@ -68,7 +68,7 @@ def python():
 def routes():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setattr(hosting.Server, "current", None)
-        document = app_for(hosting.Server(folder), debug=True).openapi()
+        document = app_for(hosting.Server(FEATURES, folder), debug=True).openapi()
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             yield (route := f"{method.upper()} {path}")

@@ -7,7 +7,15 @@ import pytest
 from fastapi import FastAPI, Request
 
 import perdure
-from perdure import Agent, AgentNotFound, RunFailed, ag_ui_router, generate, get_agent, hosting
+from perdure import (
+    Agent,
+    AgentNotFound,
+    RunFailed,
+    ag_ui_router,
+    generate,
+    get_agent,
+    process,
+)
 from perdure.core.identity import LOCAL_USER
 from perdure.run.submission import Submission
 from perdure.web import views
@@ -200,7 +208,7 @@ def test_a_mounted_service_starts_with_its_hosts_lifespan(folder, host):
 
 
 async def test_a_queued_run_keeps_its_python_agent_until_it_starts_or_is_cancelled(folder, model):
-    runtime, hold = await hosting.current_runtime(), Hold()
+    runtime, hold = await process.current_runtime(), Hold()
     model.reply(hold, "First")
 
     async def submit(run_id):

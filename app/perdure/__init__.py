@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from perdure.app import ag_ui_router, create_app, lifespan
+    from perdure.app import create_app
     from perdure.core.errors import (
         AgentNotFound,
         MiddlewareError,
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from perdure.core.identity import AuthorizationRequest, User
     from perdure.core.result import Result
     from perdure.core.tools import ToolContext
+    from perdure.embedding import ag_ui_router, lifespan
     from perdure.sdk import Agent, generate, get_agent
 
 __all__ = [
@@ -57,11 +58,11 @@ _HOMES = {
     "ToolContext": "core.tools",
     "ToolError": "core.errors",
     "User": "core.identity",
-    "ag_ui_router": "app",
+    "ag_ui_router": "embedding",
     "create_app": "app",
     "generate": "sdk",
     "get_agent": "sdk",
-    "lifespan": "app",
+    "lifespan": "embedding",
     "tool": "core.function_tool",
 }
 

@@ -1,24 +1,22 @@
-"""The whole service as one ASGI app, and an agent as a router for an app of the user's own."""
+"""The whole service as one ASGI app: its features and its faces."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perdure import hosting
-from perdure.cluster.runtime import Host
-from perdure.console import routes as ui
+from perdure.console import routes as console
 from perdure.core.errors import PerdureError
+from perdure.core.host import Host
 from perdure.core.identity import AuthorizationPolicy, User
-from perdure.faces.agui import exchange as agui
 from perdure.faces.rest import (
     agents,
     approvals,
@@ -30,46 +28,79 @@ from perdure.faces.rest import (
     threads,
     unknown_outcomes,
 )
-from perdure.features.automations import routes as automations
-from perdure.features.connections import routes as connections
-from perdure.features.context_files import routes as context_files
-from perdure.features.memories import routes as memories
-from perdure.features.sharing import routes as sharing
-from perdure.features.skills import routes as skills
-from perdure.features.stats import routes as stats
-from perdure.features.stored_agents import routes as stored_agents
-from perdure.features.tasks import routes as tasks
-from perdure.features.telemetry import routes as operations
-from perdure.features.vault import routes as vault
-from perdure.sdk import Agent
+from perdure.features import (
+    authorization,
+    automations,
+    builtins,
+    connections,
+    context_files,
+    delegates,
+    forks,
+    history,
+    limits,
+    mcp,
+    memories,
+    permissions,
+    preferences,
+    provider_tools,
+    retention,
+    scion,
+    search,
+    shaping,
+    sharing,
+    skills,
+    stats,
+    stored_agents,
+    structured,
+    suspensions,
+    tasks,
+    telemetry,
+    vault,
+)
 from perdure.web.openapi import Documented
 from perdure.web.problems import problem
-from perdure.web.route import ESCAPED, SERVER, guarded
-from perdure.web.routing import EVENT_STREAM
+from perdure.web.route import ESCAPED, SERVER
 
-ROUTERS = [
+FEATURES = [
+    authorization.FEATURE,
+    automations.FEATURE,
+    builtins.FEATURE,
+    connections.FEATURE,
+    context_files.FEATURE,
+    delegates.FEATURE,
+    forks.FEATURE,
+    history.FEATURE,
+    limits.FEATURE,
+    mcp.FEATURE,
+    memories.FEATURE,
+    permissions.FEATURE,
+    preferences.FEATURE,
+    provider_tools.FEATURE,
+    retention.FEATURE,
+    scion.FEATURE,
+    search.FEATURE,
+    shaping.FEATURE,
+    sharing.FEATURE,
+    skills.FEATURE,
+    stats.FEATURE,
+    stored_agents.FEATURE,
+    structured.FEATURE,
+    suspensions.FEATURE,
+    tasks.FEATURE,
+    telemetry.FEATURE,
+    vault.FEATURE,
+]
+FACES = [
     agents.router,
     runs.router,
     threads.router,
-    vault.router,
-    context_files.router,
     approvals.router,
     unknown_outcomes.router,
-    stored_agents.router,
-    sharing.router,
     people.router,
-    skills.router,
-    memories.router,
-    connections.router,
-    tasks.router,
     needs.router,
-    automations.router,
-    stats.router,
     render.router,
-    ui.router,
     health.router,
-    operations.metrics_router,
-    operations.card_router,
+    console.router,
 ]
 
 
@@ -82,7 +113,7 @@ def create_app(
 ) -> FastAPI:
     """The service for the project in `directory`, by default the nearest one from here up."""
     host = Host(context_providers or {}, authorization_policies or {}, authenticate)
-    return app_for(hosting.Server(directory, host))
+    return app_for(hosting.Server(FEATURES, directory, host))
 
 
 def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
@@ -94,10 +125,11 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([PerdureError, HTTPException, Exception], _as_problem),
     )
-    for router in [*ROUTERS, agents.debug_router] if debug else ROUTERS:
+    of_features = [router for each in server.loaded.features.enabled for router in each.routers]
+    for router in [*FACES, *of_features, *([agents.debug_router] if debug else [])]:
         app.include_router(router)
     app.state.dev = debug
-    app.add_middleware(Entrance, server=server)
+    app.add_middleware(RouteScope, server=server)
     if origins := server.loaded.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -109,7 +141,7 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
     return app
 
 
-class Entrance:
+class RouteScope:
     """Tells routes their server, and keeps a slash inside an id from splitting the path."""
 
     def __init__(self, app: ASGIApp, server: hosting.Server) -> None:
@@ -131,24 +163,3 @@ async def _as_problem(request: Request, error: Exception) -> Response:
     refusal = PerdureError(error.detail, code=HTTPStatus(error.status_code).name.lower())
     refusal.status = error.status_code
     return problem(refusal, error.headers)
-
-
-@asynccontextmanager
-async def lifespan(app: object) -> AsyncIterator[None]:
-    """For a host app: runs are picked up as it starts, and handed over as it stops."""
-    async with hosting.server().lifespan():
-        yield
-
-
-def ag_ui_router(agent: str | Agent[Any]) -> APIRouter:
-    """One POST route, at the prefix under which it is included, that streams this agent."""
-    router = APIRouter(lifespan=lifespan)
-
-    @router.post("/", include_in_schema=False)
-    @router.post("", responses=EVENT_STREAM, openapi_extra=agents.RUN_AGENT_INPUT)
-    async def stream_run(request: Request) -> Response:
-        if isinstance(agent, Agent):
-            return await agent.respond(request)
-        return await guarded(request, lambda caller: agui.answer(caller, agent, None))
-
-    return router

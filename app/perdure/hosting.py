@@ -1,25 +1,25 @@
-"""Keeping a runtime open: a server's, or the one in memory that Python calls use without one."""
+"""Keeping a runtime open for as long as its host needs it."""
 
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from contextvars import Context
-from functools import cache
 from pathlib import Path
 from types import FrameType
 
 from perdure import assembly
-from perdure.assembly import Loaded
-from perdure.cluster.runtime import Host, Runtime
+from perdure.cluster.runtime import Runtime
+from perdure.core.host import Host
+from perdure.core.parts import Parts
 from perdure.project.root import find_root
-from perdure.store.schema import memory_database
+from perdure.web.feature import Feature
 
 Opener = Callable[[], AbstractAsyncContextManager[Runtime]]
 
 
-class Keeper:
+class OpenRuntime:
     """Holds a runtime in a task of its own, which any request can start and its loop ends."""
 
     def __init__(self, opener: Opener) -> None:
@@ -39,6 +39,9 @@ class Keeper:
             return self._opened.result()
         return await asyncio.shield(self._opened)
 
+    async def parts(self) -> Parts:
+        return (await self.runtime()).parts
+
     async def _keep(self) -> None:
         try:
             async with self._opener() as runtime:
@@ -55,13 +58,18 @@ class Keeper:
             await self._task
 
 
-class Server(Keeper):
+class Server(OpenRuntime):
     """The durable runtime. A process has one at a time, and Python calls go through it."""
 
     current: "Server | None" = None
 
-    def __init__(self, directory: str | Path | None = None, host: Host | None = None) -> None:
-        self.loaded = assembly.load(find_root(Path(directory) if directory else None))
+    def __init__(
+        self,
+        features: Iterable[Feature],
+        directory: str | Path | None = None,
+        host: Host | None = None,
+    ) -> None:
+        self.loaded = assembly.load(find_root(Path(directory) if directory else None), features)
         host = host or Host()
         if not host.terminal_folder:  # A terminal has no providers, yet can run the other agents.
             for agent in self.loaded.project.agents.values():
@@ -94,7 +102,7 @@ class Server(Keeper):
         theirs = {int(n): handler for n in numbers if callable(handler := signal.getsignal(n))}
 
         def drain() -> None:
-            if not runtime.dispatcher.draining:
+            if not runtime.draining:
                 self._draining = loop.create_task(runtime.drain())
 
         def handle(number: int, frame: FrameType | None) -> None:
@@ -108,39 +116,3 @@ class Server(Keeper):
         finally:
             for number, handler in theirs.items():
                 signal.signal(number, handler)
-
-
-_in_memory: dict[tuple[asyncio.AbstractEventLoop, Loaded], Keeper] = {}
-_load_once = cache(assembly.load)
-
-
-def current_project() -> Loaded:
-    return Server.current.loaded if Server.current else _load_once(find_root())
-
-
-def server() -> Server:
-    return Server.current or Server()
-
-
-def terminal_runtime() -> AbstractAsyncContextManager[Runtime]:
-    """For a command: it stores nothing, and its tools work in the current folder."""
-    host = Host(terminal_folder=Path.cwd())
-    return assembly.build(current_project(), memory_database(), host).running(durable=False)
-
-
-async def current_runtime() -> Runtime:
-    """The server's if it runs on this event loop, and otherwise one that leaves no files."""
-    loop = asyncio.get_running_loop()
-    if Server.current and Server.current.loop is loop:
-        return await Server.current.runtime()
-    key = loop, current_project()
-
-    @asynccontextmanager
-    async def in_memory() -> AsyncIterator[Runtime]:
-        try:
-            async with assembly.build(key[1], memory_database(), Host()).running(False) as runtime:
-                yield runtime
-        finally:
-            _in_memory.pop(key, None)
-
-    return await _in_memory.setdefault(key, Keeper(in_memory)).runtime()

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from starlette.requests import Request
     from starlette.responses import Response
 
-    from perdure.cluster.runtime import Runtime, Submitted
+    from perdure.cluster.runs import Submitted
+    from perdure.cluster.runtime import Runtime
 
 T = TypeVar("T", default=Any)
 S = TypeVar("S")
@@ -114,11 +115,13 @@ class Agent(Generic[T]):
 
     async def respond(self, request: "Request", *, user: User | None = None) -> "Response":
         """Answer an AG-UI request. Without `user`, the caller is checked as `auth` says."""
+        from perdure import process
         from perdure.faces.agui import exchange as agui
         from perdure.web import route
 
         return await route.guarded(
             request,
+            process.server(),
             lambda caller: agui.answer(caller, self._as_known_to(caller.runtime), None),
             user,
         )
@@ -134,12 +137,12 @@ class Agent(Generic[T]):
     async def _run(
         self, content: Input | None, schema: Any, options: RunOptions, **marks: bool
     ) -> AsyncIterator[tuple["Runtime", "Submitted"]]:
-        from perdure import hosting
+        from perdure import process
         from perdure.web import inputs
 
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        runtime = await hosting.current_runtime()
+        runtime = await process.current_runtime()
         submission = inputs.from_python(self._as_known_to(runtime), content, schema, **options)
         submission.options |= marks
         run = await runtime.submit(submission)
@@ -169,9 +172,9 @@ class _ProjectAgent(Agent[Any]):
 
 
 def _definition_of(agent_id: str) -> AgentDefinition:
-    from perdure import hosting
+    from perdure import process
 
-    agents = hosting.current_project().project.agents
+    agents = process.current_project().project.agents
     if agent_id not in agents:
         raise AgentNotFound(agent_id, agents)
     return agents[agent_id]

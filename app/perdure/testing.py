@@ -93,11 +93,11 @@ def perdure_replay() -> Callable[..., None]:
     """`perdure_replay(file, real_tools=False)` fails the test, with a diff, if the run changed."""
 
     def check(file: str | Path, *, real_tools: bool = False, **registered: Any) -> None:
-        from perdure import hosting
-        from perdure.cluster.runtime import Host
+        from perdure import process
+        from perdure.core.host import Host
         from perdure.replay.player import replay
 
-        played = replay(hosting.current_project(), Path(file), real_tools, Host(**registered))
+        played = replay(process.current_project(), Path(file), real_tools, Host(**registered))
         if changes := asyncio.run(played):
             pytest.fail(changes, pytrace=False)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perdure import Agent, RunFailed, hosting, tool
+from perdure import Agent, RunFailed, process, tool
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message, ToolCall
 from perdure.core.values import digest
@@ -300,7 +300,7 @@ def test_a_takeover_after_compaction_repeats_and_abandons_nothing(project, host,
 
 
 async def test_turn_2000_answers_in_the_window_for_the_work_of_turn_10(here, model):
-    agent, runtime = Agent(id="long"), await hosting.current_runtime()
+    agent, runtime = Agent(id="long"), await process.current_runtime()
     sqlite = await runtime.database.read(lambda db: db.connection.driver_connection)
 
     def question(n):

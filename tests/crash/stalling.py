@@ -7,10 +7,11 @@ import asyncio
 import sys
 from pathlib import Path
 
-from perdure import assembly
+from perdure.app import FEATURES
 from perdure.cli.main import app
-from perdure.run.capability import Capability
+from perdure.run.capability import Capability, Stage
 from perdure.run.worker import Worker
+from perdure.web.feature import Feature
 
 
 async def stall(run_id):
@@ -30,7 +31,7 @@ class Stalling(Capability):
 
     async def at(self, boundary):
         if self.run.id == boundary:
-            await self.run.commit()
+            await self.run.record.commit()
             await stall(boundary)
 
 
@@ -45,6 +46,6 @@ async def work(worker, start, proceed=Worker._work):
 
 
 if __name__ == "__main__":
-    assembly.CAPABILITIES.append(stalling)
+    FEATURES.append(Feature("stalling", capabilities={Stage.FIT: stalling}))
     Worker._work = work
     app(["serve", *sys.argv[1:]])

@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from perdure import assembly
+from perdure import process
 from perdure.core.errors import ConfigError
 from perdure.replay.player import replay
 from tests.support import Hold, HttpError, call, perdure, think, write_files
@@ -38,7 +38,7 @@ def export(folder, run_id):
 
 
 def changes(folder, real_tools=False):
-    diff = asyncio.run(replay(assembly.load(folder), folder / "run.yaml", real_tools))
+    diff = asyncio.run(replay(process.load(folder), folder / "run.yaml", real_tools))
     return [line for line in diff.splitlines()[2:] if line.startswith(("+", "-"))]
 
 

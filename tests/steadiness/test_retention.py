@@ -6,10 +6,10 @@ import gc
 import pytest
 import sqlalchemy as sa
 
-from perdure import assembly
+from perdure import assembly, process
 from perdure.cluster import membership as cluster
-from perdure.cluster.runtime import Host
 from perdure.core.errors import Conflict
+from perdure.core.host import Host
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
@@ -91,7 +91,7 @@ def test_a_deleted_thread_leaves_no_row_workflow_or_folder(
 
 @pytest.fixture
 async def runtime(project):
-    loaded = assembly.load(project())
+    loaded = process.load(project())
     async with (
         open_database(loaded.project.root, loaded.settings) as database,
         assembly.build(loaded, database, Host()).running(durable=False) as runtime,

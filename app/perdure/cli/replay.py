@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from perdure import assembly
+from perdure import process
 from perdure.cli.project import choose, enter
 from perdure.cli.storage import in_database
 from perdure.core.errors import PerdureError
@@ -23,7 +23,7 @@ def export_run(run_id: str, tenant: str) -> None:
 
 
 def replay_files(files: list[Path], real_tools: bool) -> int:
-    loaded, status = assembly.load(enter()), 0
+    loaded, status = process.load(enter()), 0
     for file in files:
         try:
             changes = asyncio.run(replay(loaded, file, real_tools))

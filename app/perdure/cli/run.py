@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 
 import typer
 
-from perdure import hosting
+from perdure import process
 from perdure.cli.project import enter
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import Json, dumps
@@ -25,7 +25,7 @@ async def run_once(agent: str, prompt: str, as_json: bool) -> None:
 
 async def _answer(agent: str, prompt: str) -> Json:
     enter()
-    async with hosting.terminal_runtime() as runtime:
+    async with process.terminal_runtime() as runtime:
         for problem in runtime.project.problems:
             if problem.level == "error":
                 typer.echo(str(problem), err=True)

@@ -4,10 +4,11 @@ import asyncio
 
 import typer
 
-from perdure import hosting
+from perdure import process
 from perdure.cli.project import enter
 from perdure.cli.stdin import read_lines
-from perdure.cluster.runtime import Runtime, Submitted
+from perdure.cluster.runs import Submitted
+from perdure.cluster.runtime import Runtime
 from perdure.core.errors import RunFailed
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
@@ -26,7 +27,7 @@ async def run_in_scion(agent: str, task: str) -> int:
     read_lines(lambda line: lines.put_nowait(line.strip()), lambda: lines.put_nowait(None))
     enter()
     thread_id, reports = new_id(), []
-    async with hosting.terminal_runtime() as runtime:
+    async with process.terminal_runtime() as runtime:
         while (line := await lines.get()) is not None:
             if line:
                 posted = Submission(

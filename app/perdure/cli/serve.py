@@ -77,7 +77,7 @@ def _reloading(root: Path, settings: Settings) -> Json:
 def worker_app() -> ASGIApp:
     """The service, which reports a failure to start in one line."""
     from perdure import hosting
-    from perdure.app import app_for
+    from perdure.app import FEATURES, app_for
     from perdure.cluster.loop_watch import LoopWatch
 
     app: ASGIApp
@@ -86,7 +86,7 @@ def worker_app() -> ASGIApp:
         nonlocal app
         if scope["type"] == "lifespan":
             try:
-                server = hosting.Server(enter(Path(os.environ[ROOT])))
+                server = hosting.Server(FEATURES, enter(Path(os.environ[ROOT])))
                 app = app_for(server, debug=bool(os.environ[DEBUG]))
                 runtime = await server.runtime()
                 if os.environ[DEBUG]:

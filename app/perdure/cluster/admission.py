@@ -1,7 +1,8 @@
 """The transaction that creates a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -42,6 +43,7 @@ def admit(
     agent: AgentDefinition,
     executor: str,
     settings: Settings,
+    run_columns: Mapping[str, sa.ColumnElement[Any]],
 ) -> Admitted:
     if submission.parent:  # Before any thread's lock, which is the order that a deletion takes.
         delegations.hold_caller(db, submission.parent)
@@ -73,6 +75,7 @@ def admit(
     run = runs.create(
         db,
         submission.user,
+        run_columns,
         id=submission.run_id,
         thread_key=thread.key,
         thread_owner=thread.owner,

@@ -1,159 +1,54 @@
 """Which agents there are, and who may run them."""
 
-import asyncio
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
-
-import sqlalchemy as sa
+from typing import Literal
 
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import AgentNotFound, ConfigError, Conflict, Forbidden
+from perdure.core.errors import AgentNotFound, Forbidden
 from perdure.core.identity import User
 from perdure.core.values import Json
-from perdure.features.stored_agents import store as agents
-from perdure.features.stored_agents import untrusted
-from perdure.features.stored_agents.opened import EVERYTHING, Opened
-from perdure.features.stored_agents.store import LEVELS, Level
-from perdure.project.agent_file import ParsedAgent, parse_agent
-from perdure.store import runs
+from perdure.project.catalog import Project
 from perdure.store.tables import Row
 
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
-
-PARSED_VERSIONS = 128
-
-
-class StoredDefinition(AgentDefinition):
-    number: int
-
-    @property
-    def version(self) -> str:
-        return str(self.number)
+Level = Literal["use", "edit", "own"]
 
 
 class Agents:
-    """A file agent is found without the database, and hides a stored one of the same id."""
+    """The project's files. A feature that keeps more agents replaces this with a subclass."""
 
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime = runtime
-        self._definition = lru_cache(PARSED_VERSIONS)(self._read_definition)
-        self._opened = cache(self._read_opened)
+    def __init__(self, project: Project) -> None:
+        self._project = project
 
     async def listing(self, user: User) -> list[AgentDefinition]:
-        """Of a stored agent, only what describes it."""
         return [agent for agent, _ in await self.with_levels(user)]
 
     async def with_levels(self, user: User) -> list[tuple[AgentDefinition, Level]]:
-        found: dict[str, tuple[AgentDefinition, Level]] = {
-            row.id: (outline(row), row.level)
-            for row in await self._runtime.database.read(agents.listing, user)
-        }
-        found |= {name: (agent, "use") for name, agent in self._runtime.project.agents.items()}
-        return [found[name] for name in sorted(found)]
+        return [(agent, "use") for _, agent in sorted(self._project.agents.items())]
 
     async def get(self, user: User, agent_id: str, thread_id: str | None = None) -> AgentDefinition:
         """The definition that a new run by this person, on that thread, would use."""
-        return self._runtime.project.agents.get(agent_id) or await self._stored(
-            user, agent_id, thread_id, None
-        )
+        return self._file(agent_id)
 
     async def for_run(self, run: Row) -> AgentDefinition:
-        """A stored agent in the version that the run recorded, while its person may use it."""
-        number = int(run.version) if run.version.isdecimal() and len(run.version) < 10 else 0
-        agent = self._runtime.project.agents.get(run.agent) or await self._stored(
-            runs.owner_of(run), run.agent, None, number
-        )
+        agent = await self._of_run(run)
         check_options(agent, run.options)  # A run that resumes another inherits its options.
         return agent
 
     async def level(self, user: User, agent_id: str) -> Level:
         """Raises AgentNotFound for a person who may not use the agent."""
-        if agent_id in self._runtime.project.agents:
-            return "use"
-        level: Level = (await self._runtime.database.read(self.row, user, agent_id)).level
-        return level
+        self._file(agent_id)
+        return "use"
 
     async def may_edit(self, user: User, agent_id: str) -> bool:
         """Whether this person may change what an agent does for everyone."""
-        if user.admin or agent_id in self._runtime.project.agents:
-            return user.admin
-        row = await self._runtime.database.read(agents.find, user, agent_id)
-        return row is not None and row.level != "use"
+        return user.admin
 
-    def row(
-        self, db: sa.Connection, user: User, agent_id: str, level: Level = "use", lock: bool = False
-    ) -> Row:
-        """A stored agent at which this person has `level`, or more."""
-        files = self._runtime.project.agents
-        if agent_id in files:
-            message = f"{agent_id!r} is a file of the project: all may use it, and none change it."
-            raise Forbidden(message, code="file_agent")
-        if (row := agents.find(db, user, agent_id, lock)) is None:
-            raise AgentNotFound(agent_id, {*files, *(row.id for row in agents.listing(db, user))})
-        if LEVELS.index(row.level) < LEVELS.index(level):
-            who = "its creator or an admin" if level == "own" else "an editor"
-            raise Forbidden(f"You may {row.level} {agent_id!r}, but only {who} can do that.")
-        return row
+    async def _of_run(self, run: Row) -> AgentDefinition:
+        return self._file(run.agent)
 
-    def opened_to(self, user: User) -> Opened:
-        """What of the project's a stored agent may use when this person saves or runs it."""
-        return self._opened(self._runtime.settings.sign_in_is_on(user))
-
-    def _read_opened(self, sign_in_is_on: bool) -> Opened:
-        setting = self._runtime.settings.stored_agents if sign_in_is_on else EVERYTHING
-        return Opened(self._runtime.project, setting)
-
-    async def parse(self, agent_id: str, text: str) -> ParsedAgent:
-        """With an error for all that a stored agent may not do."""
-        return await asyncio.to_thread(self._parse, agent_id, text)
-
-    def _parse(self, agent_id: str, text: str) -> ParsedAgent:
-        project, settings = self._runtime.project, self._runtime.settings
-        parsed = parse_agent(text, agent_id, settings, "definition")
-        if parsed.definition:
-            for reason, where in untrusted.refusals(parsed.definition, project, settings):
-                parsed.add("error", f"A stored agent cannot {reason}.", *where)
-            try:
-                self._runtime.host.check(parsed.definition)
-            except ConfigError as error:
-                parsed.add("error", error.message, "context_providers")
-        return parsed
-
-    async def _stored(
-        self, user: User, agent_id: str, thread_id: str | None, number: int | None
-    ) -> AgentDefinition:
-        def read(db: sa.Connection) -> Row:
-            agent = self.row(db, user, agent_id)
-            wanted = number
-            if wanted is None:
-                wanted = (thread_id and agents.pin(db, user, agent_id, thread_id)) or agent.latest
-            if (version := agents.version(db, agent.key, wanted)) is None:
-                message = f"{agent_id!r} was replaced, and no longer has the version {wanted}."
-                raise Conflict(message, code="version_not_found")
-            return version
-
-        version = await self._runtime.database.read(read)
-        return await asyncio.to_thread(
-            self._definition, agent_id, version.number, version.definition
-        )
-
-    def _read_definition(self, agent_id: str, number: int, text: str) -> AgentDefinition:
-        """Checked again, since the server may allow less than it did when this was saved."""
-        parsed = self._parse(agent_id, text)
-        errors = [problem.message for problem in parsed.problems if problem.level == "error"]
-        if errors or parsed.definition is None:
-            message = f"Version {number} of {agent_id!r} needs an edit to run here. {errors[0]}"
-            raise Conflict(message, code="definition_refused")
-        return StoredDefinition.model_construct(**dict(parsed.definition), number=number)
-
-
-def summary(agent: AgentDefinition) -> Json:
-    return agent.model_dump(include={"name", "description", "model", "allowed_models", "metadata"})
-
-
-def outline(row: Row) -> AgentDefinition:
-    return StoredDefinition.model_construct(**row.summary, id=row.id, number=row.latest)
+    def _file(self, agent_id: str) -> AgentDefinition:
+        if agent_id not in self._project.agents:
+            raise AgentNotFound(agent_id, self._project.agents)
+        return self._project.agents[agent_id]
 
 
 def check_options(agent: AgentDefinition, options: Json) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextvars import Context
 from typing import TYPE_CHECKING, Any, Protocol
 
 from perdure.cluster import claiming
@@ -70,7 +69,9 @@ class Dispatcher:
         if worker is None or worker.row.epoch < row.epoch:
             local = self.pop_local(row)
             # Never the request's context, which a queued or continued run could not have.
-            worker = self.workers[row.key] = Worker(self._runtime, start, local, Context())
+            worker = self.workers[row.key] = Worker(
+                self._runtime.equipper, self._runtime.journal, start, local
+            )
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker
 

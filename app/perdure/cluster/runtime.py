@@ -1,13 +1,12 @@
 """The service behind every face: submit a run, follow it, cancel it."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from contextvars import Context
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import sqlalchemy as sa
 
 from perdure.cluster import admission
 from perdure.cluster.agents import Agents, check_options
@@ -15,15 +14,20 @@ from perdure.cluster.dispatch import Dispatcher
 from perdure.cluster.following import POLL_SECONDS, Following, Wakeups
 from perdure.cluster.membership import Cluster
 from perdure.cluster.overload import LoadShedder
+from perdure.cluster.runs import Runs, Submitted
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import ConfigError, Unavailable
-from perdure.core.identity import User
+from perdure.core.chores import Chores
+from perdure.core.errors import Unavailable
+from perdure.core.host import Environ, Host
+from perdure.core.parts import Parts
+from perdure.core.secrets import secret_values
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
 from perdure.project.catalog import Project
 from perdure.run import authority
 from perdure.run.cancelling import request_cancel
-from perdure.run.capability import CapabilityFactory, Outcome
+from perdure.run.capability import Outcome
+from perdure.run.equipping import Equipper, Hooks
 from perdure.run.journal import Journal
 from perdure.run.submission import Submission, trace_parent
 from perdure.run.unstarted import end_unstarted
@@ -33,71 +37,41 @@ from perdure.store.tables import Row
 logger = logging.getLogger("perdure")
 
 
-class Service(Protocol):
-    def __init__(self, runtime: "Runtime") -> None: ...
-
-
-S = TypeVar("S", bound=Service)
-
-
-@dataclass(frozen=True, slots=True)
-class Host:
-    """What the program that hosts Perdure has registered, by id."""
-
-    context_providers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    authenticate: Callable[..., Any] | None = None
-    # Where the only caller is a person at a terminal, the folder in which their tools work.
-    terminal_folder: Path | None = None
-
-    def check(self, agent: AgentDefinition) -> None:
-        """Raises ConfigError if the agent names a context provider that is not here."""
-        for name in agent.context_providers:
-            if name not in self.context_providers:
-                raise ConfigError(
-                    f"The agent {agent.id!r} names the context provider {name!r}, which was not "
-                    f"given to create_app. Known: {', '.join(self.context_providers) or 'none'}.",
-                    code="unknown_context_provider",
-                )
-
-
-@dataclass(frozen=True, slots=True)
-class Submitted:
-    key: int
-    id: str
-    thread_key: int
-    thread_id: str
-    is_new: bool
-    agent: AgentDefinition
-    user: User
+S = TypeVar("S")
 
 
 class Runtime:
     def __init__(
-        self,
-        project: Project,
-        settings: Settings,
-        environ: Mapping[str, str],
-        database: Database,
-        capabilities: Sequence[CapabilityFactory],
-        observers: Sequence[CapabilityFactory],
-        host: Host,
+        self, parts: Parts, hooks: Hooks, run_columns: Mapping[str, sa.ColumnElement[Any]]
     ) -> None:
-        self.project, self.settings, self.environ = project, settings, environ
-        self.database, self.capabilities, self.host = database, capabilities, host
-        self.observers = observers
+        self.parts, self._run_columns = parts, run_columns
+        parts.add("runtime", self)  # TRANSITIONAL
+        parts.add(Runtime, self)  # TRANSITIONAL
+        parts.add(Runs, self)
+        self.project, self.settings = project, settings = parts.get(Project), parts.get(Settings)
+        self.database = database = parts.get(Database)
+        self.environ, self.host = parts.get(Environ), parts.get(Host)
+        self.chores = parts.get(Chores)
         self.durable = False  # Whether this is a server, whose runs outlive it.
-        self.models = Models(settings, environ, project.root)
-        self.agents = Agents(self)
+        self.models = parts.get(Models)
+        self.agents: Any = parts.get(Agents)  # TRANSITIONAL: the type is Agents.
+        self.equipper = Equipper(
+            hooks=hooks,
+            find_agent=self.agents.for_run,
+            resolve_model=self.models.resolve,
+            server_secrets=secret_values(self.environ),
+            settings=settings,
+            project=project,
+            database=database,
+            replica=self,
+        )
         self.wakeups = Wakeups()
         self.announce_to_others: Callable[[Collection[int]], None] = lambda keys: None
         self.journal = Journal(database, settings.lease_seconds / 2, self.announce)
         self.following = Following(database, self.journal, self.wakeups)
         self.dispatcher = Dispatcher(self)
-        self.closing = AsyncExitStack()  # Services push their clean-up here.
+        self.closing = self.chores.closing  # TRANSITIONAL
         self._load_shedder = LoadShedder(self)
-        self._services: dict[type, Any] = {}
-        self._chores: list[asyncio.Task[None]] = []
 
     @asynccontextmanager
     async def running(self, durable: bool) -> AsyncIterator[Self]:
@@ -107,7 +81,7 @@ class Runtime:
             await stack.enter_async_context(self.closing)
             if durable:
                 await stack.enter_async_context(Cluster(self).joined())
-            stack.push_async_callback(self._stop_chores)
+            stack.push_async_callback(self.chores.stop)
             stack.push_async_callback(self.drain)
             self.every(0, self.dispatcher.sweep)
             self.every(POLL_SECONDS, self.following.poll)
@@ -118,31 +92,23 @@ class Runtime:
         await self.dispatcher.drain(self.settings.shutdown_grace_seconds if self.durable else 0)
         self.following.stop()
 
-    def service(self, kind: type[S]) -> S:
-        """The runtime's one instance of what a feature shares between runs, made on first use."""
-        if kind not in self._services:
-            self._services[kind] = kind(self)
-        service: S = self._services[kind]
-        return service
+    def service(self, kind: type[S]) -> S:  # TRANSITIONAL
+        return self.parts.get(kind)
 
-    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
-        """Repeat `chore`, with this pause after each time, for as long as the runtime runs."""
+    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:  # TRANSITIONAL
+        self.chores.every(seconds, chore)
 
-        async def repeat() -> None:
-            while True:
-                try:
-                    await chore()
-                except Exception as error:
-                    logger.warning("%s failed: %s", chore.__qualname__, error)
-                    await asyncio.sleep(0.5)
-                await asyncio.sleep(seconds)
+    @property
+    def draining(self) -> bool:
+        return self.dispatcher.draining
 
-        self._chores.append(asyncio.create_task(repeat(), context=Context()))
+    @property
+    def driven(self) -> Collection[int]:
+        return self.dispatcher.workers.keys()
 
-    async def _stop_chores(self) -> None:
-        for task in self._chores:
-            task.cancel()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+    def deleted(self, keys: Collection[int]) -> None:
+        self.dispatcher.nudge()
+        self.announce(keys)
 
     def announce(self, keys: Collection[int]) -> None:
         self.wakeups.wake(keys)
@@ -175,7 +141,12 @@ class Runtime:
         try:
             with dispatcher.keeping(submission):
                 admitted = await self.database.write(
-                    admission.admit, submission, agent, dispatcher.executor, self.settings
+                    admission.admit,
+                    submission,
+                    agent,
+                    dispatcher.executor,
+                    self.settings,
+                    self._run_columns,
                 )
         except admission.AlreadySubmitted as known:
             row = await self.database.read(admission.known_run, submission, agent, known.run_id)
@@ -192,7 +163,7 @@ class Runtime:
         """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
         if queued := await self.database.insist(request_cancel, key, yielding):
             self.dispatcher.pop_local(queued[0])
-            await end_unstarted(self, *queued, Outcome("cancelled"))
+            await end_unstarted(self.equipper, self.journal, *queued, Outcome("cancelled"))
             self.dispatcher.nudge(queued[0].thread_key)
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()

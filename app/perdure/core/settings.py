@@ -99,6 +99,7 @@ class Settings(Table):
     paths: Paths = Paths()
     tool_timeout_seconds: float = Field(default=300, gt=0)
     disabled_tools: list[str] = []
+    disabled_features: list[str] = []
     stored_agents: StoredAgents = StoredAgents()
 
     # MCP

@@ -84,3 +84,6 @@ class Tool:
     source: Source = "project"
     aliases: tuple[str, ...] = ()  # Other names by which a definition may mean it.
     concurrent: bool = False  # Adjacent calls to such tools run at the same time.
+    # It acts on nothing outside the run, which could not work without it: only a denial stops it.
+    plumbing: bool = False
+    for_helpers: bool = True  # False if it leaves something behind, or starts a helper.

@@ -2,23 +2,26 @@
 
 import difflib
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from perdure import assembly
-from perdure.cluster.runtime import Host, Runtime
+from perdure.cluster.runtime import Runtime
 from perdure.core.errors import ModelError
+from perdure.core.host import Host
 from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
 from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
-from perdure.run.capability import Capability
+from perdure.run.capability import Capability, Stage
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.run.submission import Submission
 from perdure.store import runs, threads
 from perdure.store.schema import memory_database
+from perdure.web.feature import Feature, Features
 
 NEED_MEMORIES = ("recall", "forget")
 APPROVED = {"status": "resolved", "payload": {"approved": True}}
@@ -39,7 +42,7 @@ class Player(Capability):
     async def join(self, run: Run) -> Capability:
         self._run, clock = run, self._recording.clock
         times = {"currentTimeUtc": clock, "currentDateUtc": clock[:10], "runStartedAtUtc": clock}
-        run.metadata["runtimeContext"] |= times
+        run.record.metadata["runtimeContext"] |= times
         return self
 
     def tools(self) -> Iterator[Tool]:
@@ -84,7 +87,7 @@ class Player(Capability):
 
     def _take_inbox(self, step: Step) -> Step:
         for content in step.inbox:
-            self._run.add_message(Message("user", content))
+            self._run.record.add_message(Message("user", content))
         return step.model_copy(update={"inbox": []})
 
     def approvals(self, interrupts: Sequence[Json]) -> list[Json]:
@@ -122,8 +125,9 @@ async def replay(
     """A unified diff from the recording to what happens now, which is empty if they agree."""
     recorded = Recording.load(file)
     player = Player(recorded, real_tools)
+    playing = Feature("replay", capabilities={Stage.FIT: player.join})
+    loaded = replace(loaded, features=Features([*loaded.features.all, playing], loaded.settings))
     runtime = assembly.build(loaded, memory_database(), host or Host())
-    runtime.capabilities = [*runtime.capabilities, player.join]
     runtime.models.stand_in = player
     async with runtime.running(durable=False):
         now = await _play(runtime, recorded, player)

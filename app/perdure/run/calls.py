@@ -11,11 +11,11 @@ from perdure.core.messages import ToolCall
 from perdure.core.tools import ToolResult, as_data
 from perdure.core.values import Json, dumps, well_formed
 from perdure.run import gate
-from perdure.run.capability import Outcome, wrapped
+from perdure.run.capability import Capability, Outcome, wrapped
 from perdure.run.context import Call, Parked, Suspend, current_user
 from perdure.run.failures import failure, failure_while_running, unknown
 from perdure.run.journal import Fenced
-from perdure.run.results import intent_of, record, record_cut_short
+from perdure.run.results import give_result, intent_of, record_cut_short
 from perdure.run.run import Run
 
 logger = logging.getLogger("perdure")
@@ -25,34 +25,38 @@ CAUGHT = "The server stopped while this call was running."
 Admitted = tuple[ToolCall, Call]
 
 
-async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
+async def run_calls(
+    run: Run, capabilities: Sequence[Capability], calls: Sequence[ToolCall]
+) -> Outcome | None:
     """In the model's order. Returns an outcome if some must wait for a person or the client."""
-    message_id = next(m.id for m in reversed(run.history) if m.role == "assistant")
+    message_id = next(m.id for m in reversed(run.record.history) if m.role == "assistant")
     interrupts: list[Json] = []
     for_client: list[str] = []
     together: list[Admitted] = []
     for asked in calls:
         tool = run.toolbox.find(asked.name)
         if together and not (tool and tool.concurrent):
-            interrupts += await _execute_all(together)
+            interrupts += await _execute_all(capabilities, together)
             together = []
-        began = asked.id in run.checkpoint.started
+        began = asked.id in run.record.checkpoint.started
         # A deploy may have changed the tool since, in either direction.
-        if began and (tool is None or "write" in (tool.effect, intent_of(run, asked)["effect"])):
-            record_cut_short(run, asked, CAUGHT)
+        if began and (
+            tool is None or "write" in (tool.effect, intent_of(run.record, asked, tool)["effect"])
+        ):
+            record_cut_short(run.record, asked, CAUGHT)
             continue
         try:
-            call = await gate.admit(run, message_id, asked)
+            call = await gate.admit(run, capabilities, message_id, asked)
         except Suspend as suspend:
             if began:  # The next run would not know that it had begun.
-                record_cut_short(run, asked, CAUGHT)
+                record_cut_short(run.record, asked, CAUGHT)
             else:
                 interrupts += suspend.interrupts
         except Exception as error:
             if began:  # It may not run again, but it did run.
-                record_cut_short(run, asked, CAUGHT)
+                record_cut_short(run.record, asked, CAUGHT)
             elif not interrupts:  # What refuses it now may change once the earlier calls have run.
-                record(run, asked, failure(run, asked.name, error))
+                give_result(run.record, asked, failure(run, asked.name, error))
         else:
             if call.tool.source == "client":
                 for_client.append(call.id)
@@ -61,16 +65,16 @@ async def run_calls(run: Run, calls: Sequence[ToolCall]) -> Outcome | None:
             elif call.tool.concurrent:
                 together.append((asked, call))
             else:
-                interrupts += await _execute(asked, call)
-    interrupts += await _execute_all(together)
+                interrupts += await _execute(capabilities, asked, call)
+    interrupts += await _execute_all(capabilities, together)
     if interrupts or for_client:
         status = "interrupted" if interrupts else "completed"
         return Outcome(status, interrupts=interrupts, pending_calls=for_client)  # type: ignore[arg-type]
     return None
 
 
-async def _execute_all(calls: Sequence[Admitted]) -> list[Json]:
-    tasks = [asyncio.create_task(_execute(*admitted)) for admitted in calls]
+async def _execute_all(capabilities: Sequence[Capability], calls: Sequence[Admitted]) -> list[Json]:
+    tasks = [asyncio.create_task(_execute(capabilities, *admitted)) for admitted in calls]
     try:
         return [interrupt for asked in await asyncio.gather(*tasks) for interrupt in asked]
     finally:
@@ -78,16 +82,16 @@ async def _execute_all(calls: Sequence[Admitted]) -> list[Json]:
             task.cancel()
 
 
-async def _execute(asked: ToolCall, call: Call) -> list[Json]:
+async def _execute(capabilities: Sequence[Capability], asked: ToolCall, call: Call) -> list[Json]:
     """Returns the interrupts with which the tool suspended the run, if it did."""
     run, began = call.run, time.monotonic()
     try:
-        result = await wrapped(run.capabilities, "call", _invoke)(call)
+        result = await wrapped(capabilities, "call", _invoke)(call)
     except Suspend as suspend:
-        run.checkpoint.forget(call.id)
+        run.record.checkpoint.forget(call.id)
         return suspend.interrupts
     except (PerdureError, asyncio.CancelledError):  # These end the run. A tool's own are results.
-        if call.result and call.id in run.checkpoint.started:
+        if call.result and call.id in run.record.checkpoint.started:
             _finish(asked, call, call.result, began)
         raise
     except Exception as error:
@@ -97,10 +101,10 @@ async def _execute(asked: ToolCall, call: Call) -> list[Json]:
     else:
         _finish(asked, call, result, began)
     finally:
-        if call.id in run.acting:
-            run.acting.remove(call.id)
-            if not run.acting:
-                run.on_acted()
+        if call.id in run.record.acting:
+            run.record.acting.remove(call.id)
+            if not run.record.acting:
+                run.record.on_acted()
     return []
 
 
@@ -112,9 +116,9 @@ def _finish(asked: ToolCall, call: Call, result: ToolResult, began: float) -> No
         result = _with_edit_noted(result, call.raw_arguments)
     if call.result and call.result.unknown:  # Whatever a capability has made of its text.
         result = replace(result, unknown=True)
-    run.checkpoint.calls += 1
-    run.note_progress()
-    record(run, asked, result, durationMs=round((time.monotonic() - began) * 1000))
+    run.record.checkpoint.calls += 1
+    run.record.note_progress()
+    give_result(run.record, asked, result, durationMs=round((time.monotonic() - began) * 1000))
 
 
 def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:
@@ -131,25 +135,24 @@ def _intent(call: Call) -> Json:
         about = {"id": call.idempotency_key, "tool": call.tool.name, "repeats": call.repeats}
         intent |= about | {"fingerprints": call.fingerprints}
         if call.edited:
-            intent["edited"] = call.raw_arguments
+            intent["edited"] = call.run.secrets.masked(call.raw_arguments)
     return intent
 
 
 async def _invoke(call: Call) -> ToolResult:
     run, tool = call.run, call.tool
-    if run.load_secrets:  # For any tool, since one can echo a secret that it was never given.
-        await run.load_secrets()
+    await run.secrets.load()  # For any tool, since one can echo a secret that it was never given.
     if not call.repeated:
-        run.checkpoint.begin(call.id, _intent(call))
+        run.record.checkpoint.begin(call.id, _intent(call))
     try:
-        await run.commit()
+        await run.record.commit()
     except asyncio.CancelledError:
         if not call.repeated:  # We know better than the intent: it never began.
-            run.checkpoint.forget(call.id)
+            run.record.checkpoint.forget(call.id)
         raise
     if tool.effect != "read":
-        run.acting.add(call.id)
-    timeout = tool.timeout or run.runtime.settings.tool_timeout_seconds
+        run.record.acting.add(call.id)
+    timeout = tool.timeout or run.settings.tool_timeout_seconds
     # In a task of its own, so that a tool which ignores cancellation can be left behind.
     task = asyncio.create_task(_run_tool(call))
     try:
@@ -183,7 +186,9 @@ async def _run_tool(call: Call) -> Suspend | Fenced | Parked | None:
         result = _as_result(value)
     if not call.cancelled:
         call.result = (
-            replace(result, content=run.mask.content(result.content)) if run.mask else result
+            replace(result, content=run.secrets.mask.content(result.content))
+            if run.secrets.mask
+            else result
         )
     return None
 

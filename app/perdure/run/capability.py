@@ -1,19 +1,38 @@
 """The seam through which a feature joins a run. The loop knows nothing else of features."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
-from perdure.core.tools import Tool, ToolResult
+from perdure.core.tools import ToolResult
 from perdure.core.values import Json
+from perdure.run.context import Call
+from perdure.run.toolbox import ToolSource
 
-if TYPE_CHECKING:
-    from perdure.run.context import Call
-    from perdure.run.run import Run
+
+class Stage(IntEnum):
+    """An earlier stage wraps the later ones, and its prompt sections come first.
+
+    Within a stage features go by name, and none may depend on that.
+    """
+
+    IDENTIFY = auto()  # Whether the run's person still has access.
+    CONFINE = auto()  # What its author or its caller has no right to give it.
+    OBSERVE = auto()  # Sees only what the later stages let out.
+    INTERCEPT = auto()  # The user's own code around the whole run.
+    ANSWER = auto()  # The form that the answer must have.
+    LIMIT = auto()
+    CONTEXT = auto()  # What the host knows.
+    RESHAPE = auto()  # The user's own code before each step.
+    SELECT = auto()  # Takes tools out of a request, before anything measures it.
+    INSTRUCT = auto()
+    PROVIDE = auto()  # Tools, and data to work with.
+    GATE = auto()  # After the tools' own checks, so that their refusals are the ones told.
+    FIT = auto()  # Sees the request as it will be sent.
 
 
 class Verdict(IntEnum):
@@ -34,42 +53,27 @@ class Outcome:
     pending_calls: list[str] = field(default_factory=list)  # For the client to run.
 
 
-class Capability:
+class Capability(ToolSource):
     """One is made for each run that uses the feature, and again after a takeover.
 
-    What must survive a takeover goes in `run.private`, and what must reach the thread's next
-    run in `run.carry`. Both are saved with the next message. Override only what is needed.
+    What must survive a takeover, or reach the thread's next run, goes in a `Slot`.
+    Override only what is needed.
     """
 
     # Whether `sections` quote data from outside the project, which a replay cannot compare.
     quotes_data = False
-
-    def tools(self) -> Iterable[Tool]:
-        """What the model is offered at this step."""
-        return ()
-
-    def catalogue(self) -> Sequence[Mapping[str, Tool]]:
-        """Tools, by id, that the agent may use and find though they are not offered."""
-        return ()
-
-    def resolve(self, name: str) -> Tool | None:
-        """The tool that a definition means by `name`, in `tools`, a denial or a policy."""
-        return None
-
-    def admits(self, tool: Tool) -> bool:
-        """False keeps a tool of any source from being offered, found or called."""
-        return True
+    holds_text = False  # Whether each message must reach clients whole, or never if it is hidden.
 
     def sections(self) -> Iterable[str]:
         """Additions to the system prompt at this step."""
         return ()
 
-    async def permit(self, call: "Call") -> Verdict | None:
+    async def permit(self, call: Call) -> Verdict | None:
         """The strictest verdict wins, whatever the order. ToolError refuses, and beats them all."""
         return None
 
     async def call(
-        self, call: "Call", proceed: Callable[["Call"], Awaitable[ToolResult]]
+        self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
     ) -> ToolResult:
         """Wraps the execution of a permitted call."""
         return await proceed(call)
@@ -89,11 +93,7 @@ class Capability:
         return await proceed()
 
     async def ended(self, outcome: Outcome) -> None:
-        """Called for every ending, just before its commit, which `run.also` can join."""
-
-
-# Returns None for a run that does not use the feature.
-CapabilityFactory = Callable[["Run"], Awaitable[Capability | None]]
+        """Called for every ending, just before its commit, which `record.also` can join."""
 
 
 def wrapped(

@@ -6,17 +6,15 @@ import uuid
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from perdure.core.errors import ToolError
 from perdure.core.identity import User
 from perdure.core.tools import Tool, ToolResult, as_data
 from perdure.core.values import Json, digest, dumps, iso_time, now_ms
 from perdure.run.receipts import fingerprint
+from perdure.run.run import Run
 from perdure.store.tables import Row
-
-if TYPE_CHECKING:
-    from perdure.run.run import Run
 
 # Set inside a tool, so that an agent which it runs acts for the same person.
 current_user: ContextVar[User | None] = ContextVar("current_user", default=None)
@@ -55,7 +53,7 @@ def _copy(value: object) -> Any:
 class Call:
     """The ToolContext that tools get. Those of capabilities may use the rest of it too."""
 
-    def __init__(self, run: "Run", message_id: str, call_id: str, tool: Tool) -> None:
+    def __init__(self, run: Run, message_id: str, call_id: str, tool: Tool) -> None:
         self.run, self.id, self.tool = run, call_id, tool
         self.raw_arguments: Json = {}  # JSON data, as the model or an approver wrote them.
         self.arguments: Json = {}  # As the tool's validation returned them.
@@ -63,7 +61,9 @@ class Call:
         self.asks_by_default = False  # What the tool's own `approval` says of these arguments.
         self.cancelled = False
         self.edited = False  # Whether an approver changed the model's arguments.
-        self.repeated = call_id in run.checkpoint.started  # Caught by a crash, and made again.
+        self.repeated = (
+            call_id in run.record.checkpoint.started
+        )  # Caught by a crash, and made again.
         self.repeats: str | None = None  # The id of an equal call that the model has not seen end.
         self.result: ToolResult | None = None  # Once the tool has given one.
         self._message_id = message_id
@@ -72,7 +72,7 @@ class Call:
 
     @property
     def idempotency_key(self) -> str:
-        if self.repeated and (intent := self.run.checkpoint.intents.get(self.id)):
+        if self.repeated and (intent := self.run.record.checkpoint.intents.get(self.id)):
             return str(intent.get("id") or self.derived_id(""))
         return (self.tool.effect == "idempotent" and self.repeats) or self.derived_id("")
 
@@ -99,7 +99,7 @@ class Call:
     def state(self) -> Json:
         # A copy, so that a call which fails or is abandoned changes nothing.
         if self._state is None:
-            self._state = self.run.state, json.loads(dumps(self.run.state))
+            self._state = self.run.record.state, json.loads(dumps(self.run.record.state))
         return self._state[1]
 
     def keep_state(self) -> None:
@@ -108,9 +108,9 @@ class Call:
             return
         before, after = (
             self._state[0],
-            self.run.masked({str(k): _copy(v) for k, v in self._state[1].items()}),
+            self.run.secrets.masked({str(k): _copy(v) for k, v in self._state[1].items()}),
         )
-        state, patch = dict(self.run.state), list[Json]()
+        state, patch = dict(self.run.record.state), list[Json]()
         for key in before | after:
             path = "/" + key.replace("~", "~0").replace("/", "~1")
             if key in after and (key not in before or dumps(before[key]) != dumps(after[key])):
@@ -120,25 +120,27 @@ class Call:
                 del state[key]
                 patch.append({"op": "remove", "path": path})
         if patch:
-            self.run.set_state(state, patch)
+            self.run.record.set_state(state, patch)
 
     def progress(self, message: str = "", **data: Any) -> None:
-        content = self.run.masked({k: _copy(v) for k, v in (data | {"message": message}).items()})
+        content = self.run.secrets.masked(
+            {k: _copy(v) for k, v in (data | {"message": message}).items()}
+        )
         content["toolCallId"] = self.id
         self._loop.call_soon_threadsafe(self._emit_progress, content)
 
     def _emit_progress(self, content: Json) -> None:
         # A thread that the tool left behind could report after the result, or the run's ending.
-        if not self.cancelled and self.id in self.run.checkpoint.started:
+        if not self.cancelled and self.id in self.run.record.checkpoint.started:
             named = {"messageId": f"{self.id}-progress", "activityType": "progress"}
-            self.run.emit({"type": "ACTIVITY_SNAPSHOT", **named, "content": content})
+            self.run.record.emit({"type": "ACTIVITY_SNAPSHOT", **named, "content": content})
 
     def secret(self, name: str) -> str:
-        return self.run.loaded_secret(name)
+        return self.run.secrets.get(name)
 
     def answer(self, slot: str) -> Answer | None:
         """The answer to this call's question of that name, if it has one."""
-        row = self.run.answers.get(self.derived_id(slot))
+        row = self.run.record.answers.get(self.derived_id(slot))
         if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
         void = row.version != self.run.agent.version or row.signature not in (None, self.signature)
@@ -147,10 +149,10 @@ class Call:
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""
-        message, schema, metadata = self.run.masked([message, schema, metadata])
-        lifetime = round(self.run.runtime.settings.approval_expiry_seconds * 1000)
-        self.run.signatures[self.derived_id(slot)] = self.signature
-        if self.run.runtime.settings.sign_in_is_on(self.user):
+        message, schema, metadata = self.run.secrets.masked([message, schema, metadata])
+        lifetime = round(self.run.settings.approval_expiry_seconds * 1000)
+        self.run.record.signatures[self.derived_id(slot)] = self.signature
+        if self.run.settings.sign_in_is_on(self.user):
             metadata["requester"] = self.user.id
         return {
             "id": self.derived_id(slot),

@@ -1,6 +1,7 @@
 """A run's last commit: the history made whole, its status, and its one terminal event."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -9,9 +10,9 @@ from perdure.core.errors import PerdureError
 from perdure.core.values import Json, now_ms
 from perdure.run import events, receipts, resume
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
-from perdure.run.capability import Outcome
+from perdure.run.capability import Capability, Outcome
+from perdure.run.record import Record
 from perdure.run.results import settle_calls
-from perdure.run.run import Run
 from perdure.run.step import keep_partial
 from perdure.store import delegations, interrupts
 
@@ -28,95 +29,97 @@ def failure(error: Exception) -> Outcome:
     return Outcome("failed", error={"code": "internal_error", "message": message})
 
 
-async def finish(run: Run, outcome: Outcome) -> None:
+async def finish(record: Record, capabilities: Sequence[Capability], outcome: Outcome) -> None:
     """Every run ends here, whether or not it began."""
-    keep_partial(run)
+    keep_partial(record)
     if (
-        run.checkpoint.started or run.row.crashes or run.earlier_events
+        record.checkpoint.started or record.row.crashes or record.earlier_events
     ):  # A delegate may be at work.
-        run.also(partial(delegations.cancel_below, key=run.row.key))
+        record.also(partial(delegations.cancel_below, key=record.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
     if not waits:
-        settle_calls(run, CAUSES.get(outcome.status, "the run ended first"))
-    for capability in run.capabilities:
+        settle_calls(record, CAUSES.get(outcome.status, "the run ended first"))
+    for capability in capabilities:
         try:
             await capability.ended(outcome)
         except Exception:
             logger.exception("%s failed at the end of a run.", type(capability).__name__)
     if waits:
-        _leave_waiting(run, outcome)
-    elif run.answers:
-        run.also(partial(withdraw_questions, thread=run.thread))
-    if run.row.parent is not None and (outcome.status in CAUSES or "stopReason" in run.metadata):
-        top, own = receipts.top_of(run.thread), [run.thread.key]
-        run.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
-    for closer in run.open_items.closers():
-        run.emit(closer)
-    if outcome.interrupts and run.state:
-        run.emit({"type": "STATE_SNAPSHOT", "snapshot": run.state})
-    if outcome.interrupts or run.snapshot_at_end:
-        run.snapshot()
-    run.emit(_terminal_event(run, outcome))
-    run.save()
-    run.log.batch.checkpoint = None  # Nothing will go on from here.
-    run.log.batch.run.update(
+        _leave_waiting(record, outcome)
+    elif record.answers:
+        record.also(partial(withdraw_questions, thread=record.thread))
+    if record.row.parent is not None and (
+        outcome.status in CAUSES or "stopReason" in record.metadata
+    ):
+        top, own = receipts.top_of(record.thread), [record.thread.key]
+        record.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
+    for closer in record.open_items.closers():
+        record.emit(closer)
+    if outcome.interrupts and record.state:
+        record.emit({"type": "STATE_SNAPSHOT", "snapshot": record.state})
+    if outcome.interrupts or record.snapshot_at_end:
+        record.snapshot()
+    record.emit(_terminal_event(record, outcome))
+    record.save()
+    record.log.batch.checkpoint = None  # Nothing will go on from here.
+    record.log.batch.run.update(
         status=outcome.status,
-        outcome=_summary(run, outcome),
-        cost_usd=run.usage.cost_usd,
+        outcome=_summary(record, outcome),
+        cost_usd=record.usage.cost_usd,
         ended_at=now_ms(),
     )
-    await run.log.commit()
+    await record.log.commit()
 
 
-def _leave_waiting(run: Run, outcome: Outcome) -> None:
-    checkpoint = run.checkpoint
-    run.log.batch.thread["waiting"] = {
+def _leave_waiting(record: Record, outcome: Outcome) -> None:
+    checkpoint = record.checkpoint
+    record.log.batch.thread["waiting"] = {
         "turn": checkpoint.turn,
         "calls": outcome.pending_calls,
         "private": checkpoint.private,
-        "options": resume.options_to_pass_on(run.row),
+        "options": resume.options_to_pass_on(record.row),
     }
     # One that is raised again keeps its first expiry.
     outcome.interrupts = [
-        run.answers[i["id"]].body if i["id"] in run.answers else i for i in outcome.interrupts
+        record.answers[i["id"]].body if i["id"] in record.answers else i for i in outcome.interrupts
     ]
-    where = {"thread_key": run.thread.key, "run_key": run.row.key, "turn": checkpoint.turn}
+    where = {"thread_key": record.thread.key, "run_key": record.row.key, "turn": checkpoint.turn}
     rows = [
-        {"id": asked["id"], **where, "version": run.agent.version, "body": asked}
-        | {"requester": run.user.id, "signature": run.signatures.get(asked["id"])}
+        {"id": asked["id"], **where, "version": record.version, "body": asked}
+        | {"requester": record.row.owner, "signature": record.signatures.get(asked["id"])}
         | {"created_at": now_ms(), "expires_at": _millis(asked["expiresAt"])}
         for asked in outcome.interrupts
     ]
     if rows:
-        run.also(partial(interrupts.add, rows=rows))
+        record.also(partial(interrupts.add, rows=rows))
         ids = [asked["id"] for asked in outcome.interrupts]
-        run.also(partial(withdraw_if_cancelled, key=run.row.key, ids=ids))
+        record.also(partial(withdraw_if_cancelled, key=record.row.key, ids=ids))
 
 
 def _millis(moment: str) -> int:
     return round(datetime.fromisoformat(moment).timestamp() * 1000)
 
 
-def _summary(run: Run, outcome: Outcome) -> Json:
+def _summary(record: Record, outcome: Outcome) -> Json:
     summary = {
         "result": outcome.result,
         "error": outcome.error,
         "interrupts": outcome.interrupts,
         "pendingToolCallIds": outcome.pending_calls,
-        "usage": run.usage.json(),
-        "metadata": run.metadata,
+        "usage": record.usage.json(),
+        "metadata": record.metadata,
     }
-    if run.row.parent is not None:  # For its caller to add to its own.
-        summary["usageByModel"] = {name: asdict(u) for name, u in run.checkpoint.usage.items()}
+    if record.row.parent is not None:  # For its caller to add to its own.
+        summary["usageByModel"] = {name: asdict(u) for name, u in record.checkpoint.usage.items()}
     return summary
 
 
-def _terminal_event(run: Run, outcome: Outcome) -> Json:
+def _terminal_event(record: Record, outcome: Outcome) -> Json:
     usage = [
         {"provider": name.partition("/")[0], "model": name.partition("/")[2], **used.tokens_json()}
-        for name, used in run.checkpoint.usage.items()
+        for name, used in record.checkpoint.usage.items()
     ]
-    common = {"usage": usage, "metadata": {**run.metadata, "costUsd": run.usage.cost_usd}}
+    common = {"usage": usage, "metadata": {**record.metadata, "costUsd": record.usage.cost_usd}}
     if outcome.error:
         return {"type": "RUN_ERROR", **outcome.error, **common}
     told: Json = {"type": "success"}
@@ -127,4 +130,4 @@ def _terminal_event(run: Run, outcome: Outcome) -> Json:
     elif outcome.pending_calls:
         told["pendingToolCallIds"] = outcome.pending_calls
     result = {} if outcome.result is None else {"result": outcome.result}
-    return events.run_finished(run.thread_id, run.id, told) | result | common
+    return events.run_finished(record.thread.id, record.row.id, told) | result | common

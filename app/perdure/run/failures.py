@@ -5,7 +5,7 @@ import logging
 import traceback
 
 from perdure.core.errors import OutcomeUnknown, PerdureError, ToolError
-from perdure.core.secrets import secret_values, without_secrets
+from perdure.core.secrets import without_secrets
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import new_id, well_formed
 from perdure.run.run import Run
@@ -23,10 +23,10 @@ def unknown(cause: str) -> ToolResult:
 def failure(run: Run, name: str, error: BaseException) -> ToolResult:
     if isinstance(error, ToolError | PerdureError):
         return ToolResult(well_formed(str(error)), failed=True)
-    if run.runtime.settings.sign_in_is_on(run.user):  # Its text is for the operator alone.
+    if run.settings.sign_in_is_on(run.user):  # Its text is for the operator alone.
         reference = new_id()[:8]
-        trace = run.masked(well_formed("".join(traceback.format_exception(error))))
-        trace = without_secrets(trace, secret_values(run.runtime.environ))
+        trace = run.secrets.masked(well_formed("".join(traceback.format_exception(error))))
+        trace = without_secrets(trace, run.secrets.of_server)
         logger.warning("The tool %s failed, reference %s.\n%s", name, reference, trace)
         text = f"The tool failed. The server's log has the details, under {reference}."
         return ToolResult(text, failed=True)

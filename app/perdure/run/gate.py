@@ -1,6 +1,7 @@
 """The one check that every call passes before it executes, whatever its tool's source."""
 
 import itertools
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from perdure.core.calling import call_user
@@ -9,7 +10,7 @@ from perdure.core.messages import ToolCall
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, parse_untrusted
 from perdure.run import repeats
-from perdure.run.capability import Verdict
+from perdure.run.capability import Capability, Verdict
 from perdure.run.context import Answer, Call
 from perdure.run.run import Run
 
@@ -26,7 +27,9 @@ APPROVAL_SCHEMA = {
 }
 
 
-async def admit(run: Run, message_id: str, asked: ToolCall) -> Call:
+async def admit(
+    run: Run, capabilities: Sequence[Capability], message_id: str, asked: ToolCall
+) -> Call:
     """A call that may execute. Raises ToolError to refuse it, or Suspend to ask a person."""
     tool = run.toolbox.find(asked.name)
     if tool is None:
@@ -35,18 +38,20 @@ async def admit(run: Run, message_id: str, asked: ToolCall) -> Call:
         raise ToolError(f"There is no tool named {asked.name!r} for you to call.{hint}")
     call = Call(run, message_id, asked.id, tool)
     try:
-        arguments = parse_untrusted(asked.arguments, run.runtime.settings.max_nesting)
+        arguments = parse_untrusted(asked.arguments, run.settings.max_nesting)
     except ValueError as error:
         raise ToolError(
             f"The tool did not run: its arguments are not valid JSON ({error})."
         ) from None
-    asks = await _needs_approval(call, arguments)
+    asks = await _needs_approval(capabilities, call, arguments)
     if tool.source != "client":
-        await _obtain_approval(call, asks)
+        await _obtain_approval(capabilities, call, asks)
     return call
 
 
-async def _needs_approval(call: Call, arguments: object) -> bool:
+async def _needs_approval(
+    capabilities: Sequence[Capability], call: Call, arguments: object
+) -> bool:
     run, tool = call.run, call.tool
     if not isinstance(arguments, dict):
         raise ToolError("The tool did not run: its arguments must be a JSON object.")
@@ -57,11 +62,11 @@ async def _needs_approval(call: Call, arguments: object) -> bool:
         check_against_schema(arguments, tool.parameters)
     rule = tool.approval
     call.asks_by_default = bool(await call_user(rule, call.arguments) if callable(rule) else rule)
-    verdicts = [await capability.permit(call) for capability in run.capabilities]
+    verdicts = [await capability.permit(call) for capability in capabilities]
     strictest = max(filter(None, verdicts), default=None)
     if not (call.asks_by_default if strictest is None else strictest is Verdict.ASK):
         return False
-    granted, grant = run.carry.get("approved", ()), _grant(call, run.user.id)
+    granted, grant = run.thread_data.get("approved", ()), _grant(call, run.user.id)
     return grant not in granted and grant[:-1] not in granted  # 0.1.0 stored no signature.
 
 
@@ -71,24 +76,24 @@ def _grant(call: Call, person: str | None) -> list[str | None]:
     return [person, run.agent.id, run.agent.version, call.tool.name, call.signature]
 
 
-async def _obtain_approval(call: Call, asks: bool) -> None:
+async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks: bool) -> None:
     """An answer once given holds, even where the rule no longer asks. It covers what it showed."""
     slot, known = "approval", set[str]()
     for number in itertools.count(2):
         if (answer := call.answer(slot)) is None:
             break
-        await _follow(call, answer)
+        await _follow(capabilities, call, answer)
         known.update(answer.shown.get("earlierCalls", ()))
         slot, asks = f"approval-{number}", False
     risks = await repeats.check(call)
-    if asks or risks.keys() - known or call.derived_id(slot) in call.run.answers:
+    if asks or risks.keys() - known or call.derived_id(slot) in call.run.record.answers:
         warnings = dict.fromkeys(risks.values())
         message = " ".join([*warnings, "Allow another?"]) if risks else f"Allow {call.tool.name}?"
         shown = {"earlierCalls": list(risks)} if risks else {}
         call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **shown)
 
 
-async def _follow(call: Call, answer: Answer) -> None:
+async def _follow(capabilities: Sequence[Capability], call: Call, answer: Answer) -> None:
     if answer.cancelled:
         raise ToolError("The tool did not run: nobody approved the call.")
     if not answer.payload["approved"]:
@@ -100,9 +105,11 @@ async def _follow(call: Call, answer: Answer) -> None:
         )
     if (edited := answer.payload.get("editedArgs")) is not None:
         call.edited = call.edited or edited != call.raw_arguments
-        await _needs_approval(call, edited)  # Whoever edited them approved them; the rest applies.
+        await _needs_approval(
+            capabilities, call, edited
+        )  # Whoever edited them approved them; the rest applies.
     if answer.payload.get("scope") == "thread":
-        granted, grant = call.run.carry.setdefault("approved", []), _grant(call, answer.by)
+        granted, grant = call.run.thread_data.setdefault("approved", []), _grant(call, answer.by)
         if grant not in granted:
             granted.append(grant)
 

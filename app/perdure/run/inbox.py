@@ -7,20 +7,20 @@ from perdure.store import messages, runs
 
 async def take_inbox(run: Run) -> bool:
     """Join the waiting messages to the history. Returns whether there were any."""
-    if not run.log.has_inbox:
+    if not run.record.log.has_inbox:
         return False
     # Another person's message starts a run of its own, with that person's authority.
-    waiting = await run.runtime.database.read(runs.inbox, run.thread.key, run.user.id)
+    waiting = await run.database.read(runs.inbox, run.thread.key, run.user.id)
     if not waiting:
         return False
     for row in waiting:
         for body in row.input:
-            message = run.add_message(messages.from_body(body))
+            message = run.record.add_message(messages.from_body(body))
             if isinstance(message.content, str):
                 for event in events.whole_message(message):
-                    run.emit(event)
+                    run.record.emit(event)
             else:
-                run.snapshot()
-    run.also(lambda db: runs.join(db, [row.key for row in waiting], run.id))
-    await run.commit()
+                run.record.snapshot()
+    run.record.also(lambda db: runs.join(db, [row.key for row in waiting], run.id))
+    await run.record.commit()
     return True

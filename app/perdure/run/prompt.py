@@ -9,6 +9,8 @@ from perdure.core.errors import ConfigError
 from perdure.core.messages import Message, ToolCall
 from perdure.core.model import ModelRequest, SystemPart
 from perdure.core.values import Json, digest, dumps, iso_time, parse_untrusted
+from perdure.run.capability import Capability
+from perdure.run.facts import Facts
 from perdure.run.run import Run
 
 OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:runtime_context|client_context))", re.IGNORECASE)
@@ -53,14 +55,14 @@ def system_parts(system: object) -> list[SystemPart]:
     return [part for part in parts if part.text]
 
 
-async def agent_system(run: Run) -> list[SystemPart]:
+async def agent_system(run: Facts) -> list[SystemPart]:
     if not callable(run.agent.system):
         return system_parts(run.agent.system)
     # Kept, so that the function is called once for a run, whoever finishes it.
-    if run.private.get("system", {}).get("run") != run.id:
+    if run.turn_data.get("system", {}).get("run") != run.id:
         parts = system_parts(await call_user(run.agent.system))
-        run.private["system"] = {"run": run.id, "parts": [_as_json(part) for part in parts]}
-    return system_parts(run.private["system"]["parts"])
+        run.turn_data["system"] = {"run": run.id, "parts": [_as_json(part) for part in parts]}
+    return system_parts(run.turn_data["system"]["parts"])
 
 
 def _as_json(part: SystemPart) -> Json:
@@ -74,14 +76,14 @@ def context_section(context: Sequence[Json]) -> list[SystemPart]:
     return [SystemPart(f"<client_context>\n{OUR_TAGS.sub('&lt;', entries)}\n</client_context>")]
 
 
-def build_request(run: Run) -> ModelRequest:
+def build_request(run: Run, capabilities: Sequence[Capability]) -> ModelRequest:
     agent = run.agent
-    sections = [SystemPart(text) for each in run.capabilities for text in each.sections()]
+    sections = [SystemPart(text) for each in capabilities for text in each.sections()]
     offered = run.toolbox.offered().values()
     return ModelRequest(
-        messages=well_paired(run.history),
-        system=[*run.system, *sections, *context_section(run.context)],
-        runtime_context=_runtime_block(run.metadata["runtimeContext"]),
+        messages=well_paired(run.record.history),
+        system=[*run.system, *sections, *context_section(run.record.context)],
+        runtime_context=_runtime_block(run.record.metadata["runtimeContext"]),
         tools=[tool for tool in offered if tool.source != "provider"],
         provider_tools=[tool.name for tool in offered if tool.source == "provider"],
         temperature=agent.temperature,
@@ -89,17 +91,19 @@ def build_request(run: Run) -> ModelRequest:
     )
 
 
-def record_prompt(run: Run, request: ModelRequest) -> str:
+def record_prompt(run: Run, capabilities: Sequence[Capability], request: ModelRequest) -> str:
     """Store a step's system prompt and tool names, once for the thread. Returns their digest."""
     tools = [*(tool.name for tool in request.tools), *request.provider_tools]
-    data = {text for each in run.capabilities if each.quotes_data for text in each.sections()}
+    data = {text for each in capabilities if each.quotes_data for text in each.sections()}
     texts = [part.text for part in request.system]
     quoted = [index for index, text in enumerate(texts) if text in data]
     body = dumps({"system": texts, "quoted": quoted, "tools": tools})
     name = digest(body)
-    if run.carry.get("prompt") != name:
-        run.carry["prompt"] = name
-        run.log.batch.prompts.append({"thread_key": run.thread.key, "digest": name, "body": body})
+    if run.thread_data.get("prompt") != name:
+        run.thread_data["prompt"] = name
+        run.record.log.batch.prompts.append(
+            {"thread_key": run.thread.key, "digest": name, "body": body}
+        )
     return name
 
 

@@ -22,7 +22,7 @@ async def check(call: Call) -> dict[str, str]:
     An idempotent call needs nobody: it is given the key of the one that it repeats.
     """
     run, tool = call.run, call.tool
-    watched = run.row.parent is not None or WATCHED in run.carry
+    watched = run.row.parent is not None or WATCHED in run.thread_data
     if not (watched and call.has_effect) or call.repeated:
         return {}
     earlier, fingerprints = await _earlier_calls(call), set(call.fingerprints)
@@ -43,10 +43,10 @@ async def _earlier_calls(call: Call) -> Sequence[Row]:
         stopping = [row.key for row in delegations.unfinished(db, top) if row.cancelling]
         return stopping, earlier_calls.bearing_on(db, top, call.tool.name)
 
-    await run.commit()  # It may hold the last call's doubt.
+    await run.record.commit()  # It may hold the last call's doubt.
     while True:
-        stopping, earlier = await run.runtime.database.read(read)
+        stopping, earlier = await run.database.read(read)
         # One that was stopped in a write, or whose server died, has yet to record its doubt.
         if not stopping or run.row.key in stopping:
             return earlier
-        await run.runtime.wait(stopping[0])
+        await run.replica.wait(stopping[0])

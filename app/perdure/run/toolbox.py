@@ -1,46 +1,64 @@
 """Which tools a run has. Offering, searching and calling all ask here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from perdure.core.denials import Denials
 from perdure.core.tools import Tool
+from perdure.run.facts import Facts
 
-if TYPE_CHECKING:
-    from perdure.run.run import Run
+DENIED_HERE = "denied_tools"  # In `run.thread_data`: what the skills loaded on a thread deny.
 
-DENIED_HERE = "denied_tools"  # In `run.carry`: what the skills loaded on a thread deny.
+
+class ToolSource:
+    """The part of a capability that bears on which tools there are."""
+
+    def tools(self) -> Iterable[Tool]:
+        """What the model is offered at this step."""
+        return ()
+
+    def catalogue(self) -> Sequence[Mapping[str, Tool]]:
+        """Tools, by id, that the agent may use and find though they are not offered."""
+        return ()
+
+    def resolve(self, name: str) -> Tool | None:
+        """The tool that a definition means by `name`, in `tools`, a denial or a policy."""
+        return None
+
+    def admits(self, tool: Tool) -> bool:
+        """False keeps a tool of any source from being offered, found or called."""
+        return True
 
 
 class Toolbox:
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: Facts) -> None:
         self._run = run
+        self.sources: list[ToolSource] = []
 
     def resolve(self, name: str) -> Tool | None:
         """The tool that the agent's definition means by `name`, allowed or not."""
         run = self._run
-        found = (capability.resolve(name) for capability in run.capabilities)
-        return run.runtime.project.resolve_tool(run.agent.id, name) or next(
-            filter(None, found), None
-        )
+        found = (capability.resolve(name) for capability in self.sources)
+        return run.project.resolve_tool(run.agent.id, name) or next(filter(None, found), None)
 
     @cached_property
     def _denials(self) -> Denials:
-        runtime = self._run.runtime
-        everywhere = [*runtime.settings.disabled_tools, *runtime.project.restrictions.denied_tools]
+        run = self._run
+        everywhere = [*run.settings.disabled_tools, *run.project.restrictions.denied_tools]
         return Denials([*self._run.agent.blocked_tools, *everywhere])
 
     def denied_to_delegates(self) -> list[str]:
         """Names and globs. Not `excluded`, which may leave a tool to a delegate."""
         run = self._run
         inherited = run.options.get("denied_tools", ())
-        return sorted({*inherited, *run.agent.binding_denials, *run.carry.get(DENIED_HERE, ())})
+        return sorted(
+            {*inherited, *run.agent.binding_denials, *run.thread_data.get(DENIED_HERE, ())}
+        )
 
     def allows(self, tool: Tool) -> bool:
         if tool in self._denials:
             return False
-        return all(capability.admits(tool) for capability in self._run.capabilities)
+        return all(capability.admits(tool) for capability in self.sources)
 
     @cached_property
     def named(self) -> list[Tool]:
@@ -60,7 +78,7 @@ class Toolbox:
 
     def offered(self) -> dict[str, Tool]:
         """By id, for this step."""
-        given = (tool for capability in self._run.capabilities for tool in capability.tools())
+        given = (tool for capability in self.sources for tool in capability.tools())
         offered = {tool.name: tool for tool in (*self.named, *given) if self.allows(tool)}
         for tool in self._from_client:
             if tool.name in offered or self.in_catalogue(tool.name) or not self.allows(tool):
@@ -75,8 +93,8 @@ class Toolbox:
         """What may be used without being offered, before `allows` has had its say."""
         run = self._run
         if run.agent.all_tools:
-            yield run.runtime.project.visible_tools(run.agent.id)
-        for capability in run.capabilities:
+            yield run.project.visible_tools(run.agent.id)
+        for capability in self.sources:
             yield from capability.catalogue()
 
     def in_catalogue(self, name: str) -> Tool | None:

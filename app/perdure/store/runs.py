@@ -1,6 +1,6 @@
 """Runs: making, finding and listing them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import now_ms
-from perdure.features.preferences import store as preferences
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import ACTIVE, Row, insert, runs, threads
 from perdure.store.threads import Level, reach, reachable, shared_with
@@ -35,11 +34,7 @@ _LINE = (
     .where(runs.c.thread_key == sa.bindparam("thread"), active)
     .order_by(runs.c.status.desc(), runs.c.background, runs.c.key)
 )
-# Asked within the INSERT, so that a run without preferences makes no query for them.
-_TAILORED = sa.exists().where(
-    preferences.applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent")))
-)
-_CREATE: dict[str, sa.Executable] = {}  # By dialect. Building it costs more than running it.
+_CREATE: dict[tuple[str, ...], sa.Executable] = {}  # Building it costs more than running it.
 
 
 def owner_of(run: Row) -> User:
@@ -103,13 +98,20 @@ def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | Non
     return paging.fetch_merged(db, [own, shared], runs.c.key)
 
 
-def create(db: sa.Connection, user: User, **values: object) -> Row | None:
-    """None if the id is taken."""
+def create(
+    db: sa.Connection,
+    user: User,
+    computed: Mapping[str, sa.ColumnElement[Any]] = {},
+    /,
+    **values: object,
+) -> Row | None:
+    """None if the id is taken. `computed` may bind `by_tenant`, `by_owner` and `by_agent`."""
     values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
-    values |= {f"by_{name}": values[name] for name in ("tenant", "owner", "agent")}
-    if (query := _CREATE.get(db.dialect.name)) is None:
-        add = insert(db, runs).values(tailored=_TAILORED)
-        query = _CREATE[db.dialect.name] = add.on_conflict_do_nothing().returning(runs)
+    if computed:
+        values |= {f"by_{name}": values[name] for name in ("tenant", "owner", "agent")}
+    if (query := _CREATE.get(shape := (db.dialect.name, *computed))) is None:
+        add = insert(db, runs).values(dict(computed))
+        query = _CREATE[shape] = add.on_conflict_do_nothing().returning(runs)
     return db.execute(query, {"created_at": now_ms(), **values}).first()
 
 

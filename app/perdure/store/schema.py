@@ -1,5 +1,6 @@
 """Opening a database at the current format."""
 
+import pkgutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from perdure import store
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
 from perdure.store.database import Database, Postgres, Sqlite, connect
@@ -32,7 +34,9 @@ compatibility = sa.Table(
 
 
 def all_tables() -> sa.MetaData:
-    import_module("perdure.app")
+    """With those of the features that have been imported."""
+    for module in pkgutil.iter_modules(store.__path__):
+        import_module(f"perdure.store.{module.name}")
     return metadata
 
 

@@ -23,7 +23,7 @@ def workspace_name(run: Run) -> str:
 
 
 def denied(run: Run) -> list[str]:
-    everyone = run.runtime.project.restrictions.denied_calls
+    everyone = run.project.restrictions.denied_calls
     return [*run.options.get("denied", ()), *run.agent.denied_calls, *everyone]
 
 
@@ -42,7 +42,7 @@ def limits(run: Run) -> Limits:
 
 def _budget_left(run: Run) -> Json:
     """Of the limits that count what a delegate uses."""
-    allowed, used = limits(run), run.usage
+    allowed, used = limits(run), run.record.usage
     return {
         name: most - (getattr(used, name) or 0)
         for name in ("cost_usd", "output_tokens")

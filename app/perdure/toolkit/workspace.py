@@ -153,7 +153,7 @@ class Workspace:
 
 
 def workspace_of(run: Run) -> Workspace:
-    settings, root = run.runtime.settings, run.runtime.project.root
+    settings, root = run.settings, run.project.root
     folder = workspaces_folder(settings, root) / inheritance.workspace_name(run)
     if run.runtime.host.terminal_folder and run.user == LOCAL_USER:
         folder = run.runtime.host.terminal_folder

@@ -1,7 +1,7 @@
 """The way into every route: the runtime, then the caller, then the body, and errors as problems."""
 
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import unquote
 
 from fastapi.exceptions import RequestValidationError
@@ -10,10 +10,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from perdure import hosting
 from perdure.access.monitor import AccessMonitor, Session
+from perdure.cluster.runtime import Runtime
 from perdure.core.errors import PerdureError
 from perdure.core.identity import LOCAL_USER, User
+from perdure.core.parts import Parts
 from perdure.web.bodies import LimitedRequest
 from perdure.web.callers import Caller, identify
 from perdure.web.filters import declared_filters, refuse_unknown_filters
@@ -24,11 +25,19 @@ from perdure.web.sse import EventStream
 CALLER, SERVER, ESCAPED = "perdure.caller", "perdure.server", "perdure.escaped"
 
 
+class HasParts(Protocol):
+    async def parts(self) -> Parts: ...
+
+
 async def guarded(
-    request: Request, handle: Callable[[Caller], Awaitable[Response]], user: User | None = None
+    request: Request,
+    server: HasParts,
+    handle: Callable[[Caller], Awaitable[Response]],
+    user: User | None = None,
 ) -> Response:
     try:
-        runtime = await (request.scope.get(SERVER) or hosting.server()).runtime()
+        parts = await server.parts()
+        runtime = parts.get(Runtime)  # TRANSITIONAL
         request = LimitedRequest(request, runtime.settings)
         if (credential := await identify(runtime, request, user)) is None:
             return await handle(Caller(runtime, LOCAL_USER, request, None))
@@ -63,6 +72,6 @@ class GuardedRoute(APIRoute):
                 scope["path_params"] = {k: unquote(v) for k, v in scope["path_params"].items()}
             if self.body_field:  # `curl -d` calls JSON a form.
                 MutableHeaders(scope=scope)["content-type"] = "application/json"
-            return await guarded(request, handle)
+            return await guarded(request, scope[SERVER], handle)
 
         return enter

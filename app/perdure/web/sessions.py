@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from perdure.access.monitor import AccessMonitor, Session
-from perdure.cluster.runtime import Submitted
+from perdure.cluster.runs import Submitted
 from perdure.core.errors import PerdureError
 from perdure.core.values import dumps
 from perdure.store.log import Entry

@@ -7,7 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from perdure.cluster.following import Stopping
-from perdure.cluster.runtime import Runtime, Submitted
+from perdure.cluster.runs import Submitted
+from perdure.cluster.runtime import Runtime
 from perdure.core.errors import NotFound, PerdureError, RunFailed, Unavailable
 from perdure.core.messages import Message, Origin, ToolCall
 from perdure.core.usage import Usage

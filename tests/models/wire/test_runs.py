@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from perdure import assembly
-from perdure.cluster.runtime import Host
+from perdure import assembly, process
+from perdure.core.host import Host
 from perdure.core.identity import User
 from perdure.core.messages import Message
 from perdure.run.submission import Submission
@@ -46,7 +46,7 @@ def turn(provider, api, tmp_path):
         own = {"perdure.toml": f"[providers.acme]\n{settings}"}
         own |= {} if frontmatter is None else {"agents/assistant.md": agent}
         write_files(tmp_path, own | {"tools/weather.py": WEATHER} | (files or {}))
-        loaded = assembly.load(tmp_path)
+        loaded = process.load(tmp_path)
         messages = [] if resume else [Message("user", text)]
         submission = Submission("assistant", User("alice"), messages, "thread", resume=resume)
         async with (

@@ -93,11 +93,11 @@ async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
     import uvicorn
 
     from perdure import hosting
-    from perdure.app import app_for
+    from perdure.app import FEATURES, app_for
     from perdure.cli.project import enter
-    from perdure.cluster.runtime import Host
+    from perdure.core.host import Host
 
-    service = hosting.Server(enter(), Host(terminal_folder=Path.cwd()))
+    service = hosting.Server(FEATURES, enter(), Host(terminal_folder=Path.cwd()))
     try:
         runtime = await service.runtime()
     except ConfigError as error:

@@ -1,12 +1,12 @@
 """Agents as callers see them."""
 
-from perdure.cluster.agents import StoredDefinition, outline
+from perdure.cluster.agents import Level
 from perdure.cluster.runtime import Runtime
 from perdure.core.agent import AgentDefinition
 from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.features.stored_agents import authoring
-from perdure.features.stored_agents.store import Level
+from perdure.features.stored_agents.agents import StoredDefinition, outline
 
 
 async def listing(runtime: Runtime, user: User) -> list[Json]:

@@ -10,6 +10,7 @@ from perdure.core.identity import AuthorizationRequest
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
+from perdure.toolkit import inheritance
 
 logger = logging.getLogger("perdure")
 
@@ -34,7 +35,7 @@ class Authorization(Capability):
                 run.user, run.agent.id, project, call.tool.name, arguments
             )
             try:
-                async with asyncio.timeout(run.runtime.settings.tool_timeout_seconds):
+                async with asyncio.timeout(run.settings.tool_timeout_seconds):
                     verdict = await call_user(policy, request)
             except ToolError:
                 raise
@@ -43,3 +44,7 @@ class Authorization(Capability):
                 verdict = False
             if verdict is not True:
                 raise ToolError(f"The authorization policy {name!r} refuses this call.")
+
+
+async def authorization(run: Run) -> Capability | None:
+    return Authorization(run, ids) if (ids := inheritance.policies(run)) else None

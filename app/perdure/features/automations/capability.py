@@ -39,11 +39,13 @@ def _shown(automation: Row) -> Json:
 class Scheduling(Capability):
     def __init__(self, run: Run, needs_approval: bool) -> None:
         self._run, self._asks = run, needs_approval
-        self._any = bool(run.checkpoint.started)  # A deletion that a crash caught is made again.
+        self._any = bool(
+            run.record.checkpoint.started
+        )  # A deletion that a crash caught is made again.
 
     async def load(self) -> Sequence[Row]:
         run = self._run
-        rows = await run.runtime.database.read(store.unfinished, run.user)
+        rows = await run.database.read(store.unfinished, run.user)
         own = [row for row in rows if row.agent == run.agent.id]
         self._any |= bool(own)
         return own
@@ -63,7 +65,7 @@ class Scheduling(Capability):
     async def _create(self, arguments: Json, call: Call) -> Json:
         run, options = self._run, self._run.options
         # Or a run could schedule its successor at once, and so get round the limit on how often.
-        notice = run.runtime.settings.automation_min_seconds if "automation" in options else 0
+        notice = run.settings.automation_min_seconds if "automation" in options else 0
         plan = Plan(
             run.agent.id,
             **{"timezone": options.get("time_zone"), **arguments},
@@ -82,7 +84,7 @@ class Scheduling(Capability):
     async def _delete(self, arguments: Json, call: Call) -> Json:
         named = arguments["id"]
         if any(row.id == named for row in await self.load()):
-            await self._run.runtime.database.write(store.delete, self._run.user, named)
+            await self._run.database.write(store.delete, self._run.user, named)
         elif not call.repeated:
             raise ToolError(f"You have no automation {named!r:.80} for this person.")
         return {"id": named, "deleted": True}

@@ -13,6 +13,7 @@ from perdure.core.mcp import DEFAULT_SERVER, read_url
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.connections import store as connections
+from perdure.features.mcp.capability import Shared
 from perdure.features.mcp.link import Link
 from perdure.features.mcp.pool import Pool
 from perdure.features.mcp.target import ServerDown, Target
@@ -59,7 +60,7 @@ class AdoptedServers(Capability):
 
     async def connect(self) -> None:
         run = self._run
-        urls = await run.runtime.database.read(connections.urls, run.user, run.agent.id)
+        urls = await run.database.read(connections.urls, run.user, run.agent.id)
         self._tools = {name: {} for name in urls}
         links = []
         for name, url in urls.items():
@@ -108,7 +109,7 @@ class AdoptedServers(Capability):
             tools = self._tools[name] = await link.tools()
         except ServerDown as failure:
             raise ToolError(f"{link.describe(failure)} It was not added.") from None
-        run.also(lambda db: connections.put(db, run.user, run.agent.id, name, url))
+        run.record.also(lambda db: connections.put(db, run.user, run.agent.id, name, url))
         return {"name": name, "toolCount": len(tools), "tools": list(tools)[:NAMED_TOOLS]}
 
     async def _remove(self, arguments: Json, call: Call) -> Json:
@@ -117,13 +118,13 @@ class AdoptedServers(Capability):
             raise ToolError(
                 f"There is no connection {name!r}. There are: {', '.join(self._tools)}."
             )
-        run.also(lambda db: connections.remove(db, run.user, run.agent.id, name))
+        run.record.also(lambda db: connections.remove(db, run.user, run.agent.id, name))
         return {"removed": name}
 
     def _is_declared(self, name: str) -> bool:
         """Tool ids that start with such a name are spoken for, even while their server is down."""
         own = (server.id for server in self._run.agent.mcp_servers or ())
-        ids = (*own, *self._run.runtime.project.mcp_servers, DEFAULT_SERVER, "mcp")
+        ids = (*own, *self._run.project.mcp_servers, DEFAULT_SERVER, "mcp")
         return name in (namespace(server).partition("__")[0] for server in ids)
 
     def _link(self, name: str, url: str) -> Link:
@@ -131,3 +132,12 @@ class AdoptedServers(Capability):
             return Target(url, allowed_hosts=self._hosts, owner=self._run.user)
 
         return Link(self._pool, name, target)
+
+
+async def adopted_servers(run: Run) -> Capability | None:
+    options = run.agent.dynamic_connections
+    if not (options and options.dynamic):
+        return None
+    servers = AdoptedServers(run, run.runtime.service(Shared).pool, options)
+    await servers.connect()
+    return servers

@@ -68,7 +68,8 @@ class Shelf:
 
     def _linked(self, entry: Row) -> Workspace:
         try:
-            return self.run.runtime.service(ContextFiles).linked(self.run.user, entry.folder)
+            files: ContextFiles = self.run.runtime.service(ContextFiles)
+            return files.linked(self.run.user, entry.folder)
         except PerdureError:  # Its message says where the folder is.
             raise ToolError(f"The context folder {entry.path!r} is no longer available.") from None
 
@@ -83,7 +84,7 @@ class Shelf:
             yield f"{entry.path}/{here.name(real)}", partial(open_text, here, real)
 
     def _uploaded(self, path: str) -> TextIO:
-        reading = self.run.runtime.database.read(store.get, self.run.user, self.run.agent.id, path)
+        reading = self.run.database.read(store.get, self.run.user, self.run.agent.id, path)
         row = asyncio.run_coroutine_threadsafe(reading, self.loop).result(SEARCH_SECONDS)
         return io.StringIO(row.content, newline=None)
 

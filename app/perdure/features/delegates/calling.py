@@ -85,10 +85,10 @@ class Delegates(Capability):
     async def _child_run(self, call: Call, agent: str | AgentDefinition, options: Json) -> Row:
         """A call has one thread, and in it one run for each of the caller's that makes the call."""
         run, thread_id = self._run, call.idempotency_key
-        latest = partial(run.runtime.database.read, delegations.latest_run, run.row, thread_id)
-        if receipts.WATCHED not in run.carry:  # Stored first, whatever becomes of this run.
-            run.carry[receipts.WATCHED] = True
-            await run.commit()
+        latest = partial(run.database.read, delegations.latest_run, run.row, thread_id)
+        if receipts.WATCHED not in run.thread_data:  # Stored first, whatever becomes of this run.
+            run.thread_data[receipts.WATCHED] = True
+            await run.record.commit()
         last = await latest()
         if last and last.parent == run.row.key:
             return last
@@ -109,7 +109,7 @@ class Delegates(Capability):
         raise ToolError("The delegate's thread was deleted.")
 
     async def _join(self, row: Row, call: Call, name: str) -> ToolResult:
-        run, database = self._run, self._run.runtime.database
+        run, database = self._run, self._run.database
         relay = self._relays[row.key] = Relay(call, row, name, self._transcript)
         await self._unless_stopping(relay)
         del self._relays[row.key]
@@ -134,7 +134,7 @@ class Delegates(Capability):
         try:
             while not task.done():
                 if dispatcher.draining and relay.child.key not in dispatcher.workers:
-                    await self._run.commit()
+                    await self._run.record.commit()
                     raise Parked
                 await asyncio.wait([task], timeout=LOOK_SECONDS)
             task.result()
@@ -168,5 +168,7 @@ def _answers(call: Call, last: Row) -> list[Json]:
                 | {"by": answer.by}
             )
     if not entries:
-        raise Suspend([call.run.answers[call.derived_id(asked["id"])].body for asked in questions])
+        raise Suspend(
+            [call.run.record.answers[call.derived_id(asked["id"])].body for asked in questions]
+        )
     return entries

@@ -2,17 +2,15 @@
 
 from perdure.core.errors import NotFound
 from perdure.features.delegates.calling import Delegates
-from perdure.features.delegates.child import SPAWN, Confines, become_helper
+from perdure.features.delegates.child import SPAWN, Confines
 from perdure.run.capability import Capability
 from perdure.run.run import Run
 
 
 async def delegated(run: Run) -> Capability | None:
-    """For a run that another has started. It comes first, since it may narrow `run.agent`."""
+    """For a run that another has started."""
     if run.row.parent is None:
         return None
-    if run.options.get("helper"):
-        await become_helper(run)
     return Confines(run)
 
 

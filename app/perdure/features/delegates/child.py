@@ -1,12 +1,14 @@
 """What a caller hands down to a delegate, and how the delegate's run keeps to it."""
 
+from dataclasses import replace
+
 from perdure.core.builtin_names import FEATURE_NAMES
 from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
-from perdure.core.model import SystemPart
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.run.capability import Capability
+from perdure.run.facts import Facts
 from perdure.run.run import Run
 from perdure.toolkit import inheritance
 
@@ -30,7 +32,7 @@ def options_for_child(run: Run) -> Json:
     own = {
         "depth": depth,
         "denied_tools": run.toolbox.denied_to_delegates(),
-        "approved": run.carry.get("approved", []),
+        "approved": run.thread_data.get("approved", []),
         "whole_messages": run.options.get("whole_messages") or not run.agent.streaming,
     }
     return inheritance.handed_down(run) | passed | own
@@ -48,24 +50,23 @@ def _id_for_helper(run: Run, name: str) -> str:
     return tool.name
 
 
-async def become_helper(run: Run) -> None:
+async def become_helper(run: Facts) -> Facts:
     """A helper is its caller's own definition, narrowed, so any replica can rebuild it."""
+    if not run.options.get("helper"):
+        return run
     agent, ids = run.agent, run.options["helper"]["tools"]
     changes: Json = {"system": HELPER_SYSTEM, "model": "fast", "reasoning": None}
     changes |= {"output_schema": None, "remember": False, "resolve_runtime_state": None}
     if ids is not None:
         inline = {tool.name: tool for tool in agent.inline_tools}
         changes["tools"] = [inline.get(name, name) for name in ids]
-    run.agent, run.system = agent.model_copy(update=changes), [SystemPart(HELPER_SYSTEM)]
-    run.model = await run.runtime.models.resolve(
-        "fast", policy=agent.model_policy, tenant=run.user.tenant
-    )
+    return replace(run, agent=agent.model_copy(update=changes), model_name="fast")
 
 
 def add_approvals(run: Run, grants: list[list[str]]) -> None:
     """Those for the rest of a thread. Each names its agent's version, so it serves no other."""
-    if new := [grant for grant in grants if grant not in run.carry.get("approved", ())]:
-        run.carry["approved"] = [*run.carry.get("approved", ()), *new]
+    if new := [grant for grant in grants if grant not in run.thread_data.get("approved", ())]:
+        run.thread_data["approved"] = [*run.thread_data.get("approved", ()), *new]
 
 
 class Confines(Capability):
@@ -74,7 +75,7 @@ class Confines(Capability):
         self._denied = Denials([*options["denied_tools"], *(NOT_FOR_HELPERS if helper else ())])
         self._only = helper["tools"] if helper else None
         self._run = run
-        run.holds_text = run.holds_text or options["whole_messages"]
+        self.holds_text = options["whole_messages"]
         add_approvals(run, options["approved"])
 
     def admits(self, tool: Tool) -> bool:

@@ -23,7 +23,7 @@ class Relay:
         self.child, self._call, self._run = child, call, call.run
         self._name, self._transcript = name, transcript
         self._tag = {"subagentRunId": child.id}
-        self._copied: Json = call.run.private.setdefault("relayed", {})
+        self._copied: Json = call.run.turn_data.setdefault("relayed", {})
 
     async def to_the_end(self) -> None:
         run, child = self._run, self.child
@@ -31,23 +31,23 @@ class Relay:
             self._copied[child.id] = 0
             about = {"name": self._name, "parentToolCallId": self._call.id}
             self._emit({"type": "SUBAGENT_STARTED", **self._tag, **about})
-            run.save()
+            run.record.save()
         following = run.runtime.following.entries(child.key, self._copied[child.id])
         async with aclosing(following) as batches:
             async for batch in batches:
                 for entry in batch:
                     event = json.loads(entry.body)
                     if entry.type == "MESSAGES_SNAPSHOT":
-                        run.save()  # Before each wait, since a commit may come during it.
+                        run.record.save()  # Before each wait, since a commit may come during it.
                         await self._take_back(event)
                     elif entry.type in events.ENDINGS:
-                        run.save()
+                        run.record.save()
                         await self._count_usage()
                         self._end(event)
                     elif entry.type not in UNRELAYED:
                         self._copy(event)
                     self._copied[child.id] = entry.seq
-                run.save()
+                run.record.save()
 
     def question(self, asked: Json) -> Json:
         """The delegate's interrupt, as its caller raises it."""
@@ -65,7 +65,7 @@ class Relay:
 
     def _emit(self, event: Json) -> None:
         self._transcript.see(event)
-        self._run.emit(event)
+        self._run.record.emit(event)
 
     def _copy(self, event: Json) -> None:
         if event["type"] == "CUSTOM" and event["name"] == "perdure.runtime_context":
@@ -84,10 +84,10 @@ class Relay:
     async def _take_back(self, snapshot: Json) -> None:
         """A delegate that was taken over withdraws its unfinished message with a snapshot."""
         place = self.child.thread_key, snapshot["head"]
-        history = await self._run.runtime.database.read(views.history, *place)
+        history = await self._run.database.read(views.history, *place)
         kept = [*events.to_agui(history), *snapshot["extra"]]
         if self._transcript.keep_only(self.child.id, kept):
-            self._run.snapshot()
+            self._run.record.snapshot()
 
     def _end(self, ending: Json) -> None:
         outcome = ending.get("outcome", {})
@@ -106,7 +106,7 @@ class Relay:
 
     async def _count_usage(self) -> None:
         """From the run's row, since the event gives no cost for each model."""
-        child = await self._run.runtime.database.read(runs.by_key, self.child.key)
+        child = await self._run.database.read(runs.by_key, self.child.key)
         by_model = (child.outcome or {}).get("usageByModel", {}) if child else {}
         for model, used in by_model.items():
-            self._run.add_usage(model, Usage.load(used))
+            self._run.record.add_usage(model, Usage.load(used))

@@ -14,13 +14,13 @@ class Transcript:
         self._functions: dict[str, Json] = {}  # Of the tool calls, by their ids.
         self._tops: dict[str, str] = {}  # For each sub-agent, the one that this run started.
         self._pieces: dict[tuple[str, str], list[str]] = {}  # Deltas that are not yet joined.
-        for event in run.earlier_events:
+        for event in run.record.earlier_events:
             if "subagentRunId" in event:
                 self.see(event)
             elif event["type"] == "MESSAGES_SNAPSHOT":
                 for top in set(self._tops.values()):
                     self.keep_only(top, event["extra"])
-        run.other_messages = self.messages
+        run.record.other_messages.append(self.messages)
 
     def see(self, event: Json) -> None:
         kind, tag = event["type"], event["subagentRunId"]

@@ -1,5 +1,7 @@
-"""What the model sees of a long conversation. The stored thread is never changed."""
+"""What the model sees of a long conversation."""
 
 from perdure.features.history.capability import history
+from perdure.run.capability import Stage
+from perdure.web.feature import Feature
 
-__all__ = ["history"]
+FEATURE = Feature("history", capabilities={Stage.FIT: history}, always_on=True)

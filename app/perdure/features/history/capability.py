@@ -57,18 +57,20 @@ class History(Capability):
 
     async def restore(self) -> None:
         run = self._run
-        if not run.history:
+        if not run.record.history:
             return
         if not run.agent.memory:
-            self._start = self._cut = run.private.setdefault("turn_start", _turn_start(run.history))
-        if not (kept := run.carry.get("history")):
+            self._start = self._cut = run.turn_data.setdefault(
+                "turn_start", _turn_start(run.record.history)
+            )
+        if not (kept := run.thread_data.get("history")):
             return
         if kept["policy"] != self._policy:
-            floor = run.carry.get("floor")
-            if run.agent.memory and run.history[0].seq == floor:
-                rows = await run.runtime.database.read(messages.branch, run.thread.key, floor)
-                run.history[:0] = map(messages.from_row, rows[:-1])
-        elif kept["cut"] > self._start and any(m.seq == kept["cut"] for m in run.history):
+            floor = run.thread_data.get("floor")
+            if run.agent.memory and run.record.history[0].seq == floor:
+                rows = await run.database.read(messages.branch, run.thread.key, floor)
+                run.record.history[:0] = map(messages.from_row, rows[:-1])
+        elif kept["cut"] > self._start and any(m.seq == kept["cut"] for m in run.record.history):
             self._cut, self._summary = kept["cut"], kept["summary"]
 
     def resolve(self, name: str) -> Tool | None:
@@ -76,16 +78,19 @@ class History(Capability):
 
     def tools(self) -> Iterable[Tool]:
         run = self._run
-        if self._offered[0] != run.head:
-            seen = [message for message in run.history if message.seq >= self._cut]
+        if self._offered[0] != run.record.head:
+            seen = [message for message in run.record.history if message.seq >= self._cut]
             count = sum(message.role == "tool" for message in without_finished(seen))
             large = count and any(results.large_results(seen, results.window_of(run)))
             # A summary may quote the handle of a result that is no longer shown.
             if large:
-                run.carry["handles"] = True
-            reads = large or (self._summary and run.carry.get("handles"))
+                run.thread_data["handles"] = True
+            reads = large or (self._summary and run.thread_data.get("handles"))
             offered = [READ] if reads else []
-            self._offered = run.head, offered + ([CLOSE] if count >= RESULTS_WORTH_CLOSING else [])
+            self._offered = (
+                run.record.head,
+                offered + ([CLOSE] if count >= RESULTS_WORTH_CLOSING else []),
+            )
         return self._offered[1]
 
     async def step(
@@ -102,7 +107,7 @@ class History(Capability):
         try:
             return await proceed(self._with(request, shown))
         except ModelError as error:
-            if error.code != "context_overflow" or (run.reply and run.reply.started):
+            if error.code != "context_overflow" or (run.record.reply and run.record.reply.started):
                 raise
             refused, cut = sum(map(window.size, shown)), self._cut
             shown = await self._compact(every, Room(refused / 2, room.messages), refused)
@@ -140,34 +145,38 @@ class History(Capability):
         summary = await summaries.summarise(run, self._summary, shown[:index], tokens, model_window)
         self._keep(cut, summary)
         if run.agent.memory:
-            run.also(
+            run.record.also(
                 partial(messages.keep_summary, thread_key=run.thread.key, seq=cut, text=summary)
             )
-        run.emit(events.custom("compacted", {"messages": index}))
-        await run.commit()
+        run.record.emit(events.custom("compacted", {"messages": index}))
+        await run.record.commit()
         return self._shown(every)
 
     async def _reuse(self, every: Sequence[Message]) -> bool:
         """A fork, or a branch from an edit, starts from the last summary on its own path."""
         run = self._run
-        found = await run.runtime.database.read(messages.summaries, run.thread.key)
+        found = await run.database.read(messages.summaries, run.thread.key)
         if cut := max(found.keys() & {message.seq for message in every}, default=0):
             self._keep(cut, found[cut])
         return bool(cut)
 
     def _keep(self, cut: int, summary: str) -> None:
         self._cut, self._summary = max(cut, self._cut), summary
-        self._run.carry["history"] = {"cut": self._cut, "summary": summary, "policy": self._policy}
+        self._run.thread_data["history"] = {
+            "cut": self._cut,
+            "summary": summary,
+            "policy": self._policy,
+        }
 
     async def ended(self, outcome: Outcome) -> None:
         """Not before: whoever takes the run over must load all that it has added."""
         run = self._run
         if self._cut:
             self._keep(self._cut, self._summary)
-            run.carry["floor"] = window.from_cut(run.history, self._cut)[0].seq
+            run.thread_data["floor"] = window.from_cut(run.record.history, self._cut)[0].seq
         else:
-            run.carry.pop("history", None)
-            run.carry.pop("floor", None)
+            run.thread_data.pop("history", None)
+            run.thread_data.pop("floor", None)
 
 
 def _turn_start(history: Sequence[Message]) -> int:

@@ -78,14 +78,14 @@ async def read_result(
         pattern: A regular expression. Each match comes with its offset and the text around it.
     """
     run = call.run
-    found = next((message for message in run.history if message.id == handle), None)
-    found = found or await run.runtime.database.read(messages.by_id, run.thread.key, handle)
+    found = next((message for message in run.record.history if message.id == handle), None)
+    found = found or await run.database.read(messages.by_id, run.thread.key, handle)
     if found is None or found.role != "tool":
         raise ToolError(f"No tool result in this conversation has the handle {handle!r:.80}.")
     text = found.text
     if offset >= len(text):
         raise ToolError(f"The result has only {len(text)} characters.")
-    asking = next(message for message in reversed(run.history) if message.tool_calls)
+    asking = next(message for message in reversed(run.record.history) if message.tool_calls)
     tokens = _allowance(window_of(run), asking) - NOTE_TOKENS
     if pattern:
         matches: str = await call_user(_search, text, pattern, offset, tokens)

@@ -71,7 +71,7 @@ async def _ask(run: Run, system: str, text: str) -> str:
         await run.model.stream(ModelRequest([Message("user", text)], [SystemPart(system)]), reply)
     finally:
         if reply.usage.total_tokens:
-            run.add_usage(reply.model or run.model.info.name, reply.usage)
+            run.record.add_usage(reply.model or run.model.info.name, reply.usage)
     if reply.stop == "refusal" or not (summary := reply.close().text.strip()):
         raise ModelError("The model wrote no summary when asked to shorten the conversation.")
     return summary

@@ -39,17 +39,17 @@ def _unpriced(model: str) -> ConfigError:
 class Budget(Capability):
     def __init__(self, run: Run) -> None:
         self._run, self._limits = run, inheritance.limits(run)
-        self._calls = run.checkpoint.calls  # With those in flight, and those refused here.
+        self._calls = run.record.checkpoint.calls  # With those in flight, and those refused here.
 
     def _spent(self) -> str | None:
         """The limit that leaves no room for more work."""
-        limits, usage = self._limits, self._run.usage
+        limits, usage = self._limits, self._run.record.usage
         if limits.tool_calls is not None and self._calls > limits.tool_calls:
             return "tool_calls"
         if limits.output_tokens is not None and usage.output_tokens >= limits.output_tokens:
             return "output_tokens"
         if limits.cost_usd is not None:
-            for model, used in self._run.checkpoint.usage.items():
+            for model, used in self._run.record.checkpoint.usage.items():
                 if used.cost_usd is None and used.total_tokens:  # In a delegate.
                     raise _unpriced(model)
             if (usage.cost_usd or 0) >= limits.cost_usd:
@@ -71,12 +71,12 @@ class Budget(Capability):
         run, limits = self._run, self._limits
         if limit := self._spent():
             raise _Reached(limit)
-        before = run.usage
+        before = run.record.usage
         if limits.output_tokens:
             left = limits.output_tokens - before.output_tokens
             request = replace(request, max_output_tokens=left)
         message = await proceed(request)
-        if (limits.output_tokens or limits.cost_usd) and run.usage == before:
+        if (limits.output_tokens or limits.cost_usd) and run.record.usage == before:
             run.warn(
                 "The model reported no usage, so the limits on cost and output cannot be kept."
             )
@@ -84,7 +84,7 @@ class Budget(Capability):
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         run, seconds = self._run, self._limits.seconds
-        left = seconds and seconds - (now_ms() - run.checkpoint.clock) / 1000
+        left = seconds and seconds - (now_ms() - run.record.checkpoint.clock) / 1000
         try:
             async with asyncio.timeout(left) as clock:
                 outcome = await proceed()
@@ -94,8 +94,8 @@ class Budget(Capability):
             if not clock.expired():
                 raise
             return self._stop("seconds")
-        answered = run.history and run.history[-1].role == "assistant"
-        cut_off = run.usage.output_tokens >= (self._limits.output_tokens or float("inf"))
+        answered = run.record.history and run.record.history[-1].role == "assistant"
+        cut_off = run.record.usage.output_tokens >= (self._limits.output_tokens or float("inf"))
         if cut_off and answered and not (outcome.interrupts or outcome.pending_calls):
             return self._stop("output_tokens")
         return outcome
@@ -106,7 +106,7 @@ class Budget(Capability):
 
     def _stop(self, limit: str) -> Outcome:
         run = self._run
-        run.metadata["stopReason"] = f"max_{limit}"
+        run.record.metadata["stopReason"] = f"max_{limit}"
         if run.agent.on_step_limit == "fail":
             raise RunFailed(self._explain(limit), code=f"{limit}_limit")
         run.warn(self._explain(limit))

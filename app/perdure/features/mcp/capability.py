@@ -1,7 +1,6 @@
 """Tools from MCP servers."""
 
 from perdure.cluster.runtime import Runtime
-from perdure.features.connections.capability import AdoptedServers
 from perdure.features.mcp.declared import DeclaredServers
 from perdure.features.mcp.pool import Pool
 from perdure.features.mcp.target import Targets
@@ -18,19 +17,10 @@ class Shared:
 
 
 async def mcp_servers(run: Run) -> Capability | None:
-    agent, project = run.agent, run.runtime.project
+    agent, project = run.agent, run.project
     inherits = agent.mcp_servers is None and (project.mcp_servers or project.default_server)
     if not ((agent.mcp_servers or inherits) and (agent.all_tools or agent.named_tools)):
         return None
     shared = run.runtime.service(Shared)
     servers = DeclaredServers(run, shared.pool, shared.targets)
     return servers if await servers.connect() else None
-
-
-async def connections(run: Run) -> Capability | None:
-    options = run.agent.dynamic_connections
-    if not (options and options.dynamic):
-        return None
-    servers = AdoptedServers(run, run.runtime.service(Shared).pool, options)
-    await servers.connect()
-    return servers

@@ -36,7 +36,7 @@ class DeclaredServers(Capability):
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""
-        agent, project = self._run.agent, self._run.runtime.project
+        agent, project = self._run.agent, self._run.project
         wanted = list(remote_names(agent, project))
         links = [self._link(*server) for server in self._servers()]
         if not agent.all_tools:
@@ -60,10 +60,10 @@ class DeclaredServers(Capability):
     def _warn_of_unmatched_denials(self) -> None:
         """`perdure check` asks no server, so only a run can tell."""
         run = self._run
-        agent, project = run.agent, run.runtime.project
+        agent, project = run.agent, run.project
         written = [
             *sorted(agent.blocked_tools),
-            *run.runtime.settings.disabled_tools,
+            *run.settings.disabled_tools,
             *project.restrictions.denied_tools,
             *map(tool_in, [*agent.denied_calls, *project.restrictions.denied_calls]),
         ]
@@ -81,7 +81,7 @@ class DeclaredServers(Capability):
 
     def _servers(self) -> Iterator[tuple[McpServer, list[ServerPolicy]]]:
         """Each with the agent's own policies for it, which can only narrow the project's."""
-        agent, project = self._run.agent, self._run.runtime.project
+        agent, project = self._run.agent, self._run.project
         entries = project.mcp_servers.values() if agent.mcp_servers is None else agent.mcp_servers
         for entry in entries:
             server: McpServer | None = entry
@@ -98,12 +98,12 @@ class DeclaredServers(Capability):
 
     def _link(self, server: McpServer, policies: Sequence[ServerPolicy] = ()) -> Link:
         run = self._run
-        caller = Caller(run.id, run.thread_id, run.agent.id, run.user, run.secret)
+        caller = Caller(run.id, run.thread_id, run.agent.id, run.user, run.secrets.fetch)
         find_target = partial(self._targets.resolve, server, caller)
         return Link(self._pool, server.id, find_target, (*server.policies, *policies))
 
     def _add(self, tools: Mapping[str, Tool]) -> None:
-        local = self._run.runtime.project.visible_tools(self._run.agent.id)
+        local = self._run.project.visible_tools(self._run.agent.id)
         for name, tool in tools.items():
             if name in self._tools or name in local:
                 self._run.warn(f"The MCP tool {name!r} is left out: another tool has that id.")

@@ -47,15 +47,17 @@ class Link:
         try:
             tools = await self.tools()
         except ServerDown as failure:
-            message = run.masked(f"{self.describe(failure)} Its tools are left out.")
+            message = run.secrets.masked(f"{self.describe(failure)} Its tools are left out.")
             logger.warning("%s", message)
             run.warn(message)
             return {}
         denied = [name for policy in self.policies for name in policy.deny]
         for name in unmatched(denied, self.names()):
             run.warn(f"The MCP server {self.id!r} has no tool {name!r} to deny.")
-        for name, tool in tools.items() if run.mask else ():  # A listing can quote its headers.
-            description, parameters = run.masked([tool.description, tool.parameters])
+        for name, tool in (
+            tools.items() if run.secrets.mask else ()
+        ):  # A listing can quote its headers.
+            description, parameters = run.secrets.masked([tool.description, tool.parameters])
             tools[name] = replace(tool, description=description, parameters=parameters)
         return tools
 

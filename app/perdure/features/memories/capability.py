@@ -75,7 +75,7 @@ class Remembering(Capability):
     quotes_data = True
 
     def __init__(self, run: Run, lines: dict[str, str], has_any: bool) -> None:
-        self._run, self._database = run, run.runtime.database
+        self._run, self._database = run, run.database
         self._lines, self._any = lines, has_any
 
     def sections(self) -> Iterable[str]:
@@ -96,7 +96,9 @@ class Remembering(Capability):
         run = self._run
         masked = await masker_of(run.runtime, run.user.tenant, [run.user.id])
         # The run's mask has the secrets that others lend.
-        text = checked_text(run.runtime, arguments["text"], lambda text: masked(run.masked(text)))
+        text = checked_text(
+            run.runtime, arguments["text"], lambda text: masked(run.secrets.masked(text))
+        )
         memory = await self._database.write(
             store.add, run.user, run.agent.id, arguments["kind"], text, **_source(run)
         )
@@ -130,13 +132,13 @@ def _readable(run: Run) -> store.Reach:
 
 def _source(run: Run) -> Json:
     """A file if the step before read one. Otherwise the task, or the chat."""
-    turn = list(takewhile(lambda message: message.role != "user", reversed(run.history)))
+    turn = list(takewhile(lambda message: message.role != "user", reversed(run.record.history)))
     failed = {message.tool_call_id for message in turn if message.failed}
     for before in [message for message in turn if message.role == "assistant"][1:2]:
         for call in reversed(before.tool_calls):
             if call.name in FILE_READERS and call.id not in failed:
                 return {"source": "file", "source_id": parse_untrusted(call.arguments).get("path")}
-    if task := run.carry.get("task"):
+    if task := run.thread_data.get("task"):
         return {"source": "task", "source_id": task["id"]}
     return {"source": "chat", "source_id": run.thread_id}
 
@@ -145,7 +147,9 @@ async def memories(run: Run) -> Capability | None:
     if not run.agent.remember:
         return None
     user, agent, reach = run.user, run.agent, _readable(run)
-    asked = next((message.text for message in reversed(run.history) if message.role == "user"), "")
+    asked = next(
+        (message.text for message in reversed(run.record.history) if message.role == "user"), ""
+    )
 
     def choose(db: sa.Connection) -> tuple[list[Row], list[Row], bool]:
         if not store.any_in(db, reach):
@@ -160,9 +164,9 @@ async def memories(run: Run) -> Capability | None:
         )
         return taught, matches, True
 
-    taught, matches, has_any = await run.runtime.database.read(choose)
+    taught, matches, has_any = await run.database.read(choose)
     shown = await _shown(run, [*taught, *matches])
-    budget = run.runtime.settings.remember_tokens
+    budget = run.settings.remember_tokens
     lines = within_budget(shown[: len(taught)], shown[len(taught) :], budget)
     # A `forget` that a crash caught is made again, even if it took the last memory.
-    return Remembering(run, lines, has_any or bool(run.checkpoint.started))
+    return Remembering(run, lines, has_any or bool(run.record.checkpoint.started))

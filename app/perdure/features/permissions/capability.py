@@ -2,18 +2,13 @@
 
 from perdure.core.errors import Forbidden
 from perdure.core.restrictions import UNRESTRICTED
-from perdure.features.authorization.capability import Authorization
 from perdure.run.capability import Capability
 from perdure.run.run import Run
 from perdure.toolkit import inheritance
 
 
-async def authorization(run: Run) -> Capability | None:
-    return Authorization(run, ids) if (ids := inheritance.policies(run)) else None
-
-
 async def permissions(run: Run) -> Capability | None:
-    project = run.runtime.project
+    project = run.project
     if project.restrictions_unreadable:
         message = "No agent runs while .agents/config.json has an error. `perdure check` shows it."
         raise Forbidden(message, code="restrictions_unreadable")

@@ -37,4 +37,4 @@ class Preferences(Capability):
 async def preferences(run: Run) -> Capability | None:
     if not run.row.tailored:
         return None
-    return Preferences(await run.runtime.database.read(for_run, run.user, run.agent.id))
+    return Preferences(await run.database.read(for_run, run.user, run.agent.id))

@@ -101,3 +101,7 @@ def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Json) -> 
     db.execute(
         add.on_conflict_do_update(index_elements=preferences.primary_key, set_={"body": body})
     )
+
+
+# Asked within a run's INSERT, so that a run without preferences makes no query for them.
+ANY_APPLY = sa.exists().where(applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent"))))

@@ -18,7 +18,7 @@ async def provider_tools(run: Run) -> Capability | None:
     for name in run.agent.provider_tools:
         if name not in model.provider_tools:
             run.warn(f"The model {model.name} has no provider tool {name!r}, so it was left out.")
-        elif run.runtime.project.resolve_tool(run.agent.id, name):
+        elif run.project.resolve_tool(run.agent.id, name):
             run.warn(f"The provider tool {name!r} was left out: a project tool has that name.")
         else:
             description = DESCRIPTIONS[name]

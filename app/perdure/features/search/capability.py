@@ -16,8 +16,8 @@ from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.toolkit.budget import cost, is_counted, listed, tokens_of
 
-LOADED = "loaded_tools"  # In `run.carry`, the oldest first.
-LATEST = "latest_search"  # In `run.private`: the matches of the last step that found any.
+LOADED = "loaded_tools"  # In `run.thread_data`, the oldest first.
+LATEST = "latest_search"  # In `run.turn_data`: the matches of the last step that found any.
 DESCRIPTION_LENGTH = 500
 WINDOW_SHARE = 0.4  # What tools may take before loaded ones make way for the conversation.
 HINT = "No tool matches. Try other words, or fewer."
@@ -48,12 +48,12 @@ class ToolSearch(Capability):
 
     @property
     def _loaded(self) -> list[str]:
-        names: list[str] = self._run.carry.get(LOADED, [])
+        names: list[str] = self._run.thread_data.get(LOADED, [])
         return names
 
     @property
     def _latest(self) -> list[str]:
-        names: list[str] = self._run.private.get(LATEST, {}).get("names", [])
+        names: list[str] = self._run.turn_data.get(LATEST, {}).get("names", [])
         return names
 
     def tools(self) -> Iterable[Tool]:
@@ -153,8 +153,8 @@ class ToolSearch(Capability):
     def _load(self, names: list[str]) -> None:
         run = self._run
         older = [name for name in self._loaded if name not in names]
-        run.carry[LOADED] = [*older, *reversed(names)][-run.model.info.max_tools :]
-        asked_in = next(m.id for m in reversed(run.history) if m.role == "assistant")
-        if run.private.get(LATEST, {}).get("message") != asked_in:
-            run.private[LATEST] = {"message": asked_in, "names": []}
-        run.private[LATEST]["names"] += names
+        run.thread_data[LOADED] = [*older, *reversed(names)][-run.model.info.max_tools :]
+        asked_in = next(m.id for m in reversed(run.record.history) if m.role == "assistant")
+        if run.turn_data.get(LATEST, {}).get("message") != asked_in:
+            run.turn_data[LATEST] = {"message": asked_in, "names": []}
+        run.turn_data[LATEST]["names"] += names

@@ -109,18 +109,18 @@ class Next:
 
 
 async def _result_of(run: Run, outcome: Outcome) -> Result[Any]:
-    if run.reply:  # A takeover must not find a call that was only half written.
-        keep_partial(run)
-        settle_calls(run, "the run ended first")
-    await run.commit()
-    stored = await run.runtime.database.read(views.result, run.row.key)
+    if run.record.reply:  # A takeover must not find a call that was only half written.
+        keep_partial(run.record)
+        settle_calls(run.record, "the run ended first")
+    await run.record.commit()
+    stored = await run.database.read(views.result, run.row.key)
     del stored["error"]
     stored |= {
         "object": outcome.result,
         "status": outcome.status,
         "interrupts": outcome.interrupts,
-        "usage": run.usage.json(),
-        "metadata": run.metadata,
+        "usage": run.record.usage.json(),
+        "metadata": run.record.metadata,
     }
     shape = Shape.of(run)
     return Result.of(stored, shape and shape.type)
@@ -136,7 +136,7 @@ async def _outcome_of(run: Run, returned: object, rest: Next) -> Outcome:
     if rest.made is None:  # Another run's, as from a cache.
         return await _answer(run, returned.text, returned.object)
     outcome, made = rest.made
-    run.metadata.update(to_jsonable_python(returned.metadata, fallback=str))
+    run.record.metadata.update(to_jsonable_python(returned.metadata, fallback=str))
     changed = None if returned.object == made.object else returned.object
     if returned.text != made.text:
         return await _answer(run, returned.text, changed)
@@ -146,11 +146,13 @@ async def _outcome_of(run: Run, returned: object, rest: Next) -> Outcome:
 async def _answer(run: Run, text: str, value: object) -> Outcome:
     """End the run with the middleware's own words, after whatever has already been sent."""
     result = await _fitted(run, text, value)
-    keep_partial(run)
-    settle_calls(run, "a middleware answered first")
-    for event in events.whole_message(run.add_message(Message("assistant", well_formed(text)))):
-        run.emit(event)
-    run.save()
+    keep_partial(run.record)
+    settle_calls(run.record, "a middleware answered first")
+    for event in events.whole_message(
+        run.record.add_message(Message("assistant", well_formed(text)))
+    ):
+        run.record.emit(event)
+    run.record.save()
     return Outcome(result=result)
 
 

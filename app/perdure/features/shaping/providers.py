@@ -28,15 +28,15 @@ class Provided(Capability):
         self._run, self._names = run, names
 
     def sections(self) -> Iterable[str]:
-        texts: list[str] = self._run.private["provided"]["texts"]
+        texts: list[str] = self._run.turn_data["provided"]["texts"]
         return texts
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         run = self._run
-        if run.private.get("provided", {}).get("run") != run.id:
+        if run.turn_data.get("provided", {}).get("run") != run.id:
             texts = [text for name in self._names if (text := await self._ask(name))]
-            run.private["provided"] = {"run": run.id, "texts": texts}
-            run.save()
+            run.turn_data["provided"] = {"run": run.id, "texts": texts}
+            run.record.save()
         return await proceed()
 
     async def _ask(self, name: str) -> str:

@@ -5,7 +5,7 @@ from perdure.run.run import Run
 
 
 def request_of(run: Run) -> RunRequest:
-    said = (m.text for m in reversed(run.history) if m.role == "user" and not m.hidden)
+    said = (m.text for m in reversed(run.record.history) if m.role == "user" and not m.hidden)
     return RunRequest(
         agent=run.agent.id,
         run_id=run.id,
@@ -13,6 +13,6 @@ def request_of(run: Run) -> RunRequest:
         user=run.user,
         project=run.options.get("project"),
         input=next(said, ""),
-        context=run.context,
-        takeover=bool(run.earlier_events),
+        context=run.record.context,
+        takeover=bool(run.record.earlier_events),
     )

@@ -32,20 +32,20 @@ class Resolved(Capability):
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
     ) -> Message:
         run = self._run
-        others = [*run.system, *context_section(run.context)]
+        others = [*run.system, *context_section(run.record.context)]
         sections = [part for part in request.system if part not in others]
-        if (kept := run.private.get("context", {})).get("run") == run.id:
-            run.context = kept["entries"]
+        if (kept := run.turn_data.get("context", {})).get("run") == run.id:
+            run.record.context = kept["entries"]
         parts, text = list(run.system), BETWEEN.join(part.text for part in run.system)
-        given = copy.deepcopy((parts, run.context))
-        state = RuntimeState(request_of(run), run.checkpoint.step, text, *given)
+        given = copy.deepcopy((parts, run.record.context))
+        state = RuntimeState(request_of(run), run.record.checkpoint.step, text, *given)
         changes = _checked(await call_user(self._resolve, state))
         if "context" in changes:
-            run.context = _entries(changes["context"])
-            run.private["context"] = {"run": run.id, "entries": run.context}
+            run.record.context = _entries(changes["context"])
+            run.turn_data["context"] = {"run": run.id, "entries": run.record.context}
         if (system := changes.get("parts", changes.get("system"))) is not None:
             parts = _retold(parts, system) if isinstance(system, str) else system_parts(system)
-        system = [*parts, *sections, *context_section(run.context)]
+        system = [*parts, *sections, *context_section(run.record.context)]
         return await proceed(replace(request, system=system))
 
 

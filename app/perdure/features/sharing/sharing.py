@@ -24,7 +24,8 @@ def _owned(
     db: sa.Connection, runtime: Runtime, user: User, kind: Kind, name: str, lock: bool = False
 ) -> Row:
     if kind == "agent":
-        return runtime.agents.row(db, user, name, "own", lock)
+        agent: Row = runtime.agents.row(db, user, name, "own", lock)
+        return agent
     return threads.get(db, user, name, "own", lock)
 
 

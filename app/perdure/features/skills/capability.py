@@ -20,7 +20,7 @@ from perdure.toolkit.budget import listed, tokens_of
 from perdure.toolkit.execution import Job, run_job, why_unavailable
 from perdure.toolkit.execution.job import MAX_SECONDS
 
-ACTIVE = "skill"  # In `run.carry`, as the loaded instructions stay in the thread too.
+ACTIVE = "skill"  # In `run.thread_data`, as the loaded instructions stay in the thread too.
 SCRIPT_MS = 60_000
 INTRODUCTION = "When a task fits one of these skills, call load_skill first and follow it."
 
@@ -30,7 +30,7 @@ async def skills(run: Run) -> Capability | None:
     if agent.skills is False:
         return None
     unasked = agent.skills is None and not agent.self_improvement
-    visible = run.runtime.project.visible_skills(agent.id).values()
+    visible = run.project.visible_skills(agent.id).values()
     if unasked and not any(skill.for_models for skill in visible):
         return None
     library = Library(run)
@@ -41,7 +41,7 @@ async def skills(run: Run) -> Capability | None:
 class Skills(Capability):
     def __init__(self, run: Run, library: Library) -> None:
         self.run, self.library = run, library
-        self._denials = Denials(run.carry.get(DENIED_HERE, ()))
+        self._denials = Denials(run.thread_data.get(DENIED_HERE, ()))
         self.load = Tool(
             "load_skill",
             "Load a skill's instructions. Its files and scripts can then be used.",
@@ -81,7 +81,9 @@ class Skills(Capability):
         return self._followers if self.run.toolbox.allows(self.load) else []
 
     def tools(self) -> Iterable[Tool]:
-        waiting = self.run.agent.all_tools and self.run.carry.get(ACTIVE) not in self.library.skills
+        waiting = (
+            self.run.agent.all_tools and self.run.thread_data.get(ACTIVE) not in self.library.skills
+        )
         return [self.load, *(() if waiting else self.followers), *self.writers]
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
@@ -126,10 +128,10 @@ class Skills(Capability):
             result = await asyncio.to_thread(folder.read, arguments["file"])
         else:
             result = {"instructions": skill.instructions, **await asyncio.to_thread(folder.listing)}
-        self.run.carry[ACTIVE] = skill.id
+        self.run.thread_data[ACTIVE] = skill.id
         if skill.denied_tools:  # For good, as its instructions stay in the thread.
-            denied = sorted({*self.run.carry.get(DENIED_HERE, ()), *skill.denied_tools})
-            self.run.carry[DENIED_HERE], self._denials = denied, Denials(denied)
+            denied = sorted({*self.run.thread_data.get(DENIED_HERE, ()), *skill.denied_tools})
+            self.run.thread_data[DENIED_HERE], self._denials = denied, Denials(denied)
         self._record(skill)
         return {"skillId": skill.id, **result}
 
@@ -138,7 +140,7 @@ class Skills(Capability):
         return await asyncio.to_thread(folder.read, arguments["reference"])
 
     async def _execute(self, arguments: Json, call: Call) -> Json:
-        settings = self.run.runtime.settings
+        settings = self.run.settings
         if reason := why_unavailable(settings):
             raise ToolError(reason)
         folder = await self._active(arguments["skillId"])
@@ -150,10 +152,10 @@ class Skills(Capability):
 
     async def _active(self, name: str) -> SkillFolder:
         skill = self.library.find(name)
-        if self.run.carry.get(ACTIVE) != skill.id:
+        if self.run.thread_data.get(ACTIVE) != skill.id:
             raise ToolError(f"{skill.id!r} is not the loaded skill. Call load_skill for it first.")
         self._record(skill)
         return await asyncio.to_thread(SkillFolder, skill)
 
     def _record(self, skill: Skill) -> None:
-        self.run.metadata.setdefault("skills", {})[skill.id] = skill.version
+        self.run.record.metadata.setdefault("skills", {})[skill.id] = skill.version

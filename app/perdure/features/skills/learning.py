@@ -19,7 +19,7 @@ DELETE = fields(name=TEXT)
 
 def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
     run = library.run
-    database, shelf = run.runtime.database, store.Shelf(run.user.tenant, run.agent.id, run.user.id)
+    database, shelf = run.database, store.Shelf(run.user.tenant, run.agent.id, run.user.id)
 
     async def save(name: str, text: store.Text) -> int:
         row = await database.write(store.save, shelf, name, text, run.user.id, run.id)

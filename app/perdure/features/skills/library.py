@@ -23,7 +23,7 @@ class Library:
         self._shelves: dict[str, Shelf] = {}  # Of those whose instructions are in the database.
 
     async def refresh(self) -> None:
-        run, agent, project = self.run, self.run.agent, self.run.runtime.project
+        run, agent, project = self.run, self.run.agent, self.run.project
         names = agent.skills if isinstance(agent.skills, list) else ["*"]
         skills = project.selected_skills(agent)
         shelves = [Shelf(run.user.tenant)] if any(n.startswith(STORED) for n in names) else []
@@ -32,7 +32,7 @@ class Library:
             skills |= {name: skill for name, skill in external.items() if skill.for_models}
             owners = ("", run.user.id) if in_private(run) else ("",)
             shelves += [Shelf(run.user.tenant, agent.id, owner) for owner in owners]
-        rows = await run.runtime.database.read(store.summaries, *shelves) if shelves else ()
+        rows = await run.database.read(store.summaries, *shelves) if shelves else ()
         self.skills, self._shelves = skills, {}
         for row in rows:
             if row.agent and not self.in_project(row.name):
@@ -52,12 +52,12 @@ class Library:
 
     def in_project(self, name: str) -> bool:
         """Whether the name is that of a skill in a folder, selected or not."""
-        project, agent_id = self.run.runtime.project, self.run.agent.id
+        project, agent_id = self.run.project, self.run.agent.id
         external = project.external_skills.get(agent_id, ())
         return name in external or project.resolve_skill(agent_id, name) is not None
 
     def lookup(self, name: str) -> Skill | None:
-        own = self.run.runtime.project.resolve_skill(self.run.agent.id, name)
+        own = self.run.project.resolve_skill(self.run.agent.id, name)
         ids = (own.id if own else name, name, STORED + name)
         return next((self.skills[skill_id] for skill_id in ids if skill_id in self.skills), None)
 
@@ -79,7 +79,7 @@ class Library:
         if skill.id not in self._shelves:
             return skill
         place = self._shelves[skill.id], skill.name, int(skill.version.removeprefix("shared-"))
-        row = await self.run.runtime.database.read(store.get, *place)
+        row = await self.run.database.read(store.get, *place)
         if row is None:
             raise ToolError(f"The skill {skill.id!r} has been deleted.")
         return replace(skill, instructions=row.instructions)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from perdure.cluster.agents import summary
 from perdure.cluster.runtime import Runtime
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
@@ -18,6 +17,7 @@ from perdure.features.memories import store as memories
 from perdure.features.preferences import store as preferences
 from perdure.features.skills import store as skills
 from perdure.features.stored_agents import store as agents
+from perdure.features.stored_agents.agents import summary
 from perdure.features.stored_agents.opened import Opened
 from perdure.features.vault import store as vault
 from perdure.project.agent_file import ParsedAgent

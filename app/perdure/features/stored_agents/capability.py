@@ -1,24 +1,30 @@
 """What a stored agent's run may not do, whatever its definition says."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
-from perdure.cluster.agents import StoredDefinition
 from perdure.core.tools import Tool
+from perdure.features.stored_agents.agents import StoredDefinition
 from perdure.run.capability import Capability, Outcome, Verdict
 from perdure.run.context import Call
+from perdure.run.facts import Facts
 from perdure.run.run import Run
 
 
+async def narrow(run: Facts) -> Facts:
+    if not isinstance(run.agent, StoredDefinition):
+        return run
+    return replace(run, agent=run.runtime.agents.opened_to(run.user).narrowed(run.agent))
+
+
 async def stored_agent(run: Run) -> Capability | None:
-    """It comes before the others, since it narrows the definition that they read."""
     return StoredAgentRules(run) if isinstance(run.agent, StoredDefinition) else None
 
 
 class StoredAgentRules(Capability):
     def __init__(self, run: Run) -> None:
-        self._run, self._written = run, run.agent
+        self._run, self._written = run, run.definition
         self._opened = run.runtime.agents.opened_to(run.user)
-        run.agent = self._opened.narrowed(run.agent)
 
     def admits(self, tool: Tool) -> bool:
         return tool.source != "project" or tool.name in self._opened.project.tools

@@ -1,10 +1,10 @@
 """Agents that people store, their versions, and who may use or edit them."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import sqlalchemy as sa
 
+from perdure.cluster.agents import Level
 from perdure.core.errors import Conflict
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
@@ -24,7 +24,6 @@ from perdure.store.tables import (
 
 MAX_AGENTS = 200  # Of one creator.
 
-Level = Literal["use", "edit", "own"]
 LEVELS: tuple[Level, ...] = ("use", "edit", "own")
 
 stored_agents = sa.Table(

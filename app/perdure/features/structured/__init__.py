@@ -1,5 +1,7 @@
-"""Typed answers."""
+"""Answers that must fit a schema."""
 
 from perdure.features.structured.capability import structured_output
+from perdure.run.capability import Stage
+from perdure.web.feature import Feature
 
-__all__ = ["structured_output"]
+FEATURE = Feature("structured", capabilities={Stage.ANSWER: structured_output}, always_on=True)

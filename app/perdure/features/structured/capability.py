@@ -23,11 +23,12 @@ async def structured_output(run: Run) -> Capability | None:
             "Choose another model, or set output-mode: prompted.",
             code="output_schema_unsupported",
         )
-    run.holds_text = True
     return StructuredOutput(run, shape)
 
 
 class StructuredOutput(Capability):
+    holds_text = True
+
     def __init__(self, run: Run, shape: Shape) -> None:
         self._run, self._shape = run, shape
         self._verdicts: dict[str, Verdict] = {}
@@ -57,25 +58,25 @@ class StructuredOutput(Capability):
         run = self._run
         if not (errors := (await self._judge(answer.text)).errors):
             return True
-        retries = run.private.get("output_retries", 0)
-        if retries >= run.agent.output_retries or run.checkpoint.step >= run.agent.max_steps:
+        retries = run.turn_data.get("output_retries", 0)
+        if retries >= run.agent.output_retries or run.record.checkpoint.step >= run.agent.max_steps:
             raise invalid_output(errors)
-        run.private["output_retries"] = retries + 1
+        run.turn_data["output_retries"] = retries + 1
         again = f"Your answer does not fit the schema: {errors}\nAnswer again, with only the JSON."
-        run.add_message(Message("user", again, hidden=True))
-        run.save()
+        run.record.add_message(Message("user", again, hidden=True))
+        run.record.save()
         return False
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         outcome, run = await proceed(), self._run
         if outcome.status != "completed" or outcome.pending_calls:
             return outcome
-        reason = run.metadata.get("stopReason")
+        reason = run.record.metadata.get("stopReason")
         if reason == "max_steps":
             verdict = await self._last_text()
             if verdict.errors:
-                run.metadata["outputSchemaError"] = invalid_output(verdict.errors).message
-        elif (last := run.history[-1]).role != "assistant" or last.tool_calls:
+                run.record.metadata["outputSchemaError"] = invalid_output(verdict.errors).message
+        elif (last := run.record.history[-1]).role != "assistant" or last.tool_calls:
             raise invalid_output(f"the run stopped at {reason} before it had one")
         elif (verdict := await self._judge(last.text)).errors:
             raise invalid_output(verdict.errors)
@@ -83,6 +84,8 @@ class StructuredOutput(Capability):
 
     async def _last_text(self) -> Verdict:
         run = self._run
-        own = [m for m in run.history if m.role == "assistant"][-run.checkpoint.step :]
+        own = [m for m in run.record.history if m.role == "assistant"][
+            -run.record.checkpoint.step :
+        ]
         last = next((message for message in reversed(own) if message.text), None)
         return await self._judge(last.text) if last else Verdict(errors="the model wrote no text")

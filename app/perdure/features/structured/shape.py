@@ -55,11 +55,11 @@ class Shape:
         trusted = kind is not None
         if schema is None:
             schema, kind = run.agent.output_json_schema, run.agent.output_schema
-            trusted = "agent" in run.local or run.agent.id in run.runtime.project.agents
+            trusted = "agent" in run.local or run.agent.id in run.project.agents
         if schema is None:
             return None
         prompted = run.agent.output_mode == "prompted"
-        return Shape(schema, kind, trusted, prompted, run.runtime.settings.max_nesting)
+        return Shape(schema, kind, trusted, prompted, run.settings.max_nesting)
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any] | None:

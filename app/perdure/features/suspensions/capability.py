@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from perdure.access.credentials import Credential, Credentials
 from perdure.access.monitor import AccessMonitor, Session
@@ -11,6 +12,7 @@ from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
 from perdure.run.capability import Capability
 from perdure.run.context import Call
+from perdure.run.facts import Facts
 from perdure.run.run import Run
 from perdure.store import runs, threads
 
@@ -47,28 +49,33 @@ class AccessChecks(Capability):
                 yield
 
 
+def _is_checked(run: Facts) -> bool:
+    return run.replica.durable and run.settings.sign_in_is_on(run.user)
+
+
+async def with_present_authority(run: Facts) -> Facts:
+    if not _is_checked(run) or _just_signed_in(run):
+        return run
+    user = (await run.runtime.service(Credentials).of_user(run.user)).user
+    if user != run.user:
+        await _go_on_without_admin(run, user)
+    return replace(run, user=user)
+
+
 async def suspension(run: Run) -> Capability | None:
-    runtime = run.runtime
-    if not runtime.durable or not runtime.settings.sign_in_is_on(run.user):
-        return None
-    if not _just_signed_in(run):
-        user = (await runtime.service(Credentials).of_user(run.user)).user
-        if user != run.user:
-            await _go_on_without_admin(run, user)
-    return AccessChecks(run)
+    return AccessChecks(run) if _is_checked(run) else None
 
 
-def _just_signed_in(run: Run) -> bool:
+def _just_signed_in(run: Facts) -> bool:
     """Whether it began at once, at the request of its own person, who has just been checked."""
-    answerers = {row.answered_by for row in run.answers.values()} - {None, run.user.id}
+    answerers = {row.answered_by for row in run.record.answers.values()} - {None, run.user.id}
     at_once = run.row.epoch == 0 and run.row.parent is None and not answerers
     return at_once and run.runtime.service(AccessMonitor).is_watching(run.user)
 
 
-async def _go_on_without_admin(run: Run, user: User) -> None:
+async def _go_on_without_admin(run: Facts, user: User) -> None:
     """Raises if only an admin could have started this run."""
-    await run.runtime.database.read(threads.get, user, run.thread_id, "contribute")
+    await run.database.read(threads.get, user, run.thread_id, "contribute")
     if not run.options.get("inline"):
         await run.runtime.agents.get(user, run.row.agent)
-    run.user = user
-    run.also(lambda db: runs.update(db, run.row.key, admin=False))
+    run.record.also(lambda db: runs.update(db, run.row.key, admin=False))

@@ -32,7 +32,7 @@ class OnTask(Capability):
     def __init__(self, run: Run, task: Row) -> None:
         self._run, self._task = run, task
         # After a crash, a call that had already closed the task must still get its answer.
-        self._open = task.status == "working" or bool(run.checkpoint.started)
+        self._open = task.status == "working" or bool(run.record.checkpoint.started)
 
     def tools(self) -> Iterable[Tool]:
         if self._open:
@@ -52,7 +52,7 @@ class OnTask(Capability):
         return await self._close(call, "submit", status=status, reason=None, **arguments)
 
     async def _report(self, arguments: Json, call: Call) -> Json:
-        waker, known = self._run.runtime.service(Waker), self._run.secrets.values()
+        waker, known = self._run.runtime.service(Waker), self._run.secrets.values.values()
         said = {name: waker.cleaned(text, *known) for name, text in arguments.items()}
         return await self._close(call, "block", status="stuck", **said)
 
@@ -74,9 +74,9 @@ class OnTask(Capability):
 
 async def tasks(run: Run) -> Capability | None:
     # Carried, so that a run with which a person steps in can finish the task too.
-    given = run.options.get("task") or run.carry.get("task")
+    given = run.options.get("task") or run.thread_data.get("task")
     if given is None:
         return None
-    run.carry["task"] = given
-    task = await run.runtime.database.read(store.by_key, given["key"])
+    run.thread_data["task"] = given
+    task = await run.database.read(store.by_key, given["key"])
     return OnTask(run, task) if task and task.round == given["round"] else None

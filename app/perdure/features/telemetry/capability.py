@@ -5,6 +5,7 @@ import sys
 from perdure.cluster.runtime import Runtime
 from perdure.features.telemetry.metrics import Measured, Metrics
 from perdure.run.capability import Capability
+from perdure.run.record import Record
 from perdure.run.run import Run
 
 EXPORT_VARIABLES = (
@@ -14,8 +15,8 @@ EXPORT_VARIABLES = (
 )
 
 
-async def metrics(run: Run) -> Capability | None:
-    return Measured(run, run.runtime.service(Metrics)) if run.runtime.durable else None
+def metrics(record: Record, runtime: Runtime) -> Capability | None:
+    return Measured(record, runtime.service(Metrics), runtime.project) if runtime.durable else None
 
 
 async def traces(run: Run) -> Capability | None:

@@ -13,9 +13,10 @@ from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
 from perdure.core.values import now_ms
+from perdure.project.catalog import Project
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
-from perdure.run.run import Run
+from perdure.run.record import Record
 from perdure.store import queued
 
 SECONDS = (0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300, 1800)
@@ -66,9 +67,9 @@ class Metrics:
 
 
 class Measured(Capability):
-    def __init__(self, run: Run, metrics: Metrics) -> None:
+    def __init__(self, run: Record, metrics: Metrics, project: Project) -> None:
         self._run, self._metrics = run, metrics
-        self._agent = run.row.agent if run.row.agent in run.runtime.project.agents else "other"
+        self._agent = run.row.agent if run.row.agent in project.agents else "other"
         if run.earlier_events:
             metrics.takeovers.labels(self._agent).inc()
 

@@ -109,7 +109,7 @@ class Traced(Capability):
         with self._span("invoke_agent", agent.name or agent.id, about) as span:
             outcome = await proceed()
             span.set_attributes(
-                {"perdure.run.status": outcome.status, **_tokens(self._run.usage, Usage())}
+                {"perdure.run.status": outcome.status, **_tokens(self._run.record.usage, Usage())}
             )
             if outcome.error:
                 _fail(span, outcome.error["code"])
@@ -118,10 +118,10 @@ class Traced(Capability):
     async def step(
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
     ) -> Message:
-        model, before = self._run.model.info.name.partition("/")[2], self._run.usage
+        model, before = self._run.model.info.name.partition("/")[2], self._run.record.usage
         with self._span("chat", model, {"gen_ai.request.model": model}) as span:
             message = await proceed(request)
-            span.set_attributes(_tokens(self._run.usage, before))
+            span.set_attributes(_tokens(self._run.record.usage, before))
             if self._with_content:
                 reason = "tool_call" if message.tool_calls else "stop"
                 content = {

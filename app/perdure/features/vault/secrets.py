@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from perdure.access.authority import current_authority
@@ -13,7 +14,8 @@ from perdure.core.masking import Mask
 from perdure.core.values import Json
 from perdure.features.vault import store
 from perdure.features.vault.sealing import Vault
-from perdure.run.run import Run
+from perdure.run.facts import Facts
+from perdure.run.secrets import Secrets as RunSecrets
 from perdure.store.tables import Row
 
 ROTATION_SECONDS = 60  # A replica that has not yet been restarted still seals with the old key.
@@ -92,24 +94,25 @@ class Secrets:
             lender = await current_authority(runtime.database, runtime.settings, lender)
         except Forbidden:
             return False
-        return await runtime.agents.may_edit(lender, row.agent)
+        return bool(await runtime.agents.may_edit(lender, row.agent))
 
 
-class Loader:
-    """Fills a run's secrets once, when a tool or a header first needs them."""
+class VaultSecrets(RunSecrets):
+    """Filled once, when a tool or a header first needs them."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._lock = run, asyncio.Lock()
+    def __init__(self, run: Facts) -> None:
+        super().__init__(run.secrets.of_server)
+        self._run, self._lock, self._loaded = run, asyncio.Lock(), False
 
-    async def __call__(self) -> None:
+    async def load(self) -> None:
         async with self._lock:
-            if self._run.load_secrets:
+            if not self._loaded:
                 await self._load(self._run)
-                self._run.load_secrets = None
+                self._loaded = True
 
-    async def _load(self, run: Run) -> None:
+    async def _load(self, run: Facts) -> None:
         service, agent = run.runtime.service(Secrets), run.agent
-        from_file = agent.id in run.runtime.project.agents
+        from_file = agent.id in run.project.agents
         rows: dict[str, Row] = {}
         for row in await service.serving(run.user, agent.id):
             rows.setdefault(row.name, row)
@@ -126,9 +129,9 @@ class Loader:
                 )
             else:
                 usable[name] = value
-        run.secrets, run.mask = usable, Mask(opened) if opened else None
+        self.values, self.mask = usable, Mask(opened) if opened else None
 
-    async def _callers_secrets(self, run: Run) -> list[tuple[str, str]]:
+    async def _callers_secrets(self, run: Facts) -> list[tuple[str, str]]:
         """Only to be masked: a caller may have left one in the workspace that they share."""
         service = run.runtime.service(Secrets)
         return [
@@ -139,9 +142,10 @@ class Loader:
         ]
 
 
-async def vault(run: Run) -> None:
+async def vault(run: Facts) -> Facts:
     if run.has_stored_things and run.runtime.service(Secrets).vault.has_key:
-        run.load_secrets = Loader(run)
+        return replace(run, secrets=VaultSecrets(run))
+    return run
 
 
 def keep_rotating(runtime: Runtime) -> None:

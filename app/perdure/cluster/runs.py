@@ -1,0 +1,40 @@
+"""All that a feature or a face may do with runs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from perdure.cluster.following import Following
+from perdure.core.agent import AgentDefinition
+from perdure.core.identity import User
+from perdure.run.facts import Replica
+from perdure.run.submission import Submission
+
+
+@dataclass(frozen=True, slots=True)
+class Submitted:
+    key: int
+    id: str
+    thread_key: int
+    thread_id: str
+    is_new: bool
+    agent: AgentDefinition
+    user: User
+
+
+class Runs(Replica, Protocol):
+    @property
+    def following(self) -> Following:
+        """Reads any run's log, live."""
+
+    @property
+    def driven(self) -> Collection[int]:
+        """The keys of the runs that this replica drives."""
+
+    async def submit(self, submission: Submission) -> Submitted: ...
+
+    async def cancel(self, key: int) -> None:
+        """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
+
+    def deleted(self, keys: Collection[int]) -> None:
+        """These unfinished runs went with their thread. Stop their workers and their readers."""

@@ -1,0 +1,145 @@
+"""What a run has done so far, and how it adds to that. It exists before its agent is known."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from perdure.core.messages import Message, Origin
+from perdure.core.reply import Reply
+from perdure.core.usage import Usage
+from perdure.core.values import Json, dumps, now_ms
+from perdure.run import events
+from perdure.run.checkpoint import Checkpoint
+from perdure.run.journal import DELTAS, RunLog
+from perdure.run.options import CLIENT_MESSAGES, CONTEXT
+from perdure.store import messages
+from perdure.store.tables import Encoded, Row
+
+
+class Record:
+    def __init__(self, row: Row, thread: Row, log: RunLog, checkpoint: Checkpoint) -> None:
+        self.row, self.thread, self.log, self.checkpoint = row, thread, log, checkpoint
+        self.options: Mapping[str, Any] = row.options
+        self.version: str = row.version  # Of the agent, as it is run here.
+        self.thread_data: Json = thread.carry or {}  # Features' slots that last a thread.
+        self.state: Json = thread.state or {}
+        self.context: list[Json] = [dict(entry) for entry in CONTEXT.get(self) or ()]
+        self.history: list[Message] = []  # The branch, from the thread's floor if it has one.
+        self.answers: dict[str, Row] = {}  # This turn's interrupts, by id.
+        self.signatures: dict[str, str] = {}  # Of the tools that ask, by interrupt.
+        self.acting: set[str] = set()  # Calls that may be changing something at this moment.
+        self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
+        self.reply: Reply | None = None  # The one that is streaming to clients.
+        self.open_items = events.OpenItems()
+        self.snapshot_at_end = False
+        # Each gives messages that clients show, but that are not the thread's.
+        self.other_messages: list[Callable[[], Sequence[Json]]] = []
+        self.earlier_events: Sequence[Json] = ()  # After a takeover, what the log already held.
+        self._state_sent = False
+        self._size: int = thread.size
+        self._lineage = ""
+        self._saved_thread_data = dumps(self.thread_data)
+
+    @property
+    def turn_data(self) -> Json:
+        """Features' slots that last a turn."""
+        return self.checkpoint.private
+
+    @property
+    def metadata(self) -> Json:
+        """Becomes the result's `metadata`."""
+        return self.checkpoint.metadata
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.checkpoint.usage.values(), Usage())
+
+    @property
+    def head(self) -> int:
+        return self.history[-1].seq if self.history else 0
+
+    def add_usage(self, model: str, usage: Usage) -> None:
+        self.checkpoint.usage[model] = self.checkpoint.usage.get(model, Usage()) + usage
+
+    def emit(self, event: Json) -> None:
+        if event["type"] not in DELTAS:
+            self.open_items.see(event)
+        self.log.emit(event)
+
+    def warn(self, message: str) -> None:
+        """Report, once, what was asked for and cannot be honoured."""
+        warnings = self.metadata.setdefault("warnings", [])
+        if message not in warnings:
+            warnings.append(message)
+            self.emit(events.custom("warning", {"message": message}))
+
+    def also(self, query: Callable[[sa.Connection], object]) -> None:
+        """Add a write to the run's next commit. It must be safe to repeat."""
+        self.log.batch.queries.append(query)
+
+    def load(self, branch: Sequence[Row]) -> None:
+        self.history = [messages.from_row(row) for row in branch]
+        self._lineage = branch[-1].lineage if branch else ""
+
+    def add_message(self, message: Message, is_edit: bool = False, **private: object) -> Message:
+        """Join a message to the thread. Emit its events and `save` before the next `await`."""
+        self._size += 1
+        self._lineage = messages.lineage_after(self._lineage, message)
+        if message.opaque:
+            private["opaque"] = message.opaque
+        author = self.row.owner if message.role == "user" else self.row.agent
+        origin = Origin(author, self.row.id, now_ms())
+        # An edit of the files alone has the original's id and text.
+        digest = messages.text_digest(message) + (f".{self._size}" if is_edit else "")
+        self.log.batch.messages.append(
+            {
+                "thread_key": self.thread.key,
+                "seq": self._size,
+                "parent": self.head,
+                "id": message.id,
+                "digest": digest,
+                "lineage": self._lineage,
+                "run_key": self.row.key,
+                "turn": self.checkpoint.turn,
+                "body": messages.to_body(message),
+                "private": private or None,
+                "author": origin.author,
+                "run_id": origin.run_id,
+                "created_at": origin.created_at,
+            }
+        )
+        self.log.batch.thread.update(head=self._size, size=self._size)
+        self.history.append(replace(message, seq=self._size, origin=origin))
+        return self.history[-1]
+
+    def set_state(self, state: Json, patch: list[Json]) -> None:
+        if self._state_sent:
+            self.emit({"type": "STATE_DELTA", "delta": patch})
+        else:  # A patch needs a base, and this client may have none.
+            self.emit({"type": "STATE_SNAPSHOT", "snapshot": state})
+        self.state = self.log.batch.thread["state"] = state
+        self._state_sent = True
+
+    def snapshot(self, *extra: Json) -> None:
+        """Tell clients the whole history. The log keeps only where it ends."""
+        others = (message for shown in self.other_messages for message in shown())
+        kept = [*(CLIENT_MESSAGES.get(self) or ()), *others, *extra]
+        self.emit(events.snapshot_at(self.head, kept))
+
+    def save(self) -> None:
+        """Put the checkpoint and the thread's data, as they are now, in the next commit."""
+        self.log.batch.checkpoint = self.checkpoint.dump()
+        if (data := dumps(self.thread_data)) != self._saved_thread_data:
+            self.log.batch.thread["carry"] = Encoded(data)
+            self._saved_thread_data = data
+
+    async def commit(self) -> None:
+        self.save()
+        await self.log.commit()
+
+    def note_progress(self) -> None:
+        """Only crashes with nothing finished between them count against a run."""
+        if self.row.crashes:
+            self.log.batch.run["crashes"] = 0

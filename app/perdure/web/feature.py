@@ -1,0 +1,76 @@
+"""All that a feature can add. A function's further parameters are parts, handed to it by type."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Concatenate, TypeVar
+
+import sqlalchemy as sa
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from perdure.core.agent import AgentDefinition
+from perdure.core.errors import ConfigError
+from perdure.core.identity import User
+from perdure.core.settings import Settings
+from perdure.core.tools import Tool
+from perdure.run.capability import Capability, Stage
+from perdure.run.facts import Facts
+from perdure.run.record import Record
+from perdure.run.run import Run
+
+T = TypeVar("T")
+
+MakeCapability = Callable[Concatenate[Run, ...], Awaitable[Capability | None]]
+Prepare = Callable[Concatenate[Facts, ...], Awaitable[Facts]]
+Observe = Callable[Concatenate[Record, ...], Capability | None]
+ForgetAgent = Callable[[sa.Connection, str, str], object]  # Of a tenant, by its id.
+
+
+@dataclass(frozen=True, slots=True)
+class NeedList:
+    """Rows that wait for a person, for "Needs you"."""
+
+    query: Callable[[User], sa.Select[*tuple[Any, ...]]]  # It selects an integer `key`.
+    since: str  # Its column of the time since when.
+    item: type[BaseModel]  # With a `kind` of its own.
+    describe: Callable[[Any], BaseModel]
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    name: str
+    # Each returns None for a run that does not use the feature.
+    capabilities: Mapping[Stage, MakeCapability] = field(default_factory=dict)
+    prepares: Mapping[Stage, Prepare] = field(default_factory=dict)  # Narrow a run's facts.
+    observer: Observe | None = None  # Also sees a run that ends before it has an agent.
+    tools: Sequence[Tool] = ()  # With their traits, known without a run.
+    routers: Sequence[APIRouter] = ()
+    console: str | None = None  # The package whose `console` folder holds its pages.
+    start: Callable[..., object] | None = None  # Called as a server starts, to begin its chores.
+    forget_agent: ForgetAgent | None = None  # Removes what it holds of a deleted agent.
+    needs_you: NeedList | None = None
+    replaces: Mapping[type, type] = field(default_factory=dict)  # Parts, by subclasses of its own.
+    run_columns: Mapping[str, sa.ColumnElement[Any]] = field(
+        default_factory=dict
+    )  # See runs.create.
+    # The key of an agent's definition that needs this feature, if any does.
+    needed_by: Callable[[AgentDefinition], str | None] = lambda agent: None
+    always_on: bool = False  # Others rely on it, or switching it off would lift a restriction.
+
+
+class Features:
+    def __init__(self, features: Iterable[Feature], settings: Settings) -> None:
+        self.all = sorted(features, key=lambda feature: feature.name)
+        optional = [feature.name for feature in self.all if not feature.always_on]
+        for name in settings.disabled_features:
+            if name not in optional:
+                raise ConfigError(
+                    f"disabled_features: {name!r} is not a feature that can be switched off. "
+                    f"Those are: {', '.join(optional)}."
+                )
+        self.enabled = [each for each in self.all if each.name not in settings.disabled_features]
+        self.disabled = [each for each in self.all if each.name in settings.disabled_features]
+
+    def by_stage(self, hooks: Callable[[Feature], Mapping[Stage, T]]) -> list[T]:
+        staged = [pair for feature in self.enabled for pair in hooks(feature).items()]
+        return [hook for _, hook in sorted(staged, key=lambda pair: pair[0])]
