@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from perdure.cluster.loop_watch import LoopWatch
 from perdure.cluster.runtime import Runtime
 from perdure.core.host import Environ, Host
 from perdure.core.parts import Parts
@@ -70,7 +69,6 @@ async def durable_runtime(loaded: Loaded, host: Host) -> AsyncIterator[Runtime]:
         with sole_server(database):
             runtime = build(loaded, database, host)
             async with runtime.running(durable=True):
-                runtime.parts.get(LoopWatch)
                 for feature in loaded.features.enabled:
                     if feature.start:
                         runtime.parts.call(feature.start)

@@ -1,5 +1,7 @@
 """People whom an admin has shut out of their tenant."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, InvalidRequest
@@ -46,10 +48,10 @@ def lift(db: sa.Connection, admin: User, person: str) -> None:
         audit.record(db, admin, "user.reinstate", person)
 
 
-def listing(db: sa.Connection, admin: User, paging: Paging) -> Page:
+def listing(db: sa.Connection, admin: User, paging: Paging) -> Page[Any]:
     _require_admin(admin)
     query = suspensions.select().where(suspensions.c.tenant == admin.tenant)
-    return paging.fetch(db, query, suspensions.c.key)
+    return paging.fetch(db, sa.Row, query, suspensions.c.key)
 
 
 def describe(row: Row) -> Json:

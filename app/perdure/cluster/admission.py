@@ -17,7 +17,7 @@ from perdure.run.placement import place
 from perdure.run.start import Start, beginning
 from perdure.run.submission import Submission
 from perdure.store import audit, delegations, messages, runs, threads
-from perdure.store.tables import Row
+from perdure.store.rows import DescribedRun, InterruptRow, RunRow, ThreadRow
 
 TITLE_LENGTH = 80
 RETRY_SECONDS = 5
@@ -25,7 +25,7 @@ RETRY_SECONDS = 5
 
 @dataclass(slots=True)
 class Admitted:
-    run: Row
+    run: RunRow
     start: Start | None = None
     displaced: list[int] = field(default_factory=list)  # Runs to cancel in its favour.
 
@@ -47,7 +47,7 @@ def admit(
 ) -> Admitted:
     if submission.parent:  # Before any thread's lock, which is the order that a deletion takes.
         delegations.hold_caller(db, submission.parent)
-    thread, line = _open_thread(db, submission, agent)
+    thread, ahead = _open_thread(db, submission, agent)
     placement = place(db, thread, submission.messages)
     answers = resume.check_answers(db, thread, submission, placement.has_user_message)
     answering = any(row.status == "open" for row, _ in answers)
@@ -63,12 +63,12 @@ def admit(
 
     policy = "queue" if answering or submission.inbox else submission.on_busy or agent.on_busy
     policy = policy or ("queue" if submission.background else "interrupt")
-    if line and policy == "reject":
-        raise Conflict(f"The thread is busy with the run {line[0].id!r}.", code="thread_busy")
-    if submission.inbox and sum(row.inbox for row in line) >= settings.max_inbox_messages:
+    if ahead and policy == "reject":
+        raise Conflict(f"The thread is busy with the run {ahead[0].id!r}.", code="thread_busy")
+    if submission.inbox and sum(row.inbox for row in ahead) >= settings.max_inbox_messages:
         limit = settings.max_inbox_messages
         raise RateLimited(f"{limit:,} messages wait in this thread's inbox already.", RETRY_SECONDS)
-    at_once = not line and not submission.background
+    at_once = not ahead and not submission.background
     if not at_once:
         check_queue(db, settings, submission)
     inherited = {} if placement.has_user_message else resume.options_of_turn(db, thread, answers)
@@ -100,14 +100,14 @@ def admit(
     if at_once:
         return Admitted(run, beginning(db, run, thread, placement))
     in_the_way = [
-        row.key for row in line if row.status == "running" or not (row.background or row.inbox)
+        row.key for row in ahead if row.status == "running" or not (row.background or row.inbox)
     ]
     return Admitted(run, displaced=in_the_way if policy == "interrupt" else [])
 
 
 def _open_thread(
     db: sa.Connection, submission: Submission, agent: AgentDefinition
-) -> tuple[Row, Sequence[Row]]:
+) -> tuple[ThreadRow, Sequence[runs.UnfinishedRun]]:
     """The thread, locked, and its unfinished runs."""
     user, parent = submission.user, submission.parent
     about = {"agent": agent.id, "title": _title(submission.messages)}
@@ -128,7 +128,7 @@ def _open_thread(
         raise Conflict(
             "This is a delegate's thread: write to its caller's.", code="delegate_thread"
         )
-    return thread, runs.line(db, thread.key)
+    return thread, runs.unfinished_on(db, thread.key)
 
 
 def _title(incoming: Sequence[Message]) -> str:
@@ -136,7 +136,7 @@ def _title(incoming: Sequence[Message]) -> str:
     return " ".join(first[: TITLE_LENGTH * 4].split())[:TITLE_LENGTH]
 
 
-def _rejoin_taker(db: sa.Connection, interrupt: Row) -> None:
+def _rejoin_taker(db: sa.Connection, interrupt: InterruptRow) -> None:
     """A repeated answer gets the run that the first began, unless that came to nothing."""
     taker = runs.by_key(db, interrupt.resumed_by) if interrupt.resumed_by else None
     if taker and taker.status not in ("failed", "cancelled"):
@@ -145,7 +145,7 @@ def _rejoin_taker(db: sa.Connection, interrupt: Row) -> None:
 
 def known_run(
     db: sa.Connection, submission: Submission, agent: AgentDefinition, run_id: str
-) -> Row:
+) -> DescribedRun:
     run = runs.get(db, submission.user, run_id, "contribute")
     if run.agent != agent.id or run.thread_id != submission.thread_id:
         raise Conflict(f"runId: {run_id!r} is a run on another thread.", code="run_id_taken")

@@ -5,9 +5,12 @@ from typing import Literal
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import AgentNotFound, Forbidden
 from perdure.core.identity import User
-from perdure.core.values import Json
+from perdure.core.slots import HasOptions
 from perdure.project.catalog import Project
-from perdure.store.tables import Row
+from perdure.run.options import MODEL, PROJECT
+from perdure.store.rows import (
+    RunRow,
+)
 
 Level = Literal["use", "edit", "own"]
 
@@ -28,9 +31,9 @@ class Agents:
         """The definition that a new run by this person, on that thread, would use."""
         return self._file(agent_id)
 
-    async def for_run(self, run: Row) -> AgentDefinition:
+    async def for_run(self, run: RunRow) -> AgentDefinition:
         agent = await self._of_run(run)
-        check_options(agent, run.options)  # A run that resumes another inherits its options.
+        check_options(agent, run)  # A run that resumes another inherits its options.
         return agent
 
     async def level(self, user: User, agent_id: str) -> Level:
@@ -42,7 +45,7 @@ class Agents:
         """Whether this person may change what an agent does for everyone."""
         return user.admin
 
-    async def _of_run(self, run: Row) -> AgentDefinition:
+    async def _of_run(self, run: RunRow) -> AgentDefinition:
         return self._file(run.agent)
 
     def _file(self, agent_id: str) -> AgentDefinition:
@@ -51,8 +54,8 @@ class Agents:
         return self._project.agents[agent_id]
 
 
-def check_options(agent: AgentDefinition, options: Json) -> None:
-    model, project = options.get("model"), options.get("project")
+def check_options(agent: AgentDefinition, run: HasOptions) -> None:
+    model, project = MODEL.get(run), PROJECT.get(run)
     if model is not None and model != agent.model and model not in agent.allowed_models:
         allowed = ", ".join(agent.allowed_models) or "none"
         message = (

@@ -4,11 +4,14 @@ import sqlalchemy as sa
 
 from perdure.run.start import Start, read_start
 from perdure.store import queued, runs, threads
+from perdure.store.rows import (
+    RunRow,
+)
 
 
 def claim(db: sa.Connection, key: int, epoch: int, executor: str) -> Start | None:
     """None if the run has moved on since `epoch`, or it is not its turn."""
-    run = runs.by_key(db, key)
+    run: RunRow | None = runs.by_key(db, key)
     if run is None or run.epoch != epoch:
         return None
     # A running run is fenced first, in the order in which its writer takes these locks.

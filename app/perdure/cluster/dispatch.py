@@ -3,41 +3,45 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from perdure.cluster import claiming
 from perdure.cluster.feeding import Feeder
 from perdure.cluster.routing import Routing
+from perdure.core.chores import Chores
 from perdure.core.values import new_id
+from perdure.run.equipping import Equipper
+from perdure.run.journal import Journal
 from perdure.run.start import Start
 from perdure.run.submission import Submission
 from perdure.run.worker import Worker
 from perdure.store import ownership, queued
-from perdure.store.database import Postgres
-from perdure.store.tables import Row
-
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
+from perdure.store.database import Database, Postgres
+from perdure.store.queued import RunOutline
+from perdure.store.rows import (
+    RunRow,
+)
 
 SWEEP_SECONDS = 0.5
 
 
 class Queue(Protocol):
-    async def enqueue(self, run: Row) -> None:
+    async def enqueue(self, run: RunOutline) -> None:
         """Have some replica call `Dispatcher.drive` for this run. Repeating it is harmless."""
 
 
 class Dispatcher:
-    def __init__(self, runtime: "Runtime") -> None:
-        database = runtime.database
+    def __init__(
+        self, database: Database, journal: Journal, equipper: Equipper, routing: Routing
+    ) -> None:
+        self._database, self._journal, self._equipper = database, journal, equipper
         self.executor = database.session_name if isinstance(database, Postgres) else new_id()
         self.workers: dict[int, Worker] = {}
         self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
-        self.routing = Routing(runtime)
-        self._runtime = runtime
-        self._nudge = asyncio.Event()
+        self._routing = routing
+        self._nudged = asyncio.Event()
         self._strays: set[tuple[int, int]] = set()
         self._feeder = Feeder(database, self._offer, self.nudge)
         self._has_queued = False
@@ -60,7 +64,7 @@ class Dispatcher:
                     self._locals[name] = earlier
             raise
 
-    def pop_local(self, run: Row) -> Mapping[str, Any]:
+    def pop_local(self, run: RunRow) -> Mapping[str, Any]:
         return self._locals.pop((run.tenant, run.owner, run.id), {})
 
     def start(self, start: Start) -> Worker:
@@ -68,14 +72,11 @@ class Dispatcher:
         worker = self.workers.get(row.key)
         if worker is None or worker.row.epoch < row.epoch:
             local = self.pop_local(row)
-            # Never the request's context, which a queued or continued run could not have.
-            worker = self.workers[row.key] = Worker(
-                self._runtime.equipper, self._runtime.journal, start, local
-            )
+            worker = self.workers[row.key] = Worker(self._equipper, self._journal, start, local)
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker
 
-    def _forget(self, row: Row) -> None:
+    def _forget(self, row: RunRow) -> None:
         if row.key in self.workers and self.workers[row.key].row is row:
             del self.workers[row.key]
         if self._has_queued:
@@ -86,7 +87,7 @@ class Dispatcher:
         if thread_key is not None:
             self._changed_threads.add(thread_key)
         self._has_queued = True
-        self._nudge.set()
+        self._nudged.set()
 
     def cancel(self, key: int) -> None:
         if worker := self.workers.get(key):
@@ -95,32 +96,27 @@ class Dispatcher:
     async def take(self, key: int, epoch: int) -> Worker | None:
         if self.draining:
             return None
-        start = await self._runtime.database.write(claiming.claim, key, epoch, self.executor)
+        start = await self._database.write(claiming.claim, key, epoch, self.executor)
         return self.start(start) if start else None
 
     async def drive(self, key: int, epoch: int, hold: bool) -> None:
         """Take a run from the queue. With `hold`, keep its place there until it stops."""
         worker = None
         try:
-            if not (self._runtime.database.shared and await self.routing.pass_on(key, epoch, hold)):
+            if not (self._database.shared and await self._routing.pass_on(key, epoch, hold)):
                 worker = await self.take(key, epoch)
         finally:
             if worker is None:
-                await self._runtime.database.insist(ownership.release_one, key, epoch)
+                await self._database.write_retrying(ownership.release_one, key, epoch)
         if worker and hold:
             await asyncio.wait([worker.task])
 
-    async def sweep(self) -> None:
-        """Look at the unfinished runs, then wait until there is reason to look again."""
-        self._nudge.clear()
-        await self._sweep()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(SWEEP_SECONDS):
-                await self._nudge.wait()
+    def keep_sweeping(self, chores: Chores) -> None:
+        chores.poll(self._sweep, self._nudged)
 
-    async def _sweep(self) -> None:
+    async def _sweep(self) -> float:
         await self._move_lines_up()
-        database, unseen = self._runtime.database, dict(self.workers)
+        database, unseen = self._database, dict(self.workers)
         rows = await database.read(ownership.needing_attention, self.executor)
         strays, self._strays = self._strays, set()
         takeovers = []
@@ -140,17 +136,18 @@ class Dispatcher:
             else:  # Its starter may be about to start it. If not, the next sweep does.
                 self._strays.add((row.key, row.epoch))
         for worker in unseen.values():  # An empty commit tells whether the run is still ours.
-            self._runtime.journal.schedule(worker.log, urgent=True)
+            self._journal.schedule(worker.log, urgent=True)
         if not self.draining:
             self._feeder.feed(takeovers)
         if behind := [row for row in rows if not row.first]:
             await database.write(queued.put_behind, [row.key for row in behind])
             for row in behind:  # The run ahead of it may have ended meanwhile.
                 self.nudge(row.thread_key)
+        return SWEEP_SECONDS
 
     async def _move_lines_up(self) -> None:
         """On threads known to have changed, and on a few others in turn, for what a crash lost."""
-        database, changed = self._runtime.database, self._changed_threads
+        database, changed = self._database, self._changed_threads
         self._changed_threads = set()
         held_up = await database.read(queued.held_up_threads, self._last_checked_thread)
         self._last_checked_thread = held_up[-1] if held_up else 0
@@ -158,14 +155,14 @@ class Dispatcher:
         if held_up and (first := await database.read(queued.at_the_front, {*changed, *held_up})):
             await database.write(queued.move_up, first)
 
-    async def _offer(self, unowned: Sequence[Row]) -> None:
+    async def _offer(self, unowned: Sequence[RunOutline]) -> None:
         for run in unowned:
             await (self.queue.enqueue(run) if self.queue else self.take(run.key, run.epoch))
-        await self._runtime.database.write(ownership.mark_enqueued, unowned)
+        await self._database.write(ownership.mark_enqueued, unowned)
 
     async def drain(self, grace_seconds: float) -> None:
         """Let steps finish for a while, then stop whatever is left."""
-        self.draining = True
+        self.draining = self._routing.stopping = True
         self._feeder.stop()
         if self.workers:
             await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)

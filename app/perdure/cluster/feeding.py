@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from perdure.store import queued
 from perdure.store.database import Database
-from perdure.store.tables import Row
+from perdure.store.queued import RunOutline
 
 logger = logging.getLogger("perdure")
 
@@ -17,16 +17,16 @@ class Feeder:
     def __init__(
         self,
         database: Database,
-        offer: Callable[[Sequence[Row]], Awaitable[None]],
+        offer: Callable[[Sequence[RunOutline]], Awaitable[None]],
         put_behind: Callable[[int], None],
     ) -> None:
         self._database, self._offer, self._put_behind = database, offer, put_behind
-        self._takeovers: dict[int, Row] = {}
+        self._takeovers: dict[int, RunOutline] = {}
         self._tenant: str | None = None  # The last that was served.
         self._asked_again = False
         self._task: asyncio.Task[None] | None = None
 
-    def feed(self, takeovers: Iterable[Row]) -> None:
+    def feed(self, takeovers: Iterable[RunOutline]) -> None:
         self._takeovers.update((run.key, run) for run in takeovers)
         self._asked_again = True
         if self._task is None or self._task.done():

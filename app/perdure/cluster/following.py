@@ -1,10 +1,10 @@
 """Reading a run's log: what is there, then what comes. A reader holds no connection."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import AsyncGenerator, Callable, Collection, Sequence
 from contextlib import aclosing
 
-from perdure.run.events import ENDINGS
+from perdure.core.events import ENDINGS
 from perdure.run.journal import Journal, RunLog
 from perdure.store import log
 from perdure.store.database import Database
@@ -18,6 +18,12 @@ PAGE = 500
 class Wakeups:
     def __init__(self) -> None:
         self._readers: dict[int, set[asyncio.Event]] = {}
+        self.tell_other_replicas: Callable[[Collection[int]], None] = lambda keys: None
+
+    def announce(self, keys: Collection[int]) -> None:
+        """These runs' logs have grown. Their readers wake, on any replica."""
+        self.wake(keys)
+        self.tell_other_replicas(keys)
 
     def wake(self, keys: Collection[int]) -> None:
         for key in keys:

@@ -7,10 +7,9 @@ import threading
 import time
 import traceback
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
+from perdure.core.chores import Chores
+from perdure.core.settings import Settings
 
 logger = logging.getLogger("perdure")
 
@@ -20,13 +19,13 @@ FRAMES_SHOWN = 12
 
 
 class LoopWatch:
-    def __init__(self, runtime: "Runtime") -> None:
-        self._blocked_after_seconds = BLOCKED_LEASES * runtime.settings.lease_seconds
+    def __init__(self, settings: Settings, chores: Chores) -> None:
+        self._blocked_after_seconds = BLOCKED_LEASES * settings.lease_seconds
         self.warn_after_seconds = self._blocked_after_seconds
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.get_ident()
         self._asked_at: float | None = None  # When the call that the loop has yet to run was made.
         self._stop = threading.Event()
-        runtime.closing.callback(self._stop.set)
+        chores.closing.callback(self._stop.set)
         threading.Thread(target=self._watch, name="perdure-loop-watch", daemon=True).start()
 
     @property

@@ -4,15 +4,19 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
+from perdure.cluster.dispatch import Dispatcher
+from perdure.cluster.following import Wakeups
+from perdure.cluster.loop_watch import LoopWatch
 from perdure.cluster.presence import Presence
-from perdure.cluster.queue import Engine
+from perdure.cluster.queue import DbosQueue
+from perdure.cluster.routing import Routing
+from perdure.core.chores import Chores
+from perdure.core.settings import Settings
+from perdure.project.catalog import Project
+from perdure.run.journal import Journal
 from perdure.store import ownership, replica_agents, replicas
-from perdure.store.database import Postgres
-
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
+from perdure.store.database import Database, Postgres
 
 logger = logging.getLogger("perdure")
 
@@ -29,11 +33,24 @@ async def _try(step_of_leaving: Awaitable[object]) -> None:
         logger.warning("Could not hand over; others take over after the lease. %r", error)
 
 
-class Cluster:
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime, self._database = runtime, runtime.database
-        self._executor = runtime.dispatcher.executor
-        self._engine = Engine(runtime.database, runtime.settings, runtime.dispatcher)
+class Membership:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        project: Project,
+        chores: Chores,
+        dispatcher: Dispatcher,
+        routing: Routing,
+        journal: Journal,
+        wakeups: Wakeups,
+        loop_watch: LoopWatch,
+    ) -> None:
+        self._database, self._settings, self._project = database, settings, project
+        self._chores, self._dispatcher, self._routing = chores, dispatcher, routing
+        self._journal, self._wakeups, self._loop_watch = journal, wakeups, loop_watch
+        self._executor = dispatcher.executor
+        self._queue = DbosQueue(database, settings, dispatcher)
         self._presence: Presence | None = None
         self._unclaimed: set[tuple[int, int]] = set()
 
@@ -46,43 +63,48 @@ class Cluster:
             await self._leave()
 
     async def _join(self) -> None:
-        runtime, database = self._runtime, self._database
-        runtime.dispatcher.queue = self._engine
+        database, settings, chores = self._database, self._settings, self._chores
+        self._dispatcher.queue = self._queue
         if database.shared:  # A server that could not start its queue must not look ready.
-            await self._engine.launch()
+            await self._queue.launch()
         count = await database.write(replicas.beat, self._executor)
         if isinstance(database, Postgres):
-            agents, wait = runtime.project.agents, runtime.settings.agent_wait_seconds
+            agents, wait = self._project.agents, settings.agent_wait_seconds
             await database.write(replica_agents.declare, self._executor, agents, wait)
-            self._presence = Presence(runtime, database, count)
-            runtime.every(REAP_SECONDS, self._reap)
-            runtime.every(AWAITING_SECONDS, runtime.dispatcher.routing.release_awaiting)
+            self._presence = Presence(
+                database, count, settings, chores, self._journal, self._wakeups, self._loop_watch
+            )
+            chores.every(REAP_SECONDS, self._reap)
+            chores.every(AWAITING_SECONDS, self._release_awaiting)
         else:  # The file's lock says that every other server is gone.
             await database.write(replicas.succeed_all, self._executor)
-            self._engine.discard_queue()
-        runtime.every(FORGET_SECONDS, self._engine.forget_finished)
-        runtime.every(runtime.settings.lease_seconds, self._requeue)
+            self._queue.discard_queue()
+        chores.every(FORGET_SECONDS, self._queue.forget_finished)
+        chores.every(settings.lease_seconds, self._requeue)
 
     async def _leave(self) -> None:
-        """Retire last: what the engine took from the queue after that, nobody would collect."""
+        """Retire last: what it took from the queue after that, nobody would collect."""
         write = self._database.write
         await _try(write(replicas.release_runs, [self._executor], crashed=False))
-        await _try(self._engine.aclose())
+        await _try(self._queue.aclose())
         if self._presence:
             await self._presence.aclose()
         await _try(write(replicas.retire, self._executor))
 
+    async def _release_awaiting(self) -> None:
+        await self._routing.release_awaiting(self._dispatcher.nudge)
+
     async def _reap(self) -> None:
         assert self._presence is not None
-        if self._runtime.dispatcher.draining or not self._presence.trusted:
+        if self._dispatcher.draining or not self._presence.trusted:
             return
-        lease = self._runtime.settings.lease_seconds
+        lease = self._settings.lease_seconds
         dead = await self._database.read(replicas.dead, self._executor, lease)
         if dead and self._presence.trusted:
             await self._database.read(replicas.end_transactions, dead)
             await self._database.write(replicas.release_runs, dead, crashed=True)
-            self._runtime.dispatcher.nudge()
-            await self._engine.recover(dead)
+            self._dispatcher.nudge()
+            await self._queue.recover(dead)
             await self._database.write(replicas.forget, dead)
 
     async def _requeue(self) -> None:

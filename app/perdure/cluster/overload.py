@@ -4,9 +4,8 @@ import asyncio
 import math
 import time
 from collections import Counter, OrderedDict
-from collections.abc import AsyncIterator, Hashable, Iterator
+from collections.abc import AsyncIterator, Hashable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
@@ -14,10 +13,8 @@ from perdure.core.calling import current_run_id
 from perdure.core.errors import PerdureError, RateLimited, Unavailable
 from perdure.core.settings import Settings
 from perdure.run.submission import Submission
+from perdure.run.worker import Worker
 from perdure.store import queued
-
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
 
 MINUTE = 60 * 10**9
 ADMITTED_AT_ONCE = 500  # More than the connections that a database gives to all replicas.
@@ -66,19 +63,16 @@ class Rate:
 class LoadShedder:
     """Keeps this process's limits on runs. It makes no query."""
 
-    def __init__(self, runtime: "Runtime") -> None:
-        self._runtime, self._settings = runtime, runtime.settings
-        self._rate = Rate(runtime.settings.max_runs_per_minute)
+    def __init__(self, settings: Settings, workers: Mapping[int, Worker]) -> None:
+        self._settings, self._workers = settings, workers
+        self._rate = Rate(settings.max_runs_per_minute)
         self._entering: list[Person] = []  # Let in, and not yet among the workers.
-        limit = runtime.settings.max_concurrent_runs
+        limit = settings.max_concurrent_runs
         self._tenant_share = max(limit - max(limit // 10, 1), 1)
         self._user_share = max(min(limit * 3 // 4, self._tenant_share - 1), 1)
 
     @asynccontextmanager
     async def admitting(self, submission: Submission) -> AsyncIterator[None]:
-        if not self._runtime.durable:  # A script paces itself.
-            yield
-            return
         person, wait = (submission.user.tenant, submission.user.id), 0.0
         if current_run_id.get():  # Part of work that was admitted, which a refusal would spoil.
             wait = self._rate.take(person, time.monotonic_ns(), reserve=True)
@@ -111,7 +105,7 @@ class LoadShedder:
                 self._entering.remove(person)
 
     def _too_many(self, submission: Submission, person: Person) -> PerdureError | None:
-        limit, workers = self._settings.max_concurrent_runs, self._runtime.dispatcher.workers
+        limit, workers = self._settings.max_concurrent_runs, self._workers
         in_use = len(workers) + len(self._entering)
         if submission.background or in_use < self._user_share:
             return None
@@ -139,7 +133,7 @@ class LoadShedder:
         return RateLimited(f"One person may start {limit:,} runs a minute.", math.ceil(wait))
 
     def _reattaches(self, submission: Submission) -> bool:
-        rows = (worker.row for worker in self._runtime.dispatcher.workers.values())
+        rows = (worker.row for worker in self._workers.values())
         return any(r.id == submission.run_id and r.tenant == submission.user.tenant for r in rows)
 
 

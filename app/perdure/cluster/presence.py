@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
+from perdure.cluster.following import Wakeups
 from perdure.cluster.heartbeat import BEATS_PER_LEASE, Heartbeat
 from perdure.cluster.loop_watch import LoopWatch
 from perdure.core.calling import call_user
+from perdure.core.chores import Chores
+from perdure.core.settings import Settings
+from perdure.run.journal import Journal
 from perdure.store import last_commits, replicas
 from perdure.store.database import Postgres
-
-if TYPE_CHECKING:
-    from perdure.cluster.runtime import Runtime
 
 NOTIFY_SECONDS = 0.02
 FORGET_COMMITS_SECONDS = 3600
@@ -19,18 +19,27 @@ KEYS_PER_NOTICE = 350  # A payload holds 8,000 bytes.
 
 
 class Presence:
-    def __init__(self, runtime: "Runtime", database: Postgres, count: int) -> None:
-        self._runtime, self._database = runtime, database
-        self._executor, lease = runtime.dispatcher.executor, runtime.settings.lease_seconds
-        self._loop_watch = runtime.service(LoopWatch)
+    def __init__(
+        self,
+        database: Postgres,
+        count: int,
+        settings: Settings,
+        chores: Chores,
+        journal: Journal,
+        wakeups: Wakeups,
+        loop_watch: LoopWatch,
+    ) -> None:
+        self._database, self._executor = database, database.session_name
+        self._journal, self._wakeups, self._loop_watch = journal, wakeups, loop_watch
+        lease = settings.lease_seconds
         self._heartbeat = Heartbeat(database, self._executor, lease, count, self._hindrance)
         self._grown: set[int] = set()
         self._has_news = asyncio.Event()
-        runtime.announce_to_others = self._note
-        runtime.every(lease / BEATS_PER_LEASE, self._beat_if_late)
-        runtime.every(1, self._listen)
-        runtime.every(NOTIFY_SECONDS, self._notify)
-        runtime.every(FORGET_COMMITS_SECONDS, self._forget_old_commits)
+        wakeups.tell_other_replicas = self._note
+        chores.every(lease / BEATS_PER_LEASE, self._beat_if_late)
+        chores.every(1, self._listen)
+        chores.every(NOTIFY_SECONDS, self._notify)
+        chores.every(FORGET_COMMITS_SECONDS, self._forget_old_commits)
 
     @property
     def trusted(self) -> bool:
@@ -44,7 +53,7 @@ class Presence:
         """Why this replica's runs would be better off elsewhere."""
         if self._loop_watch.blocked:
             return "its event loop is blocked"
-        return "it cannot store their steps" if self._runtime.journal.stuck else None
+        return "it cannot store their steps" if self._journal.stuck else None
 
     async def _forget_old_commits(self) -> None:
         await self._database.write(last_commits.remove_old)
@@ -74,4 +83,4 @@ class Presence:
     def _hear(self, notice: str) -> None:
         sender, *keys = notice.split()
         if sender != self._executor:
-            self._runtime.wakeups.wake([int(key) for key in keys])
+            self._wakeups.wake([int(key) for key in keys])

@@ -16,7 +16,7 @@ from perdure.core.errors import ConfigError
 from perdure.core.settings import Settings
 from perdure.store import privileges
 from perdure.store.database import Database, Postgres
-from perdure.store.tables import Row
+from perdure.store.queued import RunOutline
 
 if TYPE_CHECKING:
     from dbos import DBOSConfig
@@ -29,7 +29,7 @@ FORGOTTEN_AT_ONCE = 200
 LONG_AGO = "2000-01-01T00:00:00+00:00"  # The time of completion has an index; the status has none.
 
 
-class Engine:
+class DbosQueue:
     """Importing DBOS takes a second, so on SQLite it is launched only when first needed."""
 
     _lock = threading.Lock()  # A process has one DBOS, so a launch waits for the last to be gone.
@@ -44,7 +44,7 @@ class Engine:
     async def launch(self) -> None:
         await self._in_thread(lambda: None)
 
-    async def enqueue(self, run: Row) -> None:
+    async def enqueue(self, run: RunOutline) -> None:
         limited = run.background and run.status == "queued"
 
         def enqueue() -> None:

@@ -12,7 +12,7 @@ from perdure.cluster import admission
 from perdure.cluster.agents import Agents, check_options
 from perdure.cluster.dispatch import Dispatcher
 from perdure.cluster.following import POLL_SECONDS, Following, Wakeups
-from perdure.cluster.membership import Cluster
+from perdure.cluster.membership import Membership
 from perdure.cluster.overload import LoadShedder
 from perdure.cluster.runs import Runs, Submitted
 from perdure.core.agent import AgentDefinition
@@ -29,10 +29,13 @@ from perdure.run.cancelling import request_cancel
 from perdure.run.capability import Outcome
 from perdure.run.equipping import Equipper, Hooks
 from perdure.run.journal import Journal
+from perdure.run.options import INLINE
 from perdure.run.submission import Submission, trace_parent
 from perdure.run.unstarted import end_unstarted
 from perdure.store.database import Database
-from perdure.store.tables import Row
+from perdure.store.rows import (
+    RunRow,
+)
 
 logger = logging.getLogger("perdure")
 
@@ -65,13 +68,13 @@ class Runtime:
             database=database,
             replica=self,
         )
-        self.wakeups = Wakeups()
-        self.announce_to_others: Callable[[Collection[int]], None] = lambda keys: None
-        self.journal = Journal(database, settings.lease_seconds / 2, self.announce)
-        self.following = Following(database, self.journal, self.wakeups)
-        self.dispatcher = Dispatcher(self)
+        self._wakeups = parts.get(Wakeups)
+        self.journal = Journal(database, settings.lease_seconds / 2, self._wakeups.announce)
+        parts.add(Journal, self.journal)
+        parts.add(Equipper, self.equipper)
+        self.following, self.dispatcher = parts.get(Following), parts.get(Dispatcher)
         self.closing = self.chores.closing  # TRANSITIONAL
-        self._load_shedder = LoadShedder(self)
+        self._load_shedder = LoadShedder(settings, self.dispatcher.workers)
 
     @asynccontextmanager
     async def running(self, durable: bool) -> AsyncIterator[Self]:
@@ -80,11 +83,11 @@ class Runtime:
             stack.push_async_callback(self.models.aclose)
             await stack.enter_async_context(self.closing)
             if durable:
-                await stack.enter_async_context(Cluster(self).joined())
+                await stack.enter_async_context(self.parts.get(Membership).joined())
             stack.push_async_callback(self.chores.stop)
             stack.push_async_callback(self.drain)
-            self.every(0, self.dispatcher.sweep)
-            self.every(POLL_SECONDS, self.following.poll)
+            self.dispatcher.keep_sweeping(self.chores)
+            self.chores.every(POLL_SECONDS, self.following.poll)
             yield self
 
     async def drain(self) -> None:
@@ -108,13 +111,11 @@ class Runtime:
 
     def deleted(self, keys: Collection[int]) -> None:
         self.dispatcher.nudge()
-        self.announce(keys)
-
-    def announce(self, keys: Collection[int]) -> None:
-        self.wakeups.wake(keys)
-        self.announce_to_others(keys)
+        self._wakeups.announce(keys)
 
     async def submit(self, submission: Submission) -> Submitted:
+        if not self.durable:  # A script paces itself.
+            return await self._admit(submission)
         async with self._load_shedder.admitting(submission):
             return await self._admit(submission)
 
@@ -128,16 +129,14 @@ class Runtime:
         if parent := trace_parent():
             submission = replace(submission, options=submission.options | parent)
         if isinstance(agent := submission.agent, AgentDefinition):
-            options, local = (
-                {**submission.options, "inline": True},
-                {**submission.local, "agent": agent},
-            )
+            options = submission.options | INLINE.given(True)
+            local = {**submission.local, "agent": agent}
             submission = replace(submission, options=options, local=local, background=False)
         elif submission.parent and submission.parent.agent == agent:
             agent = await self.agents.for_run(submission.parent)  # In its caller's version.
         else:
             agent = await self.agents.get(user, agent, submission.thread_id)
-        check_options(agent, submission.options)
+        check_options(agent, submission)
         try:
             with dispatcher.keeping(submission):
                 admitted = await self.database.write(
@@ -161,13 +160,13 @@ class Runtime:
 
     async def cancel(self, key: int, yielding: bool = False) -> None:
         """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
-        if queued := await self.database.insist(request_cancel, key, yielding):
+        if queued := await self.database.write_retrying(request_cancel, key, yielding):
             self.dispatcher.pop_local(queued[0])
             await end_unstarted(self.equipper, self.journal, *queued, Outcome("cancelled"))
             self.dispatcher.nudge(queued[0].thread_key)
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
-        self.announce([key])
+        self._wakeups.announce([key])
 
     async def wait(self, key: int) -> None:
         """Until the run has ended."""
@@ -175,6 +174,8 @@ class Runtime:
             pass
 
 
-def _submitted(run: Row, submission: Submission, agent: AgentDefinition, is_new: bool) -> Submitted:
-    thread_id = submission.thread_id if is_new else run.thread_id
+def _submitted(
+    run: RunRow, submission: Submission, agent: AgentDefinition, is_new: bool
+) -> Submitted:
+    thread_id = submission.thread_id
     return Submitted(run.key, run.id, run.thread_key, thread_id, is_new, agent, submission.user)

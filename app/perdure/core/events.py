@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal, NotRequired, TypedDict
 
+from typing_extensions import TypeIs
+
 from perdure.core.messages import Content
 from perdure.core.values import Json
 
@@ -236,6 +238,10 @@ Event = (
     | SubagentError
     | Custom
 )
+
+
+def is_delta(event: Event) -> TypeIs[Delta]:
+    return event["type"] in DELTAS
 
 
 def read_event(body: str) -> Event:

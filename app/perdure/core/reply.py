@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
+from perdure.core import message_events
+from perdure.core.events import Event, EventType
 from perdure.core.messages import Message, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, new_id, well_formed
 
-Emit = Callable[[Json], None]
+Emit = Callable[[Event], None]
 # Only "end" is a whole answer. After any other, a call may hold less than the model meant.
 Stop = Literal["end", "length", "refusal", "unknown"]
 
@@ -21,7 +24,7 @@ RANDOM_ID_LENGTH = 16  # A shorter one may be a counter that starts again with e
 class _Stream:
     """One growing text. Half a surrogate pair waits here for the delta that completes it."""
 
-    template: Json
+    event: Callable[[str], Event]  # Of a delta.
     pieces: list[str] = field(default_factory=list)
     held: str = ""
 
@@ -33,7 +36,7 @@ class _Stream:
             delta = well_formed(delta)
         if delta:
             self.pieces.append(delta)
-            emit({**self.template, "delta": delta})
+            emit(self.event(delta))
 
     def finish(self, emit: Emit) -> str:
         if self.held:
@@ -78,21 +81,21 @@ class Reply:
         if self._reasoning_open:
             self._end_reasoning()
         if self._text is None:
-            named = {"messageId": self._blank.id}
-            self._emit({"type": "TEXT_MESSAGE_START", **named, "role": "assistant"})
-            self._text = _Stream({"type": "TEXT_MESSAGE_CONTENT", **named})
+            self._emit(message_events.text_start(self._blank.id, "assistant"))
+            self._text = _Stream(partial(message_events.text_delta, self._blank.id))
         self._text.add(delta, self._emit)
 
     def reasoning(self, delta: str) -> None:
         if not delta:
             return
-        named = {"messageId": self._blank.reasoning_id}
         if not self._reasoning_open:
             self._reasoning_open = True
-            self._emit({"type": "REASONING_START", **named})
-            self._emit({"type": "REASONING_MESSAGE_START", **named, "role": "reasoning"})
+            for event in message_events.reasoning_starts(self._blank.reasoning_id):
+                self._emit(event)
         if self._reasoning is None:
-            self._reasoning = _Stream({"type": "REASONING_MESSAGE_CONTENT", **named})
+            self._reasoning = _Stream(
+                partial(message_events.reasoning_delta, self._blank.reasoning_id)
+            )
         self._reasoning.add(delta, self._emit)
 
     def call(self, key: Hashable, call_id: str | None, name: str) -> str:
@@ -104,10 +107,9 @@ class Reply:
         if may_repeat or not PORTABLE_CALL_ID.fullmatch(call_id):
             call_id = f"call_{new_id().replace('-', '')}"
         self._taken_ids.add(call_id)
-        call, named = ToolCall(call_id, well_formed(name), ""), {"toolCallId": call_id}
-        self._calls[key] = call, _Stream({"type": "TOOL_CALL_ARGS", **named})
-        parent = {"parentMessageId": self._blank.id}
-        self._emit({"type": "TOOL_CALL_START", **named, "toolCallName": call.name, **parent})
+        call = ToolCall(call_id, well_formed(name), "")
+        self._calls[key] = call, _Stream(partial(message_events.arguments_delta, call_id))
+        self._emit(message_events.call_start(call, self._blank.id))
         return call_id
 
     def arguments(self, key: Hashable, delta: str) -> None:
@@ -133,19 +135,19 @@ class Reply:
         if self._text is None:
             return ""
         text = self._text.finish(self._emit)
-        self._emit({"type": "TEXT_MESSAGE_END", "messageId": self._blank.id})
+        self._emit({"type": EventType.TEXT_MESSAGE_END, "messageId": self._blank.id})
         return text
 
     def _end_call(self, call: ToolCall, stream: _Stream) -> ToolCall:
         if not stream.pieces:
             stream.add("{}", self._emit)
         arguments = stream.finish(self._emit)
-        self._emit({"type": "TOOL_CALL_END", "toolCallId": call.id})
+        self._emit({"type": EventType.TOOL_CALL_END, "toolCallId": call.id})
         return ToolCall(call.id, call.name, arguments)
 
     def _end_reasoning(self) -> None:
         assert self._reasoning is not None
         self._reasoning.finish(self._emit)
         self._reasoning_open = False
-        self._emit({"type": "REASONING_MESSAGE_END", "messageId": self._blank.reasoning_id})
-        self._emit({"type": "REASONING_END", "messageId": self._blank.reasoning_id})
+        for event in message_events.reasoning_ends(self._blank.reasoning_id):
+            self._emit(event)

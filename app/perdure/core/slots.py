@@ -22,6 +22,11 @@ class HasData(Protocol):
     def thread_data(self) -> Json: ...
 
 
+class StoredThread(Protocol):
+    @property
+    def slots(self) -> Json | None: ...
+
+
 @dataclass(frozen=True)
 class Option(Generic[T]):
     """A choice that is made when a run is submitted, and passes to the runs that resume it."""
@@ -49,6 +54,10 @@ class Slot(Generic[T]):
 
     def get(self, run: HasData) -> T | None:
         value: T | None = self._data(run).get(self.name)
+        return value
+
+    def stored_on(self, thread: StoredThread) -> T | None:
+        value: T | None = (thread.slots or {}).get(self.name)
         return value
 
     def set(self, run: HasData, value: T) -> None:

@@ -148,7 +148,7 @@ async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Record
         key = (await runtime.submit(submission)).key
         await runtime.wait(key)
         run = await runtime.database.read(runs.by_key, key)
-        assert run is not None
+        assert run is not None and run.outcome is not None
         pending = (player.calls[call_id] for call_id in run.outcome["pendingToolCallIds"])
         results = [
             Message("tool", c.result, tool_call_id=c.id, failed=c.failed)

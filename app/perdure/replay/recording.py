@@ -19,7 +19,7 @@ from perdure.core.values import Json, parse_untrusted
 from perdure.project.files import read_text
 from perdure.project.problems import FileError
 from perdure.store import interrupts, messages, runs
-from perdure.store.tables import Row
+from perdure.store.rows import InterruptRow, MessageRow, RunRow
 
 KEPT_OPTIONS = (
     "model",
@@ -113,20 +113,19 @@ def _masked(value: Any, secrets: Sequence[str]) -> Any:
     return value
 
 
-def record(db: sa.Connection, run: Row) -> Recording:
+def record(db: sa.Connection, run: RunRow) -> Recording:
     """The run, with those that it resumed."""
-    outcome = run.outcome or {}
-    if run.status not in ("completed", "interrupted", "failed") or run.start_head is None:
+    outcome = run.outcome
+    if outcome is None or run.status == "cancelled" or run.start_head is None:
         raise Conflict(
             f"The run is {run.status}. Only one that reached its own end can be replayed."
         )
     added = messages.of_run(db, run)
     branch = messages.branch(db, run.thread_key, added[-1].seq if added else run.start_head)
-    turn = next((row.turn for row in reversed(branch) if row.run_key == run.key), run.key)
+    turn = next((row.turn for row in reversed(branch) if row.run_key == run.key), None) or run.key
     first = runs.by_key(db, turn) or run
-    given = [
-        messages.to_body(messages.from_row(row)) for row in branch if row.seq <= first.start_head
-    ]
+    start = first.start_head or 0
+    given = [messages.to_body(messages.from_row(row)) for row in branch if row.seq <= start]
     answered = max((at + 1 for at, body in enumerate(given) if body["role"] != "user"), default=0)
     asked = interrupts.of_turn(db, run.thread_key, turn)
     approvals = {
@@ -140,14 +139,14 @@ def record(db: sa.Connection, run: Row) -> Recording:
         options={name: first.options[name] for name in KEPT_OPTIONS if name in first.options},
         history=given[:answered],
         input=given[answered:],
-        steps=_steps(db, [row for row in branch if row.seq > first.start_head], approvals),
+        steps=_steps(db, [row for row in branch if row.seq > start], approvals),
         status=run.status,
-        error=outcome.get("error"),
-        result=outcome.get("result"),
+        error=outcome["error"],
+        result=outcome["result"],
     )
 
 
-def _approval(interrupt: Row) -> str:
+def _approval(interrupt: InterruptRow) -> str:
     if interrupt.status == "open":
         return "asked"
     if not (interrupt.payload or {}).get("approved"):
@@ -155,7 +154,9 @@ def _approval(interrupt: Row) -> str:
     return "approved" if interrupt.payload.get("editedArgs") is None else "edited"
 
 
-def _steps(db: sa.Connection, rows: Sequence[Row], approvals: Mapping[str, Any]) -> list[Step]:
+def _steps(
+    db: sa.Connection, rows: Sequence[MessageRow], approvals: Mapping[str, Any]
+) -> list[Step]:
     steps: list[Step] = []
     inbox: list[Content] = []
     calls: dict[str | None, RecordedCall] = {}

@@ -9,7 +9,7 @@ from perdure.core.identity import User
 from perdure.run.placement import Placement, place
 from perdure.run.submission import Submission
 from perdure.store import interrupts, messages, runs, threads
-from perdure.store.tables import Row
+from perdure.store.rows import ThreadRow
 
 
 def requester_of(db: sa.Connection, turn: int) -> User | None:
@@ -32,7 +32,7 @@ def for_requester(db: sa.Connection, submission: Submission) -> Submission:
     return replace(submission, user=requester, messages=(), options={}, resume=resume)
 
 
-def permitted(db: sa.Connection, thread: Row, user: User, placement: Placement) -> Placement:
+def permitted(db: sa.Connection, thread: ThreadRow, user: User, placement: Placement) -> Placement:
     """Where this person's request may go. Raises Forbidden."""
     at_head = placement.anchor == thread.head
     if thread.size == 0 or thread.parent is not None or (at_head and placement.has_user_message):
@@ -51,7 +51,9 @@ def permitted(db: sa.Connection, thread: Row, user: User, placement: Placement) 
     raise Forbidden(message, code="not_your_turn")
 
 
-def _is_own_latest_turn(db: sa.Connection, thread: Row, user: User, placement: Placement) -> bool:
+def _is_own_latest_turn(
+    db: sa.Connection, thread: ThreadRow, user: User, placement: Placement
+) -> bool:
     said = (row for row in messages.backwards(db, thread.key, thread.head) if row.digest)
     if (latest := next(said, None)) is None or latest.author != user.id:
         return False

@@ -4,11 +4,11 @@ import sqlalchemy as sa
 
 from perdure.run import receipts
 from perdure.store import delegations, interrupts, runs, threads
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import runs as table
 
 
-def request_cancel(db: sa.Connection, key: int, yielding: bool) -> tuple[Row, Row] | None:
+def request_cancel(db: sa.Connection, key: int, yielding: bool) -> tuple[RunRow, ThreadRow] | None:
     """A running run is ended by its writer. A queued one is returned with its thread.
 
     With `yielding` a write in flight may end first, unless a plain cancellation comes too.
@@ -17,7 +17,7 @@ def request_cancel(db: sa.Connection, key: int, yielding: bool) -> tuple[Row, Ro
     if run := runs.update(db, key, runs.active, cancelling=True, yielding=still_yields):
         thread = threads.by_key(db, run.thread_key) if run.status == "queued" else None
         return (run, thread) if thread else None
-    if (run := runs.by_key(db, key)) and run.status == "interrupted":
+    if (run := runs.by_key(db, key)) and run.status == "interrupted" and run.outcome:
         withdraw(db, run.thread_key, [asked["id"] for asked in run.outcome["interrupts"]])
     return None
 
@@ -36,7 +36,7 @@ def withdraw_if_cancelled(db: sa.Connection, key: int, ids: list[str]) -> None:
         withdraw(db, run.thread_key, ids)
 
 
-def withdraw_questions(db: sa.Connection, thread: Row) -> None:
+def withdraw_questions(db: sa.Connection, thread: ThreadRow) -> None:
     """The delegates that waited for the answers will never go on."""
     interrupts.cancel_all(db, thread.key)
     if thread.parent is None:

@@ -9,12 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from perdure.core.errors import ToolError
+from perdure.core.events import EventType
 from perdure.core.identity import User
 from perdure.core.tools import Tool, ToolResult, as_data
 from perdure.core.values import Json, digest, dumps, iso_time, now_ms
+from perdure.run.options import UNATTENDED
 from perdure.run.receipts import fingerprint
 from perdure.run.run import Run
-from perdure.store.tables import Row
+from perdure.store.rows import ThreadRow
 
 # Set inside a tool, so that an agent which it runs acts for the same person.
 current_user: ContextVar[User | None] = ContextVar("current_user", default=None)
@@ -40,7 +42,7 @@ class Answer:
     shown: Json  # The question's metadata.
 
 
-def derived_id(thread: Row, message_id: str, call_id: str, slot: str = "") -> str:
+def derived_id(thread: ThreadRow, message_id: str, call_id: str, slot: str = "") -> str:
     """The same for each attempt at a call. With no slot, it is the call's own id."""
     name = f"{thread.key}/{thread.created_at}/{message_id}/{call_id}/{slot}"
     return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
@@ -61,9 +63,7 @@ class Call:
         self.asks_by_default = False  # What the tool's own `approval` says of these arguments.
         self.cancelled = False
         self.edited = False  # Whether an approver changed the model's arguments.
-        self.repeated = (
-            call_id in run.record.checkpoint.started
-        )  # Caught by a crash, and made again.
+        self.repeated = call_id in run.record.checkpoint.started  # A crash caught it.
         self.repeats: str | None = None  # The id of an equal call that the model has not seen end.
         self.result: ToolResult | None = None  # Once the tool has given one.
         self._message_id = message_id
@@ -132,8 +132,14 @@ class Call:
     def _emit_progress(self, content: Json) -> None:
         # A thread that the tool left behind could report after the result, or the run's ending.
         if not self.cancelled and self.id in self.run.record.checkpoint.started:
-            named = {"messageId": f"{self.id}-progress", "activityType": "progress"}
-            self.run.record.emit({"type": "ACTIVITY_SNAPSHOT", **named, "content": content})
+            self.run.record.emit(
+                {
+                    "type": EventType.ACTIVITY_SNAPSHOT,
+                    "messageId": f"{self.id}-progress",
+                    "activityType": "progress",
+                    "content": content,
+                }
+            )
 
     def secret(self, name: str) -> str:
         return self.run.secrets.get(name)
@@ -168,7 +174,7 @@ class Call:
         """A person's answer. Without one yet, suspends the run, or fails if nobody attends it."""
         if answer := self.answer(slot):
             return answer
-        if self.run.options.get("unattended"):
+        if UNATTENDED.get(self.run):
             raise ToolError(
                 "This call needs a person's answer, and nobody can give one in this run."
             )

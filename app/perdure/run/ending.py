@@ -7,7 +7,14 @@ from datetime import datetime
 from functools import partial
 
 from perdure.core.errors import PerdureError
-from perdure.core.values import Json, now_ms
+from perdure.core.events import (
+    Event,
+    EventType,
+    RunError,
+    RunFinished,
+    RunOutcome,
+)
+from perdure.core.values import now_ms
 from perdure.run import events, receipts, resume
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.run.capability import Capability, Outcome
@@ -15,6 +22,10 @@ from perdure.run.record import Record
 from perdure.run.results import settle_calls
 from perdure.run.step import keep_partial
 from perdure.store import delegations, interrupts
+from perdure.store.rows import (
+    StoredOutcome,
+    Waiting,
+)
 
 logger = logging.getLogger("perdure")
 
@@ -32,9 +43,8 @@ def failure(error: Exception) -> Outcome:
 async def finish(record: Record, capabilities: Sequence[Capability], outcome: Outcome) -> None:
     """Every run ends here, whether or not it began."""
     keep_partial(record)
-    if (
-        record.checkpoint.started or record.row.crashes or record.earlier_events
-    ):  # A delegate may be at work.
+    may_have_delegates = record.checkpoint.started or record.row.crashes or record.earlier_events
+    if may_have_delegates:
         record.also(partial(delegations.cancel_below, key=record.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
     if not waits:
@@ -51,12 +61,12 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
     if record.row.parent is not None and (
         outcome.status in CAUSES or "stopReason" in record.metadata
     ):
-        top, own = receipts.top_of(record.thread), [record.thread.key]
+        top, own = record.thread.top, [record.thread.key]
         record.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
     for closer in record.open_items.closers():
         record.emit(closer)
     if outcome.interrupts and record.state:
-        record.emit({"type": "STATE_SNAPSHOT", "snapshot": record.state})
+        record.emit({"type": EventType.STATE_SNAPSHOT, "snapshot": record.state})
     if outcome.interrupts or record.snapshot_at_end:
         record.snapshot()
     record.emit(_terminal_event(record, outcome))
@@ -73,12 +83,12 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
 
 def _leave_waiting(record: Record, outcome: Outcome) -> None:
     checkpoint = record.checkpoint
-    record.log.batch.thread["waiting"] = {
-        "turn": checkpoint.turn,
-        "calls": outcome.pending_calls,
-        "private": checkpoint.private,
-        "options": resume.options_to_pass_on(record.row),
-    }
+    record.log.batch.thread["waiting"] = Waiting(
+        turn=checkpoint.turn,
+        calls=outcome.pending_calls,
+        private=checkpoint.private,
+        options=resume.options_to_pass_on(record.row),
+    )
     # One that is raised again keeps its first expiry.
     outcome.interrupts = [
         record.answers[i["id"]].body if i["id"] in record.answers else i for i in outcome.interrupts
@@ -100,8 +110,8 @@ def _millis(moment: str) -> int:
     return round(datetime.fromisoformat(moment).timestamp() * 1000)
 
 
-def _summary(record: Record, outcome: Outcome) -> Json:
-    summary = {
+def _summary(record: Record, outcome: Outcome) -> StoredOutcome:
+    summary: StoredOutcome = {
         "result": outcome.result,
         "error": outcome.error,
         "interrupts": outcome.interrupts,
@@ -114,20 +124,27 @@ def _summary(record: Record, outcome: Outcome) -> Json:
     return summary
 
 
-def _terminal_event(record: Record, outcome: Outcome) -> Json:
-    usage = [
+def _terminal_event(record: Record, outcome: Outcome) -> Event:
+    event: RunFinished | RunError
+    if error := outcome.error:
+        event = {"type": EventType.RUN_ERROR, "code": error["code"], "message": error["message"]}
+    else:
+        event = events.run_finished(record.thread.id, record.row.id, _as_told(outcome))
+        if outcome.result is not None:
+            event["result"] = outcome.result
+    event["usage"] = [
         {"provider": name.partition("/")[0], "model": name.partition("/")[2], **used.tokens_json()}
         for name, used in record.checkpoint.usage.items()
     ]
-    common = {"usage": usage, "metadata": {**record.metadata, "costUsd": record.usage.cost_usd}}
-    if outcome.error:
-        return {"type": "RUN_ERROR", **outcome.error, **common}
-    told: Json = {"type": "success"}
+    event["metadata"] = {**record.metadata, "costUsd": record.usage.cost_usd}
+    return event
+
+
+def _as_told(outcome: Outcome) -> RunOutcome:
     if outcome.status == "cancelled":
-        told = {"type": "cancelled"}
-    elif outcome.interrupts:
-        told = {"type": "interrupt", "interrupts": outcome.interrupts}
-    elif outcome.pending_calls:
-        told["pendingToolCallIds"] = outcome.pending_calls
-    result = {} if outcome.result is None else {"result": outcome.result}
-    return events.run_finished(record.thread.id, record.row.id, told) | result | common
+        return {"type": "cancelled"}
+    if outcome.interrupts:
+        return {"type": "interrupt", "interrupts": outcome.interrupts}
+    if outcome.pending_calls:
+        return {"type": "success", "pendingToolCallIds": outcome.pending_calls}
+    return {"type": "success"}

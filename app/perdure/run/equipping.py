@@ -19,7 +19,7 @@ from perdure.run.secrets import Secrets
 from perdure.run.toolbox import Toolbox
 from perdure.store import runs
 from perdure.store.database import Database
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow
 
 MAX_CRASHES = 3
 FACTS = [field.name for field in fields(Facts)]
@@ -41,7 +41,7 @@ class Hooks:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Equipper:
     hooks: Hooks
-    find_agent: Callable[[Row], Awaitable[AgentDefinition]]
+    find_agent: Callable[[RunRow], Awaitable[AgentDefinition]]
     resolve_model: ResolveModel
     server_secrets: Sequence[str]
     settings: Settings

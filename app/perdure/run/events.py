@@ -3,111 +3,129 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from perdure.core import message_events
+from perdure.core.events import Event, EventType, RunFinished, RunOutcome
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Content, Message
 from perdure.core.values import Json
 
 PROTOCOL_VERSION = "1.0"
-ENDINGS = frozenset({"RUN_FINISHED", "RUN_ERROR"})
 
-# For each event that opens something: the event that closes it, and the field that names it.
-OPENERS = {
-    "TEXT_MESSAGE_START": ("TEXT_MESSAGE_END", "messageId"),
-    "TOOL_CALL_START": ("TOOL_CALL_END", "toolCallId"),
-    "REASONING_START": ("REASONING_END", "messageId"),
-    "REASONING_MESSAGE_START": ("REASONING_MESSAGE_END", "messageId"),
-    "STEP_STARTED": ("STEP_FINISHED", "stepName"),
-    "SUBAGENT_STARTED": ("SUBAGENT_FINISHED", "subagentRunId"),
-}
-CLOSERS = dict(OPENERS.values()) | {"SUBAGENT_ERROR": "subagentRunId"}
-SUBAGENT_STOPPED: Json = {
-    "type": "SUBAGENT_ERROR",
-    "code": "cancelled",
-    "message": "The delegate was stopped before it had finished.",
-}
+_Item = tuple[EventType, str, str | None]  # What closes it, its name, and its delegate's run.
+
+
+def _closer(event: Event) -> Event | None:
+    """What closes the thing that this event opens."""
+    match event["type"]:
+        case EventType.TEXT_MESSAGE_START:
+            return {"type": EventType.TEXT_MESSAGE_END, "messageId": event["messageId"]}
+        case EventType.REASONING_START:
+            return {"type": EventType.REASONING_END, "messageId": event["messageId"]}
+        case EventType.REASONING_MESSAGE_START:
+            return {"type": EventType.REASONING_MESSAGE_END, "messageId": event["messageId"]}
+        case EventType.TOOL_CALL_START:
+            return {"type": EventType.TOOL_CALL_END, "toolCallId": event["toolCallId"]}
+        case EventType.STEP_STARTED:
+            return {"type": EventType.STEP_FINISHED, "stepName": event["stepName"]}
+        case EventType.SUBAGENT_STARTED:
+            return delegate_stopped()
+    return None
+
+
+def _item(event: Event) -> _Item:
+    """The thing that this event would close."""
+    kind = event["type"]
+    name = event.get("messageId") or event.get("toolCallId") or event.get("stepName")
+    kind = EventType.SUBAGENT_ERROR if kind == EventType.SUBAGENT_FINISHED else kind
+    return kind, str(name), event.get("subagentRunId")
 
 
 class OpenItems:
     """Clients refuse an ending, even a cancellation, while anything is open."""
 
     def __init__(self) -> None:
-        self._closers: dict[tuple[str, str, str | None], Json] = {}
+        self._closers: dict[_Item, Event] = {}
 
-    def see(self, event: Json) -> None:
-        kind, tag = event["type"], event.get("subagentRunId")
-        if kind in OPENERS:
-            closer, field = OPENERS[kind]
-            tagged = {"subagentRunId": tag} if tag else {}
-            self._closers[closer, event[field], tag] = {
-                **(SUBAGENT_STOPPED if kind == "SUBAGENT_STARTED" else {"type": closer}),
-                field: event[field],
-                **tagged,
-            }
-        elif kind in CLOSERS:
-            closer = "SUBAGENT_FINISHED" if kind == "SUBAGENT_ERROR" else kind
-            self._closers.pop((closer, event[CLOSERS[kind]], tag), None)
+    def see(self, event: Event) -> None:
+        if (closer := _closer(event)) is None:
+            self._closers.pop(_item(event), None)
+            return
+        if "subagentRunId" in event:
+            closer["subagentRunId"] = event["subagentRunId"]
+        self._closers[_item(closer)] = closer
 
-    def annotate(self, kind: str, metadata: Json) -> None:
+    def annotate(self, kind: EventType, metadata: Json) -> None:
         for closer in self._closers.values():
             if closer["type"] == kind and "subagentRunId" not in closer:
                 closer["metadata"] = metadata
 
-    def closers(self) -> list[Json]:
+    def closers(self) -> list[Event]:
         """The events that close it all, innermost first."""
         return list(reversed(self._closers.values()))
 
 
-def run_started(thread_id: str, run_id: str) -> Json:
-    ids = {"threadId": thread_id, "runId": run_id}
-    return {"type": "RUN_STARTED", **ids, "protocolVersion": PROTOCOL_VERSION}
+def run_started(thread_id: str, run_id: str) -> Event:
+    return {
+        "type": EventType.RUN_STARTED,
+        "threadId": thread_id,
+        "runId": run_id,
+        "protocolVersion": PROTOCOL_VERSION,
+    }
 
 
-def run_finished(thread_id: str, run_id: str, outcome: Json) -> Json:
-    return {"type": "RUN_FINISHED", "threadId": thread_id, "runId": run_id, "outcome": outcome}
+def run_finished(thread_id: str, run_id: str, outcome: RunOutcome) -> RunFinished:
+    return {
+        "type": EventType.RUN_FINISHED,
+        "threadId": thread_id,
+        "runId": run_id,
+        "outcome": outcome,
+    }
 
 
-def snapshot_at(head: int, extra: Sequence[Json] = ()) -> Json:
-    """Filled in when it is sent. `extra` is messages that the client should keep besides."""
-    return {"type": "MESSAGES_SNAPSHOT", "head": head, "extra": extra}
+def delegate_stopped() -> Event:
+    message = "The delegate was stopped before it had finished."
+    return {"type": EventType.SUBAGENT_ERROR, "code": "cancelled", "message": message}
 
 
-def custom(name: str, value: object) -> Json:
-    return {"type": "CUSTOM", "name": f"perdure.{name}", "value": value}
+def snapshot_at(head: int, extra: Sequence[Json] = ()) -> Event:
+    return {"type": EventType.MESSAGES_SNAPSHOT, "head": head, "extra": extra}
 
 
-def whole_message(message: Message) -> list[Json]:
+def custom(name: str, value: object) -> Event:
+    return {"type": EventType.CUSTOM, "name": f"perdure.{name}", "value": value}
+
+
+def whole_message(message: Message) -> list[Event]:
     """The events of a message that was not streamed."""
-    whole: list[Json] = []
+    whole: list[Event] = []
     if message.reasoning:
-        named = {"messageId": message.reasoning_id}
         whole += [
-            {"type": "REASONING_START", **named},
-            {"type": "REASONING_MESSAGE_START", **named, "role": "reasoning"},
-            {"type": "REASONING_MESSAGE_CONTENT", **named, "delta": message.reasoning},
-            {"type": "REASONING_MESSAGE_END", **named},
-            {"type": "REASONING_END", **named},
+            *message_events.reasoning_starts(message.reasoning_id),
+            message_events.reasoning_delta(message.reasoning_id, message.reasoning),
+            *message_events.reasoning_ends(message.reasoning_id),
         ]
     if message.text:
-        named = {"messageId": message.id}
+        start = message_events.text_start(message.id, message.role)
+        if signed := _signed(message):
+            start["metadata"] = signed["metadata"]
         whole += [
-            {"type": "TEXT_MESSAGE_START", **named, "role": message.role, **_signed(message)},
-            {"type": "TEXT_MESSAGE_CONTENT", **named, "delta": message.text},
-            {"type": "TEXT_MESSAGE_END", **named},
+            start,
+            message_events.text_delta(message.id, message.text),
+            {"type": EventType.TEXT_MESSAGE_END, "messageId": message.id},
         ]
     for call in message.tool_calls:
-        named = {"toolCallId": call.id}
-        parent = {"parentMessageId": message.id}
         whole += [
-            {"type": "TOOL_CALL_START", **named, "toolCallName": call.name, **parent},
-            {"type": "TOOL_CALL_ARGS", **named, "delta": call.arguments},
-            {"type": "TOOL_CALL_END", **named},
+            message_events.call_start(call, message.id),
+            message_events.arguments_delta(call.id, call.arguments),
+            {"type": EventType.TOOL_CALL_END, "toolCallId": call.id},
         ]
     return whole
 
 
-def tool_result(message: Message, **metadata: object) -> Json:
+def tool_result(message: Message, **metadata: object) -> Event:
+    assert message.tool_call_id is not None
     return {
-        "type": "TOOL_CALL_RESULT",
+        "type": EventType.TOOL_CALL_RESULT,
         "messageId": message.id,
         "toolCallId": message.tool_call_id,
         "role": "tool",

@@ -13,7 +13,7 @@ from perdure.run.options import INLINE
 from perdure.run.record import Record
 from perdure.run.secrets import Secrets
 from perdure.store.database import Database
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow, ThreadRow
 
 
 class Replica(Protocol):
@@ -50,20 +50,20 @@ class Facts:
         return self.replica
 
     @property
-    def row(self) -> Row:
+    def row(self) -> RunRow:
         return self.record.row
 
     @property
-    def thread(self) -> Row:
+    def thread(self) -> ThreadRow:
         return self.record.thread
 
     @property
     def id(self) -> str:
-        return str(self.record.row.id)
+        return self.record.row.id
 
     @property
     def thread_id(self) -> str:
-        return str(self.record.thread.id)
+        return self.record.thread.id
 
     @property
     def options(self) -> Mapping[str, Any]:

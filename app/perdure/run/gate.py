@@ -8,11 +8,14 @@ from perdure.core.calling import call_user
 from perdure.core.errors import ToolError
 from perdure.core.messages import ToolCall
 from perdure.core.schemas import schema_errors
+from perdure.core.slots import Slot
 from perdure.core.values import Json, parse_untrusted
 from perdure.run import repeats
 from perdure.run.capability import Capability, Verdict
 from perdure.run.context import Answer, Call
 from perdure.run.run import Run
+
+APPROVED = Slot[list[list[str | None]]]("approved", lasts="thread")  # See `_grant`.
 
 # Plain on purpose: some clients hide their approval buttons at `additionalProperties` or `$ref`.
 APPROVAL_SCHEMA = {
@@ -66,7 +69,7 @@ async def _needs_approval(
     strictest = max(filter(None, verdicts), default=None)
     if not (call.asks_by_default if strictest is None else strictest is Verdict.ASK):
         return False
-    granted, grant = run.thread_data.get("approved", ()), _grant(call, run.user.id)
+    granted, grant = APPROVED.get(run) or (), _grant(call, run.user.id)
     return grant not in granted and grant[:-1] not in granted  # 0.1.0 stored no signature.
 
 
@@ -105,11 +108,10 @@ async def _follow(capabilities: Sequence[Capability], call: Call, answer: Answer
         )
     if (edited := answer.payload.get("editedArgs")) is not None:
         call.edited = call.edited or edited != call.raw_arguments
-        await _needs_approval(
-            capabilities, call, edited
-        )  # Whoever edited them approved them; the rest applies.
+        # Whoever edited them approved them. The other checks apply.
+        await _needs_approval(capabilities, call, edited)
     if answer.payload.get("scope") == "thread":
-        granted, grant = call.run.thread_data.setdefault("approved", []), _grant(call, answer.by)
+        granted, grant = APPROVED.setdefault(call.run, []), _grant(call, answer.by)
         if grant not in granted:
             granted.append(grant)
 

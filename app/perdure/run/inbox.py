@@ -13,14 +13,14 @@ async def take_inbox(run: Run) -> bool:
     waiting = await run.database.read(runs.inbox, run.thread.key, run.user.id)
     if not waiting:
         return False
-    for row in waiting:
-        for body in row.input:
+    for bodies in waiting.values():
+        for body in bodies:
             message = run.record.add_message(messages.from_body(body))
             if isinstance(message.content, str):
                 for event in events.whole_message(message):
                     run.record.emit(event)
             else:
                 run.record.snapshot()
-    run.record.also(lambda db: runs.join(db, [row.key for row in waiting], run.id))
+    run.record.also(lambda db: runs.join(db, list(waiting), run.id))
     await run.record.commit()
     return True

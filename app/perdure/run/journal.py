@@ -4,15 +4,24 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 from perdure.core.errors import Unavailable
-from perdure.core.values import Json, dumps, now_ms
-from perdure.run.events import ENDINGS
+from perdure.core.events import (
+    ENDINGS,
+    Delta,
+    Event,
+    EventType,
+    is_delta,
+)
+from perdure.core.values import dumps, now_ms
 from perdure.store import group_commit
 from perdure.store.database import Database, Postgres
-from perdure.store.log import Batch, Entry
-from perdure.store.tables import Row
+from perdure.store.log import Batch, Entry, OwnedRun
+from perdure.store.rows import (
+    RunRow,
+)
 
 logger = logging.getLogger("perdure")
 
@@ -20,9 +29,8 @@ LINGER_SECONDS = 0.05
 TAIL_EVENTS = 64  # A reader that is further behind reads the database.
 MERGED_PIECES = 2000
 STUCK_TIMEOUTS = 1.5  # Replacing a silent connection takes one, and a little more.
-DELTAS = frozenset({"TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT", "TOOL_CALL_ARGS"})
 # Something urgent follows each of these, or a model that is slow enough to hide the wait.
-UNHURRIED = frozenset({"RUN_STARTED", "STEP_STARTED", "CUSTOM"})
+UNHURRIED = frozenset({EventType.RUN_STARTED, EventType.STEP_STARTED, EventType.CUSTOM})
 
 
 class Fenced(BaseException):
@@ -32,9 +40,9 @@ class Fenced(BaseException):
 class RunLog:
     """One run's side of the journal. Nothing here blocks but `commit`."""
 
-    def __init__(self, journal: "Journal", run: Row, last_seq: int) -> None:
+    def __init__(self, journal: "Journal", run: RunRow, last_seq: int) -> None:
         self.batch = Batch(run.key, run.thread_key, run.epoch)
-        self.key: int = run.key
+        self.key = run.key
         self.tail: deque[Entry] = deque(maxlen=TAIL_EVENTS)  # The latest committed events.
         self.committed_seq = last_seq
         self.has_inbox = False
@@ -42,15 +50,14 @@ class RunLog:
         self.on_cancel: Callable[[], object] = lambda: None
         self.on_fence: Callable[[], object] = lambda: None
         self._journal, self._seq = journal, last_seq
-        self._growing: tuple[Json, list[str]] | None = None
+        self._growing: tuple[Delta, list[str]] | None = None
         self._waiters: list[asyncio.Future[None]] = []
 
-    def emit(self, event: Json) -> None:
-        kind = event["type"]
-        if kind not in DELTAS:
+    def emit(self, event: Event) -> None:
+        if not is_delta(event):
             self._seal()
             self._append({**event, "timestamp": now_ms()})
-            self._journal.schedule(self, urgent=kind not in UNHURRIED)
+            self._journal.schedule(self, urgent=event["type"] not in UNHURRIED)
             return
         if self._growing:
             first, pieces = self._growing
@@ -67,7 +74,7 @@ class RunLog:
             self._growing = None
             self._append({**event, "delta": "".join(pieces)})
 
-    def _append(self, event: Json) -> None:
+    def _append(self, event: Mapping[str, Any]) -> None:
         self._seq += 1
         self.batch.events.append(Entry(self._seq, event["type"], dumps(event)))
 
@@ -102,14 +109,14 @@ class RunLog:
         self.batch, self._waiters = Batch(self.key, taken[0].thread_key, taken[0].epoch), []
         return taken
 
-    def settle(self, batch: Batch, run: Row | None) -> None:
+    def settle(self, batch: Batch, run: OwnedRun | None) -> None:
         if run is None:
             self.fence()
             return
         if batch.events:
             self.tail.extend(batch.events)
             self.committed_seq = batch.events[-1].seq
-        self.has_inbox = bool(run.has_inbox)
+        self.has_inbox = run.has_inbox
         if run.cancelling:
             self.on_cancel()
 
@@ -149,7 +156,7 @@ class Journal:
         overdue = time.monotonic() > since + STUCK_TIMEOUTS * database.timeout_seconds
         return overdue and database.sessions.failed_at > since
 
-    def open(self, run: Row, last_seq: int = 0) -> RunLog:
+    def open(self, run: RunRow, last_seq: int = 0) -> RunLog:
         if earlier := self.logs.get(run.key):
             earlier.fence()
         self.logs[run.key] = RunLog(self, run, last_seq)
@@ -191,7 +198,7 @@ class Journal:
         finally:
             self._writer = self._writing_since = None
 
-    async def _write(self, batches: list[Batch]) -> dict[int, Row]:
+    async def _write(self, batches: list[Batch]) -> dict[int, OwnedRun]:
         try:
             return await group_commit.commit(self._database, batches) if batches else {}
         except Unavailable:  # The database was closed.

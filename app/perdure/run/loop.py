@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from perdure.core.errors import RunFailed
+from perdure.core.events import EventType
 from perdure.core.messages import unanswered_calls
 from perdure.run.calls import run_calls
 from perdure.run.capability import Capability, Outcome
@@ -30,7 +31,9 @@ async def loop(run: Run, capabilities: Sequence[Capability]) -> Outcome:
             if run.replica.draining:
                 await run.record.commit()
                 raise Parked
-        run.record.emit({"type": "STEP_STARTED", "stepName": f"step-{run.record.checkpoint.step}"})
+        run.record.emit(
+            {"type": EventType.STEP_STARTED, "stepName": f"step-{run.record.checkpoint.step}"}
+        )
         await ask_model(run, capabilities)
 
 

@@ -1,14 +1,15 @@
 """Turning what is stored into a run's record: at its beginning, or after a takeover."""
 
-import json
 from functools import partial
 
+from perdure.core.events import Event, EventType, read_event
 from perdure.core.messages import Message, unanswered_calls
-from perdure.core.values import Json, now_ms
+from perdure.core.values import now_ms
 from perdure.run import events, prompt, receipts
 from perdure.run.cancelling import withdraw_questions
 from perdure.run.checkpoint import Checkpoint
 from perdure.run.journal import RunLog
+from perdure.run.options import STATE, TIME_ZONE
 from perdure.run.placement import Placement
 from perdure.run.record import Record
 from perdure.run.results import settle_calls
@@ -27,7 +28,7 @@ def open_record(start: Start, log: RunLog) -> Record:
         if not start.entries:
             record.emit(events.run_started(record.thread.id, record.row.id))
     elif start.placement is None:
-        _recover(record, [json.loads(entry.body) for entry in start.entries])
+        _recover(record, [read_event(entry.body) for entry in start.entries])
     else:
         _begin(record, start.placement)
     record.save()
@@ -35,11 +36,11 @@ def open_record(start: Start, log: RunLog) -> Record:
 
 
 def _begin(record: Record, placement: Placement) -> None:
-    clock = prompt.runtime_context(record.checkpoint.clock, record.options.get("time_zone"))
+    clock = prompt.runtime_context(record.checkpoint.clock, TIME_ZONE.get(record))
     record.metadata["runtimeContext"] = clock
     record.emit(events.run_started(record.thread.id, record.row.id))
     record.emit(events.custom("runtime_context", clock))
-    if state := record.options.get("state"):
+    if state := STATE.get(record):
         record.state = record.log.batch.thread["state"] = state
     # The time is set once for a run, since it is indexed and so dear to change.
     record.log.batch.thread.update(head=placement.anchor, updated_at=now_ms())
@@ -54,7 +55,7 @@ def _begin(record: Record, placement: Placement) -> None:
         and placement.anchor == record.thread.head
         and (answered or not placement.has_user_message)
     )
-    if goes_on:
+    if waiting and goes_on:
         record.checkpoint.turn, record.checkpoint.private = waiting["turn"], waiting["private"]
     elif waiting:
         record.answers = {}
@@ -63,7 +64,7 @@ def _begin(record: Record, placement: Placement) -> None:
         record.log.batch.thread["waiting"] = None
 
     if placement.anchor != record.thread.head:
-        record.thread_data[receipts.WATCHED] = True
+        receipts.WATCHED.set(record, True)
         record.also(
             lambda db: receipts.keep_for_abandoned_branch(db, record.thread, placement.anchor)
         )
@@ -85,7 +86,7 @@ def _begin(record: Record, placement: Placement) -> None:
     record.log.batch.run.update(start_head=record.head, input=None)
 
 
-def _recover(record: Record, earlier: list[Json]) -> None:
+def _recover(record: Record, earlier: list[Event]) -> None:
     """Take back from clients whatever the last replica sent and did not finish."""
     record.earlier_events = earlier
     for event in earlier:
@@ -93,7 +94,7 @@ def _recover(record: Record, earlier: list[Json]) -> None:
     in_mid_step = bool(unanswered_calls(record.history))
     for closer in record.open_items.closers():
         if "subagentRunId" not in closer and not (
-            in_mid_step and closer["type"] == "STEP_FINISHED"
+            in_mid_step and closer["type"] == EventType.STEP_FINISHED
         ):
             record.emit(closer)
 
@@ -104,22 +105,21 @@ def _recover(record: Record, earlier: list[Json]) -> None:
         for name in (m.id, m.reasoning_id, *(c.id for c in m.tool_calls))
     }
 
-    def abandoned(kind: str, field: str) -> list[str]:
-        return list(
-            dict.fromkeys(e[field] for e in own if e["type"] == kind and e[field] not in kept)
-        )
+    def abandoned(kind: EventType, field: str) -> list[str]:
+        names = (str(event.get(field)) for event in own if event["type"] == kind)
+        return [name for name in dict.fromkeys(names) if name not in kept]
 
     calls, answered = (
-        abandoned("TOOL_CALL_START", "toolCallId"),
-        abandoned("TOOL_CALL_RESULT", "toolCallId"),
+        abandoned(EventType.TOOL_CALL_START, "toolCallId"),
+        abandoned(EventType.TOOL_CALL_RESULT, "toolCallId"),
     )
-    thoughts = abandoned("REASONING_MESSAGE_START", "messageId")
+    thoughts = abandoned(EventType.REASONING_MESSAGE_START, "messageId")
     for call_id in calls:
         if call_id not in answered:  # Or the client would count it as its own to run.
             record.emit(
                 events.tool_result(Message("tool", "Abandoned.", tool_call_id=call_id, failed=True))
             )
-    if calls or thoughts or abandoned("TEXT_MESSAGE_START", "messageId"):
+    if calls or thoughts or abandoned(EventType.TEXT_MESSAGE_START, "messageId"):
         # A snapshot removes reasoning only if it holds some, so blank it now and remove it later.
         record.snapshot(*({"id": name, "role": "reasoning", "content": ""} for name in thoughts))
         record.snapshot_at_end = bool(thoughts)

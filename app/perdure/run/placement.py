@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from perdure.core.messages import Content, Message
 from perdure.store import messages
-from perdure.store.tables import Row
+from perdure.store.rows import MessagePlace, ThreadRow
 
 RECENT = 8
 LINK = re.compile(r"/api/threads/[^/]+/attachments/(\d+)/(\d+)$")  # As our snapshots give files.
@@ -28,7 +28,7 @@ class Placement:
         return any(message.role == "user" for message in self.new)
 
 
-def place(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> Placement:
+def place(db: sa.Connection, thread: ThreadRow, incoming: Sequence[Message]) -> Placement:
     if thread.size == 0:
         return Placement(0, _distinct(incoming), incoming)
     # Clients resend everything. If the lineage fits, nothing before the last few was edited.
@@ -37,7 +37,7 @@ def place(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> Placem
     if skipped and not _lineage_fits(incoming, skipped, stored):
         skipped, stored = 0, _stored(db, thread, incoming)
 
-    named: Row | None = None
+    named: MessagePlace | None = None
     anchor, start = thread.head, skipped
     known = [index for index in range(skipped, len(incoming)) if incoming[index].id in stored]
     for start in known:
@@ -60,21 +60,23 @@ def place(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> Placem
     )
 
 
-def _stored(db: sa.Connection, thread: Row, incoming: Sequence[Message]) -> dict[str, list[Row]]:
+def _stored(
+    db: sa.Connection, thread: ThreadRow, incoming: Sequence[Message]
+) -> dict[str, list[MessagePlace]]:
     by_id = defaultdict(list)
     for row in messages.named(db, thread.key, [message.id for message in incoming]):
         by_id[row.id].append(row)
     return by_id
 
 
-def _with_same_text(message: Message, versions: list[Row]) -> list[Row]:
+def _with_same_text(message: Message, versions: list[MessagePlace]) -> list[MessagePlace]:
     if message.role != "user" or not versions[-1].digest:
         return versions
     digest = messages.text_digest(message)
     return [row for row in versions if row.digest.startswith(digest)]
 
 
-def _content(db: sa.Connection, thread: Row, version: Row) -> Content:
+def _content(db: sa.Connection, thread: ThreadRow, version: MessagePlace) -> Content:
     row = messages.at(db, thread.key, version.seq)
     return messages.from_row(row).content if row else ""
 
@@ -85,7 +87,7 @@ def _files(content: Content) -> list[str]:
 
 
 def _with_linked_files(
-    db: sa.Connection, thread: Row, message: Message, versions: list[Row]
+    db: sa.Connection, thread: ThreadRow, message: Message, versions: list[MessagePlace]
 ) -> Message:
     """A client that was sent a link to a stored file sends the link back."""
     if isinstance(message.content, str):
@@ -101,7 +103,9 @@ def _with_linked_files(
     return replace(message, content=parts)
 
 
-def _lineage_fits(incoming: Sequence[Message], skipped: int, stored: dict[str, list[Row]]) -> bool:
+def _lineage_fits(
+    incoming: Sequence[Message], skipped: int, stored: dict[str, list[MessagePlace]]
+) -> bool:
     lineage = reduce(messages.lineage_after, incoming[:skipped], "")
     for message in incoming[skipped:]:
         lineage = messages.lineage_after(lineage, message)
@@ -111,7 +115,10 @@ def _lineage_fits(incoming: Sequence[Message], skipped: int, stored: dict[str, l
 
 
 def _acceptable(
-    thread: Row, anchor: int, incoming: Sequence[Message], stored: dict[str, list[Row]]
+    thread: ThreadRow,
+    anchor: int,
+    incoming: Sequence[Message],
+    stored: dict[str, list[MessagePlace]],
 ) -> list[Message]:
     """A client may add what its user says, and the results of the calls that it was given."""
     pending = set(thread.waiting["calls"]) if thread.waiting and anchor == thread.head else set()

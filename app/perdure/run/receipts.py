@@ -10,17 +10,17 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from perdure.core.messages import ToolCall
+from perdure.core.slots import Slot
 from perdure.core.tools import as_data
 from perdure.core.values import Json, digest
 from perdure.store import delegations, earlier_calls, messages
-from perdure.store.tables import Row
+from perdure.store.rows import (
+    MessageRow,
+    ThreadRow,
+)
 
-# In the `carry` of a thread that may have earlier calls. Any other makes no query for them.
-WATCHED = "watch_for_repeats"
-
-
-def top_of(thread: Row) -> int:
-    return int(thread.root or thread.key)
+# Set on a thread that may have earlier calls. Any other makes no query for them.
+WATCHED = Slot[bool]("watch_for_repeats", lasts="thread")
 
 
 def fingerprint(arguments: object) -> str:
@@ -45,7 +45,7 @@ def as_written(call: ToolCall, receipt_id: str) -> Json:
     return {"id": receipt_id, "tool": call.name, "effect": "write", "fingerprints": fingerprints}
 
 
-def _in(rows: Iterable[Row]) -> list[Json]:
+def _in(rows: Iterable[MessageRow]) -> list[Json]:
     calls: dict[tuple[int, str | None], ToolCall] = {}
     found = []
     for row in sorted(rows, key=lambda row: row.seq):
@@ -58,16 +58,16 @@ def _in(rows: Iterable[Row]) -> list[Json]:
     return found
 
 
-def with_delegates(db: sa.Connection, top: int, rows: list[Row]) -> list[Json]:
+def with_delegates(db: sa.Connection, top: int, rows: list[MessageRow]) -> list[Json]:
     """The receipts in these messages, and in the threads of the delegates that they called."""
     return _in(rows) + of_delegates(db, top, {row.run_key for row in rows})
 
 
-def of_delegates(db: sa.Connection, top: int, run_keys: set[int]) -> list[Json]:
+def of_delegates(db: sa.Connection, top: int, run_keys: set[int | None]) -> list[Json]:
     return _in(messages.of_threads(db, delegations.threads_below(db, top, run_keys)))
 
 
-def keep_for_abandoned_branch(db: sa.Connection, thread: Row, new_head: int) -> None:
+def keep_for_abandoned_branch(db: sa.Connection, thread: ThreadRow, new_head: int) -> None:
     left, _ = messages.parting(db, thread.key, thread.head, new_head)
     earlier_calls.add(db, thread.key, with_delegates(db, thread.key, left), "unseen")
 

@@ -6,28 +6,35 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from perdure.core.events import DELTAS, Event, EventType
 from perdure.core.messages import Message, Origin
 from perdure.core.reply import Reply
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, now_ms
 from perdure.run import events
 from perdure.run.checkpoint import Checkpoint
-from perdure.run.journal import DELTAS, RunLog
+from perdure.run.journal import RunLog
 from perdure.run.options import CLIENT_MESSAGES, CONTEXT
 from perdure.store import messages
-from perdure.store.tables import Encoded, Row
+from perdure.store.rows import (
+    InterruptRow,
+    MessageRow,
+    RunRow,
+    ThreadRow,
+)
+from perdure.store.tables import Encoded
 
 
 class Record:
-    def __init__(self, row: Row, thread: Row, log: RunLog, checkpoint: Checkpoint) -> None:
+    def __init__(self, row: RunRow, thread: ThreadRow, log: RunLog, checkpoint: Checkpoint) -> None:
         self.row, self.thread, self.log, self.checkpoint = row, thread, log, checkpoint
         self.options: Mapping[str, Any] = row.options
         self.version: str = row.version  # Of the agent, as it is run here.
-        self.thread_data: Json = thread.carry or {}  # Features' slots that last a thread.
+        self.thread_data: Json = thread.slots or {}  # Features' slots that last a thread.
         self.state: Json = thread.state or {}
         self.context: list[Json] = [dict(entry) for entry in CONTEXT.get(self) or ()]
         self.history: list[Message] = []  # The branch, from the thread's floor if it has one.
-        self.answers: dict[str, Row] = {}  # This turn's interrupts, by id.
+        self.answers: dict[str, InterruptRow] = {}  # This turn's interrupts, by id.
         self.signatures: dict[str, str] = {}  # Of the tools that ask, by interrupt.
         self.acting: set[str] = set()  # Calls that may be changing something at this moment.
         self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
@@ -36,7 +43,7 @@ class Record:
         self.snapshot_at_end = False
         # Each gives messages that clients show, but that are not the thread's.
         self.other_messages: list[Callable[[], Sequence[Json]]] = []
-        self.earlier_events: Sequence[Json] = ()  # After a takeover, what the log already held.
+        self.earlier_events: Sequence[Event] = ()  # After a takeover, what the log already held.
         self._state_sent = False
         self._size: int = thread.size
         self._lineage = ""
@@ -63,7 +70,7 @@ class Record:
     def add_usage(self, model: str, usage: Usage) -> None:
         self.checkpoint.usage[model] = self.checkpoint.usage.get(model, Usage()) + usage
 
-    def emit(self, event: Json) -> None:
+    def emit(self, event: Event) -> None:
         if event["type"] not in DELTAS:
             self.open_items.see(event)
         self.log.emit(event)
@@ -79,7 +86,7 @@ class Record:
         """Add a write to the run's next commit. It must be safe to repeat."""
         self.log.batch.queries.append(query)
 
-    def load(self, branch: Sequence[Row]) -> None:
+    def load(self, branch: Sequence[MessageRow]) -> None:
         self.history = [messages.from_row(row) for row in branch]
         self._lineage = branch[-1].lineage if branch else ""
 
@@ -116,9 +123,9 @@ class Record:
 
     def set_state(self, state: Json, patch: list[Json]) -> None:
         if self._state_sent:
-            self.emit({"type": "STATE_DELTA", "delta": patch})
+            self.emit({"type": EventType.STATE_DELTA, "delta": patch})
         else:  # A patch needs a base, and this client may have none.
-            self.emit({"type": "STATE_SNAPSHOT", "snapshot": state})
+            self.emit({"type": EventType.STATE_SNAPSHOT, "snapshot": state})
         self.state = self.log.batch.thread["state"] = state
         self._state_sent = True
 
@@ -132,7 +139,7 @@ class Record:
         """Put the checkpoint and the thread's data, as they are now, in the next commit."""
         self.log.batch.checkpoint = self.checkpoint.dump()
         if (data := dumps(self.thread_data)) != self._saved_thread_data:
-            self.log.batch.thread["carry"] = Encoded(data)
+            self.log.batch.thread["slots"] = Encoded(data)
             self._saved_thread_data = data
 
     async def commit(self) -> None:

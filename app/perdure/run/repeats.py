@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from perdure.run.context import Call
-from perdure.run.receipts import WATCHED, top_of
+from perdure.run.receipts import WATCHED
 from perdure.store import delegations, earlier_calls
-from perdure.store.tables import Row
 
 WARNINGS = {
     "unknown": "An earlier call to {} may or may not have taken effect.",
@@ -22,7 +21,7 @@ async def check(call: Call) -> dict[str, str]:
     An idempotent call needs nobody: it is given the key of the one that it repeats.
     """
     run, tool = call.run, call.tool
-    watched = run.row.parent is not None or WATCHED in run.thread_data
+    watched = run.row.parent is not None or WATCHED.get(run)
     if not (watched and call.has_effect) or call.repeated:
         return {}
     earlier, fingerprints = await _earlier_calls(call), set(call.fingerprints)
@@ -36,10 +35,10 @@ async def check(call: Call) -> dict[str, str]:
     return {row.id: WARNINGS[row.status].format(tool.name) for row in risks}
 
 
-async def _earlier_calls(call: Call) -> Sequence[Row]:
-    run, top = call.run, top_of(call.run.thread)
+async def _earlier_calls(call: Call) -> Sequence[earlier_calls.EarlierCall]:
+    run, top = call.run, call.run.thread.top
 
-    def read(db: sa.Connection) -> tuple[list[int], Sequence[Row]]:
+    def read(db: sa.Connection) -> tuple[list[int], Sequence[earlier_calls.EarlierCall]]:
         stopping = [row.key for row in delegations.unfinished(db, top) if row.cancelling]
         return stopping, earlier_calls.bearing_on(db, top, call.tool.name)
 

@@ -14,14 +14,14 @@ from perdure.store import earlier_calls
 
 
 def give_result(record: Record, asked: ToolCall, result: ToolResult, **metadata: object) -> None:
-    intent, top = record.checkpoint.forget(asked.id) or {}, receipts.top_of(record.thread)
+    intent, top = record.checkpoint.forget(asked.id) or {}, record.thread.top
     private = {}
     if "fingerprints" in intent and result.unknown:
         doubt = doubt_about(asked, intent) | {
             "requester": record.row.owner,
             "run_id": record.row.id,
         }
-        record.thread_data[receipts.WATCHED] = True
+        receipts.WATCHED.set(record, True)
         record.also(partial(earlier_calls.add, thread_key=top, calls=[doubt], status="unknown"))
     elif "fingerprints" in intent and not result.failed:
         private["receipt"] = receipts.of_intent(intent)

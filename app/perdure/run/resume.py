@@ -8,16 +8,21 @@ from perdure.core.errors import Forbidden, InvalidResume
 from perdure.core.identity import User
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, now_ms
+from perdure.run.options import STATE
 from perdure.run.submission import Submission
 from perdure.store import audit, interrupts, runs
-from perdure.store.tables import Row
+from perdure.store.rows import (
+    InterruptRow,
+    RunRow,
+    ThreadRow,
+)
 
 DEEDS = {"approve": "approved", "deny": "denied", "dismiss": "dismissed", "answer": "answered"}
 
 
 def check_answers(
-    db: sa.Connection, thread: Row, submission: Submission, moves_on: bool
-) -> list[tuple[Row, Json]]:
+    db: sa.Connection, thread: ThreadRow, submission: Submission, moves_on: bool
+) -> list[tuple[InterruptRow, Json]]:
     """Each answer with its interrupt, which may have been given the same answer before.
 
     With a new message (`moves_on`), anyone who may write here can leave a question unanswered.
@@ -46,14 +51,14 @@ def check_answers(
     return [(found[interrupt_id], entry) for interrupt_id, entry in entries.items()]
 
 
-def _too_late(row: Row) -> str:
+def _too_late(row: InterruptRow) -> str:
     if row.answered_by is None:
         return "This was withdrawn, so your answer was not taken."
     deed = DEEDS[_verdict(row, {"status": row.status, "payload": row.payload})]
     return f"{row.answered_by} has already {deed} this, so your answer was not taken."
 
 
-def _check_payload(interrupt: Row, payload: object) -> None:
+def _check_payload(interrupt: InterruptRow, payload: object) -> None:
     if interrupt.expires_at <= now_ms():
         message = f"The interrupt {interrupt.id!r} has expired, and can only be cancelled."
         raise InvalidResume(message, code="interrupt_expired")
@@ -61,7 +66,9 @@ def _check_payload(interrupt: Row, payload: object) -> None:
         raise InvalidResume(f"The answer to {interrupt.id!r} does not fit: {'; '.join(errors)}")
 
 
-def require_all(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> None:
+def require_all(
+    db: sa.Connection, thread: ThreadRow, answers: Sequence[tuple[InterruptRow, Json]]
+) -> None:
     answered = {row.id for row, _ in answers}
     waiting = interrupts.unanswered(db, thread.key)
     if missing := [
@@ -73,7 +80,9 @@ def require_all(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Jso
         )
 
 
-def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row, Json]]) -> Json:
+def options_of_turn(
+    db: sa.Connection, thread: ThreadRow, answers: Sequence[tuple[InterruptRow, Json]]
+) -> Json:
     """What the caller chose for the run that is being continued."""
     if thread.waiting:
         return dict(thread.waiting["options"])
@@ -82,11 +91,13 @@ def options_of_turn(db: sa.Connection, thread: Row, answers: Sequence[tuple[Row,
     return options_to_pass_on(asker) if asker else {}
 
 
-def options_to_pass_on(run: Row) -> Json:
-    return {name: value for name, value in run.options.items() if name != "state"}
+def options_to_pass_on(run: RunRow) -> Json:
+    return {name: value for name, value in run.options.items() if name != STATE.name}
 
 
-def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json]]) -> None:
+def store_answers(
+    db: sa.Connection, run: RunRow, answers: Sequence[tuple[InterruptRow, Json]]
+) -> None:
     for row, entry in answers:
         if row.status == "open":
             given = {"status": entry["status"], "payload": entry.get("payload")}
@@ -99,7 +110,7 @@ def store_answers(db: sa.Connection, run: Row, answers: Sequence[tuple[Row, Json
             audit.record(db, answerer, action, row.id, **about)
 
 
-def _verdict(interrupt: Row, entry: Json) -> str:
+def _verdict(interrupt: InterruptRow, entry: Json) -> str:
     if entry["status"] != "resolved":
         return "dismiss"
     if "approved" not in interrupt.body.get("responseSchema", {}).get("required", ()):

@@ -7,12 +7,19 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, PerdureError, RunFailed
+from perdure.core.slots import Slot
 from perdure.run import authority
 from perdure.run.placement import Placement, place
 from perdure.store import interrupts, log, messages, runs
 from perdure.store.log import Entry
-from perdure.store.tables import Row
+from perdure.store.rows import (
+    InterruptRow,
+    MessageRow,
+    RunRow,
+    ThreadRow,
+)
 
+FLOOR = Slot[int]("floor", lasts="thread")  # The first message that a run needs to load.
 HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
 
 
@@ -20,22 +27,22 @@ HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
 class Start:
     """All that a replica needs from the database to drive a run."""
 
-    run: Row
-    thread: Row
-    branch: Sequence[Row]
-    interrupts: Sequence[Row]
+    run: RunRow
+    thread: ThreadRow
+    branch: Sequence[MessageRow]
+    interrupts: Sequence[InterruptRow]
     placement: Placement | None = None  # For a run that has not begun.
     checkpoint: str | None = None  # For one that has.
     entries: Sequence[Entry] = ()
     refusal: PerdureError | None = None  # For one that must end without touching its thread.
 
 
-def read_start(db: sa.Connection, run: Row, thread: Row) -> Start:
+def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
     if run.crashes >= HOPELESS_CRASHES:
         given_up = RunFailed("No server could continue this run.", code="run_crashed")
         return Start(run, thread, (), (), entries=log.entries(db, run.key)[-1:], refusal=given_up)
     if (checkpoint := log.checkpoint(db, run.key)) is None:
-        placement = place(db, thread, [messages.from_body(body) for body in run.input])
+        placement = place(db, thread, [messages.from_body(body) for body in run.input or ()])
         try:  # Again, since others may have written while it was queued.
             placement = authority.permitted(db, thread, runs.owner_of(run), placement)
         except Forbidden as refusal:
@@ -46,10 +53,10 @@ def read_start(db: sa.Connection, run: Row, thread: Row) -> Start:
     return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries)
 
 
-def beginning(db: sa.Connection, run: Row, thread: Row, placement: Placement) -> Start:
+def beginning(db: sa.Connection, run: RunRow, thread: ThreadRow, placement: Placement) -> Start:
     asked = interrupts.of_turn(db, thread.key, thread.waiting["turn"]) if thread.waiting else ()
     return Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
 
 
-def _branch(db: sa.Connection, thread: Row, head: int) -> Sequence[Row]:
-    return messages.branch(db, thread.key, head, floor=(thread.carry or {}).get("floor", 0))
+def _branch(db: sa.Connection, thread: ThreadRow, head: int) -> Sequence[MessageRow]:
+    return messages.branch(db, thread.key, head, floor=FLOOR.stored_on(thread) or 0)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from perdure.core.events import EventType
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.reply import Reply
@@ -13,6 +14,7 @@ from perdure.run.capability import Capability, wrapped
 from perdure.run.record import Record
 from perdure.run.results import give_result
 from perdure.run.run import Run
+from perdure.run.start import FLOOR
 
 STOPS = {
     "length": "The model's answer was cut off at its limit on output.",
@@ -51,7 +53,7 @@ async def ask_model(run: Run, capabilities: Sequence[Capability]) -> None:
 
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
     taken = {call.id for message in run.record.history for call in message.tool_calls}
-    in_part = "floor" in run.thread_data
+    in_part = FLOOR.get(run) is not None
     if holds_text:
         reply = Reply(taken_ids=taken, more_taken=in_part)
     else:
@@ -74,7 +76,7 @@ async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Me
     run.record.metadata["model"] = model
     took = round((time.monotonic() - began) * 1000)
     details = {"model": model, "usage": reply.usage.json(), "modelMs": took, "stop": reply.stop}
-    run.record.open_items.annotate("STEP_FINISHED", details)
+    run.record.open_items.annotate(EventType.STEP_FINISHED, details)
     return message, reply.stop
 
 

@@ -13,16 +13,14 @@ from perdure.core.identity import User
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
 from perdure.core.values import Json, new_id
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow
 
 
 @dataclass(slots=True)
 class Submission:
     """`options` is JSON data that is stored with the run, and passes to one that resumes it.
 
-    The runtime reads `model`, `project`, `context`, `client_tools`, `client_messages`, `state`,
-    `time_zone` and `unattended` (no person can answer). Capabilities read keys of their own,
-    such as `output_schema`. Faces set each key themselves, and never copy a client's.
+    It is a union of `Option.given`. Faces give each themselves, and never copy a client's.
     """
 
     agent: str | AgentDefinition  # A definition lives in this process alone.
@@ -37,9 +35,9 @@ class Submission:
     background: bool = False
     inbox: bool = False
     on_busy: Literal["interrupt", "queue", "reject"] | None = None
-    parent: Row | None = None  # The run that delegates to this one.
+    parent: RunRow | None = None  # The run that delegates to this one.
     # Called with the new run, in the transaction that creates it. It may raise, to refuse.
-    also: Callable[[sa.Connection, Row], object] | None = None
+    also: Callable[[sa.Connection, RunRow], object] | None = None
 
     def check_ids(self, settings: Settings) -> None:
         check_id("threadId", self.thread_id, settings)

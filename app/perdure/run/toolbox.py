@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from perdure.core.denials import Denials
+from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.run.facts import Facts
+from perdure.run.options import CLIENT_TOOLS, DENIED_TOOLS
 
-DENIED_HERE = "denied_tools"  # In `run.thread_data`: what the skills loaded on a thread deny.
+DENIED_HERE = Slot[list[str]]("denied_tools", lasts="thread")  # By the skills loaded on it.
 
 
 class ToolSource:
@@ -50,10 +52,8 @@ class Toolbox:
     def denied_to_delegates(self) -> list[str]:
         """Names and globs. Not `excluded`, which may leave a tool to a delegate."""
         run = self._run
-        inherited = run.options.get("denied_tools", ())
-        return sorted(
-            {*inherited, *run.agent.binding_denials, *run.thread_data.get(DENIED_HERE, ())}
-        )
+        inherited, here = DENIED_TOOLS.get(run) or (), DENIED_HERE.get(run) or ()
+        return sorted({*inherited, *run.agent.binding_denials, *here})
 
     def allows(self, tool: Tool) -> bool:
         if tool in self._denials:
@@ -74,7 +74,7 @@ class Toolbox:
 
     @cached_property
     def _from_client(self) -> list[Tool]:
-        return [Tool(**tool, source="client") for tool in self._run.options.get("client_tools", ())]
+        return [Tool(**tool, source="client") for tool in CLIENT_TOOLS.get(self._run) or ()]
 
     def offered(self) -> dict[str, Tool]:
         """By id, for this step."""

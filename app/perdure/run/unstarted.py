@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-from perdure.core.values import Json, now_ms
+from perdure.core.events import Event
+from perdure.core.values import now_ms
 from perdure.run import events
 from perdure.run.capability import Outcome
 from perdure.run.checkpoint import Checkpoint
@@ -13,22 +14,25 @@ from perdure.run.record import Record
 from perdure.store import log, runs
 from perdure.store.database import Database
 from perdure.store.log import Batch
-from perdure.store.tables import Row
+from perdure.store.rows import (
+    RunRow,
+    ThreadRow,
+)
 from perdure.store.tables import runs as table
 
 
 class _QueuedLog(RunLog):
     """The journal writes only for running runs, so this has a transaction of its own."""
 
-    def __init__(self, journal: Journal, database: Database, run: Row) -> None:
+    def __init__(self, journal: Journal, database: Database, run: RunRow) -> None:
         super().__init__(journal, run, 0)
         self._database = database
 
-    def emit(self, event: Json) -> None:
+    def emit(self, event: Event) -> None:
         self._append({**event, "timestamp": now_ms()})
 
     async def commit(self) -> None:
-        await self._database.insist(_write_if_queued, self.batch)
+        await self._database.write_retrying(_write_if_queued, self.batch)
 
 
 def _write_if_queued(db: sa.Connection, batch: Batch) -> None:
@@ -40,7 +44,7 @@ def _write_if_queued(db: sa.Connection, batch: Batch) -> None:
 
 
 async def end_unstarted(
-    equipper: Equipper, journal: Journal, row: Row, thread: Row, outcome: Outcome
+    equipper: Equipper, journal: Journal, row: RunRow, thread: ThreadRow, outcome: Outcome
 ) -> None:
     queued_log = _QueuedLog(journal, equipper.database, row)
     record = Record(row, thread, queued_log, Checkpoint(now_ms(), row.key))

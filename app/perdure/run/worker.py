@@ -53,7 +53,7 @@ class Worker:
 
     async def _interrupt_unless_yielding(self) -> None:
         """A new message lets a write end. A Stop does not, even one that comes later."""
-        while await self._database.insist(delegations.yield_below, self.row.key):
+        while await self._database.write_retrying(delegations.yield_below, self.row.key):
             await asyncio.sleep(YIELD_SECONDS)
         self._interrupt()
 
@@ -83,7 +83,7 @@ class Worker:
             self._record = None
         # This changes nothing if another replica has the run. Otherwise it is tried again.
         if parked or not self._equipper.replica.draining:
-            await self._database.insist(
+            await self._database.write_retrying(
                 ownership.release_one, self.row.key, self.row.epoch, not parked
             )
 

@@ -1,12 +1,14 @@
 """Who ran, approved, shared or changed what. An entry outlives what it is about."""
 
+from dataclasses import dataclass
+
 import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import JsonText, Millis, Row, key, metadata, required
+from perdure.store.tables import JsonText, Millis, key, metadata, required
 
 audit_log = sa.Table(
     "audit_log",
@@ -24,6 +26,15 @@ audit_log = sa.Table(
 _ADD = audit_log.insert().inline()
 
 
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    actor: str
+    action: str
+    target: str
+    details: Json
+    created_at: int
+
+
 def record(db: sa.Connection, user: User, action: str, target: str, /, **details: object) -> None:
     """Call it in the transaction that does the deed.
 
@@ -33,15 +44,17 @@ def record(db: sa.Connection, user: User, action: str, target: str, /, **details
     db.execute(_ADD, {"tenant": user.tenant, "actor": user.id, **what})
 
 
-def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(
+    db: sa.Connection, /, user: User, paging: Paging, **equal: str | None
+) -> Page[AuditEntry]:
     """`equal` filters by `actor`, `action` or `target`."""
     if not user.admin:
         raise Forbidden("Only an admin may read the audit log.")
     filters = (audit_log.c[name] == value for name, value in equal.items() if value is not None)
     query = audit_log.select().where(audit_log.c.tenant == user.tenant, *filters)
-    return paging.fetch(db, query, audit_log.c.key)
+    return paging.fetch(db, AuditEntry, query, audit_log.c.key)
 
 
-def describe(entry: Row) -> Json:
+def describe(entry: AuditEntry) -> Json:
     what = {"action": entry.action, "target": entry.target, "details": entry.details}
     return {"user": entry.actor, **what, "createdAt": iso_time(entry.created_at)}

@@ -52,13 +52,13 @@ class Database(ABC):
         """One transaction, committed once. Raises Unavailable if the database stays away."""
         return await self._run(lambda db: query(db, *args, **kwargs), write=True)
 
-    async def insist(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def write_retrying(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """A write that is tried for as long as the database is away."""
-        return await self._run(lambda db: query(db, *args, **kwargs), write=True, insist=True)
+        return await self._run(lambda db: query(db, *args, **kwargs), write=True, retrying=True)
 
-    async def insist_alone(self, query: Callable[[sa.Connection], T]) -> T:
+    async def execute_retrying(self, query: Callable[[sa.Connection], T]) -> T:
         """The same for one statement on Postgres that is safe to repeat: no BEGIN and COMMIT."""
-        return await self._run(query, write=False, insist=True)
+        return await self._run(query, write=False, retrying=True)
 
     @property
     def shared(self) -> bool:
@@ -67,7 +67,7 @@ class Database(ABC):
 
     @abstractmethod
     async def _run(
-        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+        self, query: Callable[[sa.Connection], T], write: bool, retrying: bool = False
     ) -> T: ...
 
     @abstractmethod
@@ -95,7 +95,7 @@ class Sqlite(Database):
             connection.execute(f"PRAGMA {pragma}")
 
     async def _run(
-        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+        self, query: Callable[[sa.Connection], T], write: bool, retrying: bool = False
     ) -> T:
         def transact() -> T:
             with self.engine.begin() as db:
@@ -182,9 +182,9 @@ class Postgres(Database):
             session.terminate()
 
     async def _run(
-        self, query: Callable[[sa.Connection], T], write: bool, insist: bool = False
+        self, query: Callable[[sa.Connection], T], write: bool, retrying: bool = False
     ) -> T:
-        deadline = math.inf if insist else time.monotonic() + PATIENCE_SECONDS
+        deadline = math.inf if retrying else time.monotonic() + PATIENCE_SECONDS
         return await _shielded(asyncio.create_task(self._retry(query, write, deadline)))
 
     async def _retry(self, query: Callable[[sa.Connection], T], write: bool, deadline: float) -> T:

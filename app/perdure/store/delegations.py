@@ -5,23 +5,25 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict
+from perdure.store import fetch
 from perdure.store import runs as run_store
-from perdure.store.tables import Row, runs, threads
+from perdure.store.rows import DescribedRun, RunRow
+from perdure.store.tables import runs, threads
 
 
-def thread_key(db: sa.Connection, caller: Row, thread_id: str) -> int | None:
+def thread_key(db: sa.Connection, caller: RunRow, thread_id: str) -> int | None:
     """Whoever may run the caller's thread reaches its delegates' threads through it."""
     mine = (threads.c.tenant == caller.tenant) & (threads.c.parent == caller.thread_key)
     key: int | None = db.scalar(sa.select(threads.c.key).where(mine, threads.c.id == thread_id))
     return key
 
 
-def latest_run(db: sa.Connection, caller: Row, thread_id: str) -> Row | None:
+def latest_run(db: sa.Connection, caller: RunRow, thread_id: str) -> DescribedRun | None:
     key = thread_key(db, caller, thread_id)
     return None if key is None else run_store.latest(db, key)
 
 
-def hold_caller(db: sa.Connection, caller: Row) -> None:
+def hold_caller(db: sa.Connection, caller: RunRow) -> None:
     """Lock the caller's row, so that it cannot end without seeing the run that is being added."""
     if not run_store.update(
         db, caller.key, runs.c.epoch == caller.epoch, run_store.active, epoch=caller.epoch
@@ -44,13 +46,13 @@ def yield_below(db: sa.Connection, key: int) -> bool:
     return True
 
 
-def unfinished(db: sa.Connection, root: int) -> Sequence[Row]:
+def unfinished(db: sa.Connection, root: int) -> Sequence[RunRow]:
     """The runs of all the delegates under a thread that have not ended."""
-    query = sa.select(runs.c.key, runs.c.id, runs.c.cancelling).join_from(runs, threads)
-    return db.execute(query.where(threads.c.root == root, run_store.active)).all()
+    query = sa.select(runs).join_from(runs, threads)
+    return fetch.every(db, RunRow, query.where(threads.c.root == root, run_store.active))
 
 
-def threads_below(db: sa.Connection, root: int, run_keys: Collection[int]) -> list[int]:
+def threads_below(db: sa.Connection, root: int, run_keys: Collection[int | None]) -> list[int]:
     """The threads of the delegates that these runs started, at any depth."""
     query = sa.select(runs.c.key, runs.c.parent, runs.c.thread_key).join_from(runs, threads)
     callers, found = set(run_keys), {}

@@ -1,6 +1,7 @@
 """Calls that a later one could repeat unawares. They are kept with the thread at the top."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -8,12 +9,12 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import audit
+from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
+from perdure.store.rows import ThreadRow
 from perdure.store.tables import (
     JsonText,
     Millis,
-    Row,
     SafeText,
     insert,
     key,
@@ -58,6 +59,28 @@ _DESCRIBED = sa.select(earlier_calls, threads.c.id.label("thread_id"), threads.c
 )
 
 
+@dataclass(frozen=True, slots=True)
+class EarlierCall:
+    id: str
+    effect: str
+    fingerprints: list[str]
+    status: Status
+
+
+@dataclass(frozen=True, slots=True)
+class DescribedCall(EarlierCall):
+    key: int
+    tool: str
+    copied: bool
+    arguments: Any
+    requester: str | None
+    run_id: str | None
+    settled_by: str | None
+    created_at: int
+    thread_id: str
+    agent: str
+
+
 def add(db: sa.Connection, thread_key: int, calls: Sequence[Json], status: Status) -> None:
     """Each has `id`, `tool`, `effect` and `fingerprints`. One that is known counts anew."""
     blank = dict.fromkeys(("arguments", "requester", "run_id")) | {"copied": False}
@@ -69,7 +92,7 @@ def add(db: sa.Connection, thread_key: int, calls: Sequence[Json], status: Statu
         db.execute(query, list(rows.values()))
 
 
-def bearing_on(db: sa.Connection, thread_key: int, tool: str) -> Sequence[Row]:
+def bearing_on(db: sa.Connection, thread_key: int, tool: str) -> Sequence[EarlierCall]:
     """Those that still bear on a new call of this tool."""
     names = ("id", "effect", "fingerprints", "status")
     query = sa.select(*(c[name] for name in names)).where(
@@ -78,7 +101,7 @@ def bearing_on(db: sa.Connection, thread_key: int, tool: str) -> Sequence[Row]:
         c.status != "did_not_happen",
         ~c.repeated | sa.text(f"({UNSETTLED})"),
     )
-    return db.execute(query.order_by(c.key)).all()
+    return fetch.every(db, EarlierCall, query.order_by(c.key))
 
 
 def mark_repeated(db: sa.Connection, thread_key: int, call_id: str) -> None:
@@ -86,7 +109,7 @@ def mark_repeated(db: sa.Connection, thread_key: int, call_id: str) -> None:
     db.execute(query.values(repeated=True))
 
 
-def copy(db: sa.Connection, source_key: int, fork: Row) -> None:
+def copy(db: sa.Connection, source_key: int, fork: ThreadRow) -> None:
     found = db.execute(earlier_calls.select().where(c.thread_key == source_key)).mappings()
     own = {"thread_key": fork.key, "copied": True, "requester": fork.owner}
     if rows := [{name: row[name] for name in row if name != "key"} | own for row in found]:
@@ -98,27 +121,29 @@ def _may_settle(user: User) -> sa.ColumnElement[bool]:
     return reachable(user, "own") | asked
 
 
-def awaiting(user: User) -> sa.Select[*tuple[Any, ...]]:
+def awaiting(user: User) -> fetch.Query:
     """Each write once, however many of this person's forks have it."""
     mine = _DESCRIBED.where(_unsettled, _may_settle(user))
     firsts = mine.with_only_columns(sa.func.min(c.key)).group_by(c.id).correlate(None)
     return _DESCRIBED.where(c.key.in_(firsts))
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, thread_id: str | None) -> Page:
+def listing(
+    db: sa.Connection, user: User, paging: Paging, thread_id: str | None
+) -> Page[DescribedCall]:
     if thread_id is None:
-        return paging.fetch(db, awaiting(user), c.key)
+        return paging.fetch(db, DescribedCall, awaiting(user), c.key)
     query = _DESCRIBED.where(_unsettled, _may_settle(user), threads.c.id == thread_id)
-    return paging.fetch(db, query, c.key)
+    return paging.fetch(db, DescribedCall, query, c.key)
 
 
-def settle(db: sa.Connection, user: User, call_id: str, happened: bool) -> Row:
+def settle(db: sa.Connection, user: User, call_id: str, happened: bool) -> DescribedCall:
     """Settling the original settles every fork's copy. A fork's owner speaks for theirs alone."""
     status = "happened" if happened else "did_not_happen"
     query = _DESCRIBED.where(
         c.id == call_id, c.effect == "write", c.status != "unseen", _may_settle(user)
     ).order_by(c.key)
-    found = db.execute(query.with_for_update(of=earlier_calls)).all()
+    found = fetch.every(db, DescribedCall, query.with_for_update(of=earlier_calls))
     if not found:
         raise NotFound(f"There is no unknown outcome {call_id!r}.", code="outcome_not_found")
     first = found[0]
@@ -130,4 +155,4 @@ def settle(db: sa.Connection, user: User, call_id: str, happened: bool) -> Row:
     if db.execute(change.values(status=status, settled_by=user.id)).rowcount:
         about = {"tool": first.tool, "threadId": first.thread_id, "happened": happened}
         audit.record(db, user, "outcome.settle", call_id, **about)
-    return db.execute(_DESCRIBED.where(c.key == first.key)).one()
+    return fetch.one(db, DescribedCall, _DESCRIBED.where(c.key == first.key))

@@ -7,12 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from perdure.core.values import Json, dumps
-from perdure.store import log
+from perdure.store import fetch, log
 from perdure.store.database import Database
-from perdure.store.log import Batch
+from perdure.store.log import Batch, OwnedRun
 from perdure.store.tables import (
     ACTIVE,
-    Row,
     checkpoints,
     messages,
     prompts,
@@ -25,7 +24,7 @@ DIALECT = sa.make_url("postgresql+asyncpg://").get_dialect()()
 UPDATED = (threads, runs)  # The other tables gain rows.
 OWNED = f"""
 WITH owned AS MATERIALIZED (
-    SELECT key, status, cancelling, EXISTS (
+    SELECT key, epoch, status, cancelling, EXISTS (
         SELECT FROM runs other
         WHERE other.thread_key = runs.thread_key AND other.{ACTIVE} AND inbox AND key <> runs.key
     ) AS has_inbox
@@ -35,14 +34,14 @@ WITH owned AS MATERIALIZED (
 ), due AS MATERIALIZED (SELECT key FROM owned WHERE status = 'running')"""
 
 
-async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, Row]:
+async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     """What `log.commit` does, tried for as long as the database is away."""
     if not database.shared or any(batch.queries for batch in batches):
-        return await database.insist(log.commit, batches)
-    return await database.insist_alone(lambda db: _in_one_statement(db, batches))
+        return await database.write_retrying(log.commit, batches)
+    return await database.execute_retrying(lambda db: _in_one_statement(db, batches))
 
 
-def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
+def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     arrays: list[Sequence[Any]] = [[b.run_key for b in batches], [b.epoch for b in batches]]
     tables = []
 
@@ -60,13 +59,14 @@ def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, 
         [(b.run_key, b.thread_key, _changes(threads, b.thread)) for b in batches if b.thread],
     )
     write(runs, [(b.run_key, b.run_key, _changes(runs, b.run)) for b in batches if b.run])
-    return {run.key: run for run in db.exec_driver_sql(_statement(*tables), tuple(arrays))}
+    owned = db.exec_driver_sql(_statement(*tables), tuple(arrays))
+    return {run.key: run for run in fetch.typed(OwnedRun, owned.keys(), owned)}
 
 
 @cache
 def _encoders(table: sa.Table) -> Mapping[str, Any]:
     columns = (column for column in table.c if column.name != "key")
-    return {c.name: c.type.bind_processor(DIALECT) or (lambda value: value) for c in columns}
+    return {c.key: c.type.bind_processor(DIALECT) or (lambda value: value) for c in columns}
 
 
 def _whole(table: sa.Table, row: Json) -> list[object]:
@@ -105,9 +105,9 @@ def _insert(table: sa.Table, names: str, rows: str) -> str:
 def _update(table: sa.Table, types: Mapping[str, str], rows: str) -> str:
     """One text for any set of columns, so that it is planned once. OFFSET has JSON read once."""
     values = ", ".join(
-        f"{name} = CASE WHEN changed.new ? '{name}' THEN (changed.new ->> '{name}')::{kind} "
-        f"ELSE {table}.{name} END"
-        for name, kind in types.items()
+        f"{table.c[key].name} = CASE WHEN changed.new ? '{key}' "
+        f"THEN (changed.new ->> '{key}')::{kind} ELSE {table}.{table.c[key].name} END"
+        for key, kind in types.items()
     )
     changed = f"SELECT row_key, changes::jsonb AS new FROM {rows} OFFSET 0"
     return f"UPDATE {table} SET {values} FROM ({changed}) AS changed WHERE key = changed.row_key"

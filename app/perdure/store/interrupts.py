@@ -1,15 +1,16 @@
 """Questions that wait for a person, and their answers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
+from perdure.store import fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import ACTIVE, Row, insert, interrupts, runs, threads
+from perdure.store.rows import DescribedInterrupt, InterruptRow
+from perdure.store.tables import ACTIVE, insert, interrupts, runs, threads
 from perdure.store.threads import Level, reach, reachable
 
 _open = sa.text("interrupts.status = 'open'")
@@ -25,8 +26,10 @@ def add(db: sa.Connection, rows: list[Json]) -> None:
     db.execute(insert(db, interrupts).on_conflict_do_nothing(), rows)
 
 
-def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> Row:
-    row = reach(db, _DESCRIBED.where(interrupts.c.id == interrupt_id), user, level)
+def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> DescribedInterrupt:
+    row = reach(
+        db, DescribedInterrupt, _DESCRIBED.where(interrupts.c.id == interrupt_id), user, level
+    )
     if row is None:
         raise NotFound(f"There is no approval {interrupt_id!r}.", code="approval_not_found")
     return row
@@ -36,13 +39,13 @@ def _answerable() -> sa.ColumnElement[bool]:
     return sa.and_(_open, interrupts.c.expires_at > now_ms())
 
 
-def awaiting(user: User) -> sa.Select[*tuple[Any, ...]]:
+def awaiting(user: User) -> fetch.Query:
     query = _DESCRIBED.where(_answerable(), reachable(user, "contribute"))
     return query if user.admin else query.where(interrupts.c.requester == user.id)
 
 
-def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
-    return paging.fetch(db, awaiting(user), interrupts.c.key)
+def listing(db: sa.Connection, user: User, paging: Paging) -> Page[DescribedInterrupt]:
+    return paging.fetch(db, DescribedInterrupt, awaiting(user), interrupts.c.key)
 
 
 def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:
@@ -54,20 +57,22 @@ def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:
     )
 
 
-def _of_thread(db: sa.Connection, thread_key: int, which: sa.ColumnElement[bool]) -> Sequence[Row]:
+def _of_thread(
+    db: sa.Connection, thread_key: int, which: sa.ColumnElement[bool]
+) -> Sequence[InterruptRow]:
     query = sa.select(interrupts).where(interrupts.c.thread_key == thread_key, which)
-    return db.execute(query.order_by(interrupts.c.key)).all()
+    return fetch.every(db, InterruptRow, query.order_by(interrupts.c.key))
 
 
-def unanswered(db: sa.Connection, thread_key: int) -> Sequence[Row]:
+def unanswered(db: sa.Connection, thread_key: int) -> Sequence[InterruptRow]:
     return _of_thread(db, thread_key, interrupts.c.status == "open")
 
 
-def named(db: sa.Connection, thread_key: int, ids: list[str]) -> Sequence[Row]:
+def named(db: sa.Connection, thread_key: int, ids: list[str]) -> Sequence[InterruptRow]:
     return _of_thread(db, thread_key, interrupts.c.id.in_(ids))
 
 
-def of_turn(db: sa.Connection, thread_key: int, turn: int) -> Sequence[Row]:
+def of_turn(db: sa.Connection, thread_key: int, turn: int) -> Sequence[InterruptRow]:
     return _of_thread(db, thread_key, interrupts.c.turn == turn)
 
 

@@ -10,10 +10,11 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from perdure.core.values import Json
+from perdure.store import fetch
+from perdure.store.rows import RunStatus
 from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
     ACTIVE,
-    Row,
     checkpoints,
     messages,
     prompts,
@@ -45,6 +46,17 @@ class Page(NamedTuple):
     entries: Sequence[Entry | LongEntry]
     full: bool  # More may be stored already.
     last: bool  # No more will come.
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedRun:
+    """What a commit learns of a run that is still its writer's."""
+
+    key: int
+    epoch: int
+    status: RunStatus
+    cancelling: bool
+    has_inbox: bool
 
 
 @dataclass(slots=True)
@@ -118,10 +130,10 @@ def _change(table: sa.Table) -> sa.Update:
     return table.update().where(table.c.key == sa.bindparam("row"))
 
 
-def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, Row]:
+def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     """Write the batches of those that still own their runs, and return those runs by key."""
     epochs = {batch.run_key: batch.epoch for batch in batches}
-    found = db.execute(_FENCE, {"keys": list(epochs)})
+    found = fetch.every(db, OwnedRun, _FENCE, {"keys": list(epochs)})
     owned = {run.key: run for run in found if run.epoch == epochs[run.key]}
     # An owned run that has ended is one whose last commit succeeded without our hearing of it.
     due = [b for b in batches if b.run_key in owned and owned[b.run_key].status == "running"]

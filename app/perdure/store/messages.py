@@ -7,8 +7,10 @@ import sqlalchemy as sa
 
 from perdure.core.messages import Message, Origin, ToolCall
 from perdure.core.values import Json, digest
+from perdure.store import fetch
+from perdure.store.rows import MessagePlace, MessageRow, RunRow, ThreadRow
 from perdure.store.sizes import size_in
-from perdure.store.tables import Row, messages, prompts
+from perdure.store.tables import messages, prompts
 
 IDS_PER_QUERY = 5000
 WALKED_AT_ONCE = 20
@@ -65,19 +67,19 @@ def from_body(body: Json, **more: Any) -> Message:
     return Message(**{**known, "tool_calls": calls}, **more)
 
 
-def from_row(row: Row) -> Message:
+def from_row(row: MessageRow) -> Message:
     origin = Origin(row.author, row.run_id, row.created_at)
     return from_body(row.body, seq=row.seq, opaque=(row.private or {}).get("opaque"), origin=origin)
 
 
 def branch(
     db: sa.Connection, thread_key: int, head: int, limit: int = 2**31 - 1, floor: int = 0
-) -> Sequence[Row]:
+) -> Sequence[MessageRow]:
     """The last `limit` messages on the way to `head`: from `floor` if on it, else the root."""
     if not head:
         return []
     bounds = {"head": head, "limit": limit, "floor": floor}
-    return db.execute(_BRANCH, {"thread": thread_key, **bounds}).all()
+    return fetch.every(db, MessageRow, _BRANCH, {"thread": thread_key, **bounds})
 
 
 def fitting(db: sa.Connection, thread_key: int, head: int, limit: int, most_bytes: int) -> int:
@@ -98,14 +100,16 @@ def fitting(db: sa.Connection, thread_key: int, head: int, limit: int, most_byte
     return db.execute(query, {"thread": thread_key}).scalar_one()
 
 
-def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
+def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[MessagePlace]:
     """Where the messages with these ids stand, without their content. An edit repeats an id."""
     columns = (messages.c[name] for name in ("seq", "parent", "id", "digest", "lineage", "turn"))
     query = sa.select(*columns).where(_in_thread)
     rows = [
         row
         for start in range(0, len(ids), IDS_PER_QUERY)
-        for row in db.execute(
+        for row in fetch.every(
+            db,
+            MessagePlace,
             query.where(messages.c.id.in_(ids[start : start + IDS_PER_QUERY])),
             {"thread": thread_key},
         )
@@ -114,22 +118,24 @@ def named(db: sa.Connection, thread_key: int, ids: Sequence[str]) -> list[Row]:
     return sorted(rows, key=lambda row: row.seq)
 
 
-def at(db: sa.Connection, thread_key: int, seq: int) -> Row | None:
+def at(db: sa.Connection, thread_key: int, seq: int) -> MessageRow | None:
     query = sa.select(messages).where(_in_thread, messages.c.seq == seq)
-    return db.execute(query, {"thread": thread_key}).first()
+    return fetch.first(db, MessageRow, query, {"thread": thread_key})
 
 
-def backwards(db: sa.Connection, thread_key: int, head: int) -> Iterator[Row]:
+def backwards(db: sa.Connection, thread_key: int, head: int) -> Iterator[MessageRow]:
     """From `head` towards the root, reading no further than the caller does."""
     while page := branch(db, thread_key, head, WALKED_AT_ONCE):
         yield from reversed(page)
         head = page[0].parent
 
 
-def parting(db: sa.Connection, thread_key: int, old: int, new: int) -> tuple[list[Row], list[Row]]:
+def parting(
+    db: sa.Connection, thread_key: int, old: int, new: int
+) -> tuple[list[MessageRow], list[MessageRow]]:
     """What only the branch to `old` has, and what only that to `new` has, newest first."""
     paths = backwards(db, thread_key, old), backwards(db, thread_key, new)
-    only: tuple[list[Row], list[Row]] = [], []
+    only: tuple[list[MessageRow], list[MessageRow]] = [], []
     heads = [old, new]
     while heads[0] != heads[1]:
         later = int(heads[1] > heads[0])  # A parent always comes before its children.
@@ -138,14 +144,16 @@ def parting(db: sa.Connection, thread_key: int, old: int, new: int) -> tuple[lis
     return only
 
 
-def of_threads(db: sa.Connection, thread_keys: Sequence[int]) -> Iterator[Row]:
+def of_threads(db: sa.Connection, thread_keys: Sequence[int]) -> Iterator[MessageRow]:
     for key in thread_keys:
-        yield from db.execute(sa.select(messages).where(_in_thread), {"thread": key}).all()
+        yield from fetch.every(
+            db, MessageRow, sa.select(messages).where(_in_thread), {"thread": key}
+        )
 
 
 def by_id(db: sa.Connection, thread_key: int, message_id: str) -> Message | None:
     query = sa.select(messages).where(_in_thread, messages.c.id == message_id)
-    row = db.execute(query, {"thread": thread_key}).first()
+    row = fetch.first(db, MessageRow, query, {"thread": thread_key})
     return None if row is None else from_row(row)
 
 
@@ -164,19 +172,19 @@ def summaries(db: sa.Connection, thread_key: int) -> dict[int, str]:
     return {seq: private["summary"] for seq, private in rows if "summary" in private}
 
 
-def end_of_turn(db: sa.Connection, thread_key: int, message: Row) -> int:
+def end_of_turn(db: sa.Connection, thread_key: int, message: MessagePlace) -> int:
     query = sa.select(sa.func.max(messages.c.seq)).where(
         _in_thread, messages.c.seq >= message.seq, messages.c.turn == message.turn
     )
     return int(db.scalar(query, {"thread": thread_key}) if message.turn else message.seq)
 
 
-def of_run(db: sa.Connection, run: Row) -> Sequence[Row]:
+def of_run(db: sa.Connection, run: RunRow) -> Sequence[MessageRow]:
     """What a run added to its thread after its input."""
     query = sa.select(messages).where(
         _in_thread, messages.c.seq > (run.start_head or 0), messages.c.run_key == run.key
     )
-    return db.execute(query.order_by(messages.c.seq), {"thread": run.thread_key}).all()
+    return fetch.every(db, MessageRow, query.order_by(messages.c.seq), {"thread": run.thread_key})
 
 
 def prompt(db: sa.Connection, thread_key: int, name: str) -> str:
@@ -185,7 +193,7 @@ def prompt(db: sa.Connection, thread_key: int, name: str) -> str:
     return str(db.scalar(sa.select(prompts.c.body).where(found)))
 
 
-def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
+def copy(db: sa.Connection, rows: Sequence[MessageRow], thread_key: int) -> None:
     """Make a branch the whole of another, empty thread."""
     kept = ("id", "digest", "lineage", "turn", "body", "private", "author", "run_id", "created_at")
     copies = [
@@ -197,7 +205,9 @@ def copy(db: sa.Connection, rows: Sequence[Row], thread_key: int) -> None:
         db.execute(messages.insert(), copies)
 
 
-def append(db: sa.Connection, thread: Row, size: int, last: Row, added: Sequence[Message]) -> None:
+def append(
+    db: sa.Connection, thread: ThreadRow, size: int, last: MessageRow, added: Sequence[Message]
+) -> None:
     """End the turn of a fork's `last` message with what no run has written."""
     common = {"thread_key": thread.key, "digest": "", "lineage": last.lineage, "turn": last.turn}
     origin = {"author": thread.agent, "run_id": last.run_id, "created_at": thread.created_at}

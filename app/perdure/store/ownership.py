@@ -5,9 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from perdure.store.queued import OUTLINE
+from perdure.store import fetch
+from perdure.store.queued import OUTLINE, RunOutline
+from perdure.store.rows import RunRow
 from perdure.store.runs import active
-from perdure.store.tables import AWAITING, QUEUED, RUNNING, Row, distinct, runs
+from perdure.store.tables import AWAITING, QUEUED, RUNNING, distinct, runs
 
 _c = runs.c
 _mine = _c.executor == sa.bindparam("executor")
@@ -19,12 +21,13 @@ _NEEDING_ATTENTION = sa.union_all(
 _AWAITED = distinct(_c.awaits, AWAITING)
 
 
-def needing_attention(db: sa.Connection, executor: str) -> Sequence[Row]:
+def needing_attention(db: sa.Connection, executor: str) -> Sequence[RunOutline]:
     """This replica's runs, and started ones that nobody has."""
-    return sorted(db.execute(_NEEDING_ATTENTION, {"executor": executor}), key=lambda run: run.key)
+    found = fetch.every(db, RunOutline, _NEEDING_ATTENTION, {"executor": executor})
+    return sorted(found, key=lambda run: run.key)
 
 
-def mark_enqueued(db: sa.Connection, offered: Sequence[Row]) -> None:
+def mark_enqueued(db: sa.Connection, offered: Sequence[RunOutline]) -> None:
     same_epoch = _c.epoch == sa.case({run.key: run.epoch for run in offered}, value=_c.key)
     marked = runs.update().where(_c.key.in_([run.key for run in offered]), same_epoch)
     db.execute(marked.values(enqueued=True))
@@ -43,7 +46,7 @@ def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) 
     release(db, _c.key == key, _c.epoch == epoch, crashed=crashed)
 
 
-def hand_to(db: sa.Connection, run: Row, executor: str) -> None:
+def hand_to(db: sa.Connection, run: RunRow, executor: str) -> None:
     """That replica's next sweep starts it."""
     release(db, _c.key == run.key, _c.epoch == run.epoch, executor=executor, turn=None)
 
@@ -53,7 +56,7 @@ def is_with(db: sa.Connection, key: int, executor: str) -> bool:
     return run is not None and run.executor == executor and run.status in ("queued", "running")
 
 
-def set_aside(db: sa.Connection, run: Row, agent: str) -> None:
+def set_aside(db: sa.Connection, run: RunRow, agent: str) -> None:
     """It stays out of the queue until `release_awaiting` for that agent."""
     release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=agent, turn=None)
 
@@ -68,6 +71,6 @@ def release_awaiting(db: sa.Connection, agent: str, limit: int) -> None:
     release(db, _c.key.in_(oldest), _c.awaits == agent)
 
 
-def working_delegates(db: sa.Connection, key: int) -> Sequence[Row]:
-    below = db.execute(sa.select(_c.agent, _c.version, _c.status).where(_c.parent == key))
+def working_delegates(db: sa.Connection, key: int) -> Sequence[RunRow]:
+    below = fetch.every(db, RunRow, runs.select().where(_c.parent == key))
     return [run for run in below if run.status in ("queued", "running")]

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic
 
 import sqlalchemy as sa
 
 from perdure.core.errors import InvalidRequest
-from perdure.store.tables import Row
+from perdure.store.fetch import Query, R, typed
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
-    rows: Sequence[Row]
+class Page(Generic[R]):
+    rows: Sequence[R]
     next_cursor: str | None
 
 
@@ -23,17 +23,18 @@ class Paging:
     limit: int = 50
 
     def fetch(
-        self, db: sa.Connection, query: sa.Select[*tuple[Any, ...]], *order: sa.ColumnElement[int]
-    ) -> Page:
+        self, db: sa.Connection, kind: type[R], query: Query, *order: sa.ColumnElement[int]
+    ) -> Page[R]:
         """`order` is selected integer columns that together are unique."""
-        return self.fetch_merged(db, [query], *order)
+        return self.fetch_merged(db, kind, [query], *order)
 
     def fetch_merged(
         self,
         db: sa.Connection,
-        queries: Sequence[sa.Select[*tuple[Any, ...]]],
+        kind: type[R],
+        queries: Sequence[Query],
         *order: sa.ColumnElement[int],
-    ) -> Page:
+    ) -> Page[R]:
         """One list from several queries, each of which can follow an index of its own."""
         if self.cursor:
             if not re.fullmatch("-".join(["[0-9]{1,18}"] * len(order)), self.cursor):
@@ -48,4 +49,5 @@ class Paging:
         }
         places = sorted(found, reverse=True)[: self.limit]
         cursor = "-".join(map(str, places[-1])) if len(found) > self.limit else None
-        return Page([found[place] for place in places], cursor)
+        rows = [found[place] for place in places]
+        return Page(typed(kind, rows[0]._fields, rows) if rows else [], cursor)

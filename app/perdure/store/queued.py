@@ -4,17 +4,19 @@ Each query reads a partial index from one end, so that a long queue makes none o
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
+from perdure.store import fetch
+from perdure.store.rows import RunStatus
 from perdure.store.tables import (
     BEHIND,
     QUEUED,
     RUNNING,
     TURN_TAKEN,
     UNQUEUED,
-    Row,
     insert,
     metadata,
     required,
@@ -35,7 +37,7 @@ _c = runs.c
 
 
 def _head_of(thread_key: Any) -> sa.ColumnElement[int]:
-    """The key of the first in `runs.line`."""
+    """The key of the first in `runs.unfinished_on`."""
     other = runs.alias("other")
     on_thread = sa.select(other.c.key).where(other.c.thread_key == thread_key)
     running = on_thread.where(sa.text(f"other.{RUNNING}"))
@@ -44,7 +46,6 @@ def _head_of(thread_key: Any) -> sa.ColumnElement[int]:
 
 
 _HEAD = sa.select(_head_of(sa.bindparam("thread")))
-# What the sweep and the queue need of a run.
 OUTLINE = sa.select(
     *(_c[name] for name in ("key", "thread_key", "status", "executor", "epoch", "turn")),
     *(_c[name] for name in ("background", "cancelling", "created_at")),
@@ -60,6 +61,22 @@ _heads = _HEADS.where(threads.c.key.in_(sa.bindparam("threads", expanding=True))
 _AT_THE_FRONT = sa.select(_heads.c.key).where(
     sa.select(_c.behind).where(_c.key == _heads.c.key).scalar_subquery()
 )
+
+
+@dataclass(frozen=True, slots=True)
+class RunOutline:
+    """What the sweep and the queue need of a run."""
+
+    key: int
+    thread_key: int
+    status: RunStatus
+    executor: str | None
+    epoch: int
+    turn: int | None
+    background: bool
+    cancelling: bool
+    created_at: int
+    first: bool  # On its thread.
 
 
 def head(db: sa.Connection, thread_key: int) -> int | None:
@@ -95,12 +112,12 @@ def next_tenant(db: sa.Connection, after: str | None) -> str | None:
     return db.scalar(_TENANT) if tenant is None else tenant
 
 
-def give_turns(db: sa.Connection, tenant: str) -> Sequence[Row]:
+def give_turns(db: sa.Connection, tenant: str) -> Sequence[RunOutline]:
     """A tenant's next few runs for the queue. Those not `first` on their thread are put behind."""
     take_turns(db, "queue")
     unqueued = OUTLINE.where(sa.text(UNQUEUED), _c.tenant == tenant)
     unqueued = unqueued.order_by(_c.tenant, _c.key).limit(OFFERED_AT_ONCE)
-    found = db.execute(unqueued).all()
+    found = fetch.every(db, RunOutline, unqueued)
     if behind := [run.key for run in found if not run.first]:
         put_behind(db, behind)
     if new := [run.key for run in found if run.first and run.turn is None]:
@@ -110,7 +127,7 @@ def give_turns(db: sa.Connection, tenant: str) -> Sequence[Row]:
         numbered = runs.update().where(_c.key.in_(new), _c.status == "queued")
         db.execute(numbered.values(turn=sa.case(turns, value=_c.key)))
         same = OUTLINE.where(_c.key.in_([run.key for run in found]), _c.executor.is_(None))
-        return db.execute(same.order_by(_c.key)).all()
+        return fetch.every(db, RunOutline, same.order_by(_c.key))
     return found
 
 

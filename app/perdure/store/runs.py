@@ -1,15 +1,18 @@
 """Runs: making, finding and listing them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
-from perdure.core.values import now_ms
+from perdure.core.values import Json, now_ms
+from perdure.store import fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import ACTIVE, Row, insert, runs, threads
+from perdure.store.rows import DescribedRun, RunRow, RunStatus
+from perdure.store.tables import ACTIVE, insert, runs, threads
 from perdure.store.threads import Level, reach, reachable, shared_with
 
 # As text, because a bound value would hide the partial index from the planner.
@@ -28,8 +31,8 @@ _BY_KEY = _DESCRIBED.where(runs.c.key == sa.bindparam("key"))
 _KEY_OF = sa.select(runs.c.key).where(
     runs.c.tenant == sa.bindparam("tenant"), runs.c.id == sa.bindparam("id")
 )
-# The running one leads the line, and a waiting person goes before background work.
-_LINE = (
+# The running one is first, and a waiting person goes before background work.
+_UNFINISHED = (
     sa.select(runs.c.key, runs.c.id, runs.c.status, runs.c.owner, runs.c.background, runs.c.inbox)
     .where(runs.c.thread_key == sa.bindparam("thread"), active)
     .order_by(runs.c.status.desc(), runs.c.background, runs.c.key)
@@ -37,13 +40,23 @@ _LINE = (
 _CREATE: dict[tuple[str, ...], sa.Executable] = {}  # Building it costs more than running it.
 
 
-def owner_of(run: Row) -> User:
+@dataclass(frozen=True, slots=True)
+class UnfinishedRun:
+    key: int
+    id: str
+    status: RunStatus
+    owner: str
+    background: bool
+    inbox: bool
+
+
+def owner_of(run: RunRow) -> User:
     return User(run.owner, run.tenant, run.admin)
 
 
-def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> Row:
+def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> DescribedRun:
     query = _DESCRIBED.where(runs.c.tenant == user.tenant, runs.c.id == run_id)
-    row = reach(db, query, user, level)
+    row = reach(db, DescribedRun, query, user, level)
     if row and row.status == JOINED:
         row = taker_of(db, row)
     if row is None:
@@ -51,51 +64,53 @@ def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> Ro
     return row
 
 
-def by_key(db: sa.Connection, key: int) -> Row | None:
-    return db.execute(_BY_KEY, {"key": key}).first()
+def by_key(db: sa.Connection, key: int) -> DescribedRun | None:
+    return fetch.first(db, DescribedRun, _BY_KEY, {"key": key})
 
 
 def exists(db: sa.Connection, tenant: str, run_id: str) -> bool:
     return db.scalar(_KEY_OF, {"tenant": tenant, "id": run_id}) is not None
 
 
-def line(db: sa.Connection, thread_key: int) -> Sequence[Row]:
+def unfinished_on(db: sa.Connection, thread_key: int) -> Sequence[UnfinishedRun]:
     """A thread's unfinished runs, in the order in which they get it."""
-    return db.execute(_LINE, {"thread": thread_key}).all()
+    return fetch.every(db, UnfinishedRun, _UNFINISHED, {"thread": thread_key})
 
 
-def inbox(db: sa.Connection, thread_key: int, owner: str) -> Sequence[Row]:
-    """One person's waiting messages, oldest first."""
+def inbox(db: sa.Connection, thread_key: int, owner: str) -> dict[int, list[Json]]:
+    """One person's waiting messages, oldest first, by the run that brought them."""
     query = sa.select(runs.c.key, runs.c.input).where(
         runs.c.thread_key == thread_key, active, runs.c.status == "queued", runs.c.inbox
     )
     mine = query.where(runs.c.owner == owner, ~runs.c.cancelling)
-    return db.execute(mine.order_by(runs.c.key)).all()
+    return {row.key: row.input for row in db.execute(mine.order_by(runs.c.key))}
 
 
-def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Row]:
+def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[RunRow]:
     filters = (runs.c[name] == value for name, value in equal.items())
-    return db.execute(runs.select().where(active, runs.c.tenant == tenant, *filters)).all()
+    return fetch.every(db, RunRow, runs.select().where(active, runs.c.tenant == tenant, *filters))
 
 
-def latest(db: sa.Connection, thread_key: int) -> Row | None:
+def latest(db: sa.Connection, thread_key: int) -> DescribedRun | None:
     query = _DESCRIBED.where(runs.c.thread_key == thread_key, _is_shown).order_by(runs.c.key.desc())
-    return db.execute(query.limit(1)).first()
+    return fetch.first(db, DescribedRun, query.limit(1))
 
 
-def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(
+    db: sa.Connection, /, user: User, paging: Paging, **equal: str | None
+) -> Page[DescribedRun]:
     """`equal` filters by `agent`, `status` or `thread_id`."""
     columns = _DESCRIBED.selected_columns
     filters = [columns[name] == value for name, value in equal.items() if value is not None]
     query = _DESCRIBED.where(runs.c.tenant == user.tenant, _is_shown, *filters)
     if equal.get("thread_id") is not None:
-        return paging.fetch(db, query.where(reachable(user, "view")), runs.c.key)
+        return paging.fetch(db, DescribedRun, query.where(reachable(user, "view")), runs.c.key)
     if user.admin:
-        return paging.fetch(db, query, runs.c.key)
+        return paging.fetch(db, DescribedRun, query, runs.c.key)
     own = query.where(runs.c.thread_owner == user.id)
     # Asked apart: with OR, the planner would read every run of the tenant.
     shared = query.where(runs.c.thread_key.in_(shared_with(user)))
-    return paging.fetch_merged(db, [own, shared], runs.c.key)
+    return paging.fetch_merged(db, DescribedRun, [own, shared], runs.c.key)
 
 
 def create(
@@ -104,7 +119,7 @@ def create(
     computed: Mapping[str, sa.ColumnElement[Any]] = {},
     /,
     **values: object,
-) -> Row | None:
+) -> RunRow | None:
     """None if the id is taken. `computed` may bind `by_tenant`, `by_owner` and `by_agent`."""
     values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
     if computed:
@@ -112,15 +127,15 @@ def create(
     if (query := _CREATE.get(shape := (db.dialect.name, *computed))) is None:
         add = insert(db, runs).values(dict(computed))
         query = _CREATE[shape] = add.on_conflict_do_nothing().returning(runs)
-    return db.execute(query, {"created_at": now_ms(), **values}).first()
+    return fetch.first(db, RunRow, query, {"created_at": now_ms(), **values})
 
 
-def update(db: sa.Connection, key: int, *where: Any, **values: object) -> Row | None:
+def update(db: sa.Connection, key: int, *where: Any, **values: object) -> RunRow | None:
     query = runs.update().where(runs.c.key == key, *where).values(values)
-    return db.execute(query.returning(runs)).first()
+    return fetch.first(db, RunRow, query.returning(runs))
 
 
-def claim(db: sa.Connection, run: Row, executor: str) -> Row | None:
+def claim(db: sa.Connection, run: RunRow, executor: str) -> RunRow | None:
     unchanged = runs.c.epoch == run.epoch
     return update(
         db, run.key, unchanged, active, status="running", executor=executor, epoch=run.epoch + 1
@@ -135,6 +150,7 @@ def join(db: sa.Connection, keys: Collection[int], taker_id: str) -> None:
     )
 
 
-def taker_of(db: sa.Connection, run: Row) -> Row | None:
+def taker_of(db: sa.Connection, run: RunRow) -> DescribedRun | None:
+    assert run.outcome is not None
     key = db.scalar(_KEY_OF, {"tenant": run.tenant, "id": run.outcome["taker"]})
     return by_key(db, key)

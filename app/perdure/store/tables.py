@@ -108,7 +108,7 @@ threads = sa.Table(
     required("head", sa.Integer, default=0),  # The `seq` of the current branch's last message.
     required("size", sa.Integer, default=0),
     sa.Column("state", JsonText),  # Shared with the client.
-    sa.Column("carry", JsonText),  # Private: what capabilities keep from run to run.
+    sa.Column("carry", JsonText, key="slots"),  # Private: what features keep from run to run.
     sa.Column("waiting", JsonText),  # Private: how to go on with the head's unanswered calls.
     required("created_at", Millis),
     required("updated_at", Millis),
@@ -183,7 +183,7 @@ runs = sa.Table(
     required("crashes", sa.Integer, default=0),
     required("cancelling", sa.Boolean, default=False),
     sa.Column("yielding", sa.Boolean),  # Cancelled for a new message: its writes may end first.
-    required("tailored", sa.Boolean, default=False),  # Whether it has preferences to look up.
+    required("tailored", sa.Boolean, default=False, key="has_preferences"),
     required("options", JsonText),
     sa.Column("input", JsonText),  # Until it starts.
     sa.Column("start_head", sa.Integer),  # The thread's head once the input had joined it.

@@ -1,15 +1,17 @@
 """Threads, and who may reach them."""
 
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, NotFound
 from perdure.core.identity import User
 from perdure.core.values import now_ms
+from perdure.store import fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Row, insert, run_events, runs, thread_grants, threads
+from perdure.store.rows import ThreadRow
+from perdure.store.tables import insert, run_events, runs, thread_grants, threads
 
 Level = Literal["view", "contribute", "own"]
 
@@ -40,25 +42,27 @@ def shared_with(user: User) -> sa.CompoundSelect[int]:
 
 
 def reach(
-    db: sa.Connection, query: sa.Select[*tuple[Any, ...]], user: User, level: Level
-) -> Row | None:
+    db: sa.Connection, kind: type[fetch.R], query: fetch.Query, user: User, level: Level
+) -> fetch.R | None:
     """The row of a query that joins its thread. None if this person may not even see it."""
-    row = db.execute(query.where(reachable(user, level))).first()
-    if row is None and level != "view" and reach(db, query, user, "view"):
+    row = fetch.first(db, kind, query.where(reachable(user, level)))
+    if row is None and level != "view" and reach(db, kind, query, user, "view") is not None:
         who = "its owner or an admin" if level == "own" else "someone who may contribute"
         raise Forbidden(f"This thread is shared with you, but only {who} can do that.")
     return row
 
 
-def get(db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool = False) -> Row:
+def get(
+    db: sa.Connection, user: User, thread_id: str, level: Level, lock: bool = False
+) -> ThreadRow:
     query = _LOCKED if lock else sa.select(threads)
-    row = reach(db, query.where(threads.c.id == thread_id), user, level)
+    row = reach(db, ThreadRow, query.where(threads.c.id == thread_id), user, level)
     if row is None:
         raise NotFound(f"There is no thread {thread_id!r}.", code="thread_not_found")
     return row
 
 
-def level_of(db: sa.Connection, user: User, thread: Row) -> Level:
+def level_of(db: sa.Connection, user: User, thread: ThreadRow) -> Level:
     """For a person who has reached it."""
     if user.admin or thread.owner == user.id:
         return "own"
@@ -67,48 +71,49 @@ def level_of(db: sa.Connection, user: User, thread: Row) -> Level:
 
 
 def owner_if_seen(db: sa.Connection, user: User, key: int) -> str | None:
-    row = reach(db, sa.select(threads.c.owner).where(threads.c.key == key), user, "view")
-    return row.owner if row else None
+    query = sa.select(threads.c.owner).where(threads.c.key == key, reachable(user, "view"))
+    owner: str | None = db.scalar(query)
+    return owner
 
 
-def find(db: sa.Connection, tenant: str, thread_id: str) -> Row | None:
+def find(db: sa.Connection, tenant: str, thread_id: str) -> ThreadRow | None:
     query = sa.select(threads).where(threads.c.tenant == tenant, threads.c.id == thread_id)
-    return db.execute(query).first()
+    return fetch.first(db, ThreadRow, query)
 
 
-def by_key(db: sa.Connection, key: int) -> Row | None:
-    return db.execute(sa.select(threads).where(threads.c.key == key)).first()
+def by_key(db: sa.Connection, key: int) -> ThreadRow | None:
+    return fetch.first(db, ThreadRow, sa.select(threads).where(threads.c.key == key))
 
 
-def lock(db: sa.Connection, key: int) -> Row | None:
-    return db.execute(_LOCK_BY_KEY, {"key": key}).first()
+def lock(db: sa.Connection, key: int) -> ThreadRow | None:
+    return fetch.first(db, ThreadRow, _LOCK_BY_KEY, {"key": key})
 
 
-def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> Row | None:
+def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> ThreadRow | None:
     """None if the id is taken."""
     now = now_ms()
     values |= {"tenant": user.tenant, "owner": user.id, "created_at": now, "updated_at": now}
     if isinstance(parent := values.get("parent"), int) and (caller := by_key(db, parent)):
-        values |= {"owner": caller.owner, "root": caller.root or caller.key}
+        values |= {"owner": caller.owner, "root": caller.top}
     if (query := _CREATE.get(db.dialect.name)) is None:
         query = insert(db, threads).on_conflict_do_nothing().returning(threads)
         _CREATE[db.dialect.name] = query
-    return db.execute(query, {"id": thread_id, **values}).first()
+    return fetch.first(db, ThreadRow, query, {"id": thread_id, **values})
 
 
 def update(db: sa.Connection, key: int, **values: object) -> None:
     db.execute(threads.update().where(threads.c.key == key).values(values))
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page:
+def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page[ThreadRow]:
     query = sa.select(threads).where(threads.c.tenant == user.tenant, threads.c.parent.is_(None))
     if agent is not None:
         query = query.where(threads.c.agent == agent)
     if user.admin:
-        return paging.fetch(db, query, threads.c.updated_at, threads.c.key)
+        return paging.fetch(db, ThreadRow, query, threads.c.updated_at, threads.c.key)
     own = query.where(threads.c.owner == user.id)
     shared = query.where(threads.c.key.in_(shared_with(user)))
-    return paging.fetch_merged(db, [own, shared], threads.c.updated_at, threads.c.key)
+    return paging.fetch_merged(db, ThreadRow, [own, shared], threads.c.updated_at, threads.c.key)
 
 
 def delete(db: sa.Connection, key: int) -> list[int]:

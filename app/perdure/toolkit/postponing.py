@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from perdure.cluster.overload import QueueFull
+from perdure.cluster.routing import Routing
 from perdure.cluster.runtime import Runtime
 from perdure.core.errors import AgentNotFound, RateLimited
 from perdure.store.tables import Row
@@ -23,7 +24,7 @@ class Postponed:
 
     async def takes(self, row: Row, error: Exception) -> bool:
         """Whether this error only means "later". If so, work of the same kind waits with it."""
-        routing = self._runtime.dispatcher.routing
+        routing = self._runtime.service(Routing)
         if isinstance(error, RateLimited):
             columns = ["tenant"] if isinstance(error, QueueFull) else ["tenant", "owner"]
             seconds = error.retry_after

@@ -5,16 +5,16 @@ import logging
 import shutil
 
 from perdure.cluster.runtime import Runtime
-from perdure.store.tables import Row
+from perdure.store.rows import ThreadRow
 
 logger = logging.getLogger("perdure")
 
 
-def name_of(thread: Row) -> str:
+def name_of(thread: ThreadRow) -> str:
     return f"{thread.key}-{thread.created_at}"  # A key alone can come again in a new database.
 
 
-async def remove(runtime: Runtime, thread: Row) -> None:
+async def remove(runtime: Runtime, thread: ThreadRow) -> None:
     folder = runtime.project.root / runtime.settings.workspace_dir / name_of(thread)
     try:
         await asyncio.to_thread(shutil.rmtree, folder)

@@ -10,11 +10,12 @@ from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
 from perdure.store import audit, messages, runs, threads
+from perdure.store.rows import ThreadRow
 from perdure.store.tables import Row
 from perdure.toolkit import workspaces
 
 
-def describe(thread: Row) -> Json:
+def describe(thread: ThreadRow) -> Json:
     return {
         "id": thread.id,
         "agent": thread.agent,
@@ -45,13 +46,12 @@ def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tupl
 async def delete(runtime: Runtime, user: User, thread_id: str) -> None:
     def remove(db: sa.Connection) -> tuple[Row, list[int]]:
         thread = threads.get(db, user, thread_id, "own")
-        live = [run.key for run in runs.line(db, thread.key)]
+        live = [run.key for run in runs.unfinished_on(db, thread.key)]
         threads.delete(db, thread.key)
         audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
         return thread, live
 
     thread, live = await runtime.database.write(remove)
     if live:
-        runtime.dispatcher.nudge()
-        runtime.announce(live)
+        runtime.deleted(live)
     await workspaces.remove(runtime, thread)

@@ -11,7 +11,6 @@ from perdure.cluster.runs import Submitted
 from perdure.core.values import Json
 from perdure.run import events
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Row
 from perdure.web import callers
 from perdure.web.problems import JsonResponse
 from perdure.web.route import CALLER, SERVER, GuardedRoute
@@ -76,7 +75,7 @@ else:
             return Annotated[kind, Depends(part)]
 
 
-def listed(page: Page, describe: Callable[[Row], Json]) -> JsonResponse:
+def listed(page: Page[T], describe: Callable[[T], Json]) -> JsonResponse:  # TRANSITIONAL
     return JsonResponse({"items": [describe(r) for r in page.rows], "nextCursor": page.next_cursor})
 
 

@@ -7,6 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 from perdure.access.monitor import AccessMonitor, Session
 from perdure.cluster.runs import Submitted
 from perdure.core.errors import PerdureError
+from perdure.core.events import EventType
 from perdure.core.values import dumps
 from perdure.store.log import Entry
 from perdure.web.callers import Caller
@@ -30,9 +31,9 @@ async def until_signed_out(monitor: AccessMonitor, session: Session, batches: Ba
             except PerdureError as error:
                 if not session.refused:
                     raise
-                ending = {"type": "RUN_ERROR", "code": error.code, "message": error.message}
-    if last != "RUN_ERROR":  # Clients refuse a second one.
-        yield [Entry(0, "RUN_ERROR", dumps(ending))]
+                ending = {"type": EventType.RUN_ERROR, "code": error.code, "message": error.message}
+    if last != EventType.RUN_ERROR:  # Clients refuse a second one.
+        yield [Entry(0, EventType.RUN_ERROR, dumps(ending))]
 
 
 @asynccontextmanager

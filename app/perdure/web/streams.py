@@ -9,16 +9,17 @@ import sqlalchemy as sa
 
 from perdure.cluster.runtime import Runtime
 from perdure.core.errors import Gone, NotFound
+from perdure.core.events import ENDINGS, EventType
 from perdure.core.identity import User
 from perdure.core.values import Json, dumps, new_id
 from perdure.run import events
 from perdure.store import interrupts, log, runs, threads
 from perdure.store.log import Entry, LongEntry
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow
 from perdure.web import pieces
 from perdure.web.pieces import PiecedEntry
 
-SNAPSHOT = "MESSAGES_SNAPSHOT"
+SNAPSHOT = EventType.MESSAGES_SNAPSHOT
 
 # An entry with `seq` 0 is not in the log, and has no id.
 Batch = Sequence[Entry | PiecedEntry]
@@ -55,7 +56,7 @@ class Streams:
         ended = False
         async with aclosing(self._runtime.following.pages(key, after)) as pages:
             async for page in pages:
-                ended = page[-1].type in events.ENDINGS
+                ended = page[-1].type in ENDINGS
                 for entry in page:
                     if type(entry) is LongEntry or entry.type == SNAPSHOT:
                         yield [self._for_sending(key, each) for each in page]
@@ -86,7 +87,7 @@ class Streams:
                         batch = [*batch[:2], *await self._opening(run), *batch[2:]]
                 yield batch
 
-    async def _opening(self, run: Row) -> Batch:
+    async def _opening(self, run: RunRow) -> Batch:
         database = self._runtime.database
         # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
         blank = await database.read(_blank_reasoning, run.key)
@@ -95,14 +96,14 @@ class Streams:
             self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))
         ]
         if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
-            opening.append(_unlogged({"type": "STATE_SNAPSHOT", "snapshot": thread.state}))
+            opening.append(_unlogged({"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}))
         return opening
 
     async def of_thread(self) -> Batches:
         """What a reloaded page needs: the live runs from their start, or where things stand."""
         database, last = self._runtime.database, None
         while line := [
-            r for r in await database.read(runs.line, self._thread_key) if r.key != last
+            r for r in await database.read(runs.unfinished_on, self._thread_key) if r.key != last
         ]:
             last = line[0].key
             async with aclosing(self.reattached(last)) as batches:
@@ -121,7 +122,11 @@ class Streams:
                     owner = await database.read(threads.owner_if_seen, user, self._thread_key)
                     if owner is None:
                         message = "The thread was deleted, or is no longer shared with you."
-                        gone = {"type": "RUN_ERROR", "code": "thread_not_found", "message": message}
+                        gone = {
+                            "type": EventType.RUN_ERROR,
+                            "code": "thread_not_found",
+                            "message": message,
+                        }
                         yield [_unlogged(gone)]
                         return
                     owns = owner == user.id
@@ -142,12 +147,16 @@ def _unlogged(event: Json) -> Entry:
 
 
 _RUN_DELETED = _unlogged(
-    {"type": "RUN_ERROR", "code": "run_not_found", "message": "The run's thread was deleted."}
+    {
+        "type": EventType.RUN_ERROR,
+        "code": "run_not_found",
+        "message": "The run's thread was deleted.",
+    }
 )
 
 
 def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
-    opened = (json.loads(body) for body in log.bodies(db, key, "REASONING_START"))
+    opened = (json.loads(body) for body in log.bodies(db, key, EventType.REASONING_START))
     tags = {event["messageId"]: event.get("subagentRunId") for event in opened}
     return [
         {"id": name, "role": "reasoning", "content": ""} | ({"subagentRunId": tag} if tag else {})
@@ -165,6 +174,6 @@ def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:
         outcome = {"type": "interrupt", "interrupts": waiting}
     elif thread.waiting and thread.waiting["calls"]:
         outcome["pendingToolCallIds"] = thread.waiting["calls"]
-    state = [{"type": "STATE_SNAPSHOT", "snapshot": thread.state}] if thread.state else []
+    state = [{"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}] if thread.state else []
     standing = [events.run_started(thread.id, run_id), events.snapshot_at(thread.head), *state]
     return [*map(_unlogged, standing), _unlogged(events.run_finished(thread.id, run_id, outcome))]

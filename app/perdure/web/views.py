@@ -15,12 +15,12 @@ from perdure.core.usage import Usage
 from perdure.core.values import Json, iso_time, parse_untrusted
 from perdure.run import events
 from perdure.store import messages, runs
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow
 
 PAGE_BYTES = 8 << 20
 
 
-def describe_run(run: Row) -> Json:
+def describe_run(run: RunRow) -> Json:
     outcome = run.outcome or {}
     return {
         "id": run.id,

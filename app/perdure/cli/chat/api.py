@@ -9,6 +9,7 @@ from urllib.parse import quote
 import httpx2
 
 from perdure.core.errors import NotFound, PerdureError, Unavailable
+from perdure.core.events import EventType
 from perdure.core.values import Json
 
 PATIENCE_SECONDS = 120
@@ -37,7 +38,7 @@ class Api:
         answer: Json = response.json()
         return answer
 
-    async def insist(self, where: str, body: Json) -> Json:
+    async def write_retrying(self, where: str, body: Json) -> Json:
         """A POST that is safe to repeat, sent until it is answered."""
         patience = _Patience(self._notify)
         while True:
@@ -67,7 +68,7 @@ class Api:
                     async for frame in httpx2.EventSource(response, max_event_size=FRAME_BYTES):
                         event = json.loads(frame.data)
                         run_id, last_id = event.get("runId", run_id), frame.id or last_id
-                        ended = event["type"] in ("RUN_FINISHED", "RUN_ERROR")
+                        ended = event["type"] in (EventType.RUN_FINISHED, EventType.RUN_ERROR)
                         patience.lost_at = None
                         yield event
             except httpx2.TransportError:

@@ -9,6 +9,7 @@ from perdure.cli.chat.keyboard import Key
 from perdure.cli.chat.screen import Screen
 from perdure.cli.chat.unknown_outcomes import UnknownOutcomes, is_answer
 from perdure.core.errors import PerdureError, Unavailable
+from perdure.core.events import EventType
 from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
 
 APPROVAL_HINT = "[y]es, [a]lways in this thread, [n]o, or why not"
@@ -45,7 +46,7 @@ class Conversation:
     async def _post(self, line: str) -> None:
         body = {"input": line, "runId": new_id()}
         async with self._in_order:
-            posted = await self._api.insist(path("threads", self._thread_id, "inbox"), body)
+            posted = await self._api.write_retrying(path("threads", self._thread_id, "inbox"), body)
         self._posted.append(posted["runId"])
 
     def _errand(self, work: Coroutine[Any, Any, object]) -> None:
@@ -114,18 +115,18 @@ class Conversation:
         may_be_unknown = with_history
         try:
             async for event in events:
-                if event["type"] == "RUN_STARTED":
+                if event["type"] == EventType.RUN_STARTED:
                     self._live = event["runId"]
                     self._shown.add(event["runId"])
-                elif event["type"] == "MESSAGES_SNAPSHOT" and with_history:
+                elif event["type"] == EventType.MESSAGES_SNAPSHOT and with_history:
                     with_history = False
                     self._screen.history(event["messages"])
-                elif event["type"] == "TOOL_CALL_RESULT":
+                elif event["type"] == EventType.TOOL_CALL_RESULT:
                     may_be_unknown |= event.get("metadata", {}).get("outcome") == "unknown"
                 self._screen.show(event)
         finally:
             self._live = None
-        self.failed |= event["type"] == "RUN_ERROR"
+        self.failed |= event["type"] == EventType.RUN_ERROR
         interrupts = list(event.get("outcome", {}).get("interrupts", ()))
         if may_be_unknown or interrupts:
             await self._unknown.show()

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
+from perdure.core.events import EventType
 from perdure.core.messages import text_of
 from perdure.core.values import Json
 
@@ -41,33 +42,37 @@ class Screen:
     def show(self, event: Json) -> None:
         indent = "    " if "subagentRunId" in event else ""
         match event["type"]:
-            case "TEXT_MESSAGE_START":
+            case EventType.TEXT_MESSAGE_START:
                 self._roles[event["messageId"]] = "delegate" if indent else event["role"]
-            case "TEXT_MESSAGE_CONTENT" if self._roles.get(event["messageId"]) == "assistant":
+            case EventType.TEXT_MESSAGE_CONTENT if (
+                self._roles.get(event["messageId"]) == "assistant"
+            ):
                 self._write(event["delta"])
-            case "TEXT_MESSAGE_END" if self._roles.pop(event["messageId"], "") == "assistant":
+            case EventType.TEXT_MESSAGE_END if (
+                self._roles.pop(event["messageId"], "") == "assistant"
+            ):
                 self._end()
-            case "TOOL_CALL_START":
+            case EventType.TOOL_CALL_START:
                 self._calls[event["toolCallId"]] = [event["toolCallName"], " "]
-            case "TOOL_CALL_ARGS":
+            case EventType.TOOL_CALL_ARGS:
                 self._calls[event["toolCallId"]].append(event["delta"])
-            case "TOOL_CALL_END":
+            case EventType.TOOL_CALL_END:
                 self.note(
                     f"{indent}→ {_brief(''.join(self._calls.pop(event['toolCallId'])))}", "cyan"
                 )
-            case "TOOL_CALL_RESULT":
+            case EventType.TOOL_CALL_RESULT:
                 about, result = event.get("metadata", {}), _brief(text_of(event["content"]))
                 if about.get("outcome") == "unknown":
                     self.note(f"{indent}  Outcome unknown: {result}", "yellow")
                 else:
                     self.note(f"{indent}  {result}", "red" if about.get("failed") else "dim")
-            case "CUSTOM" if event["name"] == "perdure.warning":
+            case EventType.CUSTOM if event["name"] == "perdure.warning":
                 self.note(event["value"]["message"], "yellow")
-            case "CUSTOM" if event["name"] == "perdure.takeover":
+            case EventType.CUSTOM if event["name"] == "perdure.takeover":
                 self.note("The server restarted, and the run goes on from its last step.")
-            case "RUN_FINISHED" if event["outcome"]["type"] == "cancelled":
+            case EventType.RUN_FINISHED if event["outcome"]["type"] == "cancelled":
                 self.note("Cancelled.")
-            case "RUN_ERROR":
+            case EventType.RUN_ERROR:
                 self.note(f"Error: {event['message']}", "red")
 
     def history(self, messages: list[Json]) -> None:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import InvalidRequest, InvalidResume, TooLarge
+from perdure.core.events import EventType
 from perdure.core.values import Json, dumps
 from perdure.run import events
 from perdure.run.submission import Submission
@@ -26,7 +27,7 @@ async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | N
     try:
         run = await runtime.submit(submission)
     except InvalidResume as error:
-        refusal = dumps({"type": "RUN_ERROR", "code": error.code, "message": error.message})
+        refusal = dumps({"type": EventType.RUN_ERROR, "code": error.code, "message": error.message})
         return Response(f"data: {refusal}\n\n", media_type=EventStream.media_type)
     if not run.is_new:
         await runtime.database.read(require_events, run.key)

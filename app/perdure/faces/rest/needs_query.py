@@ -1,6 +1,7 @@
 """All that waits for one person, as one list."""
 
 from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,7 +12,7 @@ from perdure.store.paging import Page, Paging
 from perdure.store.tables import Row
 
 
-def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
+def listing(db: sa.Connection, user: User, paging: Paging) -> Page[Any]:
     """Rows of interrupts, tasks and unknown outcomes, newest first.
 
     An admin is not needed for others' work.
@@ -33,7 +34,7 @@ def listing(db: sa.Connection, user: User, paging: Paging) -> Page:
         place = columns.key * count + number
         parts.append(query.with_only_columns(columns[since].label("since"), place.label("place")))
     together = sa.union_all(*parts).subquery()
-    page = paging.fetch(db, together.select(), together.c.since, together.c.place)
+    page = paging.fetch(db, sa.Row, together.select(), together.c.since, together.c.place)
     found: dict[int, Row] = {}
     for number, (query, _) in enumerate(lists):
         if keys := [row.place // count for row in page.rows if row.place % count == number]:

@@ -1,6 +1,7 @@
 """Schedules, and the history of their firings."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -77,9 +78,11 @@ def get(db: sa.Connection, user: User, automation_id: str, lock: bool = False) -
     return row
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page:
+def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page[Any]:
     query = automations.select().where(_visible(user))
-    return paging.fetch(db, query if agent is None else query.where(_c.agent == agent), _c.key)
+    return paging.fetch(
+        db, sa.Row, query if agent is None else query.where(_c.agent == agent), _c.key
+    )
 
 
 def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
@@ -148,11 +151,11 @@ def record_firing(
     db.execute(firings.delete().where(firings.c.automation_key == automation.key, old))
 
 
-def history(db: sa.Connection, user: User, automation_id: str, paging: Paging) -> Page:
+def history(db: sa.Connection, user: User, automation_id: str, paging: Paging) -> Page[Any]:
     automation = get(db, user, automation_id)
     its_run = (runs.c.tenant == automation.tenant) & (runs.c.id == firings.c.run_id)
     query = sa.select(firings, runs.c.status.label("run_status"), runs.c.outcome.label("ending"))
     query = query.outerjoin_from(firings, runs, its_run)
     return paging.fetch(
-        db, query.where(firings.c.automation_key == automation.key), firings.c.number
+        db, sa.Row, query.where(firings.c.automation_key == automation.key), firings.c.number
     )

@@ -1,6 +1,7 @@
 """What an agent can search and read: uploaded text, and links to the server's folders."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -44,8 +45,8 @@ def entries(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
     return sorted(rows, key=lambda row: row.path)
 
 
-def listing(db: sa.Connection, user: User, agent: str, paging: Paging) -> Page:
-    return paging.fetch(db, sa.select(*_ABOUT).where(_of(user, agent)), _file.key)
+def listing(db: sa.Connection, user: User, agent: str, paging: Paging) -> Page[Any]:
+    return paging.fetch(db, sa.Row, sa.select(*_ABOUT).where(_of(user, agent)), _file.key)
 
 
 def get(db: sa.Connection, user: User, agent: str, path: str) -> Row:

@@ -86,8 +86,8 @@ class Delegates(Capability):
         """A call has one thread, and in it one run for each of the caller's that makes the call."""
         run, thread_id = self._run, call.idempotency_key
         latest = partial(run.database.read, delegations.latest_run, run.row, thread_id)
-        if receipts.WATCHED not in run.thread_data:  # Stored first, whatever becomes of this run.
-            run.thread_data[receipts.WATCHED] = True
+        if not receipts.WATCHED.get(run):  # Stored first, whatever becomes of this run.
+            receipts.WATCHED.set(run, True)
             await run.record.commit()
         last = await latest()
         if last and last.parent == run.row.key:
@@ -115,7 +115,7 @@ class Delegates(Capability):
         del self._relays[row.key]
         made = await database.read(views.result, row.key)
         if thread := await database.read(threads.by_key, row.thread_key):
-            child.add_approvals(run, (thread.carry or {}).get("approved", []))
+            child.add_approvals(run, (thread.slots or {}).get("approved", []))
         if made["interrupts"]:
             raise Suspend([relay.question(asked) for asked in made["interrupts"]])
         result = {"text": made["text"], "status": made["status"]}

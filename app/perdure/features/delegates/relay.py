@@ -3,6 +3,7 @@
 import json
 from contextlib import aclosing
 
+from perdure.core.events import ENDINGS, EventType
 from perdure.core.usage import Usage
 from perdure.core.values import Json
 from perdure.features.delegates.transcript import Transcript
@@ -13,7 +14,7 @@ from perdure.store.tables import Row
 from perdure.web import views
 
 # A delegate's state is its own.
-UNRELAYED = frozenset({"RUN_STARTED", "STATE_SNAPSHOT", "STATE_DELTA"})
+UNRELAYED = frozenset({EventType.RUN_STARTED, EventType.STATE_SNAPSHOT, EventType.STATE_DELTA})
 
 
 class Relay:
@@ -30,17 +31,17 @@ class Relay:
         if child.id not in self._copied:
             self._copied[child.id] = 0
             about = {"name": self._name, "parentToolCallId": self._call.id}
-            self._emit({"type": "SUBAGENT_STARTED", **self._tag, **about})
+            self._emit({"type": EventType.SUBAGENT_STARTED, **self._tag, **about})
             run.record.save()
         following = run.runtime.following.entries(child.key, self._copied[child.id])
         async with aclosing(following) as batches:
             async for batch in batches:
                 for entry in batch:
                     event = json.loads(entry.body)
-                    if entry.type == "MESSAGES_SNAPSHOT":
+                    if entry.type == EventType.MESSAGES_SNAPSHOT:
                         run.record.save()  # Before each wait, since a commit may come during it.
                         await self._take_back(event)
-                    elif entry.type in events.ENDINGS:
+                    elif entry.type in ENDINGS:
                         run.record.save()
                         await self._count_usage()
                         self._end(event)
@@ -68,11 +69,11 @@ class Relay:
         self._run.record.emit(event)
 
     def _copy(self, event: Json) -> None:
-        if event["type"] == "CUSTOM" and event["name"] == "perdure.runtime_context":
+        if event["type"] == EventType.CUSTOM and event["name"] == "perdure.runtime_context":
             return
         for field in event.keys() & {"toolCallId", "parentToolCallId"}:
             event[field] = self._unique(event[field])
-        if event["type"] == "SUBAGENT_STARTED":
+        if event["type"] == EventType.SUBAGENT_STARTED:
             event.setdefault("parentSubagentRunId", self.child.id)
         elif waits_for := event.get("outcome", {}).get("interruptIds"):
             event["outcome"]["interruptIds"] = [*map(self._call.derived_id, waits_for)]
@@ -91,16 +92,20 @@ class Relay:
 
     def _end(self, ending: Json) -> None:
         outcome = ending.get("outcome", {})
-        if ending["type"] == "RUN_ERROR":
-            told = {"type": "SUBAGENT_ERROR", "message": ending["message"], "code": ending["code"]}
+        if ending["type"] == EventType.RUN_ERROR:
+            told = {
+                "type": EventType.SUBAGENT_ERROR,
+                "message": ending["message"],
+                "code": ending["code"],
+            }
         elif outcome["type"] == "cancelled":
-            told = events.SUBAGENT_STOPPED
+            told = dict(events.delegate_stopped())
         elif outcome["type"] == "interrupt":
             ids = [self._call.derived_id(asked["id"]) for asked in outcome["interrupts"]]
-            told = {"type": "SUBAGENT_FINISHED", "outcome": {"type": "suspended"}}
+            told = {"type": EventType.SUBAGENT_FINISHED, "outcome": {"type": "suspended"}}
             told["outcome"]["interruptIds"] = ids
         else:
-            told = {"type": "SUBAGENT_FINISHED", "outcome": {"type": "success"}}
+            told = {"type": EventType.SUBAGENT_FINISHED, "outcome": {"type": "success"}}
             told |= {"result": ending["result"]} if "result" in ending else {}
         self._emit(told | self._tag)
 

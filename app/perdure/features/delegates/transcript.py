@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from perdure.core.events import EventType
 from perdure.core.values import Json
 from perdure.run.run import Run
 
-ROLES = {"TEXT_MESSAGE_START": "assistant", "REASONING_MESSAGE_START": "reasoning"}
+ROLES = {EventType.TEXT_MESSAGE_START: "assistant", EventType.REASONING_MESSAGE_START: "reasoning"}
 
 
 class Transcript:
@@ -17,28 +18,28 @@ class Transcript:
         for event in run.record.earlier_events:
             if "subagentRunId" in event:
                 self.see(event)
-            elif event["type"] == "MESSAGES_SNAPSHOT":
+            elif event["type"] == EventType.MESSAGES_SNAPSHOT:
                 for top in set(self._tops.values()):
                     self.keep_only(top, event["extra"])
         run.record.other_messages.append(self.messages)
 
     def see(self, event: Json) -> None:
         kind, tag = event["type"], event["subagentRunId"]
-        if kind == "SUBAGENT_STARTED":
+        if kind == EventType.SUBAGENT_STARTED:
             self._tops[tag] = self._tops.get(event.get("parentSubagentRunId", "")) or tag
         elif kind in ROLES:
             self._message(event["messageId"], ROLES[kind], tag)
-        elif kind in ("TEXT_MESSAGE_CONTENT", "REASONING_MESSAGE_CONTENT"):
+        elif kind in (EventType.TEXT_MESSAGE_CONTENT, EventType.REASONING_MESSAGE_CONTENT):
             self._pieces.setdefault(("content", event["messageId"]), []).append(event["delta"])
-        elif kind == "TOOL_CALL_ARGS":
+        elif kind == EventType.TOOL_CALL_ARGS:
             self._pieces.setdefault(("arguments", event["toolCallId"]), []).append(event["delta"])
-        elif kind == "TOOL_CALL_START":
+        elif kind == EventType.TOOL_CALL_START:
             function = {"name": event["toolCallName"], "arguments": ""}
             self._functions[event["toolCallId"]] = function
             call = {"id": event["toolCallId"], "type": "function", "function": function}
             message = self._message(event["parentMessageId"], "assistant", tag)
             message.setdefault("toolCalls", []).append(call)
-        elif kind == "TOOL_CALL_RESULT":
+        elif kind == EventType.TOOL_CALL_RESULT:
             result = {name: event[name] for name in ("toolCallId", "content", "metadata")}
             self._message(event["messageId"], "tool", tag).update(result)
 

@@ -25,19 +25,21 @@ PENDING = (
 def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, new_id: str) -> Row:
     """A new thread of this person's, with the history up to a message and its tool results."""
     source = threads.get(db, user, thread_id, "view")
-    top = receipts.top_of(source)
+    top = source.top
     # In this order, a call that ends meanwhile is seen twice, and never missed.
-    in_flight = _in_flight(db, [*runs.line(db, source.key)[:1], *delegations.unfinished(db, top)])
+    in_flight = _in_flight(
+        db, [*runs.unfinished_on(db, source.key)[:1], *delegations.unfinished(db, top)]
+    )
     source = threads.lock(db, source.key) or source
-    in_flight |= _in_flight(db, runs.line(db, source.key)[:1])
+    in_flight |= _in_flight(db, runs.unfinished_on(db, source.key)[:1])
     branch = messages.branch(db, source.key, _head(db, source, message_id))
     history = [messages.from_row(row) for row in branch]
     # Otherwise they ended long ago, without a result, and the next run says so.
     open_calls = unanswered_calls(history) if branch and branch[-1].seq == source.head else []
     size = len(branch) + len(open_calls)
     copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
-    carry = {receipts.WATCHED: True}
-    thread = threads.create(db, user, new_id, **copied, carry=carry, head=size, size=size)
+    slots = {receipts.WATCHED.name: True}
+    thread = threads.create(db, user, new_id, **copied, slots=slots, head=size, size=size)
     if thread is None:
         raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
     messages.copy(db, branch, thread.key)

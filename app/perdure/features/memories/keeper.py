@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import sqlalchemy as sa
 
@@ -82,7 +82,7 @@ class Keeper:
             for memory in memories
         ]
 
-    async def listing(self, paging: Paging, kind: Kind | None, query: str | None) -> Page:
+    async def listing(self, paging: Paging, kind: Kind | None, query: str | None) -> Page[Any]:
         read = self.runtime.database.read
         if query:
             return Page(await read(store.search, self.reach, query, paging.limit, kind), None)

@@ -1,7 +1,7 @@
 """What agents remember, searched with each database's own full-text index."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -87,9 +87,9 @@ def any_in(db: sa.Connection, reach: Reach) -> bool:
     return bool(db.scalar(sa.select(sa.exists().where(_within(reach)))))
 
 
-def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: str | None) -> Page:
+def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: str | None) -> Page[Any]:
     query = memories.select().where(_within(reach))
-    return paging.fetch(db, query if kind is None else query.where(_c.kind == kind), _c.key)
+    return paging.fetch(db, sa.Row, query if kind is None else query.where(_c.kind == kind), _c.key)
 
 
 def search(

@@ -6,5 +6,7 @@ from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
 FEATURE = Feature(
-    "preferences", capabilities={Stage.INSTRUCT: preferences}, run_columns={"tailored": ANY_APPLY}
+    "preferences",
+    capabilities={Stage.INSTRUCT: preferences},
+    run_columns={"has_preferences": ANY_APPLY},
 )

@@ -35,6 +35,6 @@ class Preferences(Capability):
 
 
 async def preferences(run: Run) -> Capability | None:
-    if not run.row.tailored:
+    if not run.row.has_preferences:
         return None
     return Preferences(await run.database.read(for_run, run.user, run.agent.id))

@@ -41,7 +41,7 @@ async def skills(run: Run) -> Capability | None:
 class Skills(Capability):
     def __init__(self, run: Run, library: Library) -> None:
         self.run, self.library = run, library
-        self._denials = Denials(run.thread_data.get(DENIED_HERE, ()))
+        self._denials = Denials(DENIED_HERE.get(run) or ())
         self.load = Tool(
             "load_skill",
             "Load a skill's instructions. Its files and scripts can then be used.",
@@ -130,8 +130,9 @@ class Skills(Capability):
             result = {"instructions": skill.instructions, **await asyncio.to_thread(folder.listing)}
         self.run.thread_data[ACTIVE] = skill.id
         if skill.denied_tools:  # For good, as its instructions stay in the thread.
-            denied = sorted({*self.run.thread_data.get(DENIED_HERE, ()), *skill.denied_tools})
-            self.run.thread_data[DENIED_HERE], self._denials = denied, Denials(denied)
+            denied = sorted({*(DENIED_HERE.get(self.run) or ()), *skill.denied_tools})
+            DENIED_HERE.set(self.run, denied)
+            self._denials = Denials(denied)
         self._record(skill)
         return {"skillId": skill.id, **result}
 

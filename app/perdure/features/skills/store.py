@@ -1,7 +1,7 @@
 """Skills that a tenant stores or an agent learns. Each change is a new version."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -67,12 +67,16 @@ def summaries(db: sa.Connection, *shelves: Shelf) -> Sequence[Row]:
     return db.execute(query.order_by(_c.agent, _c.owner, _c.name)).all()
 
 
-def listing(db: sa.Connection, paging: Paging, *shelves: Shelf) -> Page:
-    return paging.fetch(db, skill_versions.select().where(_on(*shelves), _IS_LATEST), _c.key)
+def listing(db: sa.Connection, paging: Paging, *shelves: Shelf) -> Page[Any]:
+    return paging.fetch(
+        db, sa.Row, skill_versions.select().where(_on(*shelves), _IS_LATEST), _c.key
+    )
 
 
-def versions(db: sa.Connection, shelf: Shelf, name: str, paging: Paging) -> Page:
-    return paging.fetch(db, skill_versions.select().where(_on(shelf), _c.name == name), _c.version)
+def versions(db: sa.Connection, shelf: Shelf, name: str, paging: Paging) -> Page[Any]:
+    return paging.fetch(
+        db, sa.Row, skill_versions.select().where(_on(shelf), _c.name == name), _c.version
+    )
 
 
 def get(db: sa.Connection, shelf: Shelf, name: str, version: int | None = None) -> Row | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
 
@@ -82,7 +82,7 @@ class Keeper:
     def _shared(self) -> Shelf:
         return self.shelf._replace(owner="")
 
-    async def listing(self, paging: Paging) -> Page:
+    async def listing(self, paging: Paging) -> Page[Any]:
         shelves = {self.shelf, self._shared} if self.lists_shared else {self.shelf}
         return await self.runtime.database.read(store.listing, paging, *shelves)
 
@@ -93,7 +93,7 @@ class Keeper:
             raise NotFound(f"There is no {which} {name!r}.", code="skill_not_found")
         return row
 
-    async def versions(self, name: str, paging: Paging) -> Page:
+    async def versions(self, name: str, paging: Paging) -> Page[Any]:
         await self.get(name)
         return await self.runtime.database.read(store.versions, self.shelf, name, paging)
 

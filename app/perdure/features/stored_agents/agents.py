@@ -20,6 +20,7 @@ from perdure.project.agent_file import ParsedAgent, parse_agent
 from perdure.project.catalog import Project
 from perdure.store import runs
 from perdure.store.database import Database
+from perdure.store.rows import RunRow
 from perdure.store.tables import Row
 
 PARSED_VERSIONS = 128
@@ -58,7 +59,7 @@ class StoredAgents(Agents):
             user, agent_id, thread_id, None
         )
 
-    async def _of_run(self, run: Row) -> AgentDefinition:
+    async def _of_run(self, run: RunRow) -> AgentDefinition:
         """A stored agent in the version that the run recorded, while its person may use it."""
         number = int(run.version) if run.version.isdecimal() and len(run.version) < 10 else 0
         return self._project.agents.get(run.agent) or await self._stored(

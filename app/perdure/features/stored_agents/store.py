@@ -1,6 +1,7 @@
 """Agents that people store, their versions, and who may use or edit them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -122,9 +123,9 @@ def version(db: sa.Connection, agent_key: int, number: int) -> Row | None:
     return db.execute(query.where(_version.number == number)).first()
 
 
-def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page:
+def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page[Any]:
     query = sa.select(_version.number, _version.author, _version.created_at)
-    return paging.fetch(db, query.where(_version.agent_key == agent_key), _version.number)
+    return paging.fetch(db, sa.Row, query.where(_version.agent_key == agent_key), _version.number)
 
 
 def definitions(db: sa.Connection, agent_key: int) -> Sequence[Row]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from perdure.store.tables import Row
+from perdure.store.rows import RunRow
 
 
 class Diagnosis(NamedTuple):
@@ -36,7 +36,7 @@ def not_woken(code: str, message: str) -> Diagnosis:
     return Diagnosis(f"The agent could not be started, in two tries. {message}", _fix(code))
 
 
-def stopped(run: Row | None) -> Diagnosis:
+def stopped(run: RunRow | None) -> Diagnosis:
     """`run` is the last on the task's thread."""
     if run is None:
         return Diagnosis("The task's thread was deleted.", "Unblock the task to start it afresh.")

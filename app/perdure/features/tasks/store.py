@@ -100,9 +100,9 @@ def by_key(db: sa.Connection, task_key: int) -> Row | None:
     return db.execute(tasks.select().where(_c.key == task_key)).first()
 
 
-def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page:
+def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page[Any]:
     filters = (_c[name] == value for name, value in equal.items() if value is not None)
-    return paging.fetch(db, tasks.select().where(_visible(user), *filters), _c.key)
+    return paging.fetch(db, sa.Row, tasks.select().where(_visible(user), *filters), _c.key)
 
 
 def earlier(db: sa.Connection, task: Row) -> Sequence[Row]:
@@ -226,4 +226,4 @@ def withdraw(db: sa.Connection, task: Row) -> list[int]:
     if task.status != "working" or (thread_key := _thread_key(db, task)) is None:
         return []
     interrupts.cancel_all(db, thread_key)
-    return [run.key for run in runs.line(db, thread_key)]
+    return [run.key for run in runs.unfinished_on(db, thread_key)]

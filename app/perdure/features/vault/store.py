@@ -192,7 +192,7 @@ def get(db: sa.Connection, user: User, name: str) -> Json:
 
 
 def listing(db: sa.Connection, user: User, paging: Paging) -> Json:
-    page = paging.fetch(db, secrets.select().where(_of(user)), _secret.key)
+    page = paging.fetch(db, sa.Row, secrets.select().where(_of(user)), _secret.key)
     return {"items": _describe(db, page.rows), "nextCursor": page.next_cursor}
 
 
