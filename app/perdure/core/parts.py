@@ -24,7 +24,7 @@ class Parts:
             if kind in self._replacements:
                 self._made[kind] = self.get(self._replacements[kind])
             else:
-                self._made[kind] = kind(**self._arguments(kind.__init__, 1))
+                self._made[kind] = kind(**self._arguments(kind, 0))
         part: T = self._made[kind]
         return part
 
@@ -40,5 +40,5 @@ class Parts:
         names = list(inspect.signature(function).parameters)[skipped:]
         if names == ["runtime"]:  # TRANSITIONAL
             return {"runtime": self._made["runtime"]}
-        hints = get_type_hints(function) if names else {}
+        hints = get_type_hints(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
         return {name: self.get(hints[name]) for name in names}
