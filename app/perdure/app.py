@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,67 +29,43 @@ from perdure.faces.rest import (
     threads,
     unknown_outcomes,
 )
-from perdure.features import (
-    authorization,
-    automations,
-    builtins,
-    connections,
-    context_files,
-    delegates,
-    forks,
-    history,
-    limits,
-    mcp,
-    memories,
-    permissions,
-    preferences,
-    provider_tools,
-    retention,
-    scion,
-    search,
-    shaping,
-    sharing,
-    skills,
-    stats,
-    stored_agents,
-    structured,
-    suspensions,
-    tasks,
-    telemetry,
-    vault,
-)
+from perdure.web.feature import Feature
 from perdure.web.openapi import Documented
 from perdure.web.problems import problem
 from perdure.web.route import ESCAPED, SERVER
 
-FEATURES = [
-    authorization.FEATURE,
-    automations.FEATURE,
-    builtins.FEATURE,
-    connections.FEATURE,
-    context_files.FEATURE,
-    delegates.FEATURE,
-    forks.FEATURE,
-    history.FEATURE,
-    limits.FEATURE,
-    mcp.FEATURE,
-    memories.FEATURE,
-    permissions.FEATURE,
-    preferences.FEATURE,
-    provider_tools.FEATURE,
-    retention.FEATURE,
-    scion.FEATURE,
-    search.FEATURE,
-    shaping.FEATURE,
-    sharing.FEATURE,
-    skills.FEATURE,
-    stats.FEATURE,
-    stored_agents.FEATURE,
-    structured.FEATURE,
-    suspensions.FEATURE,
-    tasks.FEATURE,
-    telemetry.FEATURE,
-    vault.FEATURE,
+# Folders of `features/`. Their order means nothing.
+FEATURE_FOLDERS = [
+    "authorization",
+    "automations",
+    "builtins",
+    "connections",
+    "context_files",
+    "delegates",
+    "forks",
+    "history",
+    "limits",
+    "mcp",
+    "memories",
+    "permissions",
+    "preferences",
+    "provider_tools",
+    "retention",
+    "scion",
+    "search",
+    "shaping",
+    "sharing",
+    "skills",
+    "stats",
+    "stored_agents",
+    "structured",
+    "suspensions",
+    "tasks",
+    "telemetry",
+    "vault",
+]
+FEATURES: list[Feature] = [
+    import_module(f"perdure.features.{folder}.feature").FEATURE for folder in FEATURE_FOLDERS
 ]
 FACES = [
     agents.router,

@@ -60,6 +60,7 @@ class Equipper:
         facts = await self._facts(record, local)
         for prepare in self.hooks.preparers:
             facts = await prepare(facts)
+        record.version = facts.agent.version  # A question is void once this has changed.
         policy, tenant = facts.agent.model_policy, facts.user.tenant
         run = Run(
             **{name: getattr(facts, name) for name in FACTS},

@@ -14,7 +14,7 @@ Values = Mapping[str, Any] | None
 
 @cache
 def _places(kind: Any, columns: tuple[str, ...]) -> Sequence[int]:
-    return [columns.index(field.name) for field in fields(kind)]
+    return [columns.index(field.metadata.get("column", field.name)) for field in fields(kind)]
 
 
 def typed(kind: type[R], columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> list[R]:

@@ -1,6 +1,6 @@
 """The rows of the log's tables. `tables.py` says what each column holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
 
 from perdure.core.values import Json
@@ -44,7 +44,7 @@ class ThreadRow:
     head: int
     size: int
     state: Json | None
-    slots: Json | None
+    slots: Json | None = field(metadata={"column": "carry"})
     waiting: Waiting | None
     created_at: int
     updated_at: int
@@ -73,7 +73,7 @@ class RunRow:
     epoch: int
     crashes: int
     cancelling: bool
-    has_preferences: bool
+    has_preferences: bool = field(metadata={"column": "tailored"})
     options: Json
     input: list[Json] | None
     start_head: int | None

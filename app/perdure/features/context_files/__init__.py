@@ -1,8 +1,1 @@
 """Text that an agent's editors give it to search and read."""
-
-from perdure.features.context_files.capability import context_files
-from perdure.features.context_files.routes import router
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature("context_files", capabilities={Stage.PROVIDE: context_files}, routers=[router])

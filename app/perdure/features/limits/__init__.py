@@ -1,7 +1,1 @@
 """A run's budget of calls, money, time and output."""
-
-from perdure.features.limits.capability import limits
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature("limits", capabilities={Stage.LIMIT: limits}, always_on=True)

@@ -1,7 +1,1 @@
 """Tools that a model's provider runs."""
-
-from perdure.features.provider_tools.capability import provider_tools
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature("provider_tools", capabilities={Stage.GATE: provider_tools})

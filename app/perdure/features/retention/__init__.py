@@ -1,6 +1,1 @@
 """Removing what is older than the `retention` setting allows."""
-
-from perdure.features.retention.pruning import keep_pruning
-from perdure.web.feature import Feature
-
-FEATURE = Feature("retention", start=keep_pruning)

@@ -1,7 +1,1 @@
 """Reporting to the Scion container runtime."""
-
-from perdure.features.scion.capability import scion
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature("scion", capabilities={Stage.OBSERVE: scion})

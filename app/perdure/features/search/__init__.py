@@ -1,7 +1,1 @@
 """Finding tools in a catalogue that is too large to offer."""
-
-from perdure.features.search.capability import tool_search
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature("search", capabilities={Stage.SELECT: tool_search}, always_on=True)

@@ -1,6 +1,1 @@
 """Letting other people at a thread."""
-
-from perdure.features.sharing.routes import router
-from perdure.web.feature import Feature
-
-FEATURE = Feature("sharing", routers=[router])

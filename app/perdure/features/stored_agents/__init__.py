@@ -1,16 +1,1 @@
 """Agents that people write and keep in the database."""
-
-from perdure.cluster.agents import Agents
-from perdure.features.stored_agents.agents import StoredAgents
-from perdure.features.stored_agents.capability import narrow, stored_agent
-from perdure.features.stored_agents.routes import router
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature(
-    "stored_agents",
-    capabilities={Stage.CONFINE: stored_agent},
-    prepares={Stage.CONFINE: narrow},
-    routers=[router],
-    replaces={Agents: StoredAgents},
-)

@@ -1,14 +1,1 @@
 """Metrics and traces."""
-
-from perdure.features.telemetry.capability import metrics, start_tracing, traces
-from perdure.features.telemetry.routes import card_router, metrics_router
-from perdure.run.capability import Stage
-from perdure.web.feature import Feature
-
-FEATURE = Feature(
-    "telemetry",
-    capabilities={Stage.OBSERVE: traces},
-    observer=metrics,
-    routers=[metrics_router, card_router],
-    start=start_tracing,
-)

@@ -1,0 +1,6 @@
+from perdure.features.context_files.capability import context_files
+from perdure.features.context_files.routes import router
+from perdure.run.capability import Stage
+from perdure.web.feature import Feature
+
+FEATURE = Feature("context_files", capabilities={Stage.PROVIDE: context_files}, routers=[router])

@@ -1,0 +1,10 @@
+from perdure.features.delegates.capability import delegated, delegates
+from perdure.features.delegates.child import become_helper
+from perdure.run.capability import Stage
+from perdure.web.feature import Feature
+
+FEATURE = Feature(
+    "delegates",
+    capabilities={Stage.CONFINE: delegated, Stage.PROVIDE: delegates},
+    prepares={Stage.CONFINE: become_helper},
+)

@@ -1,0 +1,5 @@
+from perdure.web.feature import Feature
+
+FEATURE = Feature(
+    "forks",
+)

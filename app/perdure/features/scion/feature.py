@@ -1,0 +1,5 @@
+from perdure.features.scion.capability import scion
+from perdure.run.capability import Stage
+from perdure.web.feature import Feature
+
+FEATURE = Feature("scion", capabilities={Stage.OBSERVE: scion})
