@@ -87,3 +87,6 @@ class Tool:
     # It acts on nothing outside the run, which could not work without it: only a denial stops it.
     plumbing: bool = False
     for_helpers: bool = True  # False if it leaves something behind, or starts a helper.
+    personal: bool = False  # It reads or writes what is one person's, such as their memories.
+    reads_files: bool = False  # Its result is the text of the file that its `path` argument names.
+    comes_with_skills: bool = False  # It loads a skill or uses one, so goes where skills go.
