@@ -1,35 +1,19 @@
 """`dynamic-automations`: an agent schedules runs of its own, for the person it works for."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
-from perdure.features.automations import store
+from perdure.features.automations import store, tools
 from perdure.features.automations.scheduler import Plan, Scheduler, describe
 from perdure.run.capability import Capability
 from perdure.run.context import Call
-from perdure.run.gate import check_against_schema
 from perdure.run.run import Run
 from perdure.store.tables import Row
-from perdure.toolkit.parameters import TEXT, fields
 
-CREATE = fields(
-    {
-        "cron": TEXT | {"description": "To repeat: minute hour day month weekday."},
-        "at": TEXT | {"description": "To run once: an ISO 8601 time."},
-        "timezone": TEXT | {"description": "Such as Europe/Oslo."},
-    },
-    input=TEXT | {"description": "All that you will be told then. It starts a new thread."},
-)
 SHOWN = ("id", "input", "cron", "at", "timezone", "status", "nextAt")
-
-
-def _given(arguments: Json) -> Json:
-    """Models send null for what they mean to leave out."""
-    given = {name: value for name, value in arguments.items() if value is not None}
-    check_against_schema(given, CREATE)
-    return given
 
 
 def _shown(automation: Row) -> Json:
@@ -51,16 +35,10 @@ class Scheduling(Capability):
         return own
 
     def tools(self) -> Iterable[Tool]:
-        changes: Json = {"effect": "idempotent", "approval": self._asks, "source": "feature"}
-        about = "Schedule a run of yourself, with either `cron` or `at`."
-        yield Tool("create_automation", about, CREATE, self._create, _given, **changes)
+        yield replace(tools.CREATE, run=self._create, approval=self._asks)
         if self._any:
-            about = "List what you have scheduled for this person."
-            yield Tool(
-                "list_automations", about, fields(), self._list, None, "read", source="feature"
-            )
-            about = "Delete one of your automations."
-            yield Tool("delete_automation", about, fields(id=TEXT), self._delete, **changes)
+            yield replace(tools.LIST, run=self._list)
+            yield replace(tools.DELETE, run=self._delete, approval=self._asks)
 
     async def _create(self, arguments: Json, call: Call) -> Json:
         run, options = self._run, self._run.options

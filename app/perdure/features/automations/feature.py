@@ -1,12 +1,15 @@
 from perdure.features.automations.capability import automations
 from perdure.features.automations.routes import router
 from perdure.features.automations.scheduler import Scheduler
+from perdure.features.automations.tools import CREATE, DELETE, LIST
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
 FEATURE = Feature(
     "automations",
     capabilities={Stage.PROVIDE: automations},
+    tools=[CREATE, LIST, DELETE],
     routers=[router],
+    console="perdure.features.automations",
     start=Scheduler.start,
 )

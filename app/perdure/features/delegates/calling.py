@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 import uuid
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from perdure.core.agent import AgentDefinition, delegate_tool
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
 from perdure.core.messages import Message
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
 from perdure.features.delegates import child
 from perdure.features.delegates.relay import Relay
+from perdure.features.delegates.tools import SPAWN, for_delegate
 from perdure.features.delegates.transcript import Transcript
 from perdure.run import receipts
 from perdure.run.capability import Capability, Outcome
@@ -21,56 +23,25 @@ from perdure.run.run import Run
 from perdure.run.submission import Submission
 from perdure.store import delegations, threads
 from perdure.store.tables import Row
-from perdure.toolkit.parameters import fields
 from perdure.web import views
 
 LOOK_SECONDS = 0.25  # How often a waiting call looks whether the server is stopping.
 STOP_SECONDS = 2  # How long an ending run waits for the delegates that it has cancelled.
-
-INPUT = {
-    "type": "string",
-    "minLength": 1,
-    "description": "The whole task. It sees nothing else of this conversation.",
-}
-TOOLS = {
-    "type": "array",
-    "items": {"type": "string"},
-    "description": "Which of your tools it gets. Leave this out to give it all of them.",
-}
 
 
 class Delegates(Capability):
     def __init__(self, run: Run, agents: Sequence[AgentDefinition]) -> None:
         self._run, self._transcript = run, Transcript(run)
         self._relays: dict[int, Relay] = {}
-        common: Json = {"effect": "idempotent", "timeout": float("inf"), "concurrent": True}
-        tools = (
-            Tool(
-                delegate_tool(agent.id),
-                f"Give a task to the agent {agent.name or agent.id}. {agent.description}".strip(),
-                fields(input=INPUT),
-                partial(self._delegate, agent),
-                source="feature",
-                **common,
-            )
-            for agent in agents
-        )
-        self._tools = {tool.name: tool for tool in tools}
-        self._spawn = Tool(
-            child.SPAWN,
-            "Give one task to a quick helper that starts with no context.",
-            fields({"tools": TOOLS}, input=INPUT),
-            self._spawn_helper,
-            source="builtin",
-            category="agents",
-            **common,
-        )
+        made = (replace(for_delegate(a), run=partial(self._delegate, a)) for a in agents)
+        self._tools = {tool.name: tool for tool in made}
+        self._spawn = replace(SPAWN, run=self._spawn_helper)
 
     def tools(self) -> Iterable[Tool]:
         return self._tools.values()
 
     def resolve(self, name: str) -> Tool | None:
-        return self._spawn if name == child.SPAWN else self._tools.get(name)
+        return self._spawn if name == SPAWN.name else self._tools.get(name)
 
     async def _delegate(self, agent: AgentDefinition, arguments: Json, call: Call) -> ToolResult:
         row = await self._child_run(call, agent.id, {})

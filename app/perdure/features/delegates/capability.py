@@ -2,7 +2,8 @@
 
 from perdure.core.errors import NotFound
 from perdure.features.delegates.calling import Delegates
-from perdure.features.delegates.child import SPAWN, Confines
+from perdure.features.delegates.child import Confines
+from perdure.features.delegates.tools import SPAWN
 from perdure.run.capability import Capability
 from perdure.run.run import Run
 
@@ -16,7 +17,11 @@ async def delegated(run: Run) -> Capability | None:
 
 async def delegates(run: Run) -> Capability | None:
     agent = run.agent
-    if not (agent.delegates or SPAWN in agent.named_tools or SPAWN in agent.tool_policy.preloaded):
+    if not (
+        agent.delegates
+        or SPAWN.name in agent.named_tools
+        or SPAWN.name in agent.tool_policy.preloaded
+    ):
         return None
     found = []
     for agent_id in agent.delegates:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from perdure.core.builtin_names import FEATURE_NAMES
 from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
@@ -14,10 +13,6 @@ from perdure.toolkit import inheritance
 
 MAX_DEPTH = 8
 PASSED_ON = ("project", "time_zone", "unattended")
-SPAWN = "spawn_agent"
-SKILL_TOOLS = {"load_skill", "load_skill_reference", "execute_skill_script"}
-# A helper leaves nothing behind it, and starts no helper.
-NOT_FOR_HELPERS = (FEATURE_NAMES - SKILL_TOOLS - {"tool_search", "read_result"}) | {SPAWN}
 HELPER_SYSTEM = (
     "Another agent has given you one task. Do it, and answer with the result alone. "
     "That agent sees only your last message."
@@ -45,7 +40,7 @@ def helper_options(run: Run, names: list[str] | None) -> Json:
 
 def _id_for_helper(run: Run, name: str) -> str:
     tool = run.toolbox.find(name)
-    if not tool or tool.source == "client" or tool.name in NOT_FOR_HELPERS:
+    if not tool or tool.source == "client" or not tool.for_helpers:
         raise ToolError(f"{name[:200]!r} is not a tool that you can give to a helper.")
     return tool.name
 
@@ -72,13 +67,13 @@ def add_approvals(run: Run, grants: list[list[str]]) -> None:
 class Confines(Capability):
     def __init__(self, run: Run) -> None:
         options, helper = run.options, run.options.get("helper")
-        self._denied = Denials([*options["denied_tools"], *(NOT_FOR_HELPERS if helper else ())])
+        self._denied = Denials(options["denied_tools"])
         self._only = helper["tools"] if helper else None
-        self._run = run
+        self._is_helper = bool(helper)
         self.holds_text = options["whole_messages"]
         add_approvals(run, options["approved"])
 
     def admits(self, tool: Tool) -> bool:
         if self._only is not None and tool.name not in (*self._only, "read_result"):
             return False
-        return tool not in self._denied
+        return (tool.for_helpers or not self._is_helper) and tool not in self._denied

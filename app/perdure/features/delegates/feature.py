@@ -1,5 +1,6 @@
 from perdure.features.delegates.capability import delegated, delegates
 from perdure.features.delegates.child import become_helper
+from perdure.features.delegates.tools import SPAWN
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
@@ -7,4 +8,5 @@ FEATURE = Feature(
     "delegates",
     capabilities={Stage.CONFINE: delegated, Stage.PROVIDE: delegates},
     prepares={Stage.CONFINE: become_helper},
+    tools=[SPAWN],
 )

@@ -1,27 +1,20 @@
 """Tasks: work that is handed to an agent with nobody watching."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import sqlalchemy as sa
 
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
-from perdure.features.tasks import store
+from perdure.features.tasks import store, tools
 from perdure.features.tasks.waker import Waker
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.store.tables import Row
-from perdure.toolkit.parameters import TEXT, fields
 
-RESULT = TEXT | {"pattern": r"\S", "maxLength": 100_000}
-SENTENCES = TEXT | {"pattern": r"\S", "maxLength": 2000}
-SUBMIT = fields(result=RESULT | {"description": "The finished work, or where to find it."})
-REPORT = fields(
-    reason=SENTENCES | {"description": "What stops you, in plain words."},
-    fix=SENTENCES | {"description": "What a person could do about it."},
-)
 GUIDE = (
     "You are working on a task, and nobody is watching. It is finished only when you call "
     "submit_task with the result. If you cannot finish it, call report_stuck."
@@ -36,13 +29,8 @@ class OnTask(Capability):
 
     def tools(self) -> Iterable[Tool]:
         if self._open:
-            for name, description, parameters, function in (
-                ("submit_task", "Hand in the finished task.", SUBMIT, self._submit),
-                ("report_stuck", "Say that you cannot finish the task.", REPORT, self._report),
-            ):
-                yield Tool(
-                    name, description, parameters, function, effect="idempotent", source="feature"
-                )
+            yield replace(tools.SUBMIT, run=self._submit)
+            yield replace(tools.REPORT, run=self._report)
 
     def sections(self) -> Iterable[str]:
         return [GUIDE] if self._open else []
