@@ -1,9 +1,18 @@
+from perdure.features.memories import store
 from perdure.features.memories.capability import memories
 from perdure.features.memories.masking import keep_masking
 from perdure.features.memories.routes import router
+from perdure.features.memories.tools import FORGET, RECALL, REMEMBER
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
 FEATURE = Feature(
-    "memories", capabilities={Stage.PROVIDE: memories}, routers=[router], start=keep_masking
+    "memories",
+    capabilities={Stage.PROVIDE: memories},
+    tools=[REMEMBER, RECALL, FORGET],
+    routers=[router],
+    console="perdure.features.memories",
+    start=keep_masking,
+    forget_agent=store.delete_all,
+    needed_by=lambda agent: "remember" if agent.remember else None,
 )

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
 from perdure.core.values import Json, estimate_tokens
-from perdure.features.skills import schemas
 from perdure.features.skills.folder import SkillFolder
 from perdure.features.skills.learning import learning_tools
 from perdure.features.skills.library import Library, summary
+from perdure.features.skills.tools import LOAD, READ_REFERENCE, RUN_SCRIPT
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
@@ -42,33 +43,11 @@ class Skills(Capability):
     def __init__(self, run: Run, library: Library) -> None:
         self.run, self.library = run, library
         self._denials = Denials(DENIED_HERE.get(run) or ())
-        self.load = Tool(
-            "load_skill",
-            "Load a skill's instructions. Its files and scripts can then be used.",
-            schemas.LOAD,
-            self._load,
-            schemas.load_arguments,
-            effect="read",
-            source="feature",
-        )
-        read = Tool(
-            "load_skill_reference",
-            "Read a file of the skill that was loaded last.",
-            schemas.REFERENCE,
-            self._read,
-            effect="read",
-            source="feature",
-        )
-        execute = Tool(
-            "execute_skill_script",
-            "Run a script of the skill that was loaded last.",
-            schemas.SCRIPT,
-            self._execute,
-            schemas.script_arguments,
-            timeout=2 * MAX_SECONDS,  # A job has its own, and may first wait for the sandbox.
-            source="feature",
-        )
-        self._followers = [read, execute]
+        self.load = replace(LOAD, run=self._load)
+        self._followers = [
+            replace(READ_REFERENCE, run=self._read),
+            replace(RUN_SCRIPT, run=self._execute),
+        ]
         learning = run.agent.self_improvement
         writable = learning and learning.writable
         self.writers = (

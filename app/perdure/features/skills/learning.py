@@ -1,20 +1,15 @@
 """`self-improvement`: the tools with which an agent writes skills for the person it works for."""
 
+from dataclasses import replace
+
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.skills import store
 from perdure.features.skills.library import Library
 from perdure.features.skills.stored import checked_text
+from perdure.features.skills.tools import DELETE, WRITE
 from perdure.run.context import Call
-from perdure.toolkit.parameters import TEXT, fields
-
-WRITE = fields(
-    name=TEXT | {"description": "Lower-case words joined by hyphens."},
-    description=TEXT | {"description": "What the skill does and when to load it."},
-    instructions=TEXT | {"description": "The whole procedure, in markdown."},
-)
-DELETE = fields(name=TEXT)
 
 
 def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
@@ -45,19 +40,7 @@ def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
         await save(name, store.Text(row.description, row.instructions, deleted=True))
         return {"skillId": name, "deleted": True}
 
-    writing = "Save a procedure as a skill for later conversations, or revise one that you wrote."
     return [
-        Tool(
-            function.__name__,
-            description,
-            parameters,
-            function,
-            effect="idempotent",
-            approval=needs_approval,
-            source="feature",
-        )
-        for function, description, parameters in (
-            (write_skill, writing, WRITE),
-            (delete_skill, "Delete a skill that you wrote.", DELETE),
-        )
+        replace(WRITE, run=write_skill, approval=needs_approval),
+        replace(DELETE, run=delete_skill, approval=needs_approval),
     ]
