@@ -39,6 +39,7 @@ ADD = Tool(
     _schema(name="A short name, which starts the name of each of its tools.", url="Its address."),
     effect="idempotent",
     source="feature",
+    for_helpers=False,
 )
 REMOVE = Tool(
     "remove_connection",
@@ -46,6 +47,7 @@ REMOVE = Tool(
     _schema(name="The connection's name."),
     effect="idempotent",
     source="feature",
+    for_helpers=False,
 )
 
 

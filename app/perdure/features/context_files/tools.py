@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, TextIO
+from typing import Annotated, TextIO
 
 from pydantic import NonNegativeInt, PositiveInt
 
 from perdure.core.errors import PerdureError, ToolError
-from perdure.core.function_tool import FunctionTool, tool
+from perdure.core.function_tool import tool
 from perdure.core.tools import Tool, ToolContext
 from perdure.core.values import Json, dumps
 from perdure.features.builtins.files import excerpt, open_text
@@ -145,13 +145,16 @@ def read_context_file(
         return excerpt(file, offset, limit)
 
 
+TOOLS = [
+    replace(function.tool, source="feature", plumbing=True, for_helpers=False)
+    for function in (list_context_files, search_context_files, read_context_file)
+]
+
+
 class Reading(Capability):
     def __init__(self, entries: Sequence[Row]) -> None:
         self._entries = entries
-        self._tools = [
-            replace(function.tool, source="feature", run=partial(self._call, function))
-            for function in (list_context_files, search_context_files, read_context_file)
-        ]
+        self._tools = [replace(each, run=partial(self._call, each)) for each in TOOLS]
 
     def tools(self) -> Iterable[Tool]:
         return self._tools
@@ -164,11 +167,11 @@ class Reading(Capability):
             f"request: {dumps(names[:NAMED_IN_PROMPT])}{more}."
         )
 
-    async def _call(self, function: FunctionTool[..., Any], arguments: Json, call: Call) -> object:
+    async def _call(self, original: Tool, arguments: Json, call: Call) -> object:
         deadline = time.monotonic() + SEARCH_SECONDS
         shelf = Shelf(call.run, self._entries, asyncio.get_running_loop(), deadline)
         try:
-            return await function.tool.run(arguments, shelf)
+            return await original.run(arguments, shelf)
         except TimeoutError:
             raise ToolError("That took too long. Ask for less.") from None
         except OSError as error:  # Its own text would show where the folder is.

@@ -2,12 +2,14 @@ from perdure.cluster.agents import Agents
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.capability import narrow, stored_agent
 from perdure.features.stored_agents.routes import router
+from perdure.features.stored_agents.tools import TOOLS, agent_tools
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
 FEATURE = Feature(
     "stored_agents",
-    capabilities={Stage.CONFINE: stored_agent},
+    capabilities={Stage.CONFINE: stored_agent, Stage.PROVIDE: agent_tools},
+    tools=TOOLS,
     prepares={Stage.CONFINE: narrow},
     routers=[router],
     replaces={Agents: StoredAgents},

@@ -1,15 +1,17 @@
 """Tools for stored agents. They act as the person, through the same code as the routes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
-from perdure.core.tools import ToolContext
+from perdure.core.tools import Tool, ToolContext
 from perdure.core.values import Json, dumps
 from perdure.faces.rest import profiles
 from perdure.features.stored_agents import authoring
+from perdure.run.capability import Capability
 from perdure.run.context import Call
+from perdure.run.run import Run
 from perdure.toolkit.output import capped, capped_lines
 
 LISTED = ("id", "name", "description", "version", "stored", "level")
@@ -52,6 +54,26 @@ async def update_agent(
         base_version: The version that you read, so that a later edit is not overwritten.
     """
     return asdict(await authoring.edit(call.run.runtime, call.user, id, definition, base_version))
+
+
+TOOLS = [
+    replace(function.tool, source="builtin", category="agents")
+    for function in (list_agents, create_agent, update_agent)
+]
+
+
+class AgentTools(Capability):
+    def resolve(self, name: str) -> Tool | None:
+        return next((each for each in TOOLS if each.name == name), None)
+
+    async def permit(self, call: Call) -> None:
+        if call.tool in TOOLS:
+            check_storing(call)
+
+
+async def agent_tools(run: Run) -> Capability | None:
+    named = {*run.agent.named_tools, *run.agent.tool_policy.preloaded}
+    return AgentTools() if any(each.name in named for each in TOOLS) else None
 
 
 def check_storing(call: Call) -> None:
