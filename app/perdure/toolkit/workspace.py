@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from perdure.core.errors import ToolError
+from perdure.core.host import Environ, Host
 from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolContext
 from perdure.core.values import Json
+from perdure.project.catalog import Project
 from perdure.run.run import Run
 from perdure.toolkit import inheritance
 from perdure.toolkit.execution import workspaces_folder
@@ -152,13 +154,22 @@ class Workspace:
             os.close(descriptor)
 
 
-def workspace_of(run: Run) -> Workspace:
-    settings, root = run.settings, run.project.root
-    folder = workspaces_folder(settings, root) / inheritance.workspace_name(run)
-    if run.runtime.host.terminal_folder and run.user == LOCAL_USER:
-        folder = run.runtime.host.terminal_folder
-    denied = Patterns(inheritance.denied(run)).with_globs
-    return Workspace(folder.resolve(), root.resolve(), settings, denied, run.runtime.environ)
+class Workspaces:
+    def __init__(self, project: Project, settings: Settings, environ: Environ, host: Host) -> None:
+        self._root, self._settings, self._environ = project.root, settings, environ
+        self._terminal_folder = host.terminal_folder
+
+    def of(self, run: Run) -> Workspace:
+        folder = workspaces_folder(self._settings, self._root) / inheritance.workspace_name(run)
+        if self._terminal_folder and run.user == LOCAL_USER:
+            folder = self._terminal_folder
+        denied = Patterns(inheritance.denied(run)).with_globs
+        root = self._root.resolve()
+        return Workspace(folder.resolve(), root, self._settings, denied, self._environ)
+
+
+def workspace_of(run: Run) -> Workspace:  # TRANSITIONAL
+    return run.runtime.parts.get(Workspaces).of(run)  # type: ignore[no-any-return]
 
 
 def _prefix(path: Path) -> str:

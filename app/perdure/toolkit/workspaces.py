@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import shutil
+from typing import Any
 
-from perdure.cluster.runtime import Runtime
+from perdure.core.settings import Settings
+from perdure.project.catalog import Project
 from perdure.store.rows import ThreadRow
 
 logger = logging.getLogger("perdure")
@@ -14,11 +16,19 @@ def name_of(thread: ThreadRow) -> str:
     return f"{thread.key}-{thread.created_at}"  # A key alone can come again in a new database.
 
 
-async def remove(runtime: Runtime, thread: ThreadRow) -> None:
-    folder = runtime.project.root / runtime.settings.workspace_dir / name_of(thread)
-    try:
-        await asyncio.to_thread(shutil.rmtree, folder)
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        logger.warning("The workspace %s could not be removed: %s", folder, error.strerror)
+class ThreadFolders:
+    def __init__(self, project: Project, settings: Settings) -> None:
+        self._parent = project.root / settings.workspace_dir
+
+    async def remove(self, thread: ThreadRow) -> None:
+        folder = self._parent / name_of(thread)
+        try:
+            await asyncio.to_thread(shutil.rmtree, folder)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            logger.warning("The workspace %s could not be removed: %s", folder, error.strerror)
+
+
+async def remove(runtime: Any, thread: ThreadRow) -> None:  # TRANSITIONAL
+    await runtime.parts.get(ThreadFolders).remove(thread)

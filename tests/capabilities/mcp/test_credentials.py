@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.parse import parse_qs
 
 import jwt
@@ -12,7 +13,8 @@ from starlette.responses import JSONResponse, Response
 from perdure.core.errors import ToolError
 from perdure.core.identity import LOCAL_USER
 from perdure.core.mcp import McpServer
-from perdure.features.mcp.target import Caller, ServerDown, Targets
+from perdure.core.settings import Settings
+from perdure.features.mcp.target import RunIdentity, ServerDown, Targets
 from tests.support import call, wait_for
 
 URL = "http://127.0.0.1/mcp"  # Nothing connects to it.
@@ -25,8 +27,9 @@ async def secret(name):
 
 
 async def resolve(root, environ, **server):
-    caller = Caller("run", "thread", "agent", LOCAL_USER, secret)
-    return await Targets(root, environ, 5).resolve(McpServer(id="s", **server), caller)
+    caller = RunIdentity("run", "thread", "agent", LOCAL_USER, secret)
+    targets = Targets(SimpleNamespace(root=root), Settings(), environ)
+    return await targets.resolve(McpServer(id="s", **server), caller)
 
 
 async def test_variables_are_filled_once(tmp_path):

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from starlette.responses import RedirectResponse, Response
 
+from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.features.mcp import pool as pool_module
 from perdure.features.mcp.pool import Pool, RemoteTool
@@ -19,7 +20,7 @@ STDIO = Target(command=(sys.executable, str(ROOT / "tests/support/shop.py")))
 
 
 def pooled(**settings):
-    return aclosing(Pool(Settings(**settings)))
+    return aclosing(Pool(Settings(**settings), Chores()))
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 import asyncio
 import sys
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -11,12 +13,11 @@ from perdure.core.function_tool import tool
 from perdure.core.tools import ToolContext
 from perdure.core.values import Json, dumps
 from perdure.features.builtins.files import read_bytes
-from perdure.run.run import Run
 from perdure.toolkit.execution import Job, JobRunner
 from perdure.toolkit.execution.job import MAX_SECONDS, TIMED_OUT
 from perdure.toolkit.execution.local import run_locally
 from perdure.toolkit.output import MAX_CHARACTERS, capped
-from perdure.toolkit.workspace import Here, workspace_of
+from perdure.toolkit.workspace import Here
 
 SANDBOX_SECONDS = 60  # For a job to wait its turn and travel.
 QUERY_SECONDS = 10
@@ -41,22 +42,27 @@ except ValueError as error:
 """
 
 
+@dataclass(frozen=True, slots=True)
+class Shell:
+    folder: Path
+    jobs: JobRunner
+
+
 @tool(approval=True, timeout=MAX_SECONDS + SANDBOX_SECONDS)
 async def bash(
-    run: Annotated[Run, ToolContext],
+    shell: Annotated[Shell, ToolContext],
     command: Annotated[str, Field(max_length=MAX_COMMAND)],
     timeout_seconds: Annotated[float, Field(gt=0, le=MAX_SECONDS)] = 30,
 ) -> Json:
     """Run a shell command in the workspace. Only files last: each call gets a new shell."""
-    here = workspace_of(run)
-    await asyncio.to_thread(here.folder.mkdir, parents=True, exist_ok=True)
+    await asyncio.to_thread(shell.folder.mkdir, parents=True, exist_ok=True)
     job = Job(
         ["bash", "-c", "--", command],
         timeout=timeout_seconds,
-        workspace=here.folder,
+        workspace=shell.folder,
         max_output=MAX_CHARACTERS // 2,
     )
-    result = await JobRunner.of(run).run(job)
+    result = await shell.jobs.run(job)
     return {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
 
 

@@ -1,13 +1,8 @@
 """The tools that read and change one file. Their docstrings are written for the model."""
 
-import io
-import itertools
 import os
 import stat as modes
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from pydantic import NonNegativeInt, PositiveInt
 
@@ -15,11 +10,11 @@ from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.settings import MIB
 from perdure.core.values import Json, iso_time
-from perdure.toolkit.output import MAX_CHARACTERS, capped_lines
+from perdure.toolkit.output import capped_lines
+from perdure.toolkit.text_files import excerpt, open_text
 from perdure.toolkit.workspace import Here, Workspace
 
 MAX_FILE_BYTES = 16 * MIB  # For what must be held in memory whole.
-SNIFFED_BYTES = 8192
 
 
 @tool(effect="read")
@@ -34,19 +29,6 @@ def read_file(
     """
     with open_text(here, here.resolve(path)) as file:
         return excerpt(file, offset, limit)
-
-
-def excerpt(file: TextIO, offset: int, limit: int | None) -> str:
-    first, kept, size = max(offset, 1), list[str](), 0
-    lines = itertools.dropwhile(lambda line: line[0] < first, enumerate(read_lines(file), 1))
-    for number, line in lines:
-        if len(kept) == limit:
-            break
-        if kept and size + len(line) > MAX_CHARACTERS:
-            return "".join(kept) + f"[truncated: continue with offset={number}]"
-        kept.append(line)
-        size += len(line)
-    return "".join(kept) or (f"[there is no line {first}]" if first > 1 else "[the file is empty]")
 
 
 @tool(effect="idempotent", approval=True)
@@ -120,22 +102,3 @@ def read_bytes(here: Workspace, real: Path) -> bytes:
     if len(content) > MAX_FILE_BYTES:
         raise ToolError(f"{here.name(real)} is over the limit of {MAX_FILE_BYTES // MIB} MiB.")
     return content
-
-
-@contextmanager
-def open_text(here: Workspace, real: Path) -> Iterator[TextIO]:
-    with here.open(real) as file:
-        if b"\0" in file.read(SNIFFED_BYTES):
-            raise ToolError(f"{here.name(real)} is not UTF-8 text: it is binary, or UTF-16.")
-        file.seek(0)
-        yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-
-
-def read_lines(file: TextIO) -> Iterator[str]:
-    """Each line, cut to the cap, in bounded memory."""
-    while line := file.readline(MAX_CHARACTERS):
-        if not line.endswith("\n") and (rest := file.readline(MIB)):
-            line += "\n" if rest == "\n" else "[truncated: the line is longer]\n"
-            while rest and not rest.endswith("\n"):
-                rest = file.readline(MIB)
-        yield line

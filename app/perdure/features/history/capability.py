@@ -26,8 +26,8 @@ from perdure.store import messages
 RECENT_MESSAGES = 20  # For a buffer or a summary that states no limit.
 SUMMARY_SHARE = 0.25
 RESULTS_WORTH_CLOSING = 10
-READ = replace(as_tool(results.read_result), source="feature")
-CLOSE = replace(as_tool(mark_task_done), source="feature")
+READ = replace(as_tool(results.read_result), source="feature", plumbing=True)
+CLOSE = replace(as_tool(mark_task_done), source="feature", plumbing=True, for_helpers=False)
 TOOLS = {READ.name: READ, CLOSE.name: CLOSE}
 
 

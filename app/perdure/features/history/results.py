@@ -17,6 +17,7 @@ from perdure.features.history.window import clip
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.store import messages
+from perdure.toolkit.searching import compile_pattern
 
 MOST_TOKENS = 18_000  # Above what the built-in tools cut themselves to.
 START_TOKENS = 3000
@@ -97,8 +98,6 @@ async def read_result(
 
 
 def _search(text: str, pattern: str, offset: int, tokens: float) -> str:
-    from perdure.features.builtins.search import compile_pattern
-
     expression, lines = compile_pattern(f"(?m){pattern}"), list[str]()
     deadline = time.monotonic() + SEARCH_SECONDS
     try:

@@ -1,6 +1,5 @@
 """Tools from MCP servers."""
 
-from perdure.cluster.runtime import Runtime
 from perdure.features.mcp.declared import DeclaredServers
 from perdure.features.mcp.pool import Pool
 from perdure.features.mcp.target import Targets
@@ -8,19 +7,15 @@ from perdure.run.capability import Capability
 from perdure.run.run import Run
 
 
-class Shared:
-    def __init__(self, runtime: Runtime) -> None:
-        settings = runtime.settings
-        self.pool = Pool(settings)
-        self.targets = Targets(runtime.project.root, runtime.environ, settings.mcp_timeout_seconds)
-        runtime.closing.push_async_callback(self.pool.aclose)
+class Shared:  # TRANSITIONAL
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
 
 
-async def mcp_servers(run: Run) -> Capability | None:
+async def mcp_servers(run: Run, pool: Pool, targets: Targets) -> Capability | None:
     agent, project = run.agent, run.project
     inherits = agent.mcp_servers is None and (project.mcp_servers or project.default_server)
     if not ((agent.mcp_servers or inherits) and (agent.all_tools or agent.named_tools)):
         return None
-    shared = run.runtime.service(Shared)
-    servers = DeclaredServers(run, shared.pool, shared.targets)
+    servers = DeclaredServers(run, pool, targets)
     return servers if await servers.connect() else None

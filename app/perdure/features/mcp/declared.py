@@ -10,7 +10,7 @@ from perdure.core.mcp import McpServer, ServerPolicy
 from perdure.core.tools import Tool
 from perdure.features.mcp.link import Link
 from perdure.features.mcp.pool import Pool
-from perdure.features.mcp.target import Caller, Targets
+from perdure.features.mcp.target import RunIdentity, Targets
 from perdure.project.problems import did_you_mean
 from perdure.project.references import local_names, remote_names, server_of
 from perdure.run.capability import Capability
@@ -98,7 +98,7 @@ class DeclaredServers(Capability):
 
     def _link(self, server: McpServer, policies: Sequence[ServerPolicy] = ()) -> Link:
         run = self._run
-        caller = Caller(run.id, run.thread_id, run.agent.id, run.user, run.secrets.fetch)
+        caller = RunIdentity(run.id, run.thread_id, run.agent.id, run.user, run.secrets.fetch)
         find_target = partial(self._targets.resolve, server, caller)
         return Link(self._pool, server.id, find_target, (*server.policies, *policies))
 

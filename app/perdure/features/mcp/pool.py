@@ -9,6 +9,7 @@ from time import monotonic
 from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar
 
+from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.core.tools import Effect, ToolResult
 from perdure.core.values import Json
@@ -35,7 +36,8 @@ class RemoteTool:
 class Pool:
     """Its methods raise ServerDown."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, chores: Chores) -> None:
+        chores.closing.push_async_callback(self.aclose)
         self._settings = settings
         self._connections: dict[Target, _Connection] = {}
         self._idle: dict[Target, asyncio.TimerHandle] = {}  # The longest unused comes first.

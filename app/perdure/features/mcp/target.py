@@ -8,9 +8,12 @@ from pathlib import Path
 
 from perdure.core.calling import call_user
 from perdure.core.errors import PerdureError, ToolError
+from perdure.core.host import Environ
 from perdure.core.identity import User
 from perdure.core.mcp import HEADER_NAME, VARIABLE, WORKSPACE, Auth, McpServer
+from perdure.core.settings import Settings
 from perdure.models.vertex import VertexTokens
+from perdure.project.catalog import Project
 
 Pairs = tuple[tuple[str, str], ...]
 Secrets = Callable[[str], Awaitable[str]]
@@ -43,7 +46,7 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class RunIdentity:
     """The run, as a server's auth function gets it."""
 
     run_id: str
@@ -54,11 +57,12 @@ class Caller:
 
 
 class Targets:
-    def __init__(self, root: Path, environ: Mapping[str, str], timeout: float) -> None:
-        self._root, self._environ, self._timeout = root, environ, timeout
+    def __init__(self, project: Project, settings: Settings, environ: Environ) -> None:
+        self._root, self._environ = project.root, environ
+        self._timeout = settings.mcp_timeout_seconds
         self._google: dict[tuple[str, ...], VertexTokens] = {}
 
-    async def resolve(self, server: McpServer, run: Caller) -> Target:
+    async def resolve(self, server: McpServer, run: RunIdentity) -> Target:
         """Raises ServerDown."""
         transport, secret = server.transport, run.secret
         assert transport is not None
@@ -100,7 +104,7 @@ class Targets:
             raise ServerDown(f"needs {name}, which is not set")
         return fallback
 
-    async def _computed_headers(self, auth: Auth, run: Caller) -> dict[str, str]:
+    async def _computed_headers(self, auth: Auth, run: RunIdentity) -> dict[str, str]:
         if auth.scopes:
             return {"authorization": f"Bearer {await self._google_token(tuple(auth.scopes))}"}
         function = auth.token or auth.headers

@@ -70,9 +70,12 @@ async def sciontool_status(
     return "Reported."
 
 
+STATUS = replace(sciontool_status.tool, source="feature")
+
+
 class Scion(Capability):
     def tools(self) -> Iterable[Tool]:
-        return [replace(sciontool_status.tool, source="feature")]
+        return [STATUS]
 
     async def step(
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]

@@ -29,6 +29,7 @@ SEARCH = Tool(
     {"type": "object", "properties": {"query": QUERY}, "required": ["query"]},
     effect="read",
     source="feature",
+    plumbing=True,
 )
 
 

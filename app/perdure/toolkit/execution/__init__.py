@@ -3,16 +3,17 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from perdure.core.errors import ToolError
+from perdure.core.host import Environ, Host
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
+from perdure.project.catalog import Project
 from perdure.run.run import Run
 from perdure.toolkit.execution.job import Job, JobResult
 from perdure.toolkit.execution.server_files import ServerFiles, workspaces_folder
 
-__all__ = ["Job", "JobResult", "JobRunner", "workspaces_folder"]
+__all__ = ["Job", "JobResult", "JobRunner", "JobRunners", "workspaces_folder"]
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,8 @@ class JobRunner:
     terminal_folder: Path | None = None
 
     @classmethod
-    def of(cls, run: Run) -> Self:
-        runtime = run.runtime
-        server = ServerFiles(runtime.project.root.resolve(), runtime.settings, runtime.environ)
-        terminal_folder = runtime.host.terminal_folder
-        return cls(server, run.user, terminal_folder and terminal_folder.resolve())
+    def of(cls, run: Run) -> "JobRunner":  # TRANSITIONAL
+        return run.runtime.parts.get(JobRunners).of(run)  # type: ignore[no-any-return]
 
     def check_available(self) -> None:
         settings = self.server.settings
@@ -60,6 +58,15 @@ class JobRunner:
         if bwrap := await asyncio.to_thread(working_bubblewrap):
             return await run_confined(bwrap, job, self.server, self.terminal_folder)
         return await run_locally(job)
+
+
+class JobRunners:
+    def __init__(self, project: Project, settings: Settings, environ: Environ, host: Host) -> None:
+        self._server = ServerFiles(project.root.resolve(), settings, environ)
+        self._terminal_folder = host.terminal_folder and host.terminal_folder.resolve()
+
+    def of(self, run: Run) -> JobRunner:
+        return JobRunner(self._server, run.user, self._terminal_folder)
 
 
 def why_unavailable(settings: Settings) -> str | None:
