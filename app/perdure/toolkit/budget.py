@@ -1,25 +1,5 @@
-"""What `tool-policy.budget` counts."""
+"""TRANSITIONAL: see core/tool_budget.py."""
 
-from collections.abc import Iterable, Sequence
+from perdure.core.tool_budget import cost, is_counted, listed, tokens_of
 
-from perdure.core.tools import Tool
-from perdure.core.values import dumps, estimate_tokens
-
-NAMES_REPORTED = 20
-
-
-def is_counted(tool: Tool) -> bool:
-    """The rest are not the agent's to choose, and could not be found again."""
-    return tool.source in ("project", "mcp", "builtin")
-
-
-def cost(tool: Tool) -> int:
-    return estimate_tokens(dumps([tool.name, tool.description, tool.parameters]))
-
-
-def tokens_of(tools: Iterable[Tool]) -> int:
-    return sum(map(cost, filter(is_counted, tools)))
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMES_REPORTED]) + (", …" if names[NAMES_REPORTED:] else "")
+__all__ = ["cost", "is_counted", "listed", "tokens_of"]
