@@ -15,7 +15,6 @@ from yarl import URL
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
 from perdure.models.sse import MAX_EVENT_BYTES, EventSplitter
-from perdure.models.tap import pour
 
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60  # A provider that asks for longer is down, as far as a run is concerned.
@@ -149,13 +148,9 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
         await _read_whole(response, reader, watchdog)
     else:
         events = EventSplitter(reader.data)
-
-        def take(chunk: bytes) -> bool:
-            watchdog.heard_at = time.monotonic()
-            events.feed(chunk)
-            return reader.closed
-
-        await pour(response.content, take)
+        events.feed(response.content.read_nowait())  # A hang-up would discard what waits unread.
+        # Each chunk wakes only this short task, and not the run's whole stack of coroutines.
+        await asyncio.create_task(_read_events(response.content, events, reader, watchdog))
         try:
             events.close()
         except ValueError:  # The stream stopped in the middle of an event.
@@ -167,6 +162,14 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
     if not reader.complete:
         raise Failure("the stream ended before the answer was complete")
     reader.finish()
+
+
+async def _read_events(
+    content: aiohttp.StreamReader, events: EventSplitter, reader: Reader, watchdog: _Watchdog
+) -> None:
+    while not reader.closed and (chunk := await content.readany()):
+        watchdog.heard_at = time.monotonic()
+        events.feed(chunk)
 
 
 async def _read_whole(

@@ -11,7 +11,7 @@ import pytest
 
 from perdure.core.errors import ModelError
 from perdure.core.reply import Reply
-from perdure.models import http, tap
+from perdure.models import http
 from tests.models.wire.dialects import error_event, refusal, stream
 from tests.models.wire.provider import CUT, HANG, KEY, Answer, Provider, Result, result
 from tests.support import free_port
@@ -121,7 +121,6 @@ async def test_a_long_answer_that_follows_a_pause_arrives_whole(provider, compre
         chunks[1] = packer.compress(chunks[1]) + packer.flush()
     provider.play(Answer([chunks[0], 0.02, chunks[1]], headers=headers))
     assert (await provider.ask()).deltas() == deltas
-    assert not tap._taps
 
 
 async def test_a_late_error_is_not_hidden_by_the_hang_up_after_it(provider):
@@ -134,13 +133,14 @@ async def test_a_late_error_is_not_hidden_by_the_hang_up_after_it(provider):
 
 
 async def test_nothing_is_read_after_a_cancel(provider):
-    first, *rest = stream(CHAT, ["One", "Two"])
-    provider.play([first, 0.02, *rest])
+    role, one, *rest = stream(CHAT, ["One", "Two"])
+    provider.play([role, 0.02, one, 0.02, *rest])  # What arrives together is read together.
     got = Result(Reply(lambda event: (got.events.append(event), asking.cancel())), [])
     asking = asyncio.create_task(provider.ask(into=got))
     with pytest.raises(asyncio.CancelledError):
         await asking
-    assert (got.deltas(), tap._taps) == (["One"], {})
+    assert got.deltas() == ["One"]
+    assert not [task for task in asyncio.all_tasks() if "_read_events" in repr(task)]
 
 
 async def test_steps_share_a_connection(provider):
