@@ -136,10 +136,12 @@ async def test_stated_facts_hold_under_both_names(models):
 
 async def test_a_second_resolve_is_a_look_up_that_never_waits(models):
     registry = models(TABLE)
-    first = await registry.get("fast")
-    with pytest.raises(StopIteration) as done:
-        registry.get("fast", "another tenant").send(None)
-    assert done.value.value is first
+    # With sign-in the choice is made apart, since fewer local models may then be used.
+    for asker, next_asker in [(None, None), ("a tenant", "another tenant")]:
+        first = await registry.get("fast", asker)
+        with pytest.raises(StopIteration) as done:
+            registry.get("fast", next_asker).send(None)
+        assert done.value.value is first
 
 
 @pytest.fixture
