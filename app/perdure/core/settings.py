@@ -69,6 +69,7 @@ class StoredAgents(Table):
     tools: list[str] = []
     skills: list[str] = []
     mcp_servers: list[str] = []
+    fetch_allowed_hosts: list[str] = []  # In place of the server's own.
 
 
 class AgentCard(Table):
