@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.consent.crew import crew  # noqa: F401
 from tests.support import call
 from tests.support.bank import FILES, Bank, agent
 
