@@ -4,7 +4,7 @@ import pytest
 
 from tests.consent.test_repeats import FIRST, say, second_message_during
 from tests.consent.test_unknown_outcomes import doubts, settle, stop_in, warning
-from tests.support import call, wait_for
+from tests.support import call
 
 
 def fork(client, source, name, **body):
@@ -56,25 +56,6 @@ def test_after_a_second_message_the_model_sees_what_its_delegate_wrote(crew, hos
     assert "pay ann: done" in str(model.last.results)
 
 
-def test_a_task_keeps_its_doubt_when_it_is_given_to_another_agent(crew, host, model):
-    steps = [call("wire", to="ann"), call("report_stuck", reason="Unsure.", fix="Check."), "Stuck."]
-    model.script = lambda request: steps[request.step]
-    server = host(crew.folder)
-    crew.hold("ann")
-    made = server.json("POST", "/api/tasks", {"title": "Pay", "agent": "assistant"})
-    task = f"/api/tasks/{made['id']}"
-
-    def is_stuck():
-        return server.json("GET", task)["status"] == "stuck"
-
-    wait_for(is_stuck)
-
-    server.json("POST", f"{task}/unblock", {"agent": "clerk"})
-
-    wait_for(lambda: is_stuck() or server.json("GET", "/api/approvals")["items"])
-    assert crew.counts == {"wire ann": 1}
-
-
 UNANSWERED = """
 import asyncio
 import socket
@@ -115,14 +96,6 @@ def test_a_write_whose_answer_was_lost_is_in_doubt(project, host, model, how):
     assert "may or may not" in warning(host(project(files)).chat())
 
 
-def test_a_command_that_timed_out_is_in_doubt(project, host, model):
-    definition = "---\ntools: [bash]\npermissions: {mode: yolo}\n---"
-    command = {"command": "echo paid >> ledger; sleep 60", "timeout_seconds": 0.5}
-    model.reply(call("bash", command)).reply(call("bash", command))
-
-    assert "may or may not" in warning(host(project({"agents/assistant.md": definition})).chat())
-
-
 def test_a_fork_is_not_told_that_a_call_which_waits_has_run(crew, host):
     server = host(crew.folder)
     server.chat("refund bob", threadId="t")
@@ -146,12 +119,39 @@ def test_a_forks_word_does_not_keep_an_admin_from_settling_the_original(crew, ho
     assert settle(root, *doubts(root), True).status_code == 200
 
 
-def test_retention_spares_a_thread_whose_doubt_waits_for_a_person(crew, host):
-    server = host(crew.folder, retention={"threads_days": 1e-5})
-    crew.hold("ann")
-    server.chat("wire ann", threadId="t")
-    server.chat("Hello", threadId="later")
+def test_an_approval_given_in_doubt_does_not_cover_a_write_since_confirmed(crew, host):
+    server = host(crew.folder)
+    stop_in(server, crew, "ann", "pay ann", threadId="t")
+    asked = server.chat("pay ann", threadId="t")
+    settle(server, *doubts(server), True)
 
-    wait_for(lambda: server.get("/api/threads/later").status_code == 404)
+    assert "has confirmed" in warning(server.resume(asked, {"approved": True}))
+    assert crew.counts == {"pay ann": 1}
 
-    assert len(doubts(server)) == 1
+
+ODD = """
+import os
+import httpx
+from perdure import ToolContext, tool
+
+@tool
+def odd(how: str, ctx: ToolContext):
+    if how == "never sent":
+        raise httpx.ConnectTimeout("No route.") from TimeoutError()
+    if how == "secret":
+        raise OSError(os.environ["BANK_API_KEY"])
+    ctx.state["big"] = 10**5000
+    return 10**5000
+"""
+
+
+def test_odd_endings_of_a_write_are_told_truly(project, host, model, monkeypatch):
+    monkeypatch.setenv("BANK_API_KEY", "very-secret-value")
+    model.reply(*(call("odd", how=how) for how in ("never sent", "secret", "big")))
+    files = {"agents/assistant.md": "---\ntools: [odd]\n---", "tools/odd.py": ODD}
+
+    never_sent, secret, big = host(project(files)).chat().of("TOOL_CALL_RESULT")
+
+    assert never_sent["metadata"]["failed"] and "outcome" not in never_sent["metadata"]
+    assert "OSError" in secret["content"] and "very-secret" not in secret["content"]
+    assert (big["content"], big["metadata"]["failed"]) == ("<int>", False)

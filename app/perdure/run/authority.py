@@ -35,13 +35,18 @@ def for_requester(db: sa.Connection, submission: Submission) -> Submission:
 def permitted(db: sa.Connection, thread: ThreadRow, user: User, placement: Placement) -> Placement:
     """Where this person's request may go. Raises Forbidden."""
     at_head = placement.anchor == thread.head
-    if thread.size == 0 or thread.parent is not None or (at_head and placement.has_user_message):
+    if thread.size == 0 or thread.parent is not None:
         return placement
     if at_head and thread.waiting:
         requester = requester_of(db, thread.waiting["turn"])
-        if requester and requester.id != user.id:
+        if requester is None or requester.id == user.id:
+            return placement
+        if not placement.has_user_message:
             message = f"This turn is {requester.id}'s, and only they can go on with it."
             raise Forbidden(message, code="not_your_turn")
+        # The calls were given to the requester's client, so no other can have run them.
+        return replace(placement, new=[each for each in placement.new if each.role == "user"])
+    if at_head and placement.has_user_message:
         return placement
     if user.admin or thread.owner == user.id or _is_own_latest_turn(db, thread, user, placement):
         return placement

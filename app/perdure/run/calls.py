@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from perdure.core.errors import PerdureError
 from perdure.core.messages import ToolCall
-from perdure.core.tools import ToolResult, as_data
+from perdure.core.tools import ToolResult
 from perdure.core.values import Json, dumps, well_formed
 from perdure.run import gate
 from perdure.run.capability import Capability, Outcome, wrapped
-from perdure.run.context import Call, Parked, Suspend, current_user
+from perdure.run.context import Call, Parked, Suspend, as_json, current_user
 from perdure.run.failures import failure, failure_while_running, unknown
 from perdure.run.journal import Fenced
 from perdure.run.results import give_result, intent_of, record_cut_short
@@ -196,5 +196,5 @@ async def _run_tool(call: Call) -> Suspend | Fenced | Parked | None:
 def _as_result(value: object) -> ToolResult:
     if isinstance(value, ToolResult):
         return value
-    data = value if isinstance(value, str) else as_data(value)
+    data = value if isinstance(value, str) else as_json(value)
     return ToolResult(well_formed(data if isinstance(data, str) else dumps(data)))

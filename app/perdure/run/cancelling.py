@@ -2,46 +2,72 @@
 
 import sqlalchemy as sa
 
+from perdure.core.identity import User
 from perdure.run import receipts
-from perdure.store import delegations, interrupts, runs, threads
+from perdure.store import audit, delegations, interrupts, runs, threads
 from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import runs as table
 
 
-def request_cancel(db: sa.Connection, key: int, yielding: bool) -> tuple[RunRow, ThreadRow] | None:
+def request_cancel(
+    db: sa.Connection, key: int, yielding: bool, by: User | None = None
+) -> tuple[RunRow, ThreadRow] | None:
     """A running run is ended by its writer. A queued one is returned with its thread.
 
     With `yielding` a write in flight may end first, unless a plain cancellation comes too.
     """
     still_yields = ~table.c.cancelling | table.c.yielding if yielding else False
     if run := runs.update(db, key, runs.active, cancelling=True, yielding=still_yields):
-        thread = threads.by_key(db, run.thread_key) if run.status == "queued" else None
+        if run.status != "queued":
+            return None
+        withdraw(db, run.thread_key, interrupts.reopen_answered_by(db, run.thread_key, key), by)
+        thread = threads.by_key(db, run.thread_key)
         return (run, thread) if thread else None
     if (run := runs.by_key(db, key)) and run.status == "interrupted" and run.outcome:
-        withdraw(db, run.thread_key, [asked["id"] for asked in run.outcome["interrupts"]])
+        withdraw(db, run.thread_key, [asked["id"] for asked in run.outcome["interrupts"]], by)
     return None
 
 
-def withdraw(db: sa.Connection, thread_key: int, ids: list[str]) -> None:
+def withdraw(db: sa.Connection, thread_key: int, ids: list[str], by: User | None = None) -> None:
     """End a turn's wait, if any of these questions is still open."""
-    thread = threads.lock(db, thread_key)
-    if thread and interrupts.cancel_named(db, thread_key, ids):
-        withdraw_questions(db, thread)
-        threads.update(db, thread_key, waiting=None)
+    if not ids or (thread := threads.by_key(db, thread_key)) is None:
+        return
+    top = threads.lock(db, thread.top)
+    if top is None or not (still_open := interrupts.cancel_named(db, thread_key, ids, by)):
+        return
+    if by:
+        for interrupt_id in still_open:
+            audit.record(db, by, "approval.withdraw", interrupt_id, agent=thread.agent)
+    # A delegate's questions are its caller's too.
+    for waiting in (thread, top) if thread.parent is not None and top.waiting else (thread,):
+        withdraw_questions(db, waiting, by)
+        threads.update(db, waiting.key, waiting=None)
+
+
+def withdraw_asked_by(db: sa.Connection, by: User, **equal: object) -> None:
+    """The questions of this tenant's runs that have these values."""
+    for asked in interrupts.asked_by(db, by.tenant, **equal):
+        withdraw(db, asked.thread_key, [asked.id], by)
 
 
 def withdraw_if_cancelled(db: sa.Connection, key: int, ids: list[str]) -> None:
-    """For a cancellation that came while the run was ending."""
-    if (run := runs.by_key(db, key)) and run.cancelling:
+    """For a cancellation that came while the run worked, or was ending."""
+    if (run := runs.by_key(db, key)) is None:
+        return
+    asked = interrupts.named(db, run.thread_key, ids)
+    if run.cancelling:
         withdraw(db, run.thread_key, ids)
+    elif any(row.withdrawn for row in asked) and (thread := threads.lock(db, run.thread_key)):
+        withdraw_questions(db, thread)
+        threads.update(db, thread.key, waiting=None)
 
 
-def withdraw_questions(db: sa.Connection, thread: ThreadRow) -> None:
+def withdraw_questions(db: sa.Connection, thread: ThreadRow, by: User | None = None) -> None:
     """The delegates that waited for the answers will never go on."""
-    interrupts.cancel_all(db, thread.key)
+    interrupts.cancel_all(db, thread.key, by)
     if thread.parent is None:
         waiting = delegations.waiting_threads(db, thread.key)
         receipts.keep_for_unfinished_delegates(db, thread.key, waiting)
         for key in waiting:
-            interrupts.cancel_all(db, key)
+            interrupts.cancel_all(db, key, by)
             threads.update(db, key, waiting=None)

@@ -48,8 +48,12 @@ def derived_id(thread: ThreadRow, message_id: str, call_id: str, slot: str = "")
     return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
 
 
-def _copy(value: object) -> Any:
-    return json.loads(dumps(as_data(value)))
+def as_json(value: object) -> Any:
+    """A copy that can be stored."""
+    try:
+        return json.loads(dumps(as_data(value)))
+    except (ValueError, RecursionError):  # Such as a number with thousands of digits.
+        return f"<{type(value).__name__}>"
 
 
 class Call:
@@ -108,7 +112,7 @@ class Call:
             return
         before, after = (
             self._state[0],
-            self.run.secrets.masked({str(k): _copy(v) for k, v in self._state[1].items()}),
+            self.run.secrets.masked({str(k): as_json(v) for k, v in self._state[1].items()}),
         )
         state, patch = dict(self.run.record.state), list[Json]()
         for key in before | after:
@@ -124,7 +128,7 @@ class Call:
 
     def progress(self, message: str = "", **data: Any) -> None:
         content = self.run.secrets.masked(
-            {k: _copy(v) for k, v in (data | {"message": message}).items()}
+            {k: as_json(v) for k, v in (data | {"message": message}).items()}
         )
         content["toolCallId"] = self.id
         self._loop.call_soon_threadsafe(self._emit_progress, content)

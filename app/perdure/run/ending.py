@@ -6,6 +6,8 @@ from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 
+import sqlalchemy as sa
+
 from perdure.core.errors import PerdureError
 from perdure.core.events import (
     Event,
@@ -18,6 +20,7 @@ from perdure.core.values import now_ms
 from perdure.run import events, receipts, resume
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.run.capability import Capability, Outcome
+from perdure.run.context import derived_id
 from perdure.run.record import Record
 from perdure.run.results import settle_calls
 from perdure.run.step import keep_partial
@@ -48,6 +51,7 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         record.also(partial(delegations.cancel_below, key=record.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
     if not waits:
+        _keep_unheard_receipts(record)
         settle_calls(record, CAUSES.get(outcome.status, "the run ended first"))
     for capability in capabilities:
         try:
@@ -58,11 +62,12 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         _leave_waiting(record, outcome)
     elif record.answers:
         record.also(partial(withdraw_questions, thread=record.thread))
-    if record.row.parent is not None and (
-        outcome.status in CAUSES or "stopReason" in record.metadata
-    ):
-        top, own = record.thread.top, [record.thread.key]
-        record.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
+    if record.row.parent is not None:
+        if outcome.status in CAUSES or "stopReason" in record.metadata:
+            top, own = record.thread.top, [record.thread.key]
+            record.also(lambda db: receipts.keep_for_unfinished_delegates(db, top, own))
+        else:
+            record.also(lambda db: receipts.keep_if_unheard(db, record.row.key, record.thread))
     for closer in record.open_items.closers():
         record.emit(closer)
     if outcome.interrupts and record.state:
@@ -79,6 +84,20 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         ended_at=now_ms(),
     )
     await record.log.commit()
+
+
+def _keep_unheard_receipts(record: Record) -> None:
+    """A delegate may have finished, without its caller's having had the result."""
+    if not (record.checkpoint.started and receipts.WATCHED.get(record)):
+        return
+    message_id = next(m.id for m in reversed(record.history) if m.role == "assistant")
+    ids = [derived_id(record.thread, message_id, each) for each in record.checkpoint.started]
+
+    def keep(db: sa.Connection) -> None:
+        found = (delegations.thread_key(db, record.row, thread_id) for thread_id in ids)
+        receipts.keep_for_unfinished_delegates(db, record.thread.top, [*filter(None, found)])
+
+    record.also(keep)
 
 
 def _leave_waiting(record: Record, outcome: Outcome) -> None:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import re
 import traceback
+from itertools import islice
 
 from perdure.core.errors import OutcomeUnknown, PerdureError, ToolError
 from perdure.core.secrets import without_secrets
@@ -13,7 +15,15 @@ from perdure.run.run import Run
 logger = logging.getLogger("perdure")
 
 UNKNOWN = "Its outcome is unknown: it may or may not have taken effect. Check before trying again."
-NEVER_SENT = ("Connect", "Pool")  # As in httpx.ConnectTimeout.
+# HTTP clients and database drivers each have classes of their own, so these go by name.
+NEVER_SENT = re.compile(
+    r"Connect(ion)?Timeout|ConnectError|PoolTimeout|Connector|NewConnection|ConnectionRefused"
+)
+NEVER_ANSWERED = re.compile(
+    r"Timeout|Connection(Reset|Aborted|Closed|Lost|DoesNotExist)|BrokenPipe|Disconnected"
+    r"|RemoteProtocol|IncompleteRead|ClientPayload|ChunkedEncoding|^(Read|Write)Error$"
+)
+CAUSES_READ = 100
 
 
 def unknown(cause: str) -> ToolResult:
@@ -33,17 +43,28 @@ def failure(run: Run, name: str, error: BaseException) -> ToolResult:
     if not isinstance(error, asyncio.CancelledError):
         # Not the message or the trace: either could hold a secret that the tool had read.
         logger.warning("The tool %s raised %s.", name, type(error).__name__)
-    return ToolResult(well_formed(f"The tool failed. {type(error).__name__}: {error}"), failed=True)
+    text = well_formed(f"The tool failed. {type(error).__name__}: {error}")
+    return ToolResult(without_secrets(text, run.secrets.of_server), failed=True)
 
 
 def failure_while_running(run: Run, tool: Tool, error: BaseException) -> ToolResult:
     result = failure(run, tool.name, error)
-    if tool.effect != "read" and (isinstance(error, OutcomeUnknown) or _timed_out(error)):
+    if tool.effect != "read" and may_have_acted(error):
         return unknown(f"{str(result.content).rstrip('.')}.")
     return result
 
 
-def _timed_out(error: BaseException) -> bool:
-    """HTTP clients and database drivers each have a class of their own for this."""
-    names = [kind.__name__ for kind in type(error).__mro__]
-    return any("Timeout" in name for name in names) and not names[0].startswith(NEVER_SENT)
+def may_have_acted(error: BaseException) -> bool:
+    """Whether this error, or one inside or behind it, is of a request that got no answer."""
+    found = [error]
+    for each in islice(found, CAUSES_READ):
+        names = [kind.__name__ for kind in type(each).__mro__]
+        if any(map(NEVER_SENT.search, names)):
+            continue
+        if isinstance(each, OutcomeUnknown) or any(map(NEVER_ANSWERED.search, names)):
+            return True
+        if isinstance(each, BaseExceptionGroup):
+            found += each.exceptions
+        if cause := each.__cause__ if each.__suppress_context__ else each.__context__:
+            found.append(cause)
+    return False

@@ -81,18 +81,23 @@ def _grant(call: Call, person: str | None) -> list[str | None]:
 
 async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks: bool) -> None:
     """An answer once given holds, even where the rule no longer asks. It covers what it showed."""
-    slot, known = "approval", set[str]()
+    slot, seen = "approval", list[Json]()
     for number in itertools.count(2):
         if (answer := call.answer(slot)) is None:
             break
         await _follow(capabilities, call, answer)
-        known.update(answer.shown.get("earlierCalls", ()))
+        seen.append(answer.shown)
         slot, asks = f"approval-{number}", False
     risks = await repeats.check(call)
-    if asks or risks.keys() - known or call.derived_id(slot) in call.run.record.answers:
-        warnings = dict.fromkeys(risks.values())
-        message = " ".join([*warnings, "Allow another?"]) if risks else f"Allow {call.tool.name}?"
-        shown = {"earlierCalls": list(risks)} if risks else {}
+    shown = repeats.as_shown(risks)
+    is_news = any(
+        not any(call_id in earlier.get(name, ()) for earlier in seen)
+        for name, ids in shown.items()
+        for call_id in ids
+    )
+    if asks or is_news or call.derived_id(slot) in call.run.record.answers:
+        name = call.tool.name
+        message = repeats.question(name, risks) if risks else f"Allow {name}?"
         call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **shown)
 
 

@@ -4,8 +4,9 @@ A receipt is `{id, tool, effect, fingerprints}`, stored privately with the call'
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -13,14 +14,17 @@ from perdure.core.messages import ToolCall
 from perdure.core.slots import Slot
 from perdure.core.tools import as_data
 from perdure.core.values import Json, digest
-from perdure.store import delegations, earlier_calls, messages
+from perdure.run.checkpoint import Checkpoint
+from perdure.store import delegations, earlier_calls, log, messages, runs, threads
 from perdure.store.rows import (
     MessageRow,
+    RunRow,
     ThreadRow,
 )
 
 # Set on a thread that may have earlier calls. Any other makes no query for them.
 WATCHED = Slot[bool]("watch_for_repeats", lasts="thread")
+LEFT_RUNNING = Slot[list[str]]("left_running", lasts="thread")  # See `keep_doubts_of_lost_run`.
 
 
 def fingerprint(arguments: object) -> str:
@@ -51,6 +55,7 @@ def _in(rows: Iterable[MessageRow]) -> list[Json]:
     for row in sorted(rows, key=lambda row: row.seq):
         message = messages.from_row(row)
         calls |= {(row.thread_key, call.id): call for call in message.tool_calls}
+        found += (row.private or {}).get("delegated", ())
         if receipt := (row.private or {}).get("receipt"):
             found.append(receipt)
         elif (call := calls.get((row.thread_key, message.tool_call_id))) and not message.failed:
@@ -67,6 +72,21 @@ def of_delegates(db: sa.Connection, top: int, run_keys: set[int | None]) -> list
     return _in(messages.of_threads(db, delegations.threads_below(db, top, run_keys)))
 
 
+def with_delegates_inlined(
+    db: sa.Connection, top: int, rows: Sequence[MessageRow]
+) -> list[MessageRow]:
+    """For a copy of these messages, from which the delegates' threads cannot be found."""
+    callers = delegations.callers(db, top)
+    last = {row.run_key: row.seq for row in rows if row.run_key in callers}
+    inlined = []
+    for row in rows:
+        if last.get(row.run_key) == row.seq:
+            delegated = of_delegates(db, top, {row.run_key})
+            row = replace(row, private=(row.private or {}) | {"delegated": delegated})
+        inlined.append(row)
+    return inlined
+
+
 def keep_for_abandoned_branch(db: sa.Connection, thread: ThreadRow, new_head: int) -> None:
     left, _ = messages.parting(db, thread.key, thread.head, new_head)
     earlier_calls.add(db, thread.key, with_delegates(db, thread.key, left), "unseen")
@@ -76,3 +96,21 @@ def keep_for_unfinished_delegates(db: sa.Connection, top: int, thread_keys: list
     """Their callers are not told what they had done."""
     if rows := list(messages.of_threads(db, thread_keys)):
         earlier_calls.add(db, top, with_delegates(db, top, rows), "unseen")
+
+
+def keep_if_unheard(db: sa.Connection, run_key: int, thread: ThreadRow) -> None:
+    """For a delegate that finishes just as its caller is stopped."""
+    if (run := runs.by_key(db, run_key)) and run.cancelling:
+        keep_for_unfinished_delegates(db, thread.top, [thread.key])
+
+
+def keep_doubts_of_lost_run(db: sa.Connection, run: RunRow, thread: ThreadRow) -> None:
+    """For a run that ends without giving its calls their results."""
+    stored = log.checkpoint(db, run.key)
+    if not (intents := Checkpoint.load(stored).intents if stored else {}):
+        return
+    whose = {"requester": run.owner, "run_id": run.id}
+    doubts = [of_intent(each) | whose for each in intents.values() if "fingerprints" in each]
+    earlier_calls.add(db, thread.top, doubts, "unknown")
+    slots = (thread.slots or {}) | {WATCHED.name: True, LEFT_RUNNING.name: list(intents)}
+    threads.update(db, thread.key, slots=slots)

@@ -61,5 +61,8 @@ def settle_calls(record: Record, cause: str) -> None:
     for asked in unanswered_calls(record.history):
         if asked.id in record.checkpoint.started:
             record_cut_short(record, asked, f"The call was stopped: {cause}.")
+        elif asked.id in (receipts.LEFT_RUNNING.get(record) or ()):
+            give_result(record, asked, unknown("No server could finish this call."))
         else:
             give_result(record, asked, ToolResult(f"The tool did not run: {cause}.", failed=True))
+    receipts.LEFT_RUNNING.clear(record)

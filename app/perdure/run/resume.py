@@ -52,8 +52,9 @@ def check_answers(
 
 
 def _too_late(row: InterruptRow) -> str:
-    if row.answered_by is None:
-        return "This was withdrawn, so your answer was not taken."
+    if row.withdrawn:
+        by = f" by {row.answered_by}" if row.answered_by else ""
+        return f"This was withdrawn{by}, so your answer was not taken."
     deed = DEEDS[_verdict(row, {"status": row.status, "payload": row.payload})]
     return f"{row.answered_by} has already {deed} this, so your answer was not taken."
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, PerdureError, RunFailed
 from perdure.core.slots import Slot
-from perdure.run import authority
+from perdure.run import authority, receipts
 from perdure.run.placement import Placement, place
 from perdure.store import interrupts, log, messages, runs
 from perdure.store.log import Entry
@@ -39,6 +39,7 @@ class Start:
 
 def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
     if run.crashes >= HOPELESS_CRASHES:
+        receipts.keep_doubts_of_lost_run(db, run, thread)
         given_up = RunFailed("No server could continue this run.", code="run_crashed")
         return Start(run, thread, (), (), entries=log.entries(db, run.key)[-1:], refusal=given_up)
     if (checkpoint := log.checkpoint(db, run.key)) is None:

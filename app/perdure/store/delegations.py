@@ -63,6 +63,12 @@ def threads_below(db: sa.Connection, root: int, run_keys: Collection[int | None]
     return list(found)
 
 
+def callers(db: sa.Connection, root: int) -> set[int | None]:
+    """The keys of the runs that have delegated, on a thread or below it."""
+    query = sa.select(runs.c.parent).join_from(runs, threads).where(threads.c.root == root)
+    return set(db.scalars(query.distinct()))
+
+
 def waiting_threads(db: sa.Connection, root: int) -> list[int]:
     query = sa.select(threads.c.key).where(threads.c.root == root, threads.c.waiting.is_not(None))
     return list(db.scalars(query))

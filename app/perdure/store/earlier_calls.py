@@ -27,7 +27,8 @@ from perdure.store.tables import (
 from perdure.store.threads import reachable
 
 # An `unseen` call took effect, but is not in the history that the model is shown.
-Status = Literal["unknown", "happened", "did_not_happen", "unseen"]
+# A `pending` one had yet to run in the thread from which this one was forked.
+Status = Literal["unknown", "happened", "did_not_happen", "unseen", "pending"]
 UNSETTLED = "status = 'unknown' AND effect = 'write'"
 
 earlier_calls = sa.Table(
@@ -92,12 +93,14 @@ def add(db: sa.Connection, thread_key: int, calls: Sequence[Json], status: Statu
         db.execute(query, list(rows.values()))
 
 
-def bearing_on(db: sa.Connection, thread_key: int, tool: str) -> Sequence[EarlierCall]:
-    """Those that still bear on a new call of this tool."""
+def bearing_on(
+    db: sa.Connection, thread_key: int, tool_names: Sequence[str]
+) -> Sequence[EarlierCall]:
+    """Those that still bear on a new call of the tool with these names."""
     names = ("id", "effect", "fingerprints", "status")
     query = sa.select(*(c[name] for name in names)).where(
         c.thread_key == thread_key,
-        c.tool == tool,
+        c.tool.in_(tool_names),
         c.status != "did_not_happen",
         ~c.repeated | sa.text(f"({UNSETTLED})"),
     )
@@ -140,9 +143,9 @@ def listing(
 def settle(db: sa.Connection, user: User, call_id: str, happened: bool) -> DescribedCall:
     """Settling the original settles every fork's copy. A fork's owner speaks for theirs alone."""
     status = "happened" if happened else "did_not_happen"
-    query = _DESCRIBED.where(
-        c.id == call_id, c.effect == "write", c.status != "unseen", _may_settle(user)
-    ).order_by(c.key)
+    was_in_doubt = (c.effect == "write") & c.status.not_in(["unseen", "pending"])
+    query = _DESCRIBED.where(c.id == call_id, was_in_doubt, _may_settle(user))
+    query = query.order_by(c.copied, c.key)
     found = fetch.every(db, DescribedCall, query.with_for_update(of=earlier_calls))
     if not found:
         raise NotFound(f"There is no unknown outcome {call_id!r}.", code="outcome_not_found")

@@ -80,16 +80,35 @@ def answer(db: sa.Connection, key: int, **values: object) -> None:
     db.execute(interrupts.update().where(interrupts.c.key == key).values(values))
 
 
-def cancel_all(db: sa.Connection, thread_key: int) -> None:
-    query = interrupts.update().where(interrupts.c.thread_key == thread_key, _open)
-    db.execute(query.values(status="cancelled"))
+def _cancel(db: sa.Connection, which: sa.ColumnElement[bool], by: User | None) -> list[str]:
+    query = interrupts.update().where(which, _open).returning(interrupts.c.id)
+    return list(db.scalars(query.values(status="cancelled", answered_by=by and by.id)))
 
 
-def cancel_named(db: sa.Connection, thread_key: int, ids: list[str]) -> bool:
-    """Whether any was still open."""
-    named = (interrupts.c.thread_key == thread_key) & interrupts.c.id.in_(ids)
-    query = interrupts.update().where(named, _open).values(status="cancelled")
-    return bool(db.execute(query).rowcount)
+def cancel_all(db: sa.Connection, thread_key: int, by: User | None) -> None:
+    _cancel(db, interrupts.c.thread_key == thread_key, by)
+
+
+def cancel_named(db: sa.Connection, thread_key: int, ids: list[str], by: User | None) -> list[str]:
+    """Those that were still open."""
+    return _cancel(db, (interrupts.c.thread_key == thread_key) & interrupts.c.id.in_(ids), by)
+
+
+def reopen_answered_by(db: sa.Connection, thread_key: int, run_key: int) -> list[str]:
+    """Take back the answers that a run brought, and will not act on."""
+    theirs = (interrupts.c.thread_key == thread_key) & (interrupts.c.resumed_by == run_key)
+    blank = dict.fromkeys(("payload", "answered_by", "resumed_by"))
+    query = interrupts.update().where(theirs).values(status="open", **blank)
+    return list(db.scalars(query.returning(interrupts.c.id)))
+
+
+def asked_by(db: sa.Connection, tenant: str, **equal: object) -> Sequence[InterruptRow]:
+    """The open questions of the runs with these values, delegates' included."""
+    filters = (runs.c[name] == value for name, value in equal.items())
+    is_theirs = sa.exists().where(
+        runs.c.key == interrupts.c.run_key, runs.c.tenant == tenant, *filters
+    )
+    return fetch.every(db, InterruptRow, interrupts.select().where(_open, is_theirs))
 
 
 def cancel_asked_by(db: sa.Connection, tenant: str, **equal: object) -> None:

@@ -131,6 +131,11 @@ class InterruptRow:
     created_at: int
     expires_at: int
 
+    @property
+    def withdrawn(self) -> bool:
+        """Unlike a dismissal, that ends its turn."""
+        return self.status == "cancelled" and self.resumed_by is None
+
 
 @dataclass(frozen=True, slots=True)
 class DescribedInterrupt(InterruptRow):

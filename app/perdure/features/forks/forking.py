@@ -13,8 +13,9 @@ from perdure.run.checkpoint import Checkpoint
 from perdure.run.context import derived_id
 from perdure.run.failures import UNKNOWN
 from perdure.run.results import doubt_about
-from perdure.store import delegations, earlier_calls, log, messages, runs, threads
-from perdure.store.tables import Row
+from perdure.run.toolbox import DENIED_HERE
+from perdure.store import delegations, earlier_calls, log, messages, queued, runs, threads
+from perdure.store.rows import ThreadRow
 
 RUNNING = "This call was still running in the original thread when this one was forked from it."
 PENDING = (
@@ -22,27 +23,30 @@ PENDING = (
 )
 
 
-def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, new_id: str) -> Row:
+def fork(
+    db: sa.Connection, user: User, thread_id: str, message_id: str | None, new_id: str
+) -> ThreadRow:
     """A new thread of this person's, with the history up to a message and its tool results."""
     source = threads.get(db, user, thread_id, "view")
     top = source.top
     # In this order, a call that ends meanwhile is seen twice, and never missed.
-    in_flight = _in_flight(
-        db, [*runs.unfinished_on(db, source.key)[:1], *delegations.unfinished(db, top)]
-    )
+    below = [run.key for run in delegations.unfinished(db, top)]
+    in_flight = _in_flight(db, [queued.head(db, source.key), *below])
     source = threads.lock(db, source.key) or source
-    in_flight |= _in_flight(db, runs.unfinished_on(db, source.key)[:1])
+    in_flight |= _in_flight(db, [queued.head(db, source.key)])
     branch = messages.branch(db, source.key, _head(db, source, message_id))
     history = [messages.from_row(row) for row in branch]
     # Otherwise they ended long ago, without a result, and the next run says so.
     open_calls = unanswered_calls(history) if branch and branch[-1].seq == source.head else []
     size = len(branch) + len(open_calls)
     copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
-    slots = {receipts.WATCHED.name: True}
+    slots: Json = {receipts.WATCHED.name: True}
+    if denied := DENIED_HERE.stored_on(source):  # The skills that deny them are in the history.
+        slots[DENIED_HERE.name] = denied
     thread = threads.create(db, user, new_id, **copied, slots=slots, head=size, size=size)
     if thread is None:
         raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
-    messages.copy(db, branch, thread.key)
+    messages.copy(db, receipts.with_delegates_inlined(db, top, branch), thread.key)
     results = [_result(call, in_flight.get((source.key, call.id))) for call in open_calls]
     if results:
         messages.append(db, thread, len(branch), branch[-1], results)
@@ -62,28 +66,29 @@ def fork(db: sa.Connection, user: User, thread_id: str, message_id: str | None, 
         unseen += receipts.of_delegates(
             db, top, {row.run_key for row in branch[branch.index(asking) :]}
         )
-        unseen += [
+        pending = [
             receipts.as_written(call, derived_id(source, asking.id, call.id))
             for call in open_calls
             if (source.key, call.id) not in in_flight
         ]
+        earlier_calls.add(db, thread.key, pending, "pending")
     earlier_calls.add(db, thread.key, unseen, "unseen")
     return thread
 
 
-def _head(db: sa.Connection, source: Row, message_id: str | None) -> int:
+def _head(db: sa.Connection, source: ThreadRow, message_id: str | None) -> int:
     if message_id is None:
-        return int(source.head)
+        return source.head
     if not (versions := messages.named(db, source.key, [message_id])):
         raise NotFound(f"The thread has no message {message_id!r}.", code="message_not_found")
     named = versions[-1]
-    return int(named.seq) if named.digest else messages.end_of_turn(db, source.key, named)
+    return named.seq if named.digest else messages.end_of_turn(db, source.key, named)
 
 
-def _in_flight(db: sa.Connection, live: Sequence[Row]) -> dict[tuple[int, str], Json]:
+def _in_flight(db: sa.Connection, run_keys: Sequence[int | None]) -> dict[tuple[int, str], Json]:
     """By thread and call. One that changes something is given as the doubt that it would leave."""
     found = {}
-    for key in (row.key for row in live):
+    for key in filter(None, run_keys):
         stored, run = log.checkpoint(db, key), runs.by_key(db, key)
         thread = run and threads.by_key(db, run.thread_key)
         if not (stored and run and thread and (intents := Checkpoint.load(stored).intents)):
