@@ -38,10 +38,10 @@ def withdraw(db: sa.Connection, thread_key: int, ids: list[str], by: User | None
     if by:
         for interrupt_id in still_open:
             audit.record(db, by, "approval.withdraw", interrupt_id, agent=thread.agent)
-    # A delegate's questions are its caller's too.
-    for waiting in (thread, top) if thread.parent is not None and top.waiting else (thread,):
-        withdraw_questions(db, waiting, by)
-        threads.update(db, waiting.key, waiting=None)
+    if thread.parent is not None and top.waiting:  # A delegate's questions are its caller's too.
+        thread = top
+    withdraw_questions(db, thread, by)
+    threads.update(db, thread.key, waiting=None)
 
 
 def withdraw_asked_by(db: sa.Connection, by: User, **equal: object) -> None:
