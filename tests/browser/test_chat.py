@@ -18,9 +18,7 @@ def refund(order: int) -> str:
     return f"Refunded {order}"
 '''
 FILES = {
-    "agents/assistant.md": "---\ntools: [weather, refund, ask_user]\ndelegates: [clerk]\n---\nHi.",
-    "agents/clerk.md": "---\ndelegates: [deputy]\n---\nFile things.",
-    "agents/deputy.md": "---\ntools: [refund]\n---\nHelp.",
+    "agents/assistant.md": "---\ntools: [weather, refund, ask_user]\n---\nHi.",
     "tools/shop.py": TOOLS,
 }
 PIXEL = base64.b64decode(
@@ -91,31 +89,6 @@ def test_approvals_and_questions_are_answered_on_their_cards(project, host, mode
         '{"answer":"Ada"}',
     ]
     assert "did not run" in model.last.results[4]
-
-
-def test_delegates_nest_inside_their_calls_across_an_approval(project, host, model, visit):
-    console = visit(host(project(FILES)))
-    model.reply(call("agent_clerk", input="Refund 7"))
-    model.reply("Passing it on.", call("agent_deputy", input="Refund 7"))
-    model.reply(call("refund", order=7)).reply("Deputy done.").reply("Clerk done.").reply("Done.")
-
-    console.say("Refund 7")
-    console.sees("Asked by clerk › deputy")  # noqa: RUF001
-    console.page.reload()
-    console.sees("Passing it on.")
-    console.click("Approve")
-
-    expect(console.answers).to_have_text(["Done."])
-    expect(console.page.locator(".thread .dot")).to_have_count(0)
-    nested = console.page.locator(".delegate .markdown")
-    expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
-    innermost = console.page.locator(".delegate .delegate")
-    expect(innermost.locator(".call")).to_contain_text("Refunded 7")
-    console.page.reload()
-    expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
-    console.follow("View run")
-    console.sees("deputy: Step 1")
-    expect(console.page.locator(".moment.of-call code").last).to_have_text("agent_clerk")
 
 
 def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit):
@@ -213,33 +186,3 @@ def test_an_answer_goes_on_after_its_server_is_killed(project, serve, model, vis
     expect(console.page.get_by_text("Reconnecting")).to_have_count(0)
     console.follow("View run")
     console.sees("Takeover")
-
-
-def test_a_shared_thread_is_followed_and_then_joined(project, host, model, visit):
-    server = host(project(), users=True)
-    thread = server.chat("Plan the trip").thread_id
-    alice = visit(server, f"chat/{thread}", key="alice@acme")
-    alice.click("Share")
-    alice.field("User").fill("bob")
-    alice.click("Share")
-    expect(alice.button("Remove bob")).to_be_visible()
-
-    bob = visit(server, key="bob@acme")
-    bob.page.get_by_role("link", name="Plan the trip").click()
-    bob.sees("alice lets you view this thread.")
-    expect(bob.answers).to_have_text(["OK"])
-    expect(bob.page.locator("main").get_by_role("button", name="Edit")).to_have_count(0)
-
-    alice.field("User").fill("bob")
-    alice.field("Access").select_option("contribute")
-    alice.click("Share")
-    expect(alice.scope.locator(".item")).to_contain_text("Can contribute")
-    bob.page.reload()
-    model.reply("Take the train.")
-    bob.say("How do we get there?")
-    expect(alice.answers).to_have_text(["OK", "Take the train."])
-
-    bob.page.close()
-    alice.click("Remove bob")
-    alice.sees("Not shared with anyone.")
-    assert server.as_user("bob@acme").get(f"/api/threads/{thread}").status_code == 404

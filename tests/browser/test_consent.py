@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import hover, lose_next_reply
 from tests.support import Hold, call, perdure, wait_for
 
 TOOLS = '''
@@ -23,7 +24,6 @@ async def pay(mark: str) -> str:
 '''
 FILES = {
     "agents/assistant.md": "---\ntools: [refund, pay]\n---\nHi.",
-    "agents/other.md": "Hi.",
     "tools/shop.py": TOOLS,
 }
 # Clicks each Approve button in the moment that it appears, as a click meant for another would.
@@ -48,38 +48,9 @@ def posts(console, ending):
     return sent
 
 
-def lose_next_reply(console, pattern):
-    def deliver_and_cut(route):
-        route.fetch()
-        route.abort()
-
-    console.expected = "net::ERR_"
-    console.page.route(pattern, deliver_and_cut, times=1)
-
-
-def hover(button):
-    expect(button).to_be_enabled()
-    button.hover()
-    return button.bounding_box()
-
-
 def finish_double_click(console):
     console.page.mouse.down(click_count=2)
     console.page.mouse.up(click_count=2)
-
-
-def submit_each_prompt(request):
-    return "Done." if request.step else call("submit_task", result=request.prompt)
-
-
-def checked_task(server, title):
-    task = server.json("POST", "/api/tasks", {"title": title, "agent": "other", "checker": "local"})
-    return awaiting_check(server, f"/api/tasks/{task['id']}")
-
-
-def awaiting_check(server, route):
-    wait_for(lambda: server.json("GET", route)["status"] == "needs_check")
-    return route
 
 
 def test_a_double_click_in_a_chat_approves_one_call(project, host, model, visit):
@@ -125,31 +96,6 @@ def test_nothing_moves_under_the_pointer_in_needs_you(project, host, model, visi
     expect(console.page.locator(".gap")).to_have_count(0)
     wait_for(lambda: model.last.results == ["Refunded 2"])
     assert len(answers) == 1
-
-
-def test_a_task_is_approved_only_as_it_was_read(project, host, model, visit):
-    server = host(project(FILES))
-    model.script = submit_each_prompt
-    older, newer = checked_task(server, "Older"), checked_task(server, "Newer")
-    console = visit(server, "tasks")
-    approve = console.page.locator(".item", has_text="Older").get_by_role("button", name="Approve")
-    aimed = hover(approve)
-
-    server.json("POST", f"{newer}/reject", {"reason": "Longer.\n\n" * 4})
-    expect(console.page.locator(".item").first).to_contain_text("Longer.")
-    console.settle()
-    assert approve.bounding_box() == pytest.approx(aimed, abs=1)
-
-    console.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")  # No polls.
-    server.json("POST", f"{older}/reject", {"reason": "A second draft."})
-    awaiting_check(server, older)
-    console.expected = "409"
-    approve.click()
-    console.sees("has been worked on since you saw it")
-    console.sees("A second draft.")
-    assert server.json("GET", older)["status"] == "needs_check"
-    approve.click()
-    wait_for(lambda: server.json("GET", older)["status"] == "done")
 
 
 def test_an_unknown_outcome_outlives_a_reload_until_it_is_settled(
@@ -235,59 +181,6 @@ def test_a_message_that_loses_to_an_answer_stays_in_its_box(project, host, model
     expect(box).to_have_value("Never mind")
 
 
-def test_a_form_whose_reply_was_lost_creates_one(project, host, visit):
-    server = host(project())
-    console = visit(server, "tasks")
-    forms = {"task": {"title": "Once"}, "automation": {"input": "Once", "cron": "0 9 1 1 *"}}
-    for kind, values in forms.items():
-        console.go(f"{kind}s")
-        console.click(f"New {kind}")
-        for name, value in values.items():
-            console.page.locator(f"dialog [name={name}]").fill(value)
-        console.settle()
-        lose_next_reply(console, f"**/api/{kind}s")
-        console.click(f"Create {kind}")
-        console.sees("The server cannot be reached.")
-        console.submit(f"Create {kind}")
-        assert len(server.json("GET", f"/api/{kind}s")["items"]) == 1
-
-
-def test_an_older_tab_undoes_nothing(project, host, visit):
-    server = host(project(FILES))
-    server.json("PUT", "/api/vault/TOKEN", {"value": "a-value", "agents": [], "lend": ["other"]})
-    console = visit(server, "agents/assistant/vault")
-    console.sees("Not assigned")
-    server.json("PUT", "/api/vault/TOKEN", {"agents": ["other"]})
-    console.click("Assign")
-    console.sees("For your own runs")
-    secret = server.json("GET", "/api/vault/TOKEN")
-    assert (secret["agents"], secret["lend"]) == (["assistant", "other"], [])
-
-    server.json("PUT", "/api/vault/NEW", {"value": "a-value", "agents": ["other"]})
-    console.expected = "409"
-    console.click("Add a secret")
-    console.field("Name").fill("NEW")
-    console.field("Value").fill("another")
-    console.click("Add")
-    console.sees("You already have a secret named 'NEW'.")
-    console.click("Cancel")
-
-    console.follow("Tools")
-    switch = console.page.get_by_role("checkbox", name="refund")
-    expect(switch).to_be_checked()
-    server.json("PUT", "/api/me/disabled-tools", {"tools": ["pay"]})
-    switch.uncheck()
-    wait_for(lambda: server.json("GET", "/api/me/disabled-tools")["tools"] == ["pay", "refund"])
-
-    console.follow("Instructions")
-    console.field("For you").fill("Older.")
-    overlay = "/api/agents/assistant/overlays/user"
-    server.json("PUT", overlay, {"instructions": "Newer."})
-    console.button("Save").last.click()
-    console.sees("This has changed since it was shown.")
-    assert server.json("GET", overlay) == {"instructions": "Newer."}
-
-
 def test_signing_out_reaches_every_tab(project, host, visit):
     server = host(project(), users=True)
     server.chat("Alice's secret plan")
@@ -343,33 +236,6 @@ def test_a_key_that_is_revoked_mid_answer_leads_to_the_sign_in_page(project, hos
 
     expect(console.field("API key")).to_be_visible()
     assert "Private so far" not in console.page.content()
-
-
-def test_a_contributor_sees_authors_and_changes_only_their_own_turn(project, host, model, visit):
-    alice = host(project(FILES), users=True)
-    thread = alice.chat("Plan the trip").thread_id
-    alice.json("PUT", f"/api/threads/{thread}/access/bob", {"level": "contribute"})
-    bob = visit(alice, f"chat/{thread}", key="bob@acme")
-    bob.sees("View run")
-    expect(bob.page.locator(".author:visible")).to_have_text(["alice"])
-    expect(bob.button("Edit").or_(bob.button("Regenerate"))).to_have_count(0)
-
-    model.reply("By train.").reply("By bus.")
-    bob.say("How?")
-    expect(bob.button("Edit")).to_have_count(1)
-    bob.click("Regenerate")
-    expect(bob.answers).to_have_text(["OK", "By bus."])
-
-    hold = Hold()
-    model.reply("Thinking", hold).reply(call("refund", order=1))
-    inbox = f"/api/threads/{thread}/inbox"
-    alice.json("POST", inbox, {"input": "It is off"})
-    bob.sees("Thinking")
-    alice.json("POST", inbox, {"input": "Refund it"})
-    hold.release()
-    bob.sees("It waits for alice.")
-    expect(bob.page.locator(".author:visible")).to_have_text(["alice"] * 3)
-    expect(bob.button("Approve").or_(bob.button("Edit"))).to_have_count(0)
 
 
 def test_an_approval_whose_agent_is_gone_is_dismissed(project, host, model, visit):

@@ -1,10 +1,12 @@
-from datetime import UTC, datetime, timedelta
+import re
+from urllib.parse import urljoin
 
 import pytest
 
+from perdure.app import FEATURES
+from perdure.console.files import SHELL, files_of
 from perdure.core.errors import TooLarge
 from perdure.faces.rest.render import MAX_CHARACTERS, to_html
-from tests.support import HttpError, call, usage
 
 OUT = 'target="_blank" rel="noopener noreferrer"'
 
@@ -61,33 +63,27 @@ def test_the_files_are_public_under_a_strict_policy_and_the_data_is_not(project,
     assert server.get("/api/debug/problems").status_code == 404
 
 
-def test_stats_count_what_the_caller_may_see_and_a_delegate_once(
-    project, host, model, database_url
-):
-    files = {
-        "agents/assistant.md": "---\ndelegates: [clerk]\n---\nHi.",
-        "agents/clerk.md": "Hi.",
-        "perdure.toml": '[models."scripted/test"]\nprices = { input = 1, output = 1 }\n',
-    }
-    server = host(project(files), users=True, database_url=database_url)
-    dollar = usage(1_000_000, 0)
-    model.reply(call("agent_clerk", input="Go"), dollar).reply("A", dollar).reply("B", dollar)
-    model.reply(HttpError(400))
-    server.chat()
-    server.chat(agent="clerk")
-    since = datetime.now(UTC) - timedelta(hours=60)
+def test_a_file_is_kept_for_good_only_under_its_own_version(project, host):
+    server = host(project())
+    [address] = re.findall(r'src="(\w+/console/static/main.js)"', server.get("/ui/").text)
 
-    def figures(client, **query):
-        query = {"interval": "day", "since": since.isoformat(), **query}
-        items = client.json("GET", "/api/stats", params=query)["items"]
-        return [(item["runs"], item["errors"], item["costUsd"]) for item in items]
+    own, other = server.get(f"/ui/{address}"), server.get(f"/ui/0{address}")
 
-    quiet = (0, 0, None)
-    assert figures(server) == [quiet, quiet, (2, 1, 3)]
-    assert figures(server, agent="assistant")[-1] == (1, 0, 3)
-    assert figures(server.as_user("bob@acme")) == [quiet] * 3
-    assert figures(server.as_user("root@other!")) == [quiet] * 3
-    hours = server.json("GET", "/api/stats")["items"]
-    assert (len(hours), sum(hour["runs"] for hour in hours)) == (24, 2)
-    refused = server.get("/api/stats", params={"since": "2001-01-01T00:00:00Z"})
-    assert refused.json()["detail"] == "since: may be 1,000 hours ago at most."
+    assert "immutable" in own.headers["cache-control"]
+    assert (other.text, other.headers["cache-control"]) == (own.text, "no-store")
+    assert server.get(f"/ui/{address}".replace("static/main.js", "routes.py")).status_code == 404
+    assert files_of(()).version != address.partition("/")[0]
+
+
+def test_the_page_names_every_module_and_none_imports_from_another_feature():
+    files = files_of(tuple(feature.name for feature in FEATURES))
+    imports = [
+        (path, urljoin(path, imported))
+        for path, text in files.by_path.items()
+        for imported in re.findall(r'(?:from |import[ (])"(\.[^"]+)"', text)
+    ]
+
+    assert any(path.startswith("features/") for path, _ in imports)
+    for path, imported in imports:
+        assert f'src="{files.version}/{imported}"' in files.page, path
+        assert imported.rpartition("/")[0] in (SHELL, path.rpartition("/")[0]), path

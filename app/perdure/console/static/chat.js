@@ -1,16 +1,17 @@
 // Chat: the threads, and the one that is open.
 
+import { noAgents } from "./agents.js";
 import { all, get, newId, remove } from "./api.js";
 import { filesOf, resendable } from "./attachments.js";
 import { composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { arrange, fill, h, icon, path } from "./dom.js";
+import { pages, threadActions } from "./extensions.js";
 import { textOf, when } from "./format.js";
-import { ask, deleteButton, dialog, field, textarea } from "./forms.js";
+import { ask, deleteButton, field, textarea } from "./forms.js";
 import { transcriptView } from "./messages.js";
-import { recount } from "./needs.js";
-import { sharing } from "./sharing.js";
-import { standing } from "./standing.js";
+import { recount } from "./needs-you.js";
+import { runStatus } from "./run-status.js";
 import {
   agentChoices,
   agentLink,
@@ -25,17 +26,9 @@ import {
 
 const LAST_AGENT = "perdure.agent";
 
-export async function chatPage({ id, query, me, signal }) {
+async function chatPage({ id, query, me, signal }) {
   const [agents, thread] = await Promise.all([all("agents"), id && get(path`threads/${id}`)]);
-  if (!thread && !agents.length) {
-    const create = h("a.button.primary", { href: "#/agents" }, "Create an agent");
-    return empty(
-      "agent",
-      "No agents yet",
-      "Add a Markdown file to agents/, or create one here.",
-      create,
-    );
-  }
+  if (!thread && !agents.length) return noAgents();
   const named = (name) => agents.find((agent) => agent.id === name);
   const agent = thread
     ? (named(thread.agent) ?? { id: thread.agent, name: thread.agent, lost: true })
@@ -101,7 +94,6 @@ function agentPicker(agents, agent) {
 
 function threadBar(thread, me) {
   const route = path`threads/${thread.id}`;
-  const levels = { view: "Can view", contribute: "Can contribute" };
   const discard = async () => {
     await remove(route);
     location.hash = "#/chat";
@@ -122,7 +114,7 @@ function threadBar(thread, me) {
       },
       icon("runs"),
     ),
-    owns && iconButton("Share", "share", () => dialog("Share this thread", sharing(route, levels))),
+    threadActions.show({ thread, route }),
     owns && deleteButton("this thread", "Its messages and runs go with it, for everyone.", discard),
   ];
 }
@@ -152,7 +144,7 @@ function conversationPane({ threadId, thread, agent, me, signal, started, ended 
   const box = composer({ send, stop: () => conversation.stop(), extra: picker });
   const [messages, below, column] = [
     transcriptView(),
-    standing(conversation, me, readOnly),
+    runStatus(conversation, me, readOnly),
     h(".column"),
   ];
   const welcome = empty(
@@ -221,3 +213,12 @@ function revising(transcript, send, me, owns) {
   };
   return { mayRevise, edit, regenerate };
 }
+
+pages.add({
+  name: "chat",
+  order: 10,
+  label: "Chat",
+  symbol: "chat",
+  show: chatPage,
+  showOne: chatPage,
+});

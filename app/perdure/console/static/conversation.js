@@ -2,11 +2,11 @@
 
 import { Problem, all, events, get, newId, pause, post, request } from "./api.js";
 import { path } from "./dom.js";
+import { nestingTools } from "./extensions.js";
 import { textOf } from "./format.js";
 import { Transcript } from "./transcript.js";
 
 const ENDINGS = ["RUN_FINISHED", "RUN_ERROR"];
-const DELEGATING = /^(agent_|spawn_agent$)/;
 const RECALLED_RUNS = 10;
 const IDLE_MILLISECONDS = 4000; // Between looks for a run that someone else has started.
 
@@ -182,8 +182,8 @@ export class Conversation {
   /** A thread keeps only a delegate's result. What it did is in the logs of the runs. */
   async #recallDelegates(signal) {
     const { calls, delegates } = this.transcript;
-    const unseen = ({ id, name }) =>
-      DELEGATING.test(name) && !delegates.has(id) && !this.#sought.has(id);
+    const nests = (name) => nestingTools.all.some(({ matches }) => matches(name));
+    const unseen = ({ id, name }) => nests(name) && !delegates.has(id) && !this.#sought.has(id);
     const wanted = [...calls.values()].filter(unseen);
     if (!wanted.length) return;
     const { items } = await get("runs", { threadId: this.threadId, limit: RECALLED_RUNS });

@@ -62,14 +62,12 @@ export function withQuery(address, values) {
   return query.size ? `${address}?${query}` : address;
 }
 
-const CIRCLE = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0";
 const ICONS = {
   agent: "M5 8h14v11H5zM12 8V4M9.5 13v1M14.5 13v1M2 12v3M22 12v3",
-  alert: `${CIRCLE}M12 7.5v5.5M12 16.4v.1`,
+  alert: "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0M12 7.5v5.5M12 16.4v.1",
   attach: "M17 8v8a5 5 0 0 1-10 0V6.5a3.3 3.3 0 0 1 6.6 0V15a1.6 1.6 0 0 1-3.2 0V8",
   bell: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 20.5h4",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
-  clock: `${CIRCLE}M12 7v5l3 2`,
   close: "M6 6l12 12M18 6L6 18",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   edit: "M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4",
@@ -80,21 +78,20 @@ const ICONS = {
   redo: "M19.5 13a7.5 7.5 0 1 1-2-6L20 9.5M20 4.5v5h-5",
   runs: "M3 12h4l3-7 4 14 3-7h4",
   send: "M12 19V5M6 11l6-6 6 6",
-  share: "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7",
   stop: "M7 7h10v10H7z",
-  task: "M4 4h16v16H4zM8.5 12l2.5 2.5 4.5-5",
   theme: "M20 14A8.2 8.2 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
   tool: "M8 7l-5 5 5 5M16 7l5 5-5 5",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
 };
 
-export function icon(name) {
+/** `symbol` is a name above, or the path of a line drawing in a square of 24. */
+export function icon(symbol) {
   const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const [svg, shape] = [make("svg"), make("path")];
   svg.setAttribute("class", "icon");
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
-  shape.setAttribute("d", ICONS[name]);
+  shape.setAttribute("d", ICONS[symbol] ?? symbol);
   svg.append(shape);
   return svg;
 }

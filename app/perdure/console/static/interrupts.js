@@ -1,10 +1,10 @@
 // The card on which a person answers an approval or a question.
 
 import { post, remove } from "./api.js";
+import { hesitate } from "./click-guard.js";
 import { h, icon, path } from "./dom.js";
-import { ask, checkbox, editor, field, form, input } from "./forms.js";
 import { parse, when } from "./format.js";
-import { hesitate } from "./pointer.js";
+import { ask, checkbox, editor, field, form, input } from "./forms.js";
 import { button, dotted } from "./widgets.js";
 
 /** `answered` is called with the ids of the run that goes on, if one does. */

@@ -1,35 +1,21 @@
 // The shell: navigation, the theme, signing in, and which page an address shows.
 
-import { agentPage } from "./agent.js";
-import { agentsPage } from "./agents.js";
 import { credentials, get, poll } from "./api.js";
-import { automationsPage } from "./automations.js";
-import { chatPage } from "./chat.js";
+import { guardPointer } from "./click-guard.js";
 import { fill, h, icon } from "./dom.js";
+import { pages } from "./extensions.js";
 import { checkbox, field, form, input } from "./forms.js";
-import { needsPage, needsCount, recount } from "./needs.js";
-import { guardPointer } from "./pointer.js";
-import { runPage } from "./run.js";
-import { runsPage } from "./runs.js";
-import { tasksPage } from "./tasks.js";
+import { recount } from "./needs-you.js";
 import { empty, failure, iconButton, region, toasts } from "./widgets.js";
 
-// `list` is the page at #/name, and `one` that at #/name/id.
-const PLACES = new Map([
-  ["chat", { label: "Chat", symbol: "chat", list: chatPage, one: chatPage }],
-  ["needs-you", { label: "Needs you", symbol: "bell", list: needsPage, extra: needsCount }],
-  ["runs", { label: "Runs", symbol: "runs", list: runsPage, one: runPage }],
-  ["agents", { label: "Agents", symbol: "agent", list: agentsPage, one: agentPage }],
-  ["tasks", { label: "Tasks", symbol: "task", list: tasksPage }],
-  ["automations", { label: "Automations", symbol: "clock", list: automationsPage }],
-]);
+const LOGO = new URL("logo.svg", import.meta.url).href;
 const THEME = "perdure.theme";
 
 const main = h("main", { tabIndex: -1 });
 let me;
 let visit = new AbortController();
 
-const brand = () => h(".brand", h("img", { src: "logo.svg", alt: "" }), "Perdure");
+const brand = () => h(".brand", h("img", { src: LOGO, alt: "" }), "Perdure");
 
 function switchTheme() {
   const root = document.documentElement.dataset;
@@ -61,8 +47,8 @@ async function requireSamePerson() {
 }
 
 function shell() {
-  const links = [...PLACES].map(([name, { label, symbol, extra }]) =>
-    h("a", { href: `#/${name}`, "data-place": name }, icon(symbol), h("span", label), extra),
+  const links = pages.all.map(({ name, label, symbol, counter }) =>
+    h("a", { href: `#/${name}`, "data-place": name }, icon(symbol), h("span", label), counter),
   );
   const account = h(
     ".account",
@@ -81,13 +67,13 @@ function navigate() {
   const [address, search] = location.hash.slice(2).split("?");
   const [first, ...rest] = address.split("/");
   const name = first || "chat";
-  const place = PLACES.get(name);
+  const place = pages.get(name);
   for (const link of document.querySelectorAll("[data-place]")) {
     link.ariaCurrent = link.dataset.place === name ? "page" : null;
   }
   for (const open of document.querySelectorAll("dialog")) open.close();
   document.title = place ? `${place.label} · Perdure` : "Perdure";
-  const show = rest[0] ? place?.one : place?.list;
+  const show = rest[0] ? place?.showOne : place?.show;
   const content = region(async (reload) => {
     if (!show) return empty("alert", "Not found", "The console has no such page.");
     const [id, tab] = rest.map(decodeURIComponent);
@@ -123,7 +109,7 @@ function signIn() {
   );
   fill(
     document.body,
-    h("main.door", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))),
+    h("main.centred", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))),
   );
   document.querySelector("input").focus();
 }
@@ -139,7 +125,7 @@ async function open() {
 function start() {
   return open().catch((error) => {
     if (error.status === 401) signIn();
-    else fill(document.body, h("main.door", failure(error, start)));
+    else fill(document.body, h("main.centred", failure(error, start)));
   });
 }
 
@@ -152,4 +138,4 @@ for (const comingBack of ["focus", "visibilitychange", "pageshow"])
 addEventListener("hashchange", navigate);
 guardPointer();
 poll(15_000, new AbortController().signal, async () => me && requireSamePerson().then(recount));
-start();
+addEventListener("DOMContentLoaded", start); // By then every module has added its extensions.

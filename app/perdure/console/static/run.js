@@ -4,9 +4,10 @@ import { events, get, pause, post, request } from "./api.js";
 import { arrange, fill, h, icon, path } from "./dom.js";
 import { cost, count, duration, plural, when } from "./format.js";
 import { markdown } from "./markdown.js";
-import { took } from "./runs.js";
 import { Timeline, withoutEvents } from "./timeline.js";
 import { agentLink, badge, button, facts, notice, page, section } from "./widgets.js";
+
+export const took = (run) => (run.endedAt ? new Date(run.endedAt) - new Date(run.createdAt) : null);
 
 export async function runPage({ id, signal }) {
   const route = path`runs/${id}`;

@@ -1,9 +1,10 @@
 // The list of runs.
 
 import { all } from "./api.js";
-import { PERIODS, chart } from "./chart.js";
 import { h, path, withQuery } from "./dom.js";
+import { pages, runSummaries } from "./extensions.js";
 import { cost, count, duration, when, words } from "./format.js";
+import { runPage, took } from "./run.js";
 import {
   agentChoices,
   badge,
@@ -18,8 +19,6 @@ import {
 } from "./widgets.js";
 
 const STATUSES = ["queued", "running", "interrupted", "completed", "failed", "cancelled"];
-
-export const took = (run) => (run.endedAt ? new Date(run.endedAt) - new Date(run.createdAt) : null);
 
 export function runTable(query, none) {
   const row = (run) =>
@@ -47,9 +46,9 @@ export function runTable(query, none) {
   });
 }
 
-export async function runsPage({ query }) {
+async function runsPage({ query }) {
   const agents = await all("agents");
-  const figures = region(() => chart(query.days in PERIODS ? Number(query.days) : 1, query.agent));
+  const summaries = runSummaries.all.map(({ show }) => region(() => show(query)));
   const table = region(() => {
     const { agent, status, threadId } = query;
     const none =
@@ -58,12 +57,12 @@ export async function runsPage({ query }) {
         : empty(
             "runs",
             "No runs yet",
-            "Every chat, task and API call is listed here.",
+            "Each time that an agent works, it is listed here.",
             h("a.button.primary", { href: "#/chat" }, "Start a chat"),
           );
     return runTable({ agent, status, threadId }, none);
   });
-  const refresh = () => Promise.all([figures.reload(), table.reload()]);
+  const refresh = () => Promise.all([...summaries, table].map((each) => each.reload()));
   const change = (name, value) => {
     query[name] = value;
     history.replaceState(null, "", withQuery("#/runs", query));
@@ -86,8 +85,17 @@ export async function runsPage({ query }) {
       "Status",
       new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]),
     ),
-    filter("days", "Period of the chart", PERIODS),
+    runSummaries.all.map(({ filter: own }) => own && filter(own.name, own.label, own.options)),
     iconButton("Refresh", "redo", refresh),
   ];
-  return page("Runs", null, filters, figures, table);
+  return page("Runs", null, filters, summaries, table);
 }
+
+pages.add({
+  name: "runs",
+  order: 30,
+  label: "Runs",
+  symbol: "runs",
+  show: runsPage,
+  showOne: runPage,
+});

@@ -2,6 +2,7 @@
 
 import { get, poll } from "./api.js";
 import { fill, h, icon, keepFocus, path } from "./dom.js";
+import { pages } from "./extensions.js";
 import { words } from "./format.js";
 
 export const toasts = h(".toasts", { role: "status" });
@@ -33,24 +34,17 @@ export const iconButton = (label, symbol, action) =>
   button(label, action, { kind: "quiet", symbol, bare: true });
 
 const TONES = {
-  good: ["completed", "done", "active"],
-  bad: ["failed", "stuck", "error"],
-  warn: [
-    "interrupted",
-    "needs_check",
-    "warning",
-    "approval",
-    "question",
-    "waiting_for_you",
-    "outcome_unknown",
-  ],
-  busy: ["running", "working"],
+  completed: "good",
+  failed: "bad",
+  interrupted: "warn",
+  waiting_for_you: "warn",
+  outcome_unknown: "warn",
+  running: "busy",
 };
 
-export function badge(status) {
-  const tone = Object.keys(TONES).find((name) => TONES[name].includes(status)) ?? "plain";
-  return h(`span.badge.${tone}`, words(status));
-}
+/** `tone` is good, bad, warn, busy or plain. The statuses of runs and calls have their own. */
+export const badge = (status, tone = TONES[status] ?? "plain") =>
+  h(`span.badge.${tone}`, words(status));
 
 export const notice = (tone, ...content) =>
   h(
@@ -98,6 +92,10 @@ export const facts = (entries) =>
 
 export const agentLink = (id) => h("a", { href: path`#/agents/${id}` }, id);
 export const threadLink = (id, label = "Thread") => h("a", { href: path`#/chat/${id}` }, label);
+
+/** Plain text where the feature that has the page is off. */
+export const pageLink = (name, label) =>
+  pages.get(name) ? h("a", { href: path`#/${name}` }, label) : label;
 
 /** Shows what `load(reload)` gives, or why it failed. Only the latest load counts. */
 export function region(load) {
@@ -150,6 +148,9 @@ export const agentChoices = (agents) => new Map(agents.map(({ id, name }) => [id
 
 /** For a section with nothing in it. */
 export const nothing = (...help) => h("p.nothing", help);
+
+/** Rows that are all at hand, or `help` if there are none. */
+export const list = (rows, ...help) => (rows.length ? h(".list.card", rows) : nothing(help));
 
 /** Reloads a region whenever the first page of a list has changed. */
 export async function reloadOnChange(element, route, signal) {

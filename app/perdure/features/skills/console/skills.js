@@ -1,73 +1,23 @@
-// What an agent can use: tools, delegates, connections and skills.
+// An agent's skills: those that it was given, and those that it has learned.
 
-import { all, get, post, put, remove, requireUnchanged } from "./api.js";
-import { diff } from "./diff.js";
-import { h, path, withQuery } from "./dom.js";
-import { when } from "./format.js";
-import { checkbox, deleteButton, dialog } from "./forms.js";
+import { all, post, remove, requireUnchanged } from "../../../console/static/api.js";
+import { diff } from "../../../console/static/diff.js";
+import { h, path, withQuery } from "../../../console/static/dom.js";
+import { agentTabs } from "../../../console/static/extensions.js";
+import { when } from "../../../console/static/format.js";
+import { deleteButton, dialog } from "../../../console/static/forms.js";
 import {
-  agentLink,
   badge,
   button,
   dotted,
   item,
+  list,
   nothing,
   paged,
   section,
-  toast,
-} from "./widgets.js";
+} from "../../../console/static/widgets.js";
 
-const list = (rows, ...help) => (rows.length ? h(".list.card", rows) : nothing(help));
-
-export async function toolsTab({ agent, route, reload }) {
-  const [off, adopted] = await Promise.all([get("me/disabled-tools"), all(`${route}/connections`)]);
-  const connection = ({ name, url }) =>
-    item(
-      h("code", name),
-      dotted(url),
-      deleteButton(name, "Your runs will no longer have its tools.", () =>
-        remove(route + path`/connections/${name}`).then(reload),
-      ),
-    );
-  const row = (name) => {
-    let saved = Promise.resolve(); // In turn, so that the last click is the one that lasts.
-    const onchange = ({ target: { checked } }) => {
-      saved = saved
-        .then(() => (checked ? remove : put)(path`me/disabled-tools/${name}`))
-        .catch((error) => {
-          toast(error.message, "bad");
-          reload();
-        });
-    };
-    return item(checkbox(name, h("code", name), { checked: !off.tools.includes(name), onchange }));
-  };
-  const help =
-    agent.tools.length > 0 && "Clear one to switch it off for your own runs, of every agent.";
-  return [
-    section(
-      "Tools",
-      help,
-      null,
-      list(
-        agent.tools.map(row),
-        "It has no tools. Name some under ",
-        h("code", "tools"),
-        " in its definition.",
-      ),
-    ),
-    agent.delegates.length > 0 &&
-      section("Delegates", null, null, list(agent.delegates.map((id) => item(agentLink(id))))),
-    adopted.length > 0 &&
-      section(
-        "Your connections",
-        "MCP servers that the agent has added for you.",
-        null,
-        list(adopted.map(connection)),
-      ),
-  ];
-}
-
-export async function skillsTab({ agent, route, edits, reload }) {
+async function skillsTab({ agent, route, edits, reload }) {
   const row = (skill) => {
     const address = (rest = "") =>
       withQuery(route + path`/skills/${skill.id}` + rest, { shared: skill.shared });
@@ -127,3 +77,5 @@ export async function skillsTab({ agent, route, edits, reload }) {
     section("Learned skills", null, null, await paged(`${route}/skills`, {}, { row, none })),
   ];
 }
+
+agentTabs.add({ name: "skills", order: 50, label: "Skills", show: skillsTab });

@@ -1,9 +1,17 @@
 // Runs on a schedule.
 
-import { all, newId, post, remove } from "./api.js";
-import { h, path } from "./dom.js";
-import { when } from "./format.js";
-import { ask, deleteButton, dialog, field, input, textarea } from "./forms.js";
+import { all, newId, post, remove } from "../../../console/static/api.js";
+import { h, path } from "../../../console/static/dom.js";
+import { agentSections, pages } from "../../../console/static/extensions.js";
+import { when } from "../../../console/static/format.js";
+import {
+  ask,
+  deleteButton,
+  dialog,
+  field,
+  input,
+  textarea,
+} from "../../../console/static/forms.js";
 import {
   agentChoices,
   agentLink,
@@ -17,10 +25,13 @@ import {
   paged,
   region,
   reloadOnChange,
+  section,
   select,
-} from "./widgets.js";
+} from "../../../console/static/widgets.js";
 
-export function automationRow(automation, changed) {
+const ICON = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0M12 7v5l3 2";
+
+function automationRow(automation, changed) {
   const route = path`automations/${automation.id}`;
   const { status, cron, at, nextAt } = automation;
   const history = () =>
@@ -31,7 +42,7 @@ export function automationRow(automation, changed) {
       ),
     );
   return item(
-    [automation.input, badge(status)],
+    [automation.input, badge(status, status === "active" ? "good" : "plain")],
     dotted(
       agentLink(automation.agent),
       cron ? [h("code", cron), ` ${automation.timezone}`] : ["Once, ", when(at)],
@@ -85,9 +96,9 @@ async function newAutomation(created) {
   );
 }
 
-export function automationsPage({ signal }) {
+function automationsPage({ signal }) {
   const none = empty(
-    "clock",
+    ICON,
     "No automations yet",
     "An automation runs an agent on a schedule, or once at a time that you choose.",
   );
@@ -101,3 +112,18 @@ export function automationsPage({ signal }) {
   });
   return page("Automations", null, create, list);
 }
+
+async function automationsOfAgent({ agent, reload }) {
+  const row = (automation) => automationRow(automation, reload);
+  const list = await paged("automations", { agent: agent.id, limit: 10 }, { row });
+  return list && section("Automations", null, null, list);
+}
+
+pages.add({
+  name: "automations",
+  order: 60,
+  label: "Automations",
+  symbol: ICON,
+  show: automationsPage,
+});
+agentSections.add({ name: "automations", tab: "work", order: 20, show: automationsOfAgent });

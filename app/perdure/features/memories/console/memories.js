@@ -1,9 +1,17 @@
 // What an agent remembers, and where each memory came from.
 
-import { post, put, remove, requireUnchanged } from "./api.js";
-import { h, path } from "./dom.js";
-import { when } from "./format.js";
-import { ask, deleteButton, dialog, field, input, textarea } from "./forms.js";
+import { post, put, remove, requireUnchanged } from "../../../console/static/api.js";
+import { h, path } from "../../../console/static/dom.js";
+import { agentTabs } from "../../../console/static/extensions.js";
+import { when } from "../../../console/static/format.js";
+import {
+  ask,
+  deleteButton,
+  dialog,
+  field,
+  input,
+  textarea,
+} from "../../../console/static/forms.js";
 import {
   badge,
   button,
@@ -12,13 +20,14 @@ import {
   item,
   nothing,
   notice,
+  pageLink,
   paged,
   region,
   section,
   select,
   threadLink,
   toast,
-} from "./widgets.js";
+} from "../../../console/static/widgets.js";
 
 const KINDS = { fact: "Fact", note: "Note", decision: "Decision", lesson: "Lesson" };
 
@@ -30,7 +39,7 @@ const fields = ({ kind, text } = {}) => [
 function source({ source, sourceId, user }, me) {
   if (user !== me.id) return `From ${user}`; // Their threads and tasks are not the reader's to open.
   if (source === "chat") return threadLink(sourceId, "From a chat");
-  if (source === "task") return h("a", { href: "#/tasks" }, "From a task");
+  if (source === "task") return pageLink("tasks", "From a task");
   return source === "file" ? `From ${sourceId ?? "a file"}` : "Added by a person";
 }
 
@@ -41,7 +50,7 @@ const offer = ({ id }) =>
     field("Id", input("id", { value: id, readOnly: true, onfocus: (e) => e.target.select() })),
   );
 
-export function memoriesTab({ route, me, edits, reloadPage }) {
+function memoriesTab({ route, me, edits, reloadPage }) {
   const row = (memory) => {
     const address = route + path`/memories/${memory.id}`;
     const { kind, text, shared, promoted } = memory;
@@ -134,3 +143,5 @@ export function memoriesTab({ route, me, edits, reloadPage }) {
   ];
   return section("Memories", null, actions, list);
 }
+
+agentTabs.add({ name: "memories", order: 70, label: "Memories", show: memoriesTab });

@@ -1,12 +1,12 @@
-// Who has access to a thread or an agent.
+// The people who have access to something, and a form to add one.
 
 import { all, put, remove } from "./api.js";
 import { h, path } from "./dom.js";
 import { field, form, input } from "./forms.js";
-import { iconButton, item, nothing, region, select } from "./widgets.js";
+import { iconButton, item, list, region, select } from "./widgets.js";
 
 /** `levels` maps each level to its label. */
-export function sharing(route, levels) {
+export function accessEditor(route, levels) {
   const of = (user) => route + path`/access/${user}`;
   const people = region(async (reload) => {
     const row = ({ user, level }) =>
@@ -17,7 +17,7 @@ export function sharing(route, levels) {
         iconButton(`Remove ${user}`, "close", () => remove(of(user)).then(reload)),
       );
     const grants = await all(`${route}/access`);
-    return grants.length ? h(".list.card", grants.map(row)) : nothing("Not shared with anyone.");
+    return list(grants.map(row), "Not shared with anyone.");
   });
   const person = input("user", { required: true });
   const fields = h(

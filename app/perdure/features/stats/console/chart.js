@@ -1,17 +1,19 @@
 // Runs, errors and cost over time, as three small bar charts.
 
-import { get } from "./api.js";
-import { h } from "./dom.js";
-import { cost, count } from "./format.js";
+import { get } from "../../../console/static/api.js";
+import { h } from "../../../console/static/dom.js";
+import { runSummaries } from "../../../console/static/extensions.js";
+import { cost, count } from "../../../console/static/format.js";
 
-export const PERIODS = { 1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days" };
+const PERIODS = { 1: "Last 24 hours", 7: "Last 7 days", 30: "Last 30 days" };
 const SERIES = [
   ["runs", "Runs", count],
   ["errors", "Errors", count],
   ["costUsd", "Cost", cost],
 ];
 
-export async function chart(days, agent) {
+async function chart({ agent, days: chosen }) {
+  const days = chosen in PERIODS ? Number(chosen) : 1;
   const [since, hourly] = [new Date(), days === 1];
   if (hourly) since.setHours(since.getHours() - 23, 0, 0, 0);
   else since.setHours(-24 * (days - 1), 0, 0, 0);
@@ -57,3 +59,9 @@ function figure(items, label, key, title, format) {
     items.length > 0 && h(".axis", h("span", label(items[0])), h("span", label(items.at(-1)))),
   );
 }
+
+runSummaries.add({
+  name: "stats",
+  show: chart,
+  filter: { name: "days", label: "Period of the chart", options: PERIODS },
+});

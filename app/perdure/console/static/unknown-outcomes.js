@@ -1,8 +1,8 @@
 // The card on which a person says whether a call that was cut short took effect.
 
 import { post } from "./api.js";
+import { hesitate } from "./click-guard.js";
 import { h, icon, path } from "./dom.js";
-import { hesitate } from "./pointer.js";
 import { button, dotted } from "./widgets.js";
 
 export function unknownOutcomeCard(call, settled, context = []) {

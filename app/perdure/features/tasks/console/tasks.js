@@ -1,11 +1,19 @@
 // Work handed to agents, and what a person can do about each piece.
 
-import { all, get, newId, post, remove } from "./api.js";
-import { h, path } from "./dom.js";
-import { when, words } from "./format.js";
-import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
-import { markdown } from "./markdown.js";
-import { hesitateIfNew } from "./pointer.js";
+import { all, get, newId, post, remove } from "../../../console/static/api.js";
+import { hesitateIfNew } from "../../../console/static/click-guard.js";
+import { h, path } from "../../../console/static/dom.js";
+import { agentSections, needCards, pages } from "../../../console/static/extensions.js";
+import { when, words } from "../../../console/static/format.js";
+import {
+  ask,
+  checkbox,
+  deleteButton,
+  field,
+  input,
+  textarea,
+} from "../../../console/static/forms.js";
+import { markdown } from "../../../console/static/markdown.js";
 import {
   agentChoices,
   agentLink,
@@ -19,16 +27,19 @@ import {
   paged,
   region,
   reloadOnChange,
+  section,
   select,
   threadLink,
-} from "./widgets.js";
+} from "../../../console/static/widgets.js";
 
+const ICON = "M4 4h16v16H4zM8.5 12l2.5 2.5 4.5-5";
 const STATUSES = ["waiting", "ready", "working", "needs_check", "stuck", "done", "skipped"];
+const TONES = { working: "busy", needs_check: "warn", stuck: "bad", done: "good" };
+
 const isOpen = ({ status }) => status !== "done" && status !== "skipped";
+const versionOf = ({ id, round, status }) => `${id}/${round}/${status}`;
 
-export const versionOf = ({ id, round, status }) => `${id}/${round}/${status}`;
-
-export function taskRow(task, me, changed) {
+function taskRow(task, me, changed) {
   const route = path`tasks/${task.id}`;
   const move = (name, body) =>
     post(`${route}/${name}`, { ...body, round: task.round }).finally(changed);
@@ -62,7 +73,7 @@ export function taskRow(task, me, changed) {
       notice("bad", task.reason, task.fix && h("p", h("strong", "To fix it: "), task.fix)),
   ];
   const row = item(
-    [h("strong", task.title), badge(task.status)],
+    [h("strong", task.title), badge(task.status, TONES[task.status])],
     detail,
     owns && isOpen(task) && button("Skip", () => move("skip"), { kind: "quiet" }),
     owns && task.status === "ready" && button("Start", () => move("wake")),
@@ -104,16 +115,16 @@ async function newTask(created) {
   );
 }
 
-export function tasksPage({ me, signal }) {
+function tasksPage({ me, signal }) {
   const status = select(
     new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]),
     { ariaLabel: "Status" },
   );
   const list = region((reload) => {
     const none = status.value
-      ? empty("task", "No tasks match", "Try another status.")
+      ? empty(ICON, "No tasks match", "Try another status.")
       : empty(
-          "task",
+          ICON,
           "No tasks yet",
           "A task hands an agent work to do while nobody watches. It says so if it gets stuck.",
         );
@@ -132,3 +143,16 @@ export function tasksPage({ me, signal }) {
     list,
   );
 }
+
+async function tasksOfAgent({ agent, me, reload }) {
+  const row = (task) => taskRow(task, me, reload);
+  const list = await paged("tasks", { agent: agent.id, limit: 10 }, { row });
+  return list && section("Tasks", null, null, list);
+}
+
+const card = ({ need, me, changed }) => h(".card", taskRow(need, me, changed));
+
+pages.add({ name: "tasks", order: 50, label: "Tasks", symbol: ICON, show: tasksPage });
+agentSections.add({ name: "tasks", tab: "work", order: 10, show: tasksOfAgent });
+needCards.add({ name: "check", plural: "results to check", show: card, versionOf });
+needCards.add({ name: "stuck", plural: "stuck tasks", show: card, versionOf });

@@ -1,14 +1,14 @@
 // What follows a thread's messages: how its run stands, and what that waits for.
 
+import { hesitate } from "./click-guard.js";
 import { arrange, h, path } from "./dom.js";
 import { cost, plural } from "./format.js";
 import { interruptCard } from "./interrupts.js";
-import { hesitate } from "./pointer.js";
-import { unknownOutcomeCard } from "./unknown.js";
+import { unknownOutcomeCard } from "./unknown-outcomes.js";
 import { dotted, notice } from "./widgets.js";
 
-export function standing(conversation, me, readOnly) {
-  const element = h(".standing");
+export function runStatus(conversation, me, readOnly) {
+  const element = h(".run-status");
   let [made, layout] = [new Map()];
   element.update = () => {
     const { running, offline, error, lastRun, interrupts, notes, queued } = conversation;

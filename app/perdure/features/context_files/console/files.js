@@ -1,12 +1,13 @@
 // The files that an agent can search and read.
 
-import { get, post, remove, request } from "./api.js";
-import { h, path } from "./dom.js";
-import { plural, when } from "./format.js";
-import { ask, deleteButton, dialog, field, input } from "./forms.js";
-import { button, dotted, item, nothing, paged, section } from "./widgets.js";
+import { get, post, remove, request } from "../../../console/static/api.js";
+import { h, path } from "../../../console/static/dom.js";
+import { agentTabs } from "../../../console/static/extensions.js";
+import { plural, when } from "../../../console/static/format.js";
+import { ask, deleteButton, dialog, field, input } from "../../../console/static/forms.js";
+import { button, dotted, item, nothing, paged, section } from "../../../console/static/widgets.js";
 
-export async function filesTab({ route, me, edits, reload }) {
+async function filesTab({ route, me, edits, reload }) {
   if (!edits) return nothing("Only someone who may edit this agent sees its context files.");
   const of = (name) => route + path`/files/${name}`;
   const row = (file) => {
@@ -67,3 +68,5 @@ export async function filesTab({ route, me, edits, reload }) {
     files,
   );
 }
+
+agentTabs.add({ name: "files", order: 60, label: "Files", show: filesTab });

@@ -1,10 +1,25 @@
 // This person's secrets, and which of them an agent may use. A value is never shown.
 
-import { all, patch, post, put, remove } from "./api.js";
-import { h, path } from "./dom.js";
-import { when } from "./format.js";
-import { ask, checkbox, deleteButton, field, input, textarea } from "./forms.js";
-import { button, dotted, iconButton, item, nothing, section } from "./widgets.js";
+import { all, patch, post, put, remove } from "../../../console/static/api.js";
+import { h, path } from "../../../console/static/dom.js";
+import { agentTabs } from "../../../console/static/extensions.js";
+import { when } from "../../../console/static/format.js";
+import {
+  ask,
+  checkbox,
+  deleteButton,
+  field,
+  input,
+  textarea,
+} from "../../../console/static/forms.js";
+import {
+  button,
+  dotted,
+  iconButton,
+  item,
+  list,
+  section,
+} from "../../../console/static/widgets.js";
 
 const value = () =>
   field(
@@ -12,9 +27,9 @@ const value = () =>
     input("value", { type: "password", required: true, autocomplete: "new-password" }),
   );
 
-const without = (list, others) => list.filter((each) => !others.includes(each));
+const without = (urls, others) => urls.filter((each) => !others.includes(each));
 
-export async function vaultTab({ agent, edits, reload }) {
+async function vaultTab({ agent, edits, reload }) {
   const secrets = await all("vault");
   const row = (secret) => {
     const route = path`vault/${secret.name}`;
@@ -69,8 +84,8 @@ export async function vaultTab({ agent, edits, reload }) {
   };
   const help =
     "Tools and MCP servers can use a secret that is assigned. The model never sees its value.";
-  const listed = secrets.length
-    ? h(".list.card", secrets.map(row))
-    : nothing("You have no secrets.");
+  const listed = list(secrets.map(row), "You have no secrets.");
   return section("Your secrets", help, button("Add a secret", add, { symbol: "plus" }), listed);
 }
+
+agentTabs.add({ name: "vault", order: 80, label: "Vault", show: vaultTab });
