@@ -1,15 +1,15 @@
 """People whom an admin has shut out of their tenant."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, InvalidRequest
 from perdure.core.identity import User
-from perdure.core.values import Json, iso_time, now_ms
-from perdure.store import audit
+from perdure.core.values import now_ms
+from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, Row, key, metadata, required, take_turns
+from perdure.store.tables import Millis, key, metadata, required, take_turns
 
 suspensions = sa.Table(
     "suspensions",
@@ -24,22 +24,31 @@ suspensions = sa.Table(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class SuspensionRow:
+    key: int
+    owner: str
+    suspended_by: str
+    created_at: int
+
+
 def refusal(person: User) -> Forbidden:
     return Forbidden(f"An admin has suspended {person.id!r}.", code="user_suspended")
 
 
-def suspend(db: sa.Connection, admin: User, person: str) -> Row:
+def suspend(db: sa.Connection, admin: User, person: str) -> SuspensionRow:
     """Suspending someone again changes nothing."""
     _require_admin(admin)
     if person == admin.id:
         raise InvalidRequest("user: you cannot suspend yourself. Ask another admin.")
     take_turns(db, f"suspensions/{admin.tenant}")
-    if earlier := db.execute(suspensions.select().where(_of(admin.tenant, person))).first():
+    query = suspensions.select().where(_of(admin.tenant, person))
+    if earlier := fetch.first(db, SuspensionRow, query):
         return earlier
     audit.record(db, admin, "user.suspend", person)
     values = {"tenant": admin.tenant, "owner": person, "suspended_by": admin.id}
     add = suspensions.insert().values(**values, created_at=now_ms())
-    return db.execute(add.returning(suspensions)).one()
+    return fetch.one(db, SuspensionRow, add.returning(suspensions))
 
 
 def lift(db: sa.Connection, admin: User, person: str) -> None:
@@ -48,15 +57,10 @@ def lift(db: sa.Connection, admin: User, person: str) -> None:
         audit.record(db, admin, "user.reinstate", person)
 
 
-def listing(db: sa.Connection, admin: User, paging: Paging) -> Page[Any]:
+def listing(db: sa.Connection, admin: User, paging: Paging) -> Page[SuspensionRow]:
     _require_admin(admin)
     query = suspensions.select().where(suspensions.c.tenant == admin.tenant)
-    return paging.fetch(db, sa.Row, query, suspensions.c.key)
-
-
-def describe(row: Row) -> Json:
-    by = {"suspendedBy": row.suspended_by, "createdAt": iso_time(row.created_at)}
-    return {"user": row.owner, **by}
+    return paging.fetch(db, SuspensionRow, query, suspensions.c.key)
 
 
 def _of(tenant: str, person: str) -> sa.ColumnElement[bool]:

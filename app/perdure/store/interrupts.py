@@ -109,11 +109,3 @@ def asked_by(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Interr
         runs.c.key == interrupts.c.run_key, runs.c.tenant == tenant, *filters
     )
     return fetch.every(db, InterruptRow, interrupts.select().where(_open, is_theirs))
-
-
-def cancel_asked_by(db: sa.Connection, tenant: str, **equal: object) -> None:
-    """Those of the runs with these values. A delegate's go by its caller's."""
-    filters = (runs.c[name] == value for name, value in equal.items())
-    askers = sa.select(runs.c.key).where(runs.c.tenant == tenant, runs.c.parent.is_(None), *filters)
-    query = interrupts.update().where(interrupts.c.run_key.in_(askers), _open)
-    db.execute(query.values(status="cancelled"))

@@ -71,6 +71,12 @@ class Features:
         self.enabled = [each for each in self.all if each.name not in settings.disabled_features]
         self.disabled = [each for each in self.all if each.name in settings.disabled_features]
 
+    def forget_agent(self, db: sa.Connection, tenant: str, agent_id: str) -> None:
+        """Those that are switched off too, since they keep their data."""
+        for feature in self.all:
+            if feature.forget_agent:
+                feature.forget_agent(db, tenant, agent_id)
+
     def by_stage(self, hooks: Callable[[Feature], Mapping[Stage, T]]) -> list[T]:
         staged = [pair for feature in self.enabled for pair in hooks(feature).items()]
         return [hook for _, hook in sorted(staged, key=lambda pair: pair[0])]

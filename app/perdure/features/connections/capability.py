@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from yarl import URL
 
-from perdure.core.agent import DynamicConnections, namespace
+from perdure.core.agent import AgentDefinition, DynamicConnections, namespace
 from perdure.core.errors import ToolError
 from perdure.core.mcp import DEFAULT_SERVER, read_url
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.connections import store as connections
-from perdure.features.mcp.capability import Shared
 from perdure.features.mcp.link import Link
 from perdure.features.mcp.pool import Pool
 from perdure.features.mcp.target import ServerDown, Target
@@ -136,10 +135,15 @@ class AdoptedServers(Capability):
         return Link(self._pool, name, target)
 
 
-async def adopted_servers(run: Run) -> Capability | None:
+def needed_by(agent: AgentDefinition) -> str | None:
+    options = agent.dynamic_connections
+    return "dynamic-connections" if options and options.dynamic else None
+
+
+async def adopted_servers(run: Run, pool: Pool) -> Capability | None:
     options = run.agent.dynamic_connections
     if not (options and options.dynamic):
         return None
-    servers = AdoptedServers(run, run.runtime.service(Shared).pool, options)
+    servers = AdoptedServers(run, pool, options)
     await servers.connect()
     return servers

@@ -1,6 +1,6 @@
-from perdure.features.connections.capability import ADD, REMOVE, adopted_servers
+from perdure.features.connections.capability import ADD, REMOVE, adopted_servers, needed_by
 from perdure.features.connections.routes import router
-from perdure.features.connections.store import remove_all
+from perdure.features.connections.store import forget_agent
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
@@ -9,5 +9,6 @@ FEATURE = Feature(
     capabilities={Stage.PROVIDE: adopted_servers},
     tools=[ADD, REMOVE],
     routers=[router],
-    forget_agent=remove_all,
+    forget_agent=forget_agent,
+    needed_by=needed_by,
 )

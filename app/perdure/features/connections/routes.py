@@ -1,26 +1,31 @@
 """The MCP servers that an agent has adopted for the caller."""
 
-from fastapi import Response
-
+from perdure.cluster.agents import Agents
 from perdure.features.connections import store as connections
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Caller, api
+from perdure.store.database import Database
+from perdure.web.routing import Caller, Given, Listing, Resource, api
 
 router = api("connections")
 
 
+class Connection(Resource):
+    name: str
+    url: str
+
+
 @router.get("/agents/{agent}/connections")
-async def list_connections(caller: Caller, agent: str) -> Response:
+async def list_connections(
+    caller: Caller, database: Given[Database], agents: Given[Agents], agent: str
+) -> Listing[Connection]:
     """The caller's own, by name. People who have lost the agent still reach theirs."""
-    urls = await caller.runtime.database.read(connections.urls, caller.user, agent)
-    if not urls:
-        await caller.runtime.agents.level(caller.user, agent)
-    items = [{"name": name, "url": url} for name, url in urls.items()]
-    return JsonResponse({"items": items, "nextCursor": None})
+    if not (urls := await database.read(connections.urls, caller.user, agent)):
+        await agents.level(caller.user, agent)
+    return Listing(items=[Connection(name=name, url=url) for name, url in urls.items()])
 
 
 @router.delete("/agents/{agent}/connections/{connection}", status_code=204)
-async def delete_connection(caller: Caller, agent: str, connection: str) -> Response:
+async def delete_connection(
+    caller: Caller, database: Given[Database], agent: str, connection: str
+) -> None:
     """It applies from the next run."""
-    await caller.runtime.database.write(connections.delete, caller.user, agent, connection)
-    return Response(status_code=204)
+    await database.write(connections.delete, caller.user, agent, connection)

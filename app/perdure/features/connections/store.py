@@ -25,7 +25,7 @@ def _of(user: User, agent: str) -> sa.ColumnElement[bool]:
 def urls(db: sa.Connection, user: User, agent: str) -> dict[str, str]:
     """By name."""
     query = sa.select(connections.c.name, connections.c.url).where(_of(user, agent))
-    return {row.name: row.url for row in db.execute(query.order_by(connections.c.name))}
+    return dict(db.execute(query.order_by(connections.c.name)).all())
 
 
 def put(db: sa.Connection, user: User, agent: str, name: str, url: str) -> None:
@@ -45,6 +45,6 @@ def delete(db: sa.Connection, user: User, agent: str, name: str) -> None:
     remove(db, user, agent, name)
 
 
-def remove_all(db: sa.Connection, tenant: str, agent: str) -> None:
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     c = connections.c
     db.execute(connections.delete().where(c.tenant == tenant, c.agent == agent))

@@ -2,60 +2,105 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Response
+from fastapi import Depends
 
+from perdure.cluster.agents import Agents
+from perdure.core.errors import Forbidden
+from perdure.core.identity import User
+from perdure.core.values import iso_time
 from perdure.features.context_files import store
-from perdure.features.context_files.keeper import ContextFiles
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, api, listed
+from perdure.features.context_files.files import ContextFiles
+from perdure.features.context_files.store import Entry
+from perdure.store.database import Database
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, Resource, api
 
 router = api("context files")
 
 TEXT_BODY = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}}}}}
 
 
-class Link(Body):
+class NewLink(Body):
     path: str
     folder: str
 
 
-async def _as_editor(caller: Caller, agent: str) -> ContextFiles:
-    files = caller.runtime.service(ContextFiles)
-    await files.require_editor(caller.user, agent)
-    return files
+class LinkedFolder(Resource):
+    path: str
+    folder: str
+    author: str
+    updated_at: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> "LinkedFolder":
+        assert entry.folder is not None
+        updated = iso_time(entry.updated_at)
+        return cls(path=entry.path, folder=entry.folder, author=entry.author, updated_at=updated)
 
 
-Files = Annotated[ContextFiles, Depends(_as_editor)]
+class UploadedFile(Resource):
+    path: str
+    size: int
+    author: str
+    updated_at: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> "UploadedFile":
+        updated = iso_time(entry.updated_at)
+        return cls(path=entry.path, size=entry.size, author=entry.author, updated_at=updated)
+
+
+class UploadedFileWithContent(UploadedFile):
+    content: str
+
+
+async def _editor(caller: Caller, agents: Given[Agents], agent: str) -> User:
+    await agents.level(caller.user, agent)
+    if not await agents.may_edit(caller.user, agent):
+        raise Forbidden(f"Only someone who may edit {agent!r} can reach its context files.")
+    return caller.user
+
+
+Editor = Annotated[User, Depends(_editor)]
 
 
 @router.get("/agents/{agent}/files")
-async def list_context_files(caller: Caller, _: Files, agent: str, paging: Paged) -> Response:
-    page = await caller.runtime.database.read(store.listing, caller.user, agent, paging)
-    return listed(page, store.describe)
+async def list_context_files(
+    user: Editor, database: Given[Database], agent: str, paging: Paged
+) -> Listing[UploadedFile | LinkedFolder]:
+    page = await database.read(store.listing, user, agent, paging)
+    items = [LinkedFolder.of(row) if row.folder else UploadedFile.of(row) for row in page.rows]
+    return Listing(items=items, next_cursor=page.next_cursor)
 
 
 @router.post("/agents/{agent}/files", status_code=201)
-async def link_context_folder(caller: Caller, files: Files, agent: str, body: Link) -> Response:
+async def link_context_folder(
+    user: Editor, files: Given[ContextFiles], agent: str, body: NewLink
+) -> LinkedFolder:
     """For an admin. The agent sees the server's `folder` at `path`, as it is at each call."""
-    row = await files.link(caller.user, agent, body.path, body.folder or ".")
-    return JsonResponse(store.describe(row), 201)
+    return LinkedFolder.of(await files.link(user, agent, body.path, body.folder or "."))
 
 
 @router.put("/agents/{agent}/files/{path:path}", openapi_extra=TEXT_BODY)
-async def upload_context_file(caller: Caller, files: Files, agent: str, path: str) -> Response:
+async def upload_context_file(
+    caller: Caller, user: Editor, files: Given[ContextFiles], agent: str, path: str
+) -> UploadedFile:
     """The body is the file itself, in UTF-8."""
-    row = await files.upload(caller.user, agent, path, await caller.request.body())
-    return JsonResponse(store.describe(row))
+    return UploadedFile.of(await files.upload(user, agent, path, await caller.request.body()))
 
 
 @router.get("/agents/{agent}/files/{path:path}")
-async def get_context_file(caller: Caller, _: Files, agent: str, path: str) -> Response:
-    row = await caller.runtime.database.read(store.get, caller.user, agent, path)
-    return JsonResponse(store.describe(row) | ({} if row.folder else {"content": row.content}))
+async def get_context_file(
+    user: Editor, database: Given[Database], agent: str, path: str
+) -> UploadedFileWithContent | LinkedFolder:
+    entry = await database.read(store.get, user, agent, path)
+    if entry.folder:
+        return LinkedFolder.of(entry)
+    return UploadedFileWithContent(**dict(UploadedFile.of(entry)), content=entry.content or "")
 
 
 @router.delete("/agents/{agent}/files/{path:path}", status_code=204)
-async def delete_context_file(caller: Caller, _: Files, agent: str, path: str) -> Response:
+async def delete_context_file(
+    user: Editor, database: Given[Database], agent: str, path: str
+) -> None:
     """A linked folder stays on the disk."""
-    await caller.runtime.database.write(store.delete, caller.user, agent, path)
-    return Response(status_code=204)
+    await database.write(store.delete, user, agent, path)

@@ -1,17 +1,16 @@
 """What an agent can search and read: uploaded text, and links to the server's folders."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.settings import MIB
-from perdure.core.values import Json, iso_time, now_ms
-from perdure.store import audit
+from perdure.core.values import Json, now_ms
+from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, Row, SafeText, insert, key, metadata, required
+from perdure.store.tables import Millis, SafeText, insert, key, metadata, required
 
 MAX_ENTRIES = 200  # Of one agent in one tenant, as is the next.
 MAX_BYTES = 32 * MIB
@@ -35,30 +34,47 @@ _file = context_files.c
 _ABOUT = [column for column in _file if column is not _file.content]
 
 
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An uploaded file without its text, or a link."""
+
+    key: int
+    path: str
+    folder: str | None
+    size: int
+    author: str
+    updated_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class EntryWithContent(Entry):
+    content: str | None
+
+
 def _of(user: User, agent: str) -> sa.ColumnElement[bool]:
     return (_file.tenant == user.tenant) & (_file.agent == agent)
 
 
-def entries(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
-    """By path, without their content."""
-    rows = db.execute(sa.select(*_ABOUT).where(_of(user, agent)))
+def entries(db: sa.Connection, user: User, agent: str) -> list[Entry]:
+    """By path."""
+    rows = fetch.every(db, Entry, sa.select(*_ABOUT).where(_of(user, agent)))
     return sorted(rows, key=lambda row: row.path)
 
 
-def listing(db: sa.Connection, user: User, agent: str, paging: Paging) -> Page[Any]:
-    return paging.fetch(db, sa.Row, sa.select(*_ABOUT).where(_of(user, agent)), _file.key)
+def listing(db: sa.Connection, user: User, agent: str, paging: Paging) -> Page[Entry]:
+    return paging.fetch(db, Entry, sa.select(*_ABOUT).where(_of(user, agent)), _file.key)
 
 
-def get(db: sa.Connection, user: User, agent: str, path: str) -> Row:
-    row = db.execute(context_files.select().where(_of(user, agent), _file.path == path)).first()
-    if row is None:
+def get(db: sa.Connection, user: User, agent: str, path: str) -> EntryWithContent:
+    query = context_files.select().where(_of(user, agent), _file.path == path)
+    if (row := fetch.first(db, EntryWithContent, query)) is None:
         raise NotFound(f"There is no context file {path!r}.", code="file_not_found")
     return row
 
 
 def put(
     db: sa.Connection, user: User, agent: str, path: str, content: str | None, folder: str | None
-) -> Row:
+) -> Entry:
     others = [row for row in entries(db, user, agent) if row.path != path]
     size = len(content.encode()) if content else 0
     if len(others) >= MAX_ENTRIES or size + sum(row.size for row in others) > MAX_BYTES:
@@ -73,7 +89,7 @@ def put(
     add = insert(db, context_files).values(place | values)
     upsert = add.on_conflict_do_update(index_elements=list(place), set_=values)
     audit.record(db, user, "agent.link" if folder else "agent.upload", agent, path=path)
-    return db.execute(upsert.returning(*_ABOUT)).one()
+    return fetch.one(db, Entry, upsert.returning(*_ABOUT))
 
 
 def delete(db: sa.Connection, user: User, agent: str, path: str) -> None:
@@ -81,10 +97,5 @@ def delete(db: sa.Connection, user: User, agent: str, path: str) -> None:
     audit.record(db, user, "agent.delete_file", agent, path=path)
 
 
-def delete_all(db: sa.Connection, user: User, agent: str) -> None:
-    db.execute(context_files.delete().where(_of(user, agent)))
-
-
-def describe(row: Row) -> Json:
-    what = {"folder": row.folder} if row.folder else {"size": row.size}
-    return {"path": row.path, **what, "author": row.author, "updatedAt": iso_time(row.updated_at)}
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
+    db.execute(context_files.delete().where(_file.tenant == tenant, _file.agent == agent))

@@ -3,8 +3,7 @@
 import asyncio
 import contextlib
 import io
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, TextIO
@@ -13,35 +12,26 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from perdure.core.errors import PerdureError, ToolError
 from perdure.core.function_tool import tool
-from perdure.core.tools import Tool, ToolContext
-from perdure.core.values import Json, dumps
-from perdure.features.builtins.files import excerpt, open_text
-from perdure.features.builtins.search import (
-    SEARCH_SECONDS,
-    compile_pattern,
-    matching,
-    matching_lines,
-)
+from perdure.core.tools import ToolContext
 from perdure.features.context_files import store
-from perdure.features.context_files.keeper import ContextFiles
-from perdure.run.capability import Capability
-from perdure.run.context import Call
+from perdure.features.context_files.files import ContextFiles
+from perdure.features.context_files.store import Entry
 from perdure.run.run import Run
-from perdure.store.tables import Row
 from perdure.toolkit.output import capped_lines
+from perdure.toolkit.searching import SEARCH_SECONDS, compile_pattern, matching, matching_lines
+from perdure.toolkit.text_files import excerpt, open_text
 from perdure.toolkit.workspace import Workspace
-
-NAMED_IN_PROMPT = 50
 
 Opener = Callable[[], contextlib.AbstractContextManager[TextIO]]
 
 
 @dataclass(frozen=True)
-class Shelf:
+class FileReader:
     """One agent's files, for one call. It is used from that call's thread."""
 
     run: Run
-    entries: Sequence[Row]
+    context_files: ContextFiles
+    entries: Sequence[Entry]
     loop: asyncio.AbstractEventLoop
     deadline: float
 
@@ -66,14 +56,14 @@ class Shelf:
                 return self._uploaded(wanted)
         raise ToolError(f"There is no context file {path!r}.")
 
-    def _linked(self, entry: Row) -> Workspace:
+    def _linked(self, entry: Entry) -> Workspace:
+        assert entry.folder is not None
         try:
-            files: ContextFiles = self.run.runtime.service(ContextFiles)
-            return files.linked(self.run.user, entry.folder)
+            return self.context_files.linked(self.run.user, entry.folder)
         except PerdureError:  # Its message says where the folder is.
             raise ToolError(f"The context folder {entry.path!r} is no longer available.") from None
 
-    def _in_folder(self, entry: Row, path: str) -> Iterator[tuple[str, Opener]]:
+    def _in_folder(self, entry: Entry, path: str) -> Iterator[tuple[str, Opener]]:
         try:
             here = self._linked(entry)
         except ToolError as gone:  # The other files are still worth having.
@@ -97,21 +87,21 @@ def _in(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
 
 
-Here = Annotated[Shelf, ToolContext]
+Reader = Annotated[FileReader, ToolContext]
 
 
 @tool(effect="read")
-def list_context_files(shelf: Here, path: str = "") -> str:
+def list_context_files(reader: Reader, path: str = "") -> str:
     """List your context files.
 
     Args:
         path: A folder among them, to list only that.
     """
-    return capped_lines((name for name, _ in shelf.files(path)), "[no files]")
+    return capped_lines((name for name, _ in reader.files(path)), "[no files]")
 
 
 @tool(effect="read")
-def search_context_files(shelf: Here, pattern: str, path: str = "") -> str:
+def search_context_files(reader: Reader, pattern: str, path: str = "") -> str:
     """Search the text of your context files. Each match is given as path:line:text.
 
     Args:
@@ -121,19 +111,19 @@ def search_context_files(shelf: Here, pattern: str, path: str = "") -> str:
     expression = compile_pattern(f"(?i){pattern}")
 
     def matches() -> Iterator[str]:
-        for name, opened in shelf.files(path):
+        for name, opened in reader.files(path):
             with (
                 contextlib.suppress(ToolError, PermissionError, FileNotFoundError),
                 opened() as file,
             ):
-                yield from matching_lines(file, name, expression, shelf.deadline)
+                yield from matching_lines(file, name, expression, reader.deadline)
 
     return capped_lines(matches(), "[no line matches]")
 
 
 @tool(effect="read")
 def read_context_file(
-    shelf: Here, path: str, offset: NonNegativeInt = 1, limit: PositiveInt | None = None
+    reader: Reader, path: str, offset: NonNegativeInt = 1, limit: PositiveInt | None = None
 ) -> str:
     """Read one of your context files.
 
@@ -141,7 +131,7 @@ def read_context_file(
         offset: The first line to read, counting from 1.
         limit: How many lines to read.
     """
-    with shelf.open(path) as file:
+    with reader.open(path) as file:
         return excerpt(file, offset, limit)
 
 
@@ -149,30 +139,3 @@ TOOLS = [
     replace(function.tool, source="feature", plumbing=True, for_helpers=False)
     for function in (list_context_files, search_context_files, read_context_file)
 ]
-
-
-class Reading(Capability):
-    def __init__(self, entries: Sequence[Row]) -> None:
-        self._entries = entries
-        self._tools = [replace(each, run=partial(self._call, each)) for each in TOOLS]
-
-    def tools(self) -> Iterable[Tool]:
-        return self._tools
-
-    def sections(self) -> Iterable[str]:
-        names = [entry.path + ("/" if entry.folder else "") for entry in self._entries]
-        more = " and more" if len(names) > NAMED_IN_PROMPT else ""
-        yield (
-            "You have context files, which you can search and read when they may bear on a "
-            f"request: {dumps(names[:NAMED_IN_PROMPT])}{more}."
-        )
-
-    async def _call(self, original: Tool, arguments: Json, call: Call) -> object:
-        deadline = time.monotonic() + SEARCH_SECONDS
-        shelf = Shelf(call.run, self._entries, asyncio.get_running_loop(), deadline)
-        try:
-            return await original.run(arguments, shelf)
-        except TimeoutError:
-            raise ToolError("That took too long. Ask for less.") from None
-        except OSError as error:  # Its own text would show where the folder is.
-            raise ToolError(f"{arguments['path']}: {error.strerror}.") from None

@@ -13,6 +13,6 @@ FEATURE = Feature(
     routers=[router],
     console="perdure.features.memories",
     start=keep_masking,
-    forget_agent=store.delete_all,
+    forget_agent=store.forget_agent,
     needed_by=lambda agent: "remember" if agent.remember else None,
 )

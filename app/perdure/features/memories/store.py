@@ -177,5 +177,5 @@ def delete(db: sa.Connection, memory: Row) -> None:
     db.execute(memories.delete().where(_c.key == memory.key))
 
 
-def delete_all(db: sa.Connection, tenant: str, agent: str) -> None:
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     db.execute(memories.delete().where(_c.tenant == tenant, _c.agent == agent))

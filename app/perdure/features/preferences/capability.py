@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from perdure.core.denials import Denials
 from perdure.core.tools import Tool
-from perdure.core.values import Json
-from perdure.features.preferences.store import Scope, for_run
+from perdure.features.preferences.store import PreferenceRow, for_run
 from perdure.run.capability import Capability
 from perdure.run.run import Run
 
@@ -18,14 +17,14 @@ HEADINGS = {
 class Preferences(Capability):
     quotes_data = True
 
-    def __init__(self, rows: Sequence[tuple[Scope, Json]]) -> None:
+    def __init__(self, rows: Sequence[PreferenceRow]) -> None:
         self._overlays = [
-            f"{HEADINGS[scope]}\n{body['instructions']}"
-            for scope, body in rows
-            if "instructions" in body
+            f"{HEADINGS[row.scope]}\n{row.body['instructions']}"
+            for row in rows
+            if "instructions" in row.body
         ]
-        self._denied = Denials([name for _, body in rows for name in body.get("tools", ())])
-        self._categories = {name for _, body in rows for name in body.get("categories", ())}
+        self._denied = Denials([name for row in rows for name in row.body.get("tools", ())])
+        self._categories = {name for row in rows for name in row.body.get("categories", ())}
 
     def sections(self) -> Iterable[str]:
         return self._overlays

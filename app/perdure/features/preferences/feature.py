@@ -1,5 +1,6 @@
 from perdure.features.preferences.capability import preferences
-from perdure.features.preferences.store import ANY_APPLY
+from perdure.features.preferences.routes import router
+from perdure.features.preferences.store import ANY_APPLY, forget_agent
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
@@ -7,4 +8,7 @@ FEATURE = Feature(
     "preferences",
     capabilities={Stage.INSTRUCT: preferences},
     run_columns={"has_preferences": ANY_APPLY},
+    routers=[router],
+    forget_agent=forget_agent,
+    always_on=True,  # Or the tools that people have switched off would come back.
 )

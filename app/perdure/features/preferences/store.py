@@ -1,14 +1,13 @@
 """What people add to agents and take from them: instruction overlays, and tools switched off."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal, TypedDict
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, Forbidden, TooLarge
 from perdure.core.identity import User
-from perdure.core.values import Json
-from perdure.store import audit
+from perdure.store import audit, fetch
 from perdure.store.tables import JsonText, insert, metadata, required, take_turns
 
 MAX_OVERLAY_CHARACTERS = 20_000
@@ -23,26 +22,42 @@ preferences = sa.Table(
     required("tenant", primary_key=True),
     required("owner", primary_key=True),
     required("agent", primary_key=True),
-    required("body", JsonText),  # {instructions}, or {tools, categories} for every agent.
+    required("body", JsonText),
 )
 _c = preferences.c
 
 
-def applying(tenant: Any, owner: Any, agent: Any) -> sa.ColumnElement[bool]:
+class Preference(TypedDict, total=False):
+    instructions: str  # Of one agent.
+    tools: list[str]  # These two are of every agent.
+    categories: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class PreferenceRow:
+    owner: str
+    body: Preference
+
+    @property
+    def scope(self) -> Scope:
+        return "tenant" if self.owner == ALL else "user"
+
+
+def _applying(tenant: object, owner: object, agent: object) -> sa.ColumnElement[bool]:
     """The rows that bear on a person's run of an agent."""
     every = sa.literal_column("''", sa.Text)
     return sa.and_(_c.tenant == tenant, _c.owner.in_([every, owner]), _c.agent.in_([every, agent]))
 
 
-def for_run(db: sa.Connection, user: User, agent: str) -> Sequence[tuple[Scope, Json]]:
+def for_run(db: sa.Connection, user: User, agent: str) -> list[PreferenceRow]:
     """The tenant's first."""
-    query = preferences.select().where(applying(user.tenant, user.id, agent)).order_by(_c.owner)
-    return [("user" if row.owner else "tenant", row.body) for row in db.execute(query)]
+    query = preferences.select().where(_applying(user.tenant, user.id, agent)).order_by(_c.owner)
+    return fetch.every(db, PreferenceRow, query)
 
 
 def overlay(db: sa.Connection, user: User, agent: str, scope: Scope) -> str:
     owner = user.id if scope == "user" else ALL
-    return str(_get(db, user.tenant, owner, agent).get("instructions", ""))
+    return _get(db, user.tenant, owner, agent).get("instructions", "")
 
 
 def lock_overlay(db: sa.Connection, tenant: str, agent: str) -> None:
@@ -56,21 +71,23 @@ def set_overlay(db: sa.Connection, user: User, agent: str, scope: Scope, text: s
     if len(text) > MAX_OVERLAY_CHARACTERS:
         raise TooLarge(f"instructions: over the limit of {MAX_OVERLAY_CHARACTERS:,} characters.")
     lock_overlay(db, user.tenant, agent)
-    body = {"instructions": text} if text.strip() else {}
+    body: Preference = {"instructions": text} if text.strip() else {}
     _put(db, user.tenant, user.id if scope == "user" else ALL, agent, body)
     audit.record(db, user, "overlay.change" if body else "overlay.delete", agent, scope=scope)
 
 
-def remove_overlays(db: sa.Connection, tenant: str, agent: str) -> None:
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     db.execute(preferences.delete().where(_c.tenant == tenant, _c.agent == agent))
 
 
-def switched_off(db: sa.Connection, user: User) -> Json:
-    return {"tools": [], "categories": []} | _get(db, user.tenant, user.id, ALL)
+def switched_off(db: sa.Connection, user: User) -> tuple[list[str], list[str]]:
+    """Tools, and categories."""
+    body = _get(db, user.tenant, user.id, ALL)
+    return body.get("tools", []), body.get("categories", [])
 
 
 def switch_off(db: sa.Connection, user: User, tools: list[str], categories: list[str]) -> None:
-    body = {"tools": tools, "categories": categories}
+    body: Preference = {"tools": tools, "categories": categories}
     _put(db, user.tenant, user.id, ALL, body if tools or categories else {})
     audit.record(db, user, "tools.switch", user.id, **body)
 
@@ -78,22 +95,22 @@ def switch_off(db: sa.Connection, user: User, tools: list[str], categories: list
 def switch_tool(db: sa.Connection, user: User, tool: str, on: bool) -> None:
     """The person's other switches stay as they are."""
     take_turns(db, f"switches/{user.tenant}/{user.id}")
-    off = switched_off(db, user)
-    others = [name for name in off["tools"] if name != tool]
+    tools, categories = switched_off(db, user)
+    others = [name for name in tools if name != tool]
     if not on and len(others) >= MAX_SWITCHED_OFF:
         raise Conflict(f"You have switched off {MAX_SWITCHED_OFF:,} tools. Switch one on first.")
-    switch_off(db, user, others if on else [*others, tool], off["categories"])
+    switch_off(db, user, others if on else [*others, tool], categories)
 
 
 def _at(tenant: str, owner: str, agent: str) -> sa.ColumnElement[bool]:
     return (_c.tenant == tenant) & (_c.owner == owner) & (_c.agent == agent)
 
 
-def _get(db: sa.Connection, tenant: str, owner: str, agent: str) -> Json:
+def _get(db: sa.Connection, tenant: str, owner: str, agent: str) -> Preference:
     return db.scalar(sa.select(_c.body).where(_at(tenant, owner, agent))) or {}
 
 
-def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Json) -> None:
+def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Preference) -> None:
     if not body:
         db.execute(preferences.delete().where(_at(tenant, owner, agent)))
         return
@@ -104,4 +121,4 @@ def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Json) -> 
 
 
 # Asked within a run's INSERT, so that a run without preferences makes no query for them.
-ANY_APPLY = sa.exists().where(applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent"))))
+ANY_APPLY = sa.exists().where(_applying(*map(sa.bindparam, ("by_tenant", "by_owner", "by_agent"))))

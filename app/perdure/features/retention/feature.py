@@ -1,4 +1,5 @@
-from perdure.features.retention.pruning import keep_pruning
+from perdure.features.retention.pruning import start_pruning
 from perdure.web.feature import Feature
 
-FEATURE = Feature("retention", start=keep_pruning)
+# Switched off, it would keep what the `retention` setting says must go.
+FEATURE = Feature("retention", start=start_pruning, always_on=True)

@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from perdure.cluster.runtime import Runtime
+from perdure.core.chores import Chores
+from perdure.core.settings import Settings
 from perdure.core.values import now_ms
 from perdure.features.retention import store as retention
-from perdure.toolkit import workspaces
+from perdure.store.database import Database
+from perdure.toolkit.workspaces import ThreadFolders
 
 DAY_SECONDS = 24 * 3600
-BREATH_SECONDS = 0.05  # Between batches, which leaves the database to the runs.
-PAUSE_SECONDS = (0.1, 600)  # Between passes: a tenth of the period, within these bounds.
+BATCH_PAUSE_SECONDS = 0.05  # Leaves the database to the runs.
+PASS_PAUSE_SECONDS = (0.1, 600)  # A tenth of the period, within these bounds.
 
 
-def keep_pruning(runtime: Runtime) -> None:
-    database, periods = runtime.database, runtime.settings.retention
+def start_pruning(
+    settings: Settings, database: Database, chores: Chores, folders: ThreadFolders
+) -> None:
+    periods = settings.retention
 
     async def events(before: int) -> int:
         return await database.write(retention.remove_events, before)
@@ -22,7 +26,7 @@ def keep_pruning(runtime: Runtime) -> None:
     async def threads(before: int) -> int:
         removed = await database.write(retention.remove_threads, before)
         for thread in removed:
-            await workspaces.remove(runtime, thread)
+            await folders.remove(thread)
         return len(removed)
 
     async def audit_entries(before: int) -> int:
@@ -34,14 +38,14 @@ def keep_pruning(runtime: Runtime) -> None:
         (periods.audit_days, audit_entries),
     ):
         if days is not None:
-            _repeat(runtime, days * DAY_SECONDS, remove_some)
+            _repeat(chores, days * DAY_SECONDS, remove_some)
 
 
-def _repeat(runtime: Runtime, seconds: float, remove_some: Callable[[int], Awaitable[int]]) -> None:
+def _repeat(chores: Chores, seconds: float, remove_some: Callable[[int], Awaitable[int]]) -> None:
     async def prune() -> None:
         before = now_ms() - round(seconds * 1000)
         while await remove_some(before):
-            await asyncio.sleep(BREATH_SECONDS)
+            await asyncio.sleep(BATCH_PAUSE_SECONDS)
 
-    shortest, longest = PAUSE_SECONDS
-    runtime.every(min(max(seconds / 10, shortest), longest), prune)
+    shortest, longest = PASS_PAUSE_SECONDS
+    chores.every(min(max(seconds / 10, shortest), longest), prune)

@@ -11,8 +11,9 @@ from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.features.stored_agents import store as agents
 from perdure.features.stored_agents.authoring import version_of
+from perdure.run.cancelling import withdraw_asked_by
 from perdure.run.submission import check_id
-from perdure.store import audit, grants, interrupts, runs, threads
+from perdure.store import audit, grants, runs, threads
 from perdure.store.tables import Row, thread_grants
 
 Kind = Literal["agent", "thread"]
@@ -52,7 +53,7 @@ async def share(
             return ()
         on = {"agent": name} if kind == "agent" else {"thread_key": shared.key}
         # They could neither answer these nor dismiss them.
-        interrupts.cancel_asked_by(db, user.tenant, owner=person, admin=False, **on)
+        withdraw_asked_by(db, user, owner=person, admin=False, **on)
         return runs.unfinished(db, user.tenant, owner=person, admin=False, **on)
 
     for run in await runtime.database.write(change):

@@ -10,5 +10,5 @@ FEATURE = Feature(
     tools=[tools.LOAD, tools.READ_REFERENCE, tools.RUN_SCRIPT, tools.WRITE, tools.DELETE],
     routers=[router],
     console="perdure.features.skills",
-    forget_agent=store.delete_all,
+    forget_agent=store.forget_agent,
 )

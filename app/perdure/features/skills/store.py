@@ -120,5 +120,5 @@ def delete(db: sa.Connection, shelf: Shelf, name: str) -> None:
     db.execute(skill_versions.delete().where(_on(shelf), _c.name == name))
 
 
-def delete_all(db: sa.Connection, tenant: str, agent: str) -> None:
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     db.execute(skill_versions.delete().where(_c.tenant == tenant, _c.agent == agent))

@@ -2,14 +2,13 @@
 
 from typing import Literal
 
-from fastapi import Response
 from pydantic import AwareDatetime
 
 from perdure.core.errors import InvalidRequest
 from perdure.core.values import iso_time, now_ms
 from perdure.features.stats import store as stats
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Caller, api
+from perdure.store.database import Database
+from perdure.web.routing import Caller, Given, Listing, Resource, api
 
 router = api("runs")
 
@@ -17,13 +16,21 @@ MILLISECONDS = {"hour": 3_600_000, "day": 86_400_000}
 DEFAULT_INTERVALS, MAX_INTERVALS = 24, 1000
 
 
+class IntervalStats(Resource):
+    start: str
+    runs: int
+    errors: int
+    cost_usd: float | None
+
+
 @router.get("/stats")
 async def get_stats(
     caller: Caller,
+    database: Given[Database],
     interval: Literal["hour", "day"] = "hour",
     since: AwareDatetime | None = None,
     agent: str | None = None,
-) -> Response:
+) -> Listing[IntervalStats]:
     """One item for each interval from `since` to now. A delegate counts within its caller's run."""
     width, now = MILLISECONDS[interval], now_ms()
     default = (now // width - DEFAULT_INTERVALS + 1) * width
@@ -31,10 +38,10 @@ async def get_stats(
     starts = range(start, now + 1, width)
     if len(starts) > MAX_INTERVALS:
         raise InvalidRequest(f"since: may be {MAX_INTERVALS:,} {interval}s ago at most.")
-    found = await caller.runtime.database.read(stats.by_interval, caller.user, start, width, agent)
-    totals = (found.get(index, (0, 0, None)) for index in range(len(starts)))
+    found = await database.read(stats.by_interval, caller.user, start, width, agent)
+    totals = (found.get(number) or stats.Totals(number) for number in range(len(starts)))
     items = [
-        {"start": iso_time(at), "runs": runs, "errors": errors, "costUsd": cost}
-        for at, (runs, errors, cost) in zip(starts, totals, strict=True)
+        IntervalStats(start=iso_time(at), runs=its.runs, errors=its.errors, cost_usd=its.cost_usd)
+        for at, its in zip(starts, totals, strict=True)
     ]
-    return JsonResponse({"items": items, "nextCursor": None})
+    return Listing(items=items)

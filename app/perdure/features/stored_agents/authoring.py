@@ -11,31 +11,19 @@ from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
-from perdure.features.connections import store as connections
-from perdure.features.context_files import store as context_files
-from perdure.features.memories import store as memories
-from perdure.features.preferences import store as preferences
-from perdure.features.skills import store as skills
 from perdure.features.stored_agents import store as agents
 from perdure.features.stored_agents.agents import summary
 from perdure.features.stored_agents.opened import Opened
-from perdure.features.vault import store as vault
 from perdure.project.agent_file import ParsedAgent
 from perdure.project.problems import Level, Problem
 from perdure.project.references import check_references
-from perdure.store import interrupts, runs
+from perdure.run.cancelling import withdraw_asked_by
+from perdure.store import runs
 from perdure.store.paging import Paging
 from perdure.store.tables import Row
+from perdure.web.feature import Features
 
 AGENT_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-# What goes with a deleted agent, so that a new one of the same id starts with nothing.
-BY_AGENT_ID = (
-    preferences.remove_overlays,
-    memories.delete_all,
-    skills.delete_all,
-    connections.remove_all,
-    vault.unassign,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +98,8 @@ async def restore(runtime: Runtime, user: User, agent_id: str, version: str) -> 
 async def delete(runtime: Runtime, user: User, agent_id: str) -> None:
     def remove(db: sa.Connection) -> list[int]:
         agents.delete(db, user, runtime.agents.row(db, user, agent_id, "own", lock=True))
-        context_files.delete_all(db, user, agent_id)
-        for forget in BY_AGENT_ID:
-            forget(db, user.tenant, agent_id)
-        interrupts.cancel_asked_by(db, user.tenant, agent=agent_id)
+        runtime.parts.get(Features).forget_agent(db, user.tenant, agent_id)
+        withdraw_asked_by(db, user, agent=agent_id)
         return [run.key for run in runs.unfinished(db, user.tenant, agent=agent_id)]
 
     for key in await runtime.database.write(remove):

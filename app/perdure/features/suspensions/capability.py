@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from perdure.access.credentials import Credential, Credentials
 from perdure.access.monitor import AccessMonitor, Session
+from perdure.cluster.agents import Agents
 from perdure.core.identity import User
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -13,13 +14,14 @@ from perdure.core.tools import ToolResult
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.facts import Facts
+from perdure.run.options import INLINE
 from perdure.run.run import Run
 from perdure.store import runs, threads
 
 
 class AccessChecks(Capability):
-    def __init__(self, run: Run) -> None:
-        self._run, self._monitor = run, run.runtime.service(AccessMonitor)
+    def __init__(self, run: Run, monitor: AccessMonitor) -> None:
+        self._run, self._monitor = run, monitor
         self._just_began = True
 
     async def step(
@@ -53,29 +55,31 @@ def _is_checked(run: Facts) -> bool:
     return run.replica.durable and run.settings.sign_in_is_on(run.user)
 
 
-async def with_present_authority(run: Facts) -> Facts:
-    if not _is_checked(run) or _just_signed_in(run):
+async def with_present_authority(
+    run: Facts, monitor: AccessMonitor, credentials: Credentials, agents: Agents
+) -> Facts:
+    if not _is_checked(run) or _just_signed_in(run, monitor):
         return run
-    user = (await run.runtime.service(Credentials).of_user(run.user)).user
+    user = (await credentials.of_user(run.user)).user
     if user != run.user:
-        await _go_on_without_admin(run, user)
+        await _go_on_without_admin(run, user, agents)
     return replace(run, user=user)
 
 
-async def suspension(run: Run) -> Capability | None:
-    return AccessChecks(run) if _is_checked(run) else None
+async def access_checks(run: Run, monitor: AccessMonitor) -> Capability | None:
+    return AccessChecks(run, monitor) if _is_checked(run) else None
 
 
-def _just_signed_in(run: Facts) -> bool:
+def _just_signed_in(run: Facts, monitor: AccessMonitor) -> bool:
     """Whether it began at once, at the request of its own person, who has just been checked."""
     answerers = {row.answered_by for row in run.record.answers.values()} - {None, run.user.id}
     at_once = run.row.epoch == 0 and run.row.parent is None and not answerers
-    return at_once and run.runtime.service(AccessMonitor).is_watching(run.user)
+    return at_once and monitor.is_watching(run.user)
 
 
-async def _go_on_without_admin(run: Facts, user: User) -> None:
+async def _go_on_without_admin(run: Facts, user: User, agents: Agents) -> None:
     """Raises if only an admin could have started this run."""
     await run.database.read(threads.get, user, run.thread_id, "contribute")
-    if not run.options.get("inline"):
-        await run.runtime.agents.get(user, run.row.agent)
+    if not INLINE.get(run):
+        await agents.get(user, run.row.agent)
     run.record.also(lambda db: runs.update(db, run.row.key, admin=False))

@@ -10,5 +10,5 @@ FEATURE = Feature(
     routers=[router],
     console="perdure.features.vault",
     start=keep_rotating,
-    forget_agent=store.unassign,
+    forget_agent=store.forget_agent,
 )

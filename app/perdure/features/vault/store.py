@@ -220,7 +220,7 @@ def delete(db: sa.Connection, user: User, name: str) -> None:
     audit.record(db, user, "secret.delete", name)
 
 
-def unassign(db: sa.Connection, tenant: str, agent: str) -> None:
+def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     in_tenant = _use.secret_key.in_(sa.select(_secret.key).where(_secret.tenant == tenant))
     db.execute(secret_agents.delete().where(_use.agent == agent, in_tenant))
 

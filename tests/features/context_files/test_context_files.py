@@ -1,6 +1,6 @@
 """An agent's context files, through a server."""
 
-from perdure.features.context_files.keeper import MAX_FILE_BYTES
+from perdure.features.context_files.files import MAX_FILE_BYTES
 from tests.support import call, wait_for, write_files
 
 AGENT = "---\npermissions: {mode: allow}\n---\nHelp."
