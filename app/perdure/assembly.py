@@ -41,6 +41,7 @@ def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
     if host.authenticate:  # Then there are many users, and what holds with `auth` on must hold.
         settings = settings.model_copy(update={"auth": "host"})
     parts = Parts({old: new for each in features.enabled for old, new in each.replaces.items()})
+    agents_models = [agent.model for agent in loaded.project.agents.values()]
     for kind, part in (
         (Project, loaded.project),
         (Settings, settings),
@@ -48,7 +49,7 @@ def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
         (Features, features),
         (Database, database),
         (Host, host),
-        (Models, Models(settings, loaded.environ, loaded.project.root)),
+        (Models, Models(settings, loaded.environ, loaded.project.root, agents_models)),
     ):
         parts.add(kind, part)
     hooks = Hooks(

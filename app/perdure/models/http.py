@@ -23,7 +23,7 @@ DRAIN_SECONDS = 0.25  # How long a finished answer may take to end its body and 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-class Http:
+class ModelClient:
     def __init__(self, retries: int, idle_seconds: float) -> None:
         self._retries, self._idle_seconds = retries, idle_seconds
         self._session: aiohttp.ClientSession | None = None

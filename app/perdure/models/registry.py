@@ -14,7 +14,7 @@ from perdure.core.model_settings import ROLES, ModelEntry, model_problem
 from perdure.core.settings import Settings
 from perdure.models.candidate import Candidate, Facts, learn, objections
 from perdure.models.endpoint import Endpoint
-from perdure.models.http import Http
+from perdure.models.http import ModelClient
 from perdure.models.local import source
 from perdure.models.local.model import LocalModel
 from perdure.models.ollama import newest_model
@@ -50,7 +50,7 @@ class Models:
     ) -> None:
         self._settings, self._environ, self._root = settings, environ, root
         self._providers = find_providers(settings, environ)
-        self._http = Http(settings.model_retries, settings.model_idle_seconds)
+        self._http = ModelClient(settings.model_retries, settings.model_idle_seconds)
         self._tokens = VertexTokens(root, environ)
         self._resolved: dict[tuple[object, ...], Model] = {}
         self._own_names = {  # What the operator wrote, as opposed to a caller.
@@ -60,13 +60,10 @@ class Models:
             *(entry.model or name for name, entry in settings.models.items()),
         }
 
-    async def resolve(
-        self, name: str, *, policy: ModelPolicy, user: User | None = None, tenant: str = ""
-    ) -> Model:
+    async def resolve(self, name: str, *, policy: ModelPolicy, user: User) -> Model:
         """Raises ConfigError, saying why each candidate failed."""
         if self.stand_in:
             return self.stand_in
-        user = user or (LOCAL_USER if tenant == LOCAL_USER.tenant else User("", tenant))
         key = (name, self._tenant_of(user), self._settings.sign_in_is_on(user))
         wanted = (policy.residency, policy.max_price, *policy.required_capabilities)
         if (model := self._resolved.get(key + wanted)) is None:

@@ -16,7 +16,7 @@ from perdure.models.formats.chat import ChatWriter
 from perdure.models.formats.gemini import GeminiWriter
 from perdure.models.formats.responses import ResponsesWriter
 from perdure.models.formats.writer import Feature, Writer
-from perdure.models.http import Http
+from perdure.models.http import ModelClient
 
 WRITERS: dict[str, type[Writer]] = {
     "openai-chat": ChatWriter,
@@ -31,7 +31,7 @@ SCHEMA_PROMPT = "Call tools as needed. Your final answer must be only JSON that 
 
 
 class WireModel:
-    def __init__(self, endpoint: Endpoint, info: ModelInfo, http: Http) -> None:
+    def __init__(self, endpoint: Endpoint, info: ModelInfo, http: ModelClient) -> None:
         self.endpoint, self.info, self._http = endpoint, info, http
         self._format = WRITERS[endpoint.api]
         self._refused: frozenset[Feature] = frozenset()

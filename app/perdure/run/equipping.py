@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from perdure.core.agent import AgentDefinition, ModelPolicy
 from perdure.core.errors import RunFailed
+from perdure.core.identity import User
 from perdure.core.model import Model
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
@@ -26,7 +27,7 @@ FACTS = [field.name for field in fields(Facts)]
 
 
 class ResolveModel(Protocol):
-    async def __call__(self, name: str, *, policy: ModelPolicy, tenant: str) -> Model: ...
+    async def __call__(self, name: str, *, policy: ModelPolicy, user: User) -> Model: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +62,10 @@ class Equipper:
         for prepare in self.hooks.preparers:
             facts = await prepare(facts)
         record.version = facts.agent.version  # A question is void once this has changed.
-        policy, tenant = facts.agent.model_policy, facts.user.tenant
+        policy = facts.agent.model_policy
         run = Run(
             **{name: getattr(facts, name) for name in FACTS},
-            model=await self.resolve_model(facts.model_name, policy=policy, tenant=tenant),
+            model=await self.resolve_model(facts.model_name, policy=policy, user=facts.user),
             system=await prompt.agent_system(facts),
             toolbox=Toolbox(facts),
         )

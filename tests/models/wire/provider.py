@@ -13,7 +13,7 @@ from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest
 from perdure.core.reply import Reply
 from perdure.models.endpoint import Endpoint
-from perdure.models.http import Http
+from perdure.models.http import ModelClient
 from perdure.models.wire import WireModel
 from tests.models.wire.sdk_types import check_request
 from tests.support import ROOT
@@ -110,7 +110,7 @@ class Provider:
     def connect(self, retries=2, idle_seconds=30, **changes):
         endpoint = Endpoint(self.api, "acme", self._model, self.url, KEY, "ACME_API_KEY")
         endpoint = replace(endpoint, **changes)
-        self._pools.append(Http(retries, idle_seconds))
+        self._pools.append(ModelClient(retries, idle_seconds))
         self.model = WireModel(endpoint, ModelInfo(endpoint.name), self._pools[-1])
 
     def play(self, *answers):

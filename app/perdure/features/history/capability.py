@@ -1,19 +1,17 @@
-"""`memory`, and the compaction that keeps each request inside the model's window.
-
-`carry["history"]` holds the cut, which is the number of the first message that is shown, and the
-summary of what came before it. `carry["floor"]` follows the cut, so the next run loads no more.
-"""
+"""`memory`, and the compaction that keeps each request inside the model's window."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from typing import TypedDict
 
 from perdure.core.agent import Memory
 from perdure.core.errors import ModelError
 from perdure.core.function_tool import as_tool
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
+from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.features.history import results, summaries, window
 from perdure.features.history.finished import mark_task_done, without_finished
@@ -21,8 +19,19 @@ from perdure.features.history.window import Room
 from perdure.run import events
 from perdure.run.capability import Capability, Outcome
 from perdure.run.run import Run
+from perdure.run.start import FLOOR
 from perdure.store import messages
 
+
+class Compaction(TypedDict):
+    cut: int  # The number of the first message that is shown.
+    summary: str  # Of what came before it.
+    policy: list[object]
+
+
+COMPACTION = Slot[Compaction]("history", lasts="thread")
+HAS_HANDLES = Slot[bool]("handles", lasts="thread")  # Whether a result was ever shortened.
+TURN_START = Slot[int]("turn_start", lasts="turn")
 RECENT_MESSAGES = 20  # For a buffer or a summary that states no limit.
 SUMMARY_SHARE = 0.25
 RESULTS_WORTH_CLOSING = 10
@@ -60,13 +69,11 @@ class History(Capability):
         if not run.record.history:
             return
         if not run.agent.memory:
-            self._start = self._cut = run.turn_data.setdefault(
-                "turn_start", _turn_start(run.record.history)
-            )
-        if not (kept := run.thread_data.get("history")):
+            self._start = self._cut = TURN_START.setdefault(run, _turn_start(run.record.history))
+        if not (kept := COMPACTION.get(run)):
             return
         if kept["policy"] != self._policy:
-            floor = run.thread_data.get("floor")
+            floor = FLOOR.get(run)
             if run.agent.memory and run.record.history[0].seq == floor:
                 rows = await run.database.read(messages.branch, run.thread.key, floor)
                 run.record.history[:0] = map(messages.from_row, rows[:-1])
@@ -84,8 +91,8 @@ class History(Capability):
             large = count and any(results.large_results(seen, results.window_of(run)))
             # A summary may quote the handle of a result that is no longer shown.
             if large:
-                run.thread_data["handles"] = True
-            reads = large or (self._summary and run.thread_data.get("handles"))
+                HAS_HANDLES.set(run, True)
+            reads = large or (self._summary and HAS_HANDLES.get(run))
             offered = [READ] if reads else []
             self._offered = (
                 run.record.head,
@@ -162,21 +169,17 @@ class History(Capability):
 
     def _keep(self, cut: int, summary: str) -> None:
         self._cut, self._summary = max(cut, self._cut), summary
-        self._run.thread_data["history"] = {
-            "cut": self._cut,
-            "summary": summary,
-            "policy": self._policy,
-        }
+        COMPACTION.set(self._run, Compaction(cut=self._cut, summary=summary, policy=self._policy))
 
     async def ended(self, outcome: Outcome) -> None:
         """Not before: whoever takes the run over must load all that it has added."""
         run = self._run
         if self._cut:
             self._keep(self._cut, self._summary)
-            run.thread_data["floor"] = window.from_cut(run.record.history, self._cut)[0].seq
+            FLOOR.set(run, window.from_cut(run.record.history, self._cut)[0].seq)
         else:
-            run.thread_data.pop("history", None)
-            run.thread_data.pop("floor", None)
+            COMPACTION.clear(run)
+            FLOOR.clear(run)
 
 
 def _turn_start(history: Sequence[Message]) -> int:

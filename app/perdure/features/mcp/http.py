@@ -33,7 +33,7 @@ def _tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-class Http(httpx2.AsyncClient):
+class McpHttpClient(httpx2.AsyncClient):
     def __init__(self, target: Target, settings: Settings) -> None:
         super().__init__(
             headers={**dict(target.headers), "accept-encoding": "identity"},

@@ -24,7 +24,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from perdure.core.settings import Settings
 from perdure.core.tools import Effect, ToolResult
 from perdure.core.values import Json
-from perdure.features.mcp.http import Failed, Http, Refused, SessionUnknown
+from perdure.features.mcp.http import Failed, McpHttpClient, Refused, SessionUnknown
 from perdure.features.mcp.pool import Progress, RemoteTool
 from perdure.features.mcp.results import read_result
 from perdure.features.mcp.target import Lost, ServerDown, Target
@@ -176,7 +176,7 @@ class Session:
     @asynccontextmanager
     async def _http(self) -> AsyncIterator[Any]:
         async with (
-            Http(self._target, self._settings) as http,
+            McpHttpClient(self._target, self._settings) as http,
             streamable_http_client(
                 self._target.url,
                 http_client=http,

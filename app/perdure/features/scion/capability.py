@@ -15,6 +15,7 @@ from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
+from perdure.core.slots import Option
 from perdure.core.tools import Tool, ToolResult
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
@@ -22,6 +23,7 @@ from perdure.run.run import Run
 
 logger = logging.getLogger("perdure")
 
+IN_SCION = Option[bool]("scion")  # Given by `perdure scion`.
 # Set through `sciontool`, and only Scion takes them back.
 STICKY = ("waiting_for_input", "blocked", "completed", "limits_exceeded")
 
@@ -94,4 +96,4 @@ class Scion(Capability):
 
 
 async def scion(run: Run) -> Capability | None:
-    return Scion() if run.options.get("scion") else None
+    return Scion() if IN_SCION.get(run) else None

@@ -5,19 +5,27 @@ Nothing here authorises. The loaded set is only names, looked up afresh at each 
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TypedDict
 
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
+from perdure.core.slots import Slot
+from perdure.core.tool_budget import cost, is_counted, listed, tokens_of
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.search.index import Indexes
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
-from perdure.toolkit.budget import cost, is_counted, listed, tokens_of
 
-LOADED = "loaded_tools"  # In `run.thread_data`, the oldest first.
-LATEST = "latest_search"  # In `run.turn_data`: the matches of the last step that found any.
+
+class Found(TypedDict):
+    message: str  # The id of the answer that searched.
+    names: list[str]
+
+
+LOADED = Slot[list[str]]("loaded_tools", lasts="thread")  # The oldest first.
+LATEST = Slot[Found]("latest_search", lasts="turn")  # Of the last step that found any.
 DESCRIPTION_LENGTH = 500
 WINDOW_SHARE = 0.4  # What tools may take before loaded ones make way for the conversation.
 HINT = "No tool matches. Try other words, or fewer."
@@ -33,29 +41,27 @@ SEARCH = Tool(
 )
 
 
-async def tool_search(run: Run) -> Capability | None:
+async def tool_search(run: Run, indexes: Indexes) -> Capability | None:
     agent = run.agent
     # Half, since features and the client add tools of their own.
     crowded = len(agent.named_tools) + len(agent.inline_tools) > run.model.info.max_tools // 2
     if agent.all_tools or agent.tool_policy.budget or agent.dynamic_connections or crowded:
-        return ToolSearch(run)
+        return ToolSearch(run, indexes)
     return None
 
 
 class ToolSearch(Capability):
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, indexes: Indexes) -> None:
+        self._run, self._indexes = run, indexes
         self._tool = replace(SEARCH, run=self._search)
 
     @property
     def _loaded(self) -> list[str]:
-        names: list[str] = self._run.thread_data.get(LOADED, [])
-        return names
+        return LOADED.get(self._run) or []
 
     @property
     def _latest(self) -> list[str]:
-        names: list[str] = self._run.turn_data.get(LATEST, {}).get("names", [])
-        return names
+        return latest["names"] if (latest := LATEST.get(self._run)) else []
 
     def tools(self) -> Iterable[Tool]:
         # By name, so that finding a tool again leaves the provider's prompt cache whole.
@@ -139,7 +145,7 @@ class ToolSearch(Capability):
         for catalogue in reversed(list(toolbox.catalogues())):  # The first to have an id keeps it.
             tools.update(catalogue)
         tools.update({tool.name: tool for tool in toolbox.named if is_counted(tool)})
-        index = await self._run.runtime.service(Indexes).of(tools)
+        index = await self._indexes.of(tools)
         names = index.search(arguments["query"], lambda name: toolbox.allows(tools[name]))
         if not names:
             return {"matches": [], "hint": HINT}
@@ -154,8 +160,8 @@ class ToolSearch(Capability):
     def _load(self, names: list[str]) -> None:
         run = self._run
         older = [name for name in self._loaded if name not in names]
-        run.thread_data[LOADED] = [*older, *reversed(names)][-run.model.info.max_tools :]
+        LOADED.set(run, [*older, *reversed(names)][-run.model.info.max_tools :])
         asked_in = next(m.id for m in reversed(run.record.history) if m.role == "assistant")
-        if run.turn_data.get(LATEST, {}).get("message") != asked_in:
-            run.turn_data[LATEST] = {"message": asked_in, "names": []}
-        run.turn_data[LATEST]["names"] += names
+        latest = LATEST.get(run)
+        earlier = latest["names"] if latest and latest["message"] == asked_in else []
+        LATEST.set(run, Found(message=asked_in, names=[*earlier, *names]))

@@ -85,7 +85,7 @@ class Index:
 class Indexes:
     """Kept by content, since each run makes its own Tool objects for a remote server."""
 
-    def __init__(self, _runtime: object = None) -> None:
+    def __init__(self) -> None:
         self._kept: dict[tuple[str, ...], Index] = {}  # The longest unused comes first.
         self._building = asyncio.Lock()
 

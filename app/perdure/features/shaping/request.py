@@ -1,6 +1,7 @@
 """A run as the user's code sees it."""
 
 from perdure.core.hooks import RunRequest
+from perdure.run.options import PROJECT
 from perdure.run.run import Run
 
 
@@ -11,7 +12,7 @@ def request_of(run: Run) -> RunRequest:
         run_id=run.id,
         thread_id=run.thread_id,
         user=run.user,
-        project=run.options.get("project"),
+        project=PROJECT.get(run),
         input=next(said, ""),
         context=run.record.context,
         takeover=bool(run.record.earlier_events),

@@ -3,19 +3,27 @@
 import copy
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError
 from perdure.core.hooks import RuntimeState
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest, SystemPart
+from perdure.core.slots import Slot
 from perdure.core.values import Json, dumps
 from perdure.features.shaping.request import request_of
 from perdure.run.capability import Capability
 from perdure.run.prompt import context_section, system_parts
 from perdure.run.run import Run
 
+
+class Context(TypedDict):
+    run: str  # The id of the run for which it was changed.
+    entries: list[Json]
+
+
+CHANGED_CONTEXT = Slot[Context]("context", lasts="turn")
 BETWEEN = "\n\n"
 
 
@@ -34,7 +42,7 @@ class Resolved(Capability):
         run = self._run
         others = [*run.system, *context_section(run.record.context)]
         sections = [part for part in request.system if part not in others]
-        if (kept := run.turn_data.get("context", {})).get("run") == run.id:
+        if (kept := CHANGED_CONTEXT.get(run)) and kept["run"] == run.id:
             run.record.context = kept["entries"]
         parts, text = list(run.system), BETWEEN.join(part.text for part in run.system)
         given = copy.deepcopy((parts, run.record.context))
@@ -42,7 +50,7 @@ class Resolved(Capability):
         changes = _checked(await call_user(self._resolve, state))
         if "context" in changes:
             run.record.context = _entries(changes["context"])
-            run.turn_data["context"] = {"run": run.id, "entries": run.record.context}
+            CHANGED_CONTEXT.set(run, Context(run=run.id, entries=run.record.context))
         if (system := changes.get("parts", changes.get("system"))) is not None:
             parts = _retold(parts, system) if isinstance(system, str) else system_parts(system)
         system = [*parts, *sections, *context_section(run.record.context)]

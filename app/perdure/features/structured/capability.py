@@ -6,11 +6,13 @@ from dataclasses import replace
 from perdure.core.errors import ConfigError
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
+from perdure.core.slots import Slot
 from perdure.core.values import dumps
 from perdure.features.structured.shape import Shape, Verdict, invalid_output
 from perdure.run.capability import Capability, Outcome
 from perdure.run.run import Run
 
+RETRIES = Slot[int]("output_retries", lasts="turn")
 INSTRUCTION = "Your final answer must be only JSON, with no other text, that fits this schema:\n"
 
 
@@ -58,10 +60,10 @@ class StructuredOutput(Capability):
         run = self._run
         if not (errors := (await self._judge(answer.text)).errors):
             return True
-        retries = run.turn_data.get("output_retries", 0)
+        retries = RETRIES.get(run) or 0
         if retries >= run.agent.output_retries or run.record.checkpoint.step >= run.agent.max_steps:
             raise invalid_output(errors)
-        run.turn_data["output_retries"] = retries + 1
+        RETRIES.set(run, retries + 1)
         again = f"Your answer does not fit the schema: {errors}\nAnswer again, with only the JSON."
         run.record.add_message(Message("user", again, hidden=True))
         run.record.save()

@@ -13,6 +13,7 @@ from pydantic_core import PydanticSerializationError
 from perdure.core.errors import RunFailed
 from perdure.core.schemas import LISTED_ERRORS, UnusableSchema, schema_errors
 from perdure.core.values import Json, dumps, parse_untrusted, well_formed
+from perdure.run.options import OUTPUT_SCHEMA
 from perdure.run.run import Run
 from perdure.toolkit.execution.job import TIMED_OUT, Job
 
@@ -51,7 +52,7 @@ class Shape:
 
     @staticmethod
     def of(run: Run) -> "Shape | None":
-        schema, kind = run.options.get("output_schema"), run.local.get("output_type")
+        schema, kind = OUTPUT_SCHEMA.get(run), run.local.get("output_type")
         trusted = kind is not None
         if schema is None:
             schema, kind = run.agent.output_json_schema, run.agent.output_schema

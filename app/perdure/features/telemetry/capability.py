@@ -2,33 +2,26 @@
 
 import sys
 
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.runs import Runs
 from perdure.features.telemetry.metrics import Measured, Metrics
+from perdure.features.telemetry.tracing import Tracing
+from perdure.project.catalog import Project
 from perdure.run.capability import Capability
 from perdure.run.record import Record
 from perdure.run.run import Run
 
-EXPORT_VARIABLES = (
-    "OTEL_TRACES_EXPORTER",
-    "OTEL_EXPORTER_OTLP_ENDPOINT",
-    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
-)
+
+def metrics(record: Record, figures: Metrics, project: Project, runs: Runs) -> Capability | None:
+    return Measured(record, figures, project) if runs.durable else None
 
 
-def metrics(record: Record, runtime: Runtime) -> Capability | None:
-    return Measured(record, runtime.service(Metrics), runtime.project) if runtime.durable else None
-
-
-async def traces(run: Run) -> Capability | None:
+async def traces(run: Run, tracing: Tracing) -> Capability | None:
     if "opentelemetry.sdk.trace" not in sys.modules:  # Then nothing could record a span.
         return None
-    from perdure.features.telemetry.traces import Traced, Tracing
+    from perdure.features.telemetry.traces import Traced
 
-    return Traced(run, run.runtime.service(Tracing))
+    return Traced(run, tracing)
 
 
-def start_tracing(runtime: Runtime) -> None:
-    if any(runtime.environ.get(name) for name in EXPORT_VARIABLES):
-        from perdure.features.telemetry.traces import Tracing
-
-        runtime.service(Tracing)
+def start_tracing(tracing: Tracing) -> None:
+    tracing.start()

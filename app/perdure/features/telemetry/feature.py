@@ -1,5 +1,5 @@
 from perdure.features.telemetry.capability import metrics, start_tracing, traces
-from perdure.features.telemetry.routes import card_router, metrics_router
+from perdure.features.telemetry.routes import router
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
@@ -7,6 +7,6 @@ FEATURE = Feature(
     "telemetry",
     capabilities={Stage.OBSERVE: traces},
     observer=metrics,
-    routers=[metrics_router, card_router],
+    routers=[router],
     start=start_tracing,
 )

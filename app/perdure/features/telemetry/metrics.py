@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.runs import Runs
 from perdure.core.errors import Unavailable
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -18,13 +18,14 @@ from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
 from perdure.run.record import Record
 from perdure.store import queued
+from perdure.store.database import Database
 
 SECONDS = (0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 QUEUE_READ_SECONDS = 2
 
 
 class Metrics:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runs: Runs, database: Database) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
@@ -44,10 +45,10 @@ class Metrics:
         self.run_seconds = seconds("run", "From a run's submission to its end.")
         self.model_seconds = seconds("model", "A step's model request.")
         active = Gauge("perdure_active_runs", "Runs that this process drives.", registry=registry)
-        active.set_function(lambda: len(runtime.dispatcher.workers))
+        active.set_function(lambda: len(runs.driven))
         tasks = Gauge("perdure_asyncio_tasks", "Tasks on the event loop.", registry=registry)
         tasks.set_function(lambda: len(asyncio.all_tasks()))
-        self._database = runtime.database
+        self._database = database
         about = "Runs that wait to start, over all replicas."
         self._queued = Gauge("perdure_queued_runs", about, registry=registry)
         about = "How long the oldest of them has waited."

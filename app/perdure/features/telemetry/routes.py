@@ -4,58 +4,73 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from perdure.core.errors import NotFound
+from perdure.core.settings import Settings
 from perdure.features.telemetry.metrics import Metrics
+from perdure.project.catalog import Project
 from perdure.web.callers import require_operator
-from perdure.web.problems import JsonResponse
-from perdure.web.route import SERVER
-from perdure.web.routing import base_url
+from perdure.web.routing import Given, Resource, base_url
 
-metrics_router = APIRouter(tags=["operations"])
-card_router = APIRouter(tags=["operations"])
+router = APIRouter(tags=["operations"])
 
 
-@metrics_router.get("/metrics", response_class=Response)
-async def metrics(request: Request) -> Response:
+class CardSkill(Resource):
+    id: str
+    name: str
+    description: str
+    tags: list[str]
+
+
+class CardInterface(Resource):
+    url: str
+    protocol_binding: str = "AG-UI"
+    protocol_version: str = "1.0"
+
+
+class CardCapabilities(Resource):
+    streaming: bool = True
+
+
+class Card(Resource):
+    name: str
+    description: str
+    version: str
+    supported_interfaces: list[CardInterface]
+    capabilities: CardCapabilities = CardCapabilities()
+    default_input_modes: tuple[str, ...] = ("text/plain",)
+    default_output_modes: tuple[str, ...] = ("text/plain",)
+    skills: list[CardSkill]
+
+
+class Exposition(Response):
+    media_type = CONTENT_TYPE_LATEST
+
+
+@router.get("/metrics", response_class=Exposition)
+async def metrics(request: Request, settings: Given[Settings], figures: Given[Metrics]) -> Response:
     """This process's figures, for Prometheus. With sign-in on, they take `metrics_token`."""
-    runtime = await request.scope[SERVER].runtime()
-    require_operator(request, runtime.settings)
-    figures = runtime.service(Metrics)
+    require_operator(request, settings)
     await figures.read_queue()
-    return Response(generate_latest(figures.registry), media_type=CONTENT_TYPE_LATEST)
+    return Exposition(generate_latest(figures.registry))
 
 
-@card_router.get("/.well-known/agent-card.json")
-async def agent_card(request: Request) -> Response:
+@router.get("/.well-known/agent-card.json")
+async def agent_card(request: Request, settings: Given[Settings], project: Given[Project]) -> Card:
     """An A2A card, for discovery alone. It is public, and absent until `agent_card` is set."""
-    runtime = await request.scope[SERVER].runtime()
-    if (card := runtime.settings.agent_card) is None:
+    if (card := settings.agent_card) is None:
         raise NotFound("There is no agent card. Set `agent_card` in perdure.toml to publish one.")
-    agent = runtime.project.agents.get(card.agent)
-    if agent is None:
+    if (agent := project.agents.get(card.agent)) is None:
         raise NotFound(f"agent_card.agent: the project has no agent {card.agent!r}.")
     name, description = agent.name or agent.id, agent.description or agent.name or agent.id
-    skills = [{"id": agent.id, "name": name, "description": description, "tags": ["agent"]}]
-    for skill in runtime.project.selected_skills(agent).values():
-        skills.append(
-            {
-                "id": skill.id,
-                "name": skill.name,
-                "description": skill.description,
-                "tags": ["skill"],
-            }
-        )
+    skills = [CardSkill(id=agent.id, name=name, description=description, tags=["agent"])]
+    skills += [
+        CardSkill(id=skill.id, name=skill.name, description=skill.description, tags=["skill"])
+        for skill in project.selected_skills(agent).values()
+    ]
     url = f"{(card.url or base_url(request)).rstrip('/')}/api/agents/{agent.id}/ag-ui"
-    return JsonResponse(
-        {
-            "name": card.name or name,
-            "description": card.description or description,
-            "version": agent.version,
-            "supportedInterfaces": [
-                {"url": url, "protocolBinding": "AG-UI", "protocolVersion": "1.0"}
-            ],
-            "capabilities": {"streaming": True},
-            "defaultInputModes": ["text/plain"],
-            "defaultOutputModes": ["text/plain"],
-            "skills": skills,
-        }
+    return Card(
+        name=card.name or name,
+        description=card.description or description,
+        version=agent.version,
+        supported_interfaces=[CardInterface(url=url)],
+        skills=skills,
     )

@@ -1,29 +1,22 @@
 """OpenTelemetry spans, under the GenAI conventions."""
 
-import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from opentelemetry import trace
-from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter, SpanExporter
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from perdure.cluster.runtime import Runtime
-from perdure.core.calling import call_user
-from perdure.core.errors import ConfigError, PerdureError
+from perdure.core.errors import PerdureError
 from perdure.core.messages import Message, text_of
 from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps
-from perdure.features.telemetry.capability import EXPORT_VARIABLES
+from perdure.features.telemetry.tracing import Tracing
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
 from perdure.run.run import Run
 
-CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 _PARENTS = TraceContextTextMapPropagator()
 PROVIDERS = {
     "openai-chat": "openai",
@@ -32,43 +25,6 @@ PROVIDERS = {
     "google-vertex": "gcp.vertex_ai",
     "anthropic-vertex": "gcp.vertex_ai",
 }
-
-
-class Tracing:
-    """Uses the host program's tracer provider if it has set one."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        environ, provider = runtime.environ, trace.get_tracer_provider()
-        if isinstance(provider, trace.ProxyTracerProvider) and any(
-            map(environ.get, EXPORT_VARIABLES)
-        ):
-            # The SDK reads the process's variables, and these may stand in .env.
-            os.environ.update({k: v for k, v in environ.items() if k.startswith("OTEL_")})
-            resource = Resource.create(
-                {"service.name": environ.get("OTEL_SERVICE_NAME", "perdure")}
-            )
-            provider = own = TracerProvider(resource=resource, shutdown_on_exit=False)
-            for name in (environ.get("OTEL_TRACES_EXPORTER") or "otlp").split(","):
-                if name.strip() != "none":
-                    own.add_span_processor(BatchSpanProcessor(_exporter(name.strip())))
-            runtime.closing.push_async_callback(call_user, own.shutdown)
-        self.tracer = provider.get_tracer("perdure")
-        self.with_content = environ.get(CAPTURE_CONTENT, "").lower() in ("true", "span_only")
-
-
-def _exporter(name: str) -> SpanExporter:
-    if name == "console":
-        return ConsoleSpanExporter()
-    protocol = os.environ.get("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL") or os.environ.get(
-        "OTEL_EXPORTER_OTLP_PROTOCOL"
-    )
-    if name != "otlp" or protocol not in (None, "", "http/protobuf"):
-        raise ConfigError(
-            "OTEL_TRACES_EXPORTER must be otlp (over http/protobuf), console or none."
-        )
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-
-    return OTLPSpanExporter()
 
 
 class Traced(Capability):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from perdure.core.model import ModelInfo, ModelRequest
 from perdure.core.reply import Reply
 from perdure.models.endpoint import Endpoint
-from perdure.models.http import Http
+from perdure.models.http import ModelClient
 from perdure.models.local.server import local_server
 from perdure.models.wire import WireModel
 
@@ -16,7 +16,7 @@ class LocalModel:
     source: str
     endpoint: Endpoint  # Without an address or a key, which are each child's own.
     info: ModelInfo
-    http: Http
+    http: ModelClient
     environ: Mapping[str, str]
     _wire: tuple[str, WireModel] | None = None
 
