@@ -18,7 +18,7 @@ from perdure.run.submission import Submission
 from perdure.store import threads
 from perdure.store.schema import all_tables, open_database
 from perdure.web import views
-from tests.support import Hold, call, wait_for
+from tests.support import Hold, bank, call, wait_for
 
 DAY = 24 * 3600 * 1000
 FILES = {
@@ -45,8 +45,14 @@ def sql(database_url):
     return run
 
 
+def tables():
+    """All but those that hold one row for a release, or for a tenant's place in the queue."""
+    every = all_tables().tables
+    return {name: every[name] for name in every.keys() - {"compatibility", "head_starts"}}
+
+
 def occupied(sql):
-    return {name for name in all_tables().tables if sql(f'SELECT 1 FROM "{name}" LIMIT 1')}
+    return {name for name in tables() if sql(f'SELECT 1 FROM "{name}" LIMIT 1')}
 
 
 def thread_ids(server):
@@ -103,7 +109,7 @@ async def test_each_of_200_turns_stores_the_same_and_all_of_it_goes(runtime):
     history = []
 
     def stored(db):
-        rows = (row for table in all_tables().tables.values() for row in db.execute(table.select()))
+        rows = (row for table in tables().values() for row in db.execute(table.select()))
         return sum(len(str(value)) for row in rows for value in row)
 
     async def hundred_turns():
@@ -164,6 +170,27 @@ def test_old_events_go_first_and_idle_threads_later(
     wait_for(lambda: sql("SELECT target FROM audit_log") == ["new"])
     assert len(sql("SELECT 1 FROM threads")) == 2  # The delegate's went with its caller's.
     assert server.resume(asked, {"answer": "The first."}).outcome == "success"
+
+
+def test_a_thread_stays_until_its_unknown_outcome_is_settled(project, host, model, database_url):
+    moment = 0.5 / 24 / 3600
+    payments = bank.Bank(project(bank.FILES | {"agents/assistant.md": bank.agent()}))
+    server = host(payments.folder, database_url=database_url, retention={"threads_days": moment})
+    payments.hold("ann")
+    model.reply(call("pay", to="ann"))
+    stream = server.open(threadId="doubtful", runId="paying")
+    payments.wait("ann")
+    server.json("POST", "/api/runs/paying/cancel")
+    stream.finish()
+    payments.release("ann")
+
+    server.generate(threadId="later")
+    wait_for(lambda: "later" not in thread_ids(server))
+
+    assert thread_ids(server) == {"doubtful"}
+    [doubt] = server.json("GET", "/api/unknown-outcomes")["items"]
+    server.json("POST", f"/api/unknown-outcomes/{doubt['id']}", {"happened": True})
+    wait_for(lambda: not thread_ids(server))
 
 
 def test_a_run_in_flight_outlasts_any_retention(project, host, model):
