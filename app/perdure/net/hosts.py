@@ -18,6 +18,11 @@ async def look_up(host: str) -> list[str]:
     return list(dict.fromkeys(str(address[4][0]) for address in found))
 
 
+def check_form(url: URL) -> None:
+    if url.scheme not in ("http", "https") or not url.raw_host or url.user or url.password:
+        raise ToolError("Give a whole http:// or https:// URL, with no user name or password.")
+
+
 async def vetted_addresses(
     url: URL, allowed: Sequence[str], setting: str = "fetch_allowed_hosts"
 ) -> list[str]:
@@ -25,8 +30,7 @@ async def vetted_addresses(
 
     An entry of `allowed` is a host, `host:port` or a glob. A glob admits only public addresses.
     """
-    if url.scheme not in ("http", "https") or not url.raw_host or url.user or url.password:
-        raise ToolError("Give a whole http:// or https:// URL, with no user name or password.")
+    check_form(url)
     hosts = {host.rstrip(".") for host in (url.raw_host, url.host, url.host_subcomponent) if host}
     names = hosts | {f"{host}:{url.port}" for host in hosts}
     entries = [entry.lower().rstrip(".") for entry in allowed]
@@ -35,7 +39,7 @@ async def vetted_addresses(
     if not by_name and not any(fnmatchcase(name, glob) for name in names for glob in globs):
         raise ToolError(f"{url.host} is not among the server's `{setting}`.")
     try:
-        addresses = await look_up(url.raw_host)
+        addresses = await look_up(url.raw_host or "")
     except (OSError, UnicodeError):
         raise ToolError(f"The host {url.host} was not found.") from None
     if not by_name and not all(_is_public(ip_address(address)) for address in addresses):

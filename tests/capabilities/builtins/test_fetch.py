@@ -1,5 +1,6 @@
 """`fetch_url` against a loopback server. Every name is answered by a fake resolver."""
 
+import gzip
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,9 +12,11 @@ from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.features.builtins.fetch import fetch_url
 from perdure.net import hosts
+from perdure.net.client import OutboundClient
 from perdure.toolkit.output import MAX_CHARACTERS
 from perdure.toolkit.patterns import Patterns
 
+GZIP = {"Content-Encoding": "gzip"}
 PAGES = {
     "/page": ("text/html", b"<script>x()</script><h1>Hi</h1><a href='/next'>on</a>"),
     "/latin": ("text/plain; charset=latin-1", b"caf\xe9"),
@@ -40,6 +43,11 @@ async def site(here, resolver):
         site.seen.append(request.path)
         if request.path == "/go":
             raise web.HTTPFound(request.query.get("to", "/go"))
+        if request.path == "/host":
+            return web.Response(text=request.host)
+        if request.path == "/packed":
+            packed = gzip.compress(b"y" * 20_000_000, 1)
+            return web.Response(body=packed, content_type="text/plain", headers=GZIP)
         if request.path not in PAGES:
             raise web.HTTPNotFound
         kind, body = PAGES[request.path]
@@ -96,8 +104,20 @@ async def test_each_redirect_is_checked(site):
 
 
 async def test_the_address_that_was_checked_is_the_one_used(site, resolver):
-    await site.fetch("/page")
+    assert await site.fetch("/host") == f"docs.test:{site.port}"
     assert resolver.asked == ["docs.test"]
+
+
+async def test_a_compressed_page_is_unpacked_only_up_to_the_limit(site, monkeypatch):
+    monkeypatch.setattr("perdure.features.builtins.fetch.capped", str)
+    text, note = (await site.fetch("/packed")).split("\n")
+    assert (text, note) == ("y" * 2**21, "[truncated: only the first 2 MiB were read]")
+
+
+async def test_the_operator_s_own_url_may_be_private_and_is_not_redirected(site):
+    async with OutboundClient(None, timeout=5) as client:
+        response = await client.get(f"http://127.0.0.1:{site.port}/go?to=/page")
+    assert (response.status_code, site.seen) == (302, ["/go"])
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,6 @@ from perdure.run.capability import Capability
 from perdure.run.run import Run
 
 
-class Shared:  # TRANSITIONAL
-    def __init__(self, pool: Pool) -> None:
-        self.pool = pool
-
-
 async def mcp_servers(run: Run, pool: Pool, targets: Targets) -> Capability | None:
     agent, project = run.agent, run.project
     inherits = agent.mcp_servers is None and (project.mcp_servers or project.default_server)

@@ -1,19 +1,13 @@
 """The HTTP client under the SDK. It tells a refusal from a loss, and holds a server to limits."""
 
-import ssl
 from collections.abc import AsyncIterator
-from functools import cache
 from typing import Any
 
 import httpx2
-from yarl import URL
 
-from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.features.mcp.target import Target
-from perdure.net.hosts import vetted_addresses
-
-MAX_REDIRECTS = 5
+from perdure.net.client import MAX_REDIRECTS, AllowedHosts, HostRefused, OutboundClient
 
 
 class Failed(httpx2.RequestError):
@@ -28,24 +22,17 @@ class SessionUnknown(Refused):
     """The server has restarted, or has let the session expire."""
 
 
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
-
-
-class McpHttpClient(httpx2.AsyncClient):
+class McpHttpClient(OutboundClient):
     def __init__(self, target: Target, settings: Settings) -> None:
+        self._adopted, self._max_bytes = bool(target.allowed_hosts), settings.max_request_bytes
         super().__init__(
+            AllowedHosts(target.allowed_hosts, "allowed-hosts") if self._adopted else None,
             headers={**dict(target.headers), "accept-encoding": "identity"},
-            verify=_tls(),
             timeout=httpx2.Timeout(None, connect=settings.mcp_timeout_seconds),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-            trust_env=not target.allowed_hosts,  # A proxy would look the host up again.
         )
-        self._allowed_hosts, self._max_bytes = target.allowed_hosts, settings.max_request_bytes
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        send = self._send_within_list if self._allowed_hosts else super().send
+        send = self._send_within_list if self._adopted else super().send
         response = await send(request, **options)
         if request.method == "POST":
             response.stream = _Limited(response.stream, self._max_bytes)
@@ -55,44 +42,26 @@ class McpHttpClient(httpx2.AsyncClient):
         return response
 
     async def _send_within_list(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        url = request.url
         for _ in range(MAX_REDIRECTS + 1):
-            response = await self._send_vetted(url, request, **options)
+            try:
+                response = await super().send(request, **options)
+            except HostRefused as error:
+                raise Refused(f"is out of reach: {error}") from None
             if response.headers.get("content-encoding", "identity") != "identity":
                 await response.aclose()  # Unpacked, it could be any size.
                 raise Failed("sent a compressed answer, which it was asked not to")
             if not response.has_redirect_location:
                 return response
             await response.aclose()
-            url = url.join(response.headers["location"])
-        raise Refused(f"redirects more than {MAX_REDIRECTS} times")
-
-    async def _send_vetted(
-        self, url: httpx2.URL, request: httpx2.Request, **options: Any
-    ) -> httpx2.Response:
-        """Connects to the addresses that were checked, since a second look-up could give others."""
-        try:
-            *others, last = await vetted_addresses(
-                URL(str(url)), self._allowed_hosts, "allowed-hosts"
-            )
-        except ToolError as error:
-            raise Refused(f"is out of reach: {error}") from None
-
-        def to(address: str) -> httpx2.Request:
-            return httpx2.Request(
+            url = request.url.join(response.headers["location"])
+            request = httpx2.Request(
                 request.method,
-                url.copy_with(host=address),
+                url,
                 headers={**request.headers, "host": url.netloc.decode()},
                 content=request.content,
-                extensions={**request.extensions, "sni_hostname": url.raw_host.decode()},
+                extensions=request.extensions,
             )
-
-        for address in others:
-            try:
-                return await super().send(to(address), **options)
-            except httpx2.ConnectError:
-                continue
-        return await super().send(to(last), **options)
+        raise Refused(f"redirects more than {MAX_REDIRECTS} times")
 
 
 async def _raise_for_status(request: httpx2.Request, response: httpx2.Response) -> None:
