@@ -8,28 +8,29 @@ down_revision = "0004"
 
 ACTIVE = "status IN ('queued', 'running')"
 QUEUED = "status = 'queued'"
-UNQUEUED = "executor IS NULL AND NOT enqueued AND NOT behind AND awaits IS NULL"
+UNQUEUED = "executor IS NULL AND NOT enqueued AND NOT blocked AND awaits IS NULL"
 INDEXES = {
     "runs_active": (["thread_key", "inbox"], ACTIVE),
     "runs_by_parent": (["parent"], "parent IS NOT NULL"),
     "runs_queued": (["tenant", "key"], QUEUED),
+    "runs_queued_by_owner": (["tenant", "owner", "key"], QUEUED),
     "runs_in_line": (["thread_key", "background", "key"], QUEUED),
-    "runs_behind": (["thread_key"], f"{QUEUED} AND behind"),
-    "runs_reserved": (["executor", "behind"], f"{QUEUED} AND executor IS NOT NULL"),
+    "runs_blocked": (["thread_key"], f"{QUEUED} AND blocked"),
+    "runs_reserved": (["executor", "blocked"], f"{QUEUED} AND executor IS NOT NULL"),
     "runs_unqueued": (["tenant", "key"], f"{QUEUED} AND {UNQUEUED}"),
-    "runs_by_turn": (["turn"], f"{QUEUED} AND turn IS NOT NULL"),
-    "runs_by_tenant_turn": (["tenant", "turn"], f"{QUEUED} AND turn IS NOT NULL"),
+    "runs_by_priority": (["priority"], f"{QUEUED} AND priority IS NOT NULL"),
+    "runs_by_tenant_priority": (["tenant", "priority"], f"{QUEUED} AND priority IS NOT NULL"),
     "runs_awaiting": (["awaits", "key"], f"{ACTIVE} AND awaits IS NOT NULL"),
 }
 
 
 def upgrade() -> None:
-    op.add_column("runs", sa.Column("turn", sa.Integer()))
+    op.add_column("runs", sa.Column("priority", sa.Integer()))
     op.add_column("runs", sa.Column("awaits", sa.Text()))
     op.add_column(
-        "runs", sa.Column("behind", sa.Boolean(), nullable=False, server_default=sa.false())
+        "runs", sa.Column("blocked", sa.Boolean(), nullable=False, server_default=sa.false())
     )
-    # Entries in the queue have no turn, and may be in a schema that another project shares.
+    # Entries in the queue have no priority, and may be in a schema that another project shares.
     # A new epoch voids them, and the first sweep makes new ones.
     op.execute(
         f"UPDATE runs SET enqueued = false, epoch = epoch + 1 WHERE {ACTIVE} AND executor IS NULL"
@@ -41,7 +42,7 @@ def upgrade() -> None:
     op.create_table(
         "head_starts",
         sa.Column("tenant", sa.Text(), primary_key=True),
-        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
     )
     op.create_table(
         "replica_agents",

@@ -31,15 +31,15 @@ def figure(server, name):
 @pytest.fixture
 def offered(monkeypatch):
     """The tenants' runs that the queue has been given, by key."""
-    from perdure.cluster.queue import Engine
+    from perdure.cluster.queue import DbosQueue
 
-    keys, enqueue = set(), Engine.enqueue
+    keys, enqueue = set(), DbosQueue.enqueue
 
     async def noting(self, run):
         await enqueue(self, run)
         keys.add(run.key)
 
-    monkeypatch.setattr(Engine, "enqueue", noting)
+    monkeypatch.setattr(DbosQueue, "enqueue", noting)
     return keys
 
 
@@ -121,7 +121,7 @@ def test_a_tenants_queue_has_a_limit_that_only_delays_tasks_and_answers_pass(
     project, host, model, database_url
 ):
     folder = project({"agents/assistant.md": "---\ntools: [ask_user]\n---\nAsk."})
-    settings = {"database_url": database_url, "background_concurrency": 1, "max_queued_runs": 3}
+    settings = {"database_url": database_url, "background_concurrency": 1, "max_queued_runs": 4}
     acme = host(folder, users=True, **settings)
     model.reply(call("ask_user", question="Which?"))
     (question,) = acme.chat().interrupts
@@ -134,6 +134,13 @@ def test_a_tenants_queue_has_a_limit_that_only_delays_tasks_and_answers_pass(
             )
         )
     assert sorted(response.status_code for response in asked) == [202] * 3 + [429] * 5
+    assert {"One person may have 3 runs waiting to start. Try again in 2 s."} == {
+        response.json()["detail"] for response in asked if response.status_code == 429
+    }
+    bob = acme.as_user("bob@acme")
+    bob.submit()
+    full = bob.post("/api/agents/assistant/runs", json={"input": "x"})
+    assert full.json()["detail"] == "One tenant may have 4 runs waiting to start. Try again in 2 s."
     refused = next(response for response in asked if response.status_code == 429)
     assert (refused.json()["code"], refused.headers["retry-after"]) == ("queue_full", "2")
     assert len(acme.json("GET", "/api/threads")["items"]) == 5
@@ -150,6 +157,35 @@ def test_a_tenants_queue_has_a_limit_that_only_delays_tasks_and_answers_pass(
     hold.release()
     assert acme.wait_for_run(answered["runId"])["status"] == "completed"
     wait_for(lambda: delayed()["threadId"])
+
+
+def test_a_full_queue_still_lets_a_person_interrupt_their_chat(project, host, model):
+    server = host(project(), background_concurrency=1, max_queued_runs=1)
+    hold_the_only_place(server, model)
+    server.submit()
+    model.reply(talking := Hold())
+    server.open(threadId="chat", runId="cut")
+    talking.wait()
+
+    waiting = {"input": "x", "threadId": "chat"}
+    assert server.post("/api/agents/assistant/runs", json=waiting).status_code == 429
+    assert server.generate("No, stop.", threadId="chat")["text"] == "OK"
+    assert server.wait_for_run("cut")["status"] == "cancelled"
+
+
+def test_a_queued_run_is_cancelled_wholly_or_not_at_all(
+    project, host, model, postgres, postgres_url
+):
+    server = host(project(), database_url=postgres_url, background_concurrency=1)
+    hold_the_only_place(server, model)
+    server.submit(runId="r")
+    postgres.sql(
+        "ALTER TABLE runs ADD CHECK (NOT (cancelling AND status = 'queued'))", url=postgres_url
+    )
+
+    server.json("POST", "/api/runs/r/cancel")
+
+    assert server.json("GET", "/api/runs/r")["status"] == "cancelled"
 
 
 def test_runs_on_one_thread_go_in_order_even_if_the_news_of_an_ending_is_lost(

@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import closing
+from dataclasses import asdict
 
 import pytest
 import sqlalchemy as sa
@@ -74,13 +75,13 @@ async def test_a_commit_changes_only_what_it_names_and_to_any_value(database, te
 
     def stored(db, run):
         thread = threads.by_key(db, run.thread_key)
-        columns = runs.by_key(db, run.key)._mapping
-        return [thread.title, thread.state, thread.waiting], {n: columns[n] for n in run._fields}
+        columns = asdict(runs.by_key(db, run.key))
+        return [thread.title, thread.state, thread.waiting], {n: columns[n] for n in asdict(run)}
 
-    assert await database.read(stored, one) == (["Kept", value, None], one._asdict() | ending)
+    assert await database.read(stored, one) == (["Kept", value, None], asdict(one) | ending)
     assert await database.read(stored, two) == (
         [text, {"kept": True}, None],
-        two._asdict() | {"start_head": 3},
+        asdict(two) | {"start_head": 3},
     )
 
 

@@ -12,11 +12,11 @@ WHERE oid = 'runs'::regclass
 CROWDED = 1  # The key of a thread with a long line.
 KINDS = [
     {},
-    {"enqueued": True, "turn": 2},
+    {"enqueued": True, "priority": 2},
     {"awaits": "gone"},
-    {"behind": True},
-    {"behind": True, "thread_key": CROWDED},
-    {"behind": True, "thread_key": CROWDED, "executor": "me"},
+    {"blocked": True},
+    {"blocked": True, "thread_key": CROWDED},
+    {"blocked": True, "thread_key": CROWDED, "executor": "me"},
 ]
 
 
@@ -26,8 +26,8 @@ def add_runs(db, keys):
         threads.insert(), [{**common, "key": k, "id": str(k), "updated_at": 0} for k in keys]
     )
     common |= {"admin": False, "version": "v", "status": "queued", "background": True}
-    common |= {"inbox": False, "options": {}, "enqueued": False, "behind": False}
-    common |= dict.fromkeys(("turn", "awaits", "executor"))
+    common |= {"inbox": False, "options": {}, "enqueued": False, "blocked": False}
+    common |= dict.fromkeys(("priority", "awaits", "executor"))
     db.execute(
         runs.insert(),
         [{**common, "key": k, "id": str(k), "thread_key": k, **KINDS[k % 6]} for k in keys],
@@ -37,11 +37,14 @@ def add_runs(db, keys):
 
 QUERIES = {
     "sweep": lambda db: ownership.needing_attention(db, "me"),
-    "held up": lambda db: queued.at_the_front(db, [CROWDED, *queued.held_up_threads(db, 0)]),
+    "blocked": lambda db: queued.no_longer_blocked(db, [CROWDED, *queued.blocked_threads(db, 0)]),
     "tenant": lambda db: queued.next_tenant(db, "acme"),
-    "turns": lambda db: queued.give_turns(db, "acme"),
+    "priorities": lambda db: queued.prioritize_next(db, "acme"),
     "head": lambda db: queued.head(db, CROWDED),
     "limit": lambda db: queued.is_full(db, "acme", 10**6, 0),
+    "share": lambda db: queued.is_full(db, "acme", 10**6, 0, "ann"),
+    "inbox limit": lambda db: queued.inbox_is_full(db, CROWDED, 10**6),
+    "in the way": lambda db: queued.interruptible(db, CROWDED),
     "dead": lambda db: replicas.dead(db, "me", 5),
     "unclaimed": replicas.unclaimed,
     "awaited": ownership.awaited_agents,
@@ -69,5 +72,5 @@ async def test_no_query_reads_more_of_a_longer_queue(database):
         await database.write(add_runs, keys)
         found.append({name: await database.write(work, query) for name, query in QUERIES.items()})
     short, long = found
-    assert short["turns"] > 0
+    assert short["priorities"] > 0
     assert {name: (short[name], n) for name, n in long.items() if n > 2 * short[name] + 10} == {}

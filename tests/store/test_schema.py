@@ -18,7 +18,7 @@ OPEN_ON_A_SIGNAL = """
 import asyncio, pathlib, sys
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.store import keys
+from perdure.access import keys
 from perdure.store.schema import open_database
 
 async def main():

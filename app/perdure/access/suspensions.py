@@ -9,7 +9,7 @@ from perdure.core.identity import User
 from perdure.core.values import now_ms
 from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, key, metadata, required, take_turns
+from perdure.store.tables import Millis, advisory_lock, key, metadata, required
 
 suspensions = sa.Table(
     "suspensions",
@@ -41,7 +41,7 @@ def suspend(db: sa.Connection, admin: User, person: str) -> SuspensionRow:
     _require_admin(admin)
     if person == admin.id:
         raise InvalidRequest("user: you cannot suspend yourself. Ask another admin.")
-    take_turns(db, f"suspensions/{admin.tenant}")
+    advisory_lock(db, f"suspensions/{admin.tenant}")
     query = suspensions.select().where(_of(admin.tenant, person))
     if earlier := fetch.first(db, SuspensionRow, query):
         return earlier

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import perdure.app  # noqa: F401  Its features declare their tables.
 from perdure.cli.storage import storing_project
 from perdure.cluster.queue import make_queue_schema
 from perdure.core.errors import ConfigError

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from perdure.cluster.overload import check_queue
 from perdure.core.agent import AgentDefinition
-from perdure.core.errors import Conflict, RateLimited
+from perdure.core.errors import Conflict
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
@@ -16,11 +16,10 @@ from perdure.run import authority, resume
 from perdure.run.placement import place
 from perdure.run.start import Start, beginning
 from perdure.run.submission import Submission
-from perdure.store import audit, delegations, messages, runs, threads
+from perdure.store import audit, delegations, messages, queued, runs, threads
 from perdure.store.rows import DescribedRun, InterruptRow, RunRow, ThreadRow
 
 TITLE_LENGTH = 80
-RETRY_SECONDS = 5
 
 
 @dataclass(slots=True)
@@ -47,7 +46,7 @@ def admit(
 ) -> Admitted:
     if submission.parent:  # Before any thread's lock, which is the order that a deletion takes.
         delegations.hold_caller(db, submission.parent)
-    thread, ahead = _open_thread(db, submission, agent)
+    thread, busy_with = _open_thread(db, submission, agent)
     placement = place(db, thread, submission.messages)
     answers = resume.check_answers(db, thread, submission, placement.has_user_message)
     answering = any(row.status == "open" for row, _ in answers)
@@ -63,15 +62,16 @@ def admit(
 
     policy = "queue" if answering or submission.inbox else submission.on_busy or agent.on_busy
     policy = policy or ("queue" if submission.background else "interrupt")
-    if ahead and policy == "reject":
-        raise Conflict(f"The thread is busy with the run {ahead[0].id!r}.", code="thread_busy")
-    if submission.inbox and sum(row.inbox for row in ahead) >= settings.max_inbox_messages:
-        limit = settings.max_inbox_messages
-        raise RateLimited(f"{limit:,} messages wait in this thread's inbox already.", RETRY_SECONDS)
-    at_once = not ahead and not submission.background
-    if not at_once:
-        check_queue(db, settings, submission)
-    inherited = {} if placement.has_user_message else resume.options_of_turn(db, thread, answers)
+    if policy == "reject" and busy_with and (first := runs.by_key(db, busy_with)):
+        raise Conflict(f"The thread is busy with the run {first.id!r}.", code="thread_busy")
+    at_once = not busy_with and not submission.background
+    # A turn of chat that interrupts takes the place of the last, so such turns never pile up.
+    if submission.background or (busy_with and policy != "interrupt"):
+        check_queue(db, settings, submission, thread.key)
+    # A turn that is regenerated is a new one, with the options of whoever asks for it.
+    continues = not placement.has_user_message and (placement.anchor == thread.head or answers)
+    inherited = resume.options_of_turn(db, thread, answers) if continues else {}
+    displaced = queued.interruptible(db, thread.key) if busy_with and policy == "interrupt" else []
     run = runs.create(
         db,
         submission.user,
@@ -99,23 +99,20 @@ def admit(
         submission.also(db, run)
     if at_once:
         return Admitted(run, beginning(db, run, thread, placement))
-    in_the_way = [
-        row.key for row in ahead if row.status == "running" or not (row.background or row.inbox)
-    ]
-    return Admitted(run, displaced=in_the_way if policy == "interrupt" else [])
+    return Admitted(run, displaced=displaced)
 
 
 def _open_thread(
     db: sa.Connection, submission: Submission, agent: AgentDefinition
-) -> tuple[ThreadRow, Sequence[runs.UnfinishedRun]]:
-    """The thread, locked, and its unfinished runs."""
+) -> tuple[ThreadRow, int | None]:
+    """The thread, locked, and the key of the run that has it or gets it next."""
     user, parent = submission.user, submission.parent
     about = {"agent": agent.id, "title": _title(submission.messages)}
     thread = threads.create(
         db, user, submission.thread_id, **about, parent=parent and parent.thread_key
     )
     if thread is not None:
-        return thread, ()
+        return thread, None
     key = parent and delegations.thread_key(db, parent, submission.thread_id)
     thread = threads.lock(db, key) if key else None
     thread = thread or threads.get(db, user, submission.thread_id, "contribute", lock=True)
@@ -128,7 +125,7 @@ def _open_thread(
         raise Conflict(
             "This is a delegate's thread: write to its caller's.", code="delegate_thread"
         )
-    return thread, runs.unfinished_on(db, thread.key)
+    return thread, queued.head(db, thread.key)
 
 
 def _title(incoming: Sequence[Message]) -> str:

@@ -115,7 +115,7 @@ class Dispatcher:
         chores.poll(self._sweep, self._nudged)
 
     async def _sweep(self) -> float:
-        await self._move_lines_up()
+        await self._unblock_runs()
         database, unseen = self._database, dict(self.workers)
         rows = await database.read(ownership.needing_attention, self.executor)
         strays, self._strays = self._strays, set()
@@ -139,21 +139,23 @@ class Dispatcher:
             self._journal.schedule(worker.log, urgent=True)
         if not self.draining:
             self._feeder.feed(takeovers)
-        if behind := [row for row in rows if not row.first]:
-            await database.write(queued.put_behind, [row.key for row in behind])
-            for row in behind:  # The run ahead of it may have ended meanwhile.
+        if blocked := [row for row in rows if not row.first]:
+            await database.write(queued.mark_blocked, [row.key for row in blocked])
+            for row in blocked:  # The run ahead of it may have ended meanwhile.
                 self.nudge(row.thread_key)
         return SWEEP_SECONDS
 
-    async def _move_lines_up(self) -> None:
+    async def _unblock_runs(self) -> None:
         """On threads known to have changed, and on a few others in turn, for what a crash lost."""
         database, changed = self._database, self._changed_threads
         self._changed_threads = set()
-        held_up = await database.read(queued.held_up_threads, self._last_checked_thread)
-        self._last_checked_thread = held_up[-1] if held_up else 0
-        self._has_queued = bool(held_up or self._changed_threads)
-        if held_up and (first := await database.read(queued.at_the_front, {*changed, *held_up})):
-            await database.write(queued.move_up, first)
+        threads = await database.read(queued.blocked_threads, self._last_checked_thread)
+        self._last_checked_thread = threads[-1] if threads else 0
+        self._has_queued = bool(threads or self._changed_threads)
+        if threads and (
+            first := await database.read(queued.no_longer_blocked, {*changed, *threads})
+        ):
+            await database.write(queued.unblock, first)
 
     async def _offer(self, unowned: Sequence[RunOutline]) -> None:
         for run in unowned:

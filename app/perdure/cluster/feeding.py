@@ -18,9 +18,9 @@ class Feeder:
         self,
         database: Database,
         offer: Callable[[Sequence[RunOutline]], Awaitable[None]],
-        put_behind: Callable[[int], None],
+        on_blocked: Callable[[int], None],
     ) -> None:
-        self._database, self._offer, self._put_behind = database, offer, put_behind
+        self._database, self._offer, self._on_blocked = database, offer, on_blocked
         self._takeovers: dict[int, RunOutline] = {}
         self._tenant: str | None = None  # The last that was served.
         self._asked_again = False
@@ -52,10 +52,10 @@ class Feeder:
         self._tenant = await self._database.read(queued.next_tenant, self._tenant)
         if self._tenant is None:
             return False
-        found = await self._database.write(queued.give_turns, self._tenant)
+        found = await self._database.write(queued.prioritize_next, self._tenant)
         for run in found:
             if not run.first:
-                self._put_behind(run.thread_key)
+                self._on_blocked(run.thread_key)
         if ready := [run for run in found if run.first]:
             await self._offer(ready)
         return True

@@ -19,6 +19,7 @@ from perdure.store import queued
 MINUTE = 60 * 10**9
 ADMITTED_AT_ONCE = 500  # More than the connections that a database gives to all replicas.
 QUEUE_RETRY_SECONDS = 2
+INBOX_RETRY_SECONDS = 5
 
 Person = tuple[str, str]  # A tenant, and a user's id in it.
 
@@ -137,11 +138,22 @@ class LoadShedder:
         return any(r.id == submission.run_id and r.tenant == submission.user.tenant for r in rows)
 
 
-def check_queue(db: sa.Connection, settings: Settings, submission: Submission) -> None:
+def check_queue(
+    db: sa.Connection, settings: Settings, submission: Submission, thread_key: int
+) -> None:
     """In the transaction that would queue this run."""
+    if submission.inbox and queued.inbox_is_full(db, thread_key, settings.max_inbox_messages):
+        message = f"{settings.max_inbox_messages:,} messages wait in this thread's inbox already."
+        raise RateLimited(message, INBOX_RETRY_SECONDS)
     if submission.parent or (submission.resume and not submission.messages):
         return  # A delegate or an answer only continues work that was admitted.
-    limit = settings.max_queued_runs
-    if queued.is_full(db, submission.user.tenant, limit, ADMITTED_AT_ONCE):
+    user, limit = submission.user, settings.max_queued_runs
+    if queued.is_full(db, user.tenant, limit, ADMITTED_AT_ONCE):
         message = f"One tenant may have {limit:,} runs waiting to start."
+        raise QueueFull(message, QUEUE_RETRY_SECONDS)
+    share = max(limit * 3 // 4, 1)
+    if settings.sign_in_is_on(user) and queued.is_full(
+        db, user.tenant, share, ADMITTED_AT_ONCE, user.id
+    ):
+        message = f"One person may have {share:,} runs waiting to start."
         raise QueueFull(message, QUEUE_RETRY_SECONDS)

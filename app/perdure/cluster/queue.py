@@ -55,7 +55,7 @@ class DbosQueue:
             # A priority, and not a partition for each tenant, which DBOS would pick by chance.
             with (
                 SetWorkflowID(f"{run.key}:{run.created_at}:{run.epoch}"),
-                SetEnqueueOptions(priority=run.turn if limited else None),
+                SetEnqueueOptions(priority=run.priority if limited else None),
             ):
                 DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
             DBOS.wake_queue(queue)

@@ -1,6 +1,6 @@
 """All that a feature or a face may do with runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +9,7 @@ from perdure.core.agent import AgentDefinition
 from perdure.core.identity import User
 from perdure.run.facts import Replica
 from perdure.run.submission import Submission
+from perdure.run.unstarted import RunOnThread
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,8 @@ class Runs(Replica, Protocol):
 
     async def submit(self, submission: Submission) -> Submitted: ...
 
-    async def cancel(self, key: int) -> None:
+    async def cancel(self, key: int, by: User | None = None) -> None:
         """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
 
-    def deleted(self, keys: Collection[int]) -> None:
+    async def deleted(self, unfinished: Sequence[RunOnThread]) -> None:
         """These unfinished runs went with their thread. Stop their workers and their readers."""

@@ -1,7 +1,7 @@
 """The service behind every face: submit a run, follow it, cancel it."""
 
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -19,6 +19,7 @@ from perdure.core.agent import AgentDefinition
 from perdure.core.chores import Chores
 from perdure.core.errors import Unavailable
 from perdure.core.host import Environ, Host
+from perdure.core.identity import User
 from perdure.core.parts import Parts
 from perdure.core.secrets import secret_values
 from perdure.core.settings import Settings
@@ -26,19 +27,15 @@ from perdure.models.registry import Models
 from perdure.project.catalog import Project
 from perdure.run import authority
 from perdure.run.cancelling import request_cancel
-from perdure.run.capability import Outcome
 from perdure.run.equipping import Equipper, Hooks
 from perdure.run.journal import Journal
 from perdure.run.options import INLINE
 from perdure.run.submission import Submission, trace_parent
-from perdure.run.unstarted import end_unstarted
+from perdure.run.unstarted import RunOnThread, UnstartedRuns
 from perdure.store.database import Database
 from perdure.store.rows import (
     RunRow,
 )
-
-logger = logging.getLogger("perdure")
-
 
 S = TypeVar("S")
 
@@ -74,6 +71,7 @@ class Runtime:
         parts.add(Equipper, self.equipper)
         self.following, self.dispatcher = parts.get(Following), parts.get(Dispatcher)
         self.closing = self.chores.closing  # TRANSITIONAL
+        self._unstarted = parts.get(UnstartedRuns)
         self._load_shedder = LoadShedder(settings, self.dispatcher.workers)
 
     @asynccontextmanager
@@ -109,9 +107,12 @@ class Runtime:
     def driven(self) -> Collection[int]:
         return self.dispatcher.workers.keys()
 
-    def deleted(self, keys: Collection[int]) -> None:
+    async def deleted(self, unfinished: Sequence[RunOnThread]) -> None:
+        for run, _ in unfinished:
+            self.dispatcher.pop_local(run)
         self.dispatcher.nudge()
-        self._wakeups.announce(keys)
+        self._wakeups.announce([run.key for run, _ in unfinished])
+        await self._unstarted.tell_of_deletion(unfinished)
 
     async def submit(self, submission: Submission) -> Submitted:
         if not self.durable:  # A script paces itself.
@@ -154,16 +155,20 @@ class Runtime:
             dispatcher.start(admitted.start)
         else:
             for key in admitted.displaced:
-                await self.cancel(key, yielding=True)
+                await self.cancel(key, user, yielding=True)
             dispatcher.nudge()
         return _submitted(admitted.run, submission, agent, is_new=True)
 
-    async def cancel(self, key: int, yielding: bool = False) -> None:
-        """Ask a run to stop, or withdraw its questions. The caller has checked that it may."""
-        if queued := await self.database.write_retrying(request_cancel, key, yielding):
-            self.dispatcher.pop_local(queued[0])
-            await end_unstarted(self.equipper, self.journal, *queued, Outcome("cancelled"))
-            self.dispatcher.nudge(queued[0].thread_key)
+    async def cancel(self, key: int, by: User | None = None, *, yielding: bool = False) -> None:
+        # Whoever asks may leave at once, as a client that disconnects does.
+        await asyncio.shield(self._cancel(key, by, yielding))
+
+    async def _cancel(self, key: int, by: User | None, yielding: bool) -> None:
+        if unstarted := await self._unstarted.cancel(key, by):
+            self.dispatcher.pop_local(unstarted)
+            self.dispatcher.nudge(unstarted.thread_key)
+        else:
+            await self.database.write_retrying(request_cancel, key, yielding, by)
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
         self._wakeups.announce([key])

@@ -9,23 +9,21 @@ from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import runs as table
 
 
-def request_cancel(
-    db: sa.Connection, key: int, yielding: bool, by: User | None = None
-) -> tuple[RunRow, ThreadRow] | None:
-    """A running run is ended by its writer. A queued one is returned with its thread.
+def request_cancel(db: sa.Connection, key: int, yielding: bool, by: User | None = None) -> None:
+    """For a run that has started. Its writer ends it, unless it has ended in questions.
 
     With `yielding` a write in flight may end first, unless a plain cancellation comes too.
     """
     still_yields = ~table.c.cancelling | table.c.yielding if yielding else False
-    if run := runs.update(db, key, runs.active, cancelling=True, yielding=still_yields):
-        if run.status != "queued":
-            return None
-        withdraw(db, run.thread_key, interrupts.reopen_answered_by(db, run.thread_key, key), by)
-        thread = threads.by_key(db, run.thread_key)
-        return (run, thread) if thread else None
+    if runs.update(db, key, runs.active, cancelling=True, yielding=still_yields):
+        return
     if (run := runs.by_key(db, key)) and run.status == "interrupted" and run.outcome:
         withdraw(db, run.thread_key, [asked["id"] for asked in run.outcome["interrupts"]], by)
-    return None
+
+
+def withdraw_answered_by(db: sa.Connection, run: RunRow, by: User | None) -> None:
+    """A run that is cancelled before it starts will never act on the answers that it brought."""
+    withdraw(db, run.thread_key, interrupts.reopen_answered_by(db, run.thread_key, run.key), by)
 
 
 def withdraw(db: sa.Connection, thread_key: int, ids: list[str], by: User | None = None) -> None:

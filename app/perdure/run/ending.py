@@ -53,11 +53,7 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
     if not waits:
         _keep_unheard_receipts(record)
         settle_calls(record, CAUSES.get(outcome.status, "the run ended first"))
-    for capability in capabilities:
-        try:
-            await capability.ended(outcome)
-        except Exception:
-            logger.exception("%s failed at the end of a run.", type(capability).__name__)
+    await tell_of_ending(capabilities, outcome)
     if waits:
         _leave_waiting(record, outcome)
     elif record.answers:
@@ -84,6 +80,14 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         ended_at=now_ms(),
     )
     await record.log.commit()
+
+
+async def tell_of_ending(capabilities: Sequence[Capability], outcome: Outcome) -> None:
+    for capability in capabilities:
+        try:
+            await capability.ended(outcome)
+        except Exception:
+            logger.exception("%s failed at the end of a run.", type(capability).__name__)
 
 
 def _keep_unheard_receipts(record: Record) -> None:

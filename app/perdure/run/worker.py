@@ -10,14 +10,14 @@ from typing import Any
 from perdure.core.calling import current_run_id
 from perdure.run.capability import Capability, Outcome, wrapped
 from perdure.run.context import Parked
-from perdure.run.ending import failure, finish
+from perdure.run.ending import failure, finish, tell_of_ending
 from perdure.run.equipping import Equipper
 from perdure.run.journal import Fenced, Journal
 from perdure.run.loop import loop
 from perdure.run.opening import open_record
 from perdure.run.record import Record
 from perdure.run.start import Start
-from perdure.store import delegations, ownership
+from perdure.store import delegations, ownership, runs
 
 logger = logging.getLogger("perdure")
 
@@ -69,7 +69,12 @@ class Worker:
             record = self._record = open_record(start, self.log)
             refusal, capabilities = start.refusal, self._equipper.observers(record)
             del start  # Its rows would double the memory that a run holds.
-            outcome = failure(refusal) if refusal else await self._drive(record, capabilities)
+            try:
+                outcome = failure(refusal) if refusal else await self._drive(record, capabilities)
+            except Fenced:
+                if await self._was_deleted():
+                    await tell_of_ending(capabilities, Outcome("cancelled"))
+                raise
             await finish(record, capabilities, outcome)
             return
         except Parked:
@@ -86,6 +91,11 @@ class Worker:
             await self._database.write_retrying(
                 ownership.release_one, self.row.key, self.row.epoch, not parked
             )
+
+    async def _was_deleted(self) -> bool:
+        if self._equipper.replica.draining:  # The database may be away, and the server must stop.
+            return False
+        return await self._database.read(runs.by_key, self.row.key) is None
 
     async def _drive(self, record: Record, capabilities: list[Capability]) -> Outcome:
         self._driving = True

@@ -16,7 +16,7 @@ _mine = _c.executor == sa.bindparam("executor")
 _unqueued = ~_c.enqueued & _c.awaits.is_(None)
 _NEEDING_ATTENTION = sa.union_all(
     OUTLINE.where(sa.text(RUNNING), _mine | (_c.executor.is_(None) & (_unqueued | _c.cancelling))),
-    OUTLINE.where(sa.text(QUEUED), _mine, ~_c.behind),
+    OUTLINE.where(sa.text(QUEUED), _mine, ~_c.blocked),
 )
 _AWAITED = distinct(_c.awaits, AWAITING)
 
@@ -36,7 +36,7 @@ def mark_enqueued(db: sa.Connection, offered: Sequence[RunOutline]) -> None:
 def release(db: sa.Connection, *where: Any, crashed: bool = False, **instead: Any) -> None:
     """Leave runs to whoever comes next, and fence whoever had them."""
     values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": _c.epoch + 1}
-    values |= {"behind": False, "awaits": None}
+    values |= {"blocked": False, "awaits": None}
     if crashed:
         values["crashes"] = _c.crashes + sa.case((_c.status == "running", 1), else_=0)
     db.execute(runs.update().where(active, *where).values(values | instead))
@@ -48,7 +48,7 @@ def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) 
 
 def hand_to(db: sa.Connection, run: RunRow, executor: str) -> None:
     """That replica's next sweep starts it."""
-    release(db, _c.key == run.key, _c.epoch == run.epoch, executor=executor, turn=None)
+    release(db, _c.key == run.key, _c.epoch == run.epoch, executor=executor, priority=None)
 
 
 def is_with(db: sa.Connection, key: int, executor: str) -> bool:
@@ -58,7 +58,7 @@ def is_with(db: sa.Connection, key: int, executor: str) -> bool:
 
 def set_aside(db: sa.Connection, run: RunRow, agent: str) -> None:
     """It stays out of the queue until `release_awaiting` for that agent."""
-    release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=agent, turn=None)
+    release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=agent, priority=None)
 
 
 def awaited_agents(db: sa.Connection) -> Sequence[str]:

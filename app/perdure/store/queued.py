@@ -12,26 +12,27 @@ import sqlalchemy as sa
 from perdure.store import fetch
 from perdure.store.rows import RunStatus
 from perdure.store.tables import (
-    BEHIND,
+    ACTIVE,
+    BLOCKED,
+    PRIORITIZED,
     QUEUED,
     RUNNING,
-    TURN_TAKEN,
     UNQUEUED,
+    advisory_lock,
     insert,
     metadata,
     required,
     runs,
-    take_turns,
     threads,
 )
 
 OFFERED_AT_ONCE = 20  # Of one tenant's runs, before the next tenant's are looked at.
 CHECKED_AT_ONCE = 100
-LAST_TURN = 2**31 - 1  # The highest priority that DBOS stores.
+LAST_PRIORITY = 2**31 - 1  # The highest that DBOS stores.
 
-# The turn at which each tenant last went ahead of the others. It does so once in a round.
+# The priority at which each tenant last went ahead of the others. It does so once in a round.
 head_starts = sa.Table(
-    "head_starts", metadata, required("tenant", primary_key=True), required("turn", sa.Integer)
+    "head_starts", metadata, required("tenant", primary_key=True), required("priority", sa.Integer)
 )
 _c = runs.c
 
@@ -47,19 +48,21 @@ def _head_of(thread_key: Any) -> sa.ColumnElement[int]:
 
 _HEAD = sa.select(_head_of(sa.bindparam("thread")))
 OUTLINE = sa.select(
-    *(_c[name] for name in ("key", "thread_key", "status", "executor", "epoch", "turn")),
+    *(_c[name] for name in ("key", "thread_key", "status", "executor", "epoch", "priority")),
     *(_c[name] for name in ("background", "cancelling", "created_at")),
     (_head_of(_c.thread_key) == _c.key).label("first"),
 )
 _TENANT = sa.select(_c.tenant).where(sa.text(UNQUEUED)).order_by(_c.tenant).limit(1)
 _NEXT_TENANT = _TENANT.where(_c.tenant > sa.bindparam("after"))
-_HELD_UP = sa.select(_c.thread_key).where(sa.text(BEHIND), _c.thread_key > sa.bindparam("after"))
-_HELD_UP = _HELD_UP.order_by(_c.thread_key).limit(CHECKED_AT_ONCE)
+_BLOCKED_THREADS = sa.select(_c.thread_key).where(
+    sa.text(BLOCKED), _c.thread_key > sa.bindparam("after")
+)
+_BLOCKED_THREADS = _BLOCKED_THREADS.order_by(_c.thread_key).limit(CHECKED_AT_ONCE)
 _HEADS = sa.select(_head_of(threads.c.key).label("key"))
 _heads = _HEADS.where(threads.c.key.in_(sa.bindparam("threads", expanding=True))).subquery()
 # Not a join, for which Postgres may read every run.
-_AT_THE_FRONT = sa.select(_heads.c.key).where(
-    sa.select(_c.behind).where(_c.key == _heads.c.key).scalar_subquery()
+_NO_LONGER_BLOCKED = sa.select(_heads.c.key).where(
+    sa.select(_c.blocked).where(_c.key == _heads.c.key).scalar_subquery()
 )
 
 
@@ -72,7 +75,7 @@ class RunOutline:
     status: RunStatus
     executor: str | None
     epoch: int
-    turn: int | None
+    priority: int | None
     background: bool
     cancelling: bool
     created_at: int
@@ -85,25 +88,25 @@ def head(db: sa.Connection, thread_key: int) -> int | None:
     return key
 
 
-def put_behind(db: sa.Connection, keys: Collection[int]) -> None:
-    """Sweeps pass over these runs until `move_up`."""
+def mark_blocked(db: sa.Connection, keys: Collection[int]) -> None:
+    """Sweeps pass over these runs until `unblock`."""
     waiting = runs.update().where(_c.key.in_(keys), _c.status == "queued")
-    db.execute(waiting.values(behind=True, turn=None))
+    db.execute(waiting.values(blocked=True, priority=None))
 
 
-def held_up_threads(db: sa.Connection, after: int) -> Sequence[int]:
-    """The next few threads that have a run behind another. After the last comes the first."""
-    found = db.scalars(_HELD_UP, {"after": after}).all()
-    return found if found or not after else held_up_threads(db, 0)
+def blocked_threads(db: sa.Connection, after: int) -> Sequence[int]:
+    """The next few threads that have a blocked run. After the last comes the first."""
+    found = db.scalars(_BLOCKED_THREADS, {"after": after}).all()
+    return found if found or not after else blocked_threads(db, 0)
 
 
-def at_the_front(db: sa.Connection, thread_keys: Collection[int]) -> Sequence[int]:
-    """Of the runs that were put behind on these threads, those that no longer are."""
-    return db.scalars(_AT_THE_FRONT, {"threads": list(thread_keys)}).all()
+def no_longer_blocked(db: sa.Connection, thread_keys: Collection[int]) -> Sequence[int]:
+    """Of the runs that were marked as blocked on these threads, those that no longer are."""
+    return db.scalars(_NO_LONGER_BLOCKED, {"threads": list(thread_keys)}).all()
 
 
-def move_up(db: sa.Connection, keys: Collection[int]) -> None:
-    db.execute(runs.update().where(_c.key.in_(keys)).values(behind=False))
+def unblock(db: sa.Connection, keys: Collection[int]) -> None:
+    db.execute(runs.update().where(_c.key.in_(keys)).values(blocked=False))
 
 
 def next_tenant(db: sa.Connection, after: str | None) -> str | None:
@@ -112,66 +115,89 @@ def next_tenant(db: sa.Connection, after: str | None) -> str | None:
     return db.scalar(_TENANT) if tenant is None else tenant
 
 
-def give_turns(db: sa.Connection, tenant: str) -> Sequence[RunOutline]:
-    """A tenant's next few runs for the queue. Those not `first` on their thread are put behind."""
-    take_turns(db, "queue")
+def prioritize_next(db: sa.Connection, tenant: str) -> Sequence[RunOutline]:
+    """A tenant's next few runs for the queue. Those not `first` on their thread are blocked."""
+    advisory_lock(db, "queue")
     unqueued = OUTLINE.where(sa.text(UNQUEUED), _c.tenant == tenant)
     unqueued = unqueued.order_by(_c.tenant, _c.key).limit(OFFERED_AT_ONCE)
     found = fetch.every(db, RunOutline, unqueued)
-    if behind := [run.key for run in found if not run.first]:
-        put_behind(db, behind)
-    if new := [run.key for run in found if run.first and run.turn is None]:
-        turns, turn = {}, _next_turn(db, tenant)
+    if blocked := [run.key for run in found if not run.first]:
+        mark_blocked(db, blocked)
+    if new := [run.key for run in found if run.first and run.priority is None]:
+        given, priority = {}, _next_priority(db, tenant)
         for key in new:
-            turns[key], turn = min(turn, LAST_TURN), _round_after(turn)
+            given[key], priority = min(priority, LAST_PRIORITY), _round_after(priority)
         numbered = runs.update().where(_c.key.in_(new), _c.status == "queued")
-        db.execute(numbered.values(turn=sa.case(turns, value=_c.key)))
+        db.execute(numbered.values(priority=sa.case(given, value=_c.key)))
         same = OUTLINE.where(_c.key.in_([run.key for run in found]), _c.executor.is_(None))
         return fetch.every(db, RunOutline, same.order_by(_c.key))
     return found
 
 
-def _round_after(turn: int) -> int:
-    return turn + 2 - turn % 2
+def _round_after(priority: int) -> int:
+    return priority + 2 - priority % 2
 
 
-def _next_turn(db: sa.Connection, tenant: str) -> int:
-    """The lowest turn starts first. An even one is a round, in which each tenant has one run.
+def _next_priority(db: sa.Connection, tenant: str) -> int:
+    """The lowest priority starts first. An even one is a round, in which each tenant has one run.
 
-    A tenant with nothing in the queue and nothing started from it takes the odd turn before the
+    A tenant with nothing in the queue and nothing started from it takes the odd priority before the
     current round, and so the next place.
     """
-    turns, its_own = sa.select(_c.turn).where(sa.text(TURN_TAKEN)).limit(1), _c.tenant == tenant
-    front = db.scalar(turns.order_by(_c.turn))
+    priorities = sa.select(_c.priority).where(sa.text(PRIORITIZED)).limit(1)
+    its_own = _c.tenant == tenant
+    front = db.scalar(priorities.order_by(_c.priority))
     if front is None:  # The queue is empty, so the count starts again.
         db.execute(head_starts.delete())
     current_round = _round_after((front or 1) - 1)
-    if last := db.scalar(turns.where(its_own).order_by(_c.tenant.desc(), _c.turn.desc())):
+    if last := db.scalar(priorities.where(its_own).order_by(_c.tenant.desc(), _c.priority.desc())):
         return max(_round_after(last), current_round)
     has_a_place = sa.exists().where(sa.text(RUNNING), its_own, _c.background)
     if db.scalar(sa.select(has_a_place)):
         return current_round
-    early = {"turn": current_round - 1}
+    early = {"priority": current_round - 1}
     once = insert(db, head_starts).values(tenant=tenant, **early)
     once = once.on_conflict_do_update(
-        index_elements=["tenant"], set_=early, where=head_starts.c.turn < early["turn"]
+        index_elements=["tenant"], set_=early, where=head_starts.c.priority < early["priority"]
     )
-    return db.scalar(once.returning(head_starts.c.turn)) or current_round
+    return db.scalar(once.returning(head_starts.c.priority)) or current_round
 
 
-def is_full(db: sa.Connection, tenant: str, limit: int, arriving: int) -> bool:
-    """Whether `limit` of a tenant's runs wait. `arriving` more may be in other transactions."""
+def is_full(
+    db: sa.Connection, tenant: str, limit: int, arriving: int, owner: str | None = None
+) -> bool:
+    """Whether `limit` of a tenant's runs wait, or of one person's there.
+
+    `arriving` more may be in other transactions.
+    """
     keys = sa.select(_c.key).where(sa.text(QUEUED), _c.tenant == tenant)
-    oldest = keys.order_by(_c.tenant, _c.key).limit(1).scalar_subquery()
-    newest = keys.order_by(_c.tenant.desc(), _c.key.desc()).limit(1).scalar_subquery()
+    order = [_c.tenant, _c.key]
+    if owner is not None:
+        keys, order = keys.where(_c.owner == owner), [_c.tenant, _c.owner, _c.key]
+    oldest = keys.order_by(*order).limit(1).scalar_subquery()
+    newest = keys.order_by(*map(sa.desc, order)).limit(1).scalar_subquery()
     count = sa.select(sa.func.count()).select_from(keys.limit(limit).subquery())
     at_most = db.scalar(sa.select(newest - oldest + 1)) or 0
     if at_most + arriving < limit or (waiting := db.execute(count).scalar_one()) + arriving < limit:
         return False
     if waiting < limit:  # So close to it, one at a time.
-        take_turns(db, f"queue/{tenant}")
+        advisory_lock(db, f"queue/{tenant}")
         waiting = db.execute(count).scalar_one()
     return waiting >= limit
+
+
+def inbox_is_full(db: sa.Connection, thread_key: int, limit: int) -> bool:
+    waiting = sa.select(_c.key).where(sa.text(ACTIVE), _c.thread_key == thread_key)
+    waiting = waiting.where(_c.inbox == sa.true())
+    count = sa.select(sa.func.count()).select_from(waiting.limit(limit).subquery())
+    return db.execute(count).scalar_one() >= limit
+
+
+def interruptible(db: sa.Connection, thread_key: int) -> list[int]:
+    """What a message that interrupts cancels: the running run, and queued turns of chat."""
+    on_thread = sa.select(_c.key).where(_c.thread_key == thread_key)
+    chat = on_thread.where(sa.text(QUEUED), _c.background == sa.false(), ~_c.inbox)
+    return sorted(db.scalars(sa.union_all(on_thread.where(sa.text(RUNNING)), chat)))
 
 
 def depth_and_oldest(db: sa.Connection) -> tuple[int, int | None]:

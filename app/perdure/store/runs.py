@@ -12,8 +12,8 @@ from perdure.core.values import Json, now_ms
 from perdure.store import fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import DescribedRun, RunRow, RunStatus
-from perdure.store.tables import ACTIVE, insert, runs, threads
-from perdure.store.threads import Level, reach, reachable, shared_with
+from perdure.store.tables import ACTIVE, among, insert, runs, threads
+from perdure.store.threads import Level, family_of, reach, reachable, shared_with
 
 # As text, because a bound value would hide the partial index from the planner.
 active = sa.text(f"runs.{ACTIVE}")
@@ -75,6 +75,13 @@ def exists(db: sa.Connection, tenant: str, run_id: str) -> bool:
 def unfinished_on(db: sa.Connection, thread_key: int) -> Sequence[UnfinishedRun]:
     """A thread's unfinished runs, in the order in which they get it."""
     return fetch.every(db, UnfinishedRun, _UNFINISHED, {"thread": thread_key})
+
+
+def unfinished_under(db: sa.Connection, thread_key: int) -> Sequence[RunRow]:
+    """On a thread and its delegates' threads. Their input, which may be large, is left out."""
+    columns = (sa.null().label("input") if c is runs.c.input else c for c in runs.c)
+    theirs = among(db, runs.c.thread_key, db.scalars(family_of(thread_key)))
+    return fetch.every(db, RunRow, sa.select(*columns).where(theirs, active))
 
 
 def inbox(db: sa.Connection, thread_key: int, owner: str) -> dict[int, list[Json]]:

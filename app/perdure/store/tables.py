@@ -1,6 +1,7 @@
 """The tables of the log. A feature's own tables stand beside its queries."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -52,8 +53,19 @@ def insert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Ins
     return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
-def take_turns(db: sa.Connection, name: str) -> None:
-    """Wait for any other transaction that gave this name. SQLite has one writer as it is."""
+def among(
+    db: sa.Connection, column: sa.ColumnElement[Any], values: Iterable[object]
+) -> sa.ColumnElement[bool]:
+    """IN, for a list that has no limit. A statement takes 32,766 parameters, and this is one."""
+    if db.dialect.name != "sqlite":
+        return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
+    stored = column.type.bind_processor(db.dialect) or (lambda value: value)
+    each = sa.func.json_each(json.dumps([stored(value) for value in values])).table_valued("value")
+    return column.in_(sa.select(each.c.value))
+
+
+def advisory_lock(db: sa.Connection, name: str) -> None:
+    """Held until the transaction ends. SQLite has one writer as it is."""
     if db.dialect.name != "sqlite":
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(digest(name)))))
 
@@ -152,10 +164,10 @@ messages = sa.Table(
 ACTIVE = "status IN ('queued', 'running')"
 RUNNING = "status = 'running'"
 QUEUED = "status = 'queued'"
-BEHIND = f"{QUEUED} AND behind"
+BLOCKED = f"{QUEUED} AND blocked"
 RESERVED = f"{QUEUED} AND executor IS NOT NULL"
-TURN_TAKEN = f"{QUEUED} AND turn IS NOT NULL"
-UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT behind AND awaits IS NULL"
+PRIORITIZED = f"{QUEUED} AND priority IS NOT NULL"
+UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT blocked AND awaits IS NULL"
 AWAITING = f"{ACTIVE} AND awaits IS NOT NULL"
 
 runs = sa.Table(
@@ -177,8 +189,8 @@ runs = sa.Table(
     sa.Column("executor", sa.Text),  # The replica that runs it, or will.
     required("epoch", sa.Integer, default=0),
     required("enqueued", sa.Boolean, default=False),
-    sa.Column("turn", sa.Integer),  # Its priority in the queue, by which tenants take turns.
-    required("behind", sa.Boolean, server_default=sa.false()),  # Not the first on its thread.
+    sa.Column("priority", sa.Integer),  # In the queue, where the lowest starts first.
+    required("blocked", sa.Boolean, server_default=sa.false()),  # Not the first on its thread.
     sa.Column("awaits", SafeText),  # An agent that it needs, and that no replica has.
     required("crashes", sa.Integer, default=0),
     required("cancelling", sa.Boolean, default=False),
@@ -201,12 +213,13 @@ runs = sa.Table(
     partial_index("runs_active", "thread_key", "inbox", where=ACTIVE),
     partial_index("runs_one_per_thread", "thread_key", where=RUNNING, unique=True),
     partial_index("runs_queued", "tenant", "key", where=QUEUED),
+    partial_index("runs_queued_by_owner", "tenant", "owner", "key", where=QUEUED),
     partial_index("runs_in_line", "thread_key", "background", "key", where=QUEUED),
-    partial_index("runs_behind", "thread_key", where=BEHIND),
-    partial_index("runs_reserved", "executor", "behind", where=RESERVED),
+    partial_index("runs_blocked", "thread_key", where=BLOCKED),
+    partial_index("runs_reserved", "executor", "blocked", where=RESERVED),
     partial_index("runs_unqueued", "tenant", "key", where=UNQUEUED),
-    partial_index("runs_by_turn", "turn", where=TURN_TAKEN),
-    partial_index("runs_by_tenant_turn", "tenant", "turn", where=TURN_TAKEN),
+    partial_index("runs_by_priority", "priority", where=PRIORITIZED),
+    partial_index("runs_by_tenant_priority", "tenant", "priority", where=PRIORITIZED),
     partial_index("runs_awaiting", "awaits", "key", where=AWAITING),
     sqlite_autoincrement=True,
 )

@@ -11,7 +11,7 @@ from perdure.core.values import now_ms
 from perdure.store import fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import ThreadRow
-from perdure.store.tables import insert, run_events, runs, thread_grants, threads
+from perdure.store.tables import among, insert, run_events, runs, thread_grants, threads
 
 Level = Literal["view", "contribute", "own"]
 
@@ -116,15 +116,21 @@ def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) ->
     return paging.fetch_merged(db, ThreadRow, [own, shared], threads.c.updated_at, threads.c.key)
 
 
+def family_of(key: int) -> sa.Select[int]:
+    """The keys of a thread and of its delegates' threads, at any depth."""
+    own, below = threads.alias(), threads.alias()
+    family = sa.select(own.c.key).where(own.c.key == key).cte(recursive=True)
+    family = family.union_all(sa.select(below.c.key).where(below.c.parent == family.c.key))
+    return sa.select(family.c.key)
+
+
 def delete(db: sa.Connection, key: int) -> list[int]:
     """Remove a thread with those of its delegates. Returns the keys of all of them."""
-    family = sa.select(threads.c.key).where(threads.c.key == key).cte(recursive=True)
-    family = family.union_all(sa.select(threads.c.key).where(threads.c.parent == family.c.key))
     # Fence writers first, or one could add events that nothing would remove. The second pass
     # catches what was admitted while the first waited for its locks.
     for _ in range(2):
-        keys = list(db.scalars(sa.select(family)))
-        theirs = runs.c.thread_key.in_(keys)
+        keys = list(db.scalars(family_of(key)))
+        theirs = among(db, runs.c.thread_key, keys)
         # In the order in which the journal locks them, or the two could deadlock.
         db.execute(sa.select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update())
         db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))

@@ -9,7 +9,8 @@ from perdure.cluster.runtime import Runtime
 from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time
-from perdure.store import audit, messages, runs, threads
+from perdure.run.unstarted import RunOnThread, unfinished_under
+from perdure.store import audit, messages, threads
 from perdure.store.rows import ThreadRow
 from perdure.store.tables import Row
 from perdure.toolkit import workspaces
@@ -44,14 +45,14 @@ def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tupl
 
 
 async def delete(runtime: Runtime, user: User, thread_id: str) -> None:
-    def remove(db: sa.Connection) -> tuple[Row, list[int]]:
+    def remove(db: sa.Connection) -> tuple[Row, list[RunOnThread]]:
         thread = threads.get(db, user, thread_id, "own")
-        live = [run.key for run in runs.unfinished_on(db, thread.key)]
+        live = unfinished_under(db, thread)
         threads.delete(db, thread.key)
         audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
         return thread, live
 
     thread, live = await runtime.database.write(remove)
     if live:
-        runtime.deleted(live)
+        await runtime.deleted(live)
     await workspaces.remove(runtime, thread)

@@ -61,5 +61,5 @@ async def follow_run(
 async def cancel_run(caller: Caller, run: str) -> Response:
     """Stop the run, on whichever replica has it. If it ended in questions, they are withdrawn."""
     row = await caller.runtime.database.read(runs.get, caller.user, run, "contribute")
-    await caller.runtime.cancel(row.key)
+    await caller.runtime.cancel(row.key, caller.user)
     return JsonResponse({"runId": row.id, "threadId": row.thread_id}, 202)

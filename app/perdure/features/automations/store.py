@@ -15,12 +15,12 @@ from perdure.store.tables import (
     Millis,
     Row,
     SafeText,
+    advisory_lock,
     key,
     metadata,
     part_of,
     required,
     runs,
-    take_turns,
 )
 
 KEPT_FIRINGS = 1000
@@ -92,7 +92,7 @@ def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
 
 def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> Row:
     """A known `id` gives that automation, and makes none."""
-    take_turns(db, f"automations/{user.tenant}/{user.id}")
+    advisory_lock(db, f"automations/{user.tenant}/{user.id}")
     named = (_c.tenant == user.tenant) & (_c.id == values["id"])
     if known := db.execute(automations.select().where(named)).first():
         plan = ("agent", "input", "cron", "at", "timezone")

@@ -11,7 +11,7 @@ from perdure.core.terms import search_terms
 from perdure.core.values import digest, new_id, now_ms
 from perdure.features.vault.store import secrets
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, Row, SafeText, key, metadata, required, take_turns
+from perdure.store.tables import Millis, Row, SafeText, advisory_lock, key, metadata, required
 
 MAX_MEMORIES = 2000  # Of one person, with one agent.
 MAX_QUERY_CHARACTERS = 2000
@@ -117,7 +117,7 @@ def add(
     db: sa.Connection, /, user: User, agent: str, kind: str, text: str, **source: object
 ) -> Row:
     """The same kind and text again give the same memory."""
-    take_turns(db, f"memories/{user.tenant}/{user.id}")
+    advisory_lock(db, f"memories/{user.tenant}/{user.id}")
     own = _within(Reach(user, agent, "own"))
     same = memories.select().where(own, _c.digest == digest(text), _c.kind == kind)
     if known := db.execute(same).first():

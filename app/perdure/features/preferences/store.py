@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, Forbidden, TooLarge
 from perdure.core.identity import User
 from perdure.store import audit, fetch
-from perdure.store.tables import JsonText, insert, metadata, required, take_turns
+from perdure.store.tables import JsonText, advisory_lock, insert, metadata, required
 
 MAX_OVERLAY_CHARACTERS = 20_000
 MAX_SWITCHED_OFF = 1000
@@ -61,7 +61,7 @@ def overlay(db: sa.Connection, user: User, agent: str, scope: Scope) -> str:
 
 
 def lock_overlay(db: sa.Connection, tenant: str, agent: str) -> None:
-    take_turns(db, f"overlay/{tenant}/{agent}")
+    advisory_lock(db, f"overlay/{tenant}/{agent}")
 
 
 def set_overlay(db: sa.Connection, user: User, agent: str, scope: Scope, text: str) -> None:
@@ -94,7 +94,7 @@ def switch_off(db: sa.Connection, user: User, tools: list[str], categories: list
 
 def switch_tool(db: sa.Connection, user: User, tool: str, on: bool) -> None:
     """The person's other switches stay as they are."""
-    take_turns(db, f"switches/{user.tenant}/{user.id}")
+    advisory_lock(db, f"switches/{user.tenant}/{user.id}")
     tools, categories = switched_off(db, user)
     others = [name for name in tools if name != tool]
     if not on and len(others) >= MAX_SWITCHED_OFF:

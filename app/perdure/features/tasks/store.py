@@ -15,12 +15,12 @@ from perdure.store.tables import (
     Millis,
     Row,
     SafeText,
+    advisory_lock,
     key,
     metadata,
     part_of,
     partial_index,
     required,
-    take_turns,
     threads,
 )
 
@@ -136,7 +136,7 @@ def create(db: sa.Connection, /, user: User, **values: Any) -> Row:
 
 
 def _already_created(db: sa.Connection, user: User, values: Json) -> Row | None:
-    take_turns(db, f"tasks/{user.tenant}/{values['id']}")
+    advisory_lock(db, f"tasks/{user.tenant}/{values['id']}")
     named = (_c.tenant == user.tenant) & (_c.id == values["id"])
     known = db.execute(tasks.select().where(named)).first()
     if known and any(known._mapping[k] != v for k, v in (values | {"owner": user.id}).items()):

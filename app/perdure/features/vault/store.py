@@ -16,12 +16,12 @@ from perdure.store.tables import (
     JsonText,
     Millis,
     Row,
+    advisory_lock,
     insert,
     key,
     metadata,
     part_of,
     required,
-    take_turns,
 )
 
 MAX_SECRETS = 200  # Of one person.
@@ -107,7 +107,7 @@ def put(
 
 
 def _require_new(db: sa.Connection, user: User, name: str) -> None:
-    take_turns(db, f"secrets/{user.tenant}/{user.id}")
+    advisory_lock(db, f"secrets/{user.tenant}/{user.id}")
     if db.scalar(sa.select(_secret.key).where(_of(user), _secret.name == name)):
         raise Conflict(f"You already have a secret named {name!r}.", code="secret_exists")
 
