@@ -18,7 +18,7 @@ from perdure import (
 )
 from perdure.core.identity import LOCAL_USER
 from perdure.run.submission import Submission
-from perdure.web import views
+from perdure.web.gateway import Gateway
 from perdure.web.inputs import said
 from tests.support import Hold, HttpError, call, usage, wait_for
 from tests.support.client import user_message
@@ -208,22 +208,22 @@ def test_a_mounted_service_starts_with_its_hosts_lifespan(folder, host):
 
 
 async def test_a_queued_run_keeps_its_python_agent_until_it_starts_or_is_cancelled(folder, model):
-    runtime, hold = await process.current_runtime(), Hold()
+    gateway, hold = (await process.current_parts()).get(Gateway), Hold()
     model.reply(hold, "First")
 
     async def submit(run_id):
         agent = Agent(id="shop", system=f"You are {run_id}.").definition
         asked = Submission(agent, LOCAL_USER, [said("Hi")], "shop", run_id, on_busy="queue")
-        return await runtime.submit(asked), weakref.ref(agent)
+        return await gateway.submit(asked), weakref.ref(agent)
 
     await submit("first")
     queued, _ = await submit("second")
     assert not (await submit("second"))[0].is_new  # A client that lost its stream asks again.
     unwanted, its_agent = await submit("third")
-    await runtime.cancel(unwanted.key)
+    await gateway.cancel(unwanted.key, LOCAL_USER)
     hold.release()
 
-    assert (await views.answer(runtime, queued))["text"] == "OK"
+    assert (await gateway.local_result(queued))["text"] == "OK"
     assert model.last.system.startswith("You are second.")
     del unwanted
     gc.collect()

@@ -18,6 +18,7 @@ from perdure.console import routes as console
 from perdure.core.errors import PerdureError
 from perdure.core.host import Host
 from perdure.core.identity import AuthorizationPolicy, User
+from perdure.faces.agui import routes as agui
 from perdure.faces.rest import (
     agents,
     approvals,
@@ -68,6 +69,7 @@ FEATURES: list[Feature] = [
     import_module(f"perdure.features.{folder}.feature").FEATURE for folder in FEATURE_FOLDERS
 ]
 FACES = [
+    agui.router,
     agents.router,
     runs.router,
     threads.router,

@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from perdure import process
-from perdure.faces.agui import exchange as agui
-from perdure.faces.rest import agents
+from perdure.faces.agui.exchange import Exchange
+from perdure.faces.agui.routes import RUN_AGENT_INPUT
 from perdure.sdk import Agent
 from perdure.web.route import guarded
 from perdure.web.routing import EVENT_STREAM
@@ -26,12 +26,14 @@ def ag_ui_router(agent: str | Agent[Any]) -> APIRouter:
     router = APIRouter(lifespan=lifespan)
 
     @router.post("/", include_in_schema=False)
-    @router.post("", responses=EVENT_STREAM, openapi_extra=agents.RUN_AGENT_INPUT)
+    @router.post("", responses=EVENT_STREAM, openapi_extra=RUN_AGENT_INPUT)
     async def stream_run(request: Request) -> Response:
         if isinstance(agent, Agent):
             return await agent.respond(request)
         return await guarded(
-            request, process.server(), lambda caller: agui.answer(caller, agent, None)
+            request,
+            process.server(),
+            lambda caller, parts: parts.get(Exchange).answer(caller, agent, None),
         )
 
     return router

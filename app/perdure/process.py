@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from perdure.app import FEATURES
 from perdure.assembly import Loaded
 from perdure.cluster.runtime import Runtime
 from perdure.core.host import Host
+from perdure.core.parts import Parts
 from perdure.hosting import OpenRuntime, Server
 from perdure.project.root import find_root
 from perdure.store.schema import memory_database
+from perdure.web.gateway import Gateway
 
 _in_memory: dict[tuple[asyncio.AbstractEventLoop, Loaded], OpenRuntime] = {}
 
@@ -33,17 +35,19 @@ def server() -> Server:
     return Server.current or Server(FEATURES)
 
 
-def terminal_runtime() -> AbstractAsyncContextManager[Runtime]:
+@asynccontextmanager
+async def terminal_gateway() -> AsyncIterator[Gateway]:
     """For a command: it stores nothing, and its tools work in the current folder."""
-    host = Host(terminal_folder=Path.cwd())
-    return assembly.build(current_project(), memory_database(), host).running(durable=False)
+    runtime = assembly.build(current_project(), memory_database(), Host(terminal_folder=Path.cwd()))
+    async with runtime.running(durable=False):
+        yield runtime.parts.get(Gateway)
 
 
-async def current_runtime() -> Runtime:
+async def current_parts() -> Parts:
     """The server's if it runs on this event loop, and otherwise one that leaves no files."""
     loop = asyncio.get_running_loop()
     if Server.current and Server.current.loop is loop:
-        return await Server.current.runtime()
+        return await Server.current.parts()
     key = loop, current_project()
 
     @asynccontextmanager
@@ -54,4 +58,4 @@ async def current_runtime() -> Runtime:
         finally:
             _in_memory.pop(key, None)
 
-    return await _in_memory.setdefault(key, OpenRuntime(in_memory)).runtime()
+    return await _in_memory.setdefault(key, OpenRuntime(in_memory)).parts()

@@ -13,6 +13,7 @@ from perdure.core.errors import AgentNotFound, ConfigError
 from perdure.core.identity import User
 from perdure.core.result import Result
 from perdure.core.values import Json
+from perdure.project.catalog import Project
 from perdure.project.discovery import discovering
 from perdure.project.problems import did_you_mean
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from starlette.responses import Response
 
     from perdure.cluster.runs import Submitted
-    from perdure.cluster.runtime import Runtime
+    from perdure.web.gateway import Gateway
 
 T = TypeVar("T", default=Any)
 S = TypeVar("S")
@@ -88,10 +89,8 @@ class Agent(Generic[T]):
         **options: Unpack[RunOptions],
     ) -> Result[Any]:
         """Run to the end. Raises RunFailed if the run fails."""
-        from perdure.web import views
-
-        async with self._run(input, output_schema, options) as (runtime, run):
-            answer = await views.answer(runtime, run)
+        async with self._run(input, output_schema, options) as (gateway, run):
+            answer = await gateway.local_result(run)
         return Result.of(answer, output_schema or self.definition.output_schema)
 
     async def stream(
@@ -103,11 +102,10 @@ class Agent(Generic[T]):
     ) -> AsyncIterator["Event"]:
         """AG-UI events, each committed first. The last is RUN_FINISHED or RUN_ERROR."""
         from perdure.web import inputs
-        from perdure.web.streams import Streams
 
         async with (
-            self._run(input, output_schema, options) as (runtime, run),
-            aclosing(Streams(runtime, run.thread_key, None).of_run(run.key)) as batches,
+            self._run(input, output_schema, options) as (gateway, run),
+            aclosing(gateway.local_events(run)) as batches,
         ):
             async for batch in batches:
                 for entry in batch:
@@ -116,42 +114,48 @@ class Agent(Generic[T]):
     async def respond(self, request: "Request", *, user: User | None = None) -> "Response":
         """Answer an AG-UI request. Without `user`, the caller is checked as `auth` says."""
         from perdure import process
-        from perdure.faces.agui import exchange as agui
+        from perdure.faces.agui.exchange import Exchange
         from perdure.web import route
 
+        server = process.server()
         return await route.guarded(
             request,
-            process.server(),
-            lambda caller: agui.answer(caller, self._as_known_to(caller.runtime), None),
+            server,
+            lambda caller, parts: parts.get(Exchange).answer(
+                caller, self._as_known_to(server.loaded.project), None
+            ),
             user,
         )
 
-    def _as_known_to(self, runtime: "Runtime") -> str | AgentDefinition:
+    def _as_known_to(self, project: Project) -> str | AgentDefinition:
         """Its id if it is the project's, so that any replica can continue its runs."""
         mine = self.definition
-        if runtime.project.agents.get(mine.id) is mine:
+        if project.agents.get(mine.id) is mine:
             return mine.id
         return mine if mine.id else mine.model_copy(update={"id": "agent"})
 
     @asynccontextmanager
     async def _run(
         self, content: Input | None, schema: Any, options: RunOptions, **marks: bool
-    ) -> AsyncIterator[tuple["Runtime", "Submitted"]]:
+    ) -> AsyncIterator[tuple["Gateway", "Submitted"]]:
         from perdure import process
+        from perdure.cluster.runs import Runs
         from perdure.web import inputs
+        from perdure.web.gateway import Gateway
 
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        runtime = await process.current_runtime()
-        submission = inputs.from_python(self._as_known_to(runtime), content, schema, **options)
+        parts = await process.current_parts()
+        gateway, agent = parts.get(Gateway), self._as_known_to(parts.get(Project))
+        submission = inputs.from_python(agent, content, schema, **options)
         submission.options |= marks
-        run = await runtime.submit(submission)
+        run = await gateway.submit(submission)
         try:
-            yield runtime, run
+            yield gateway, run
         except BaseException as error:
             left = not isinstance(error, Exception)  # The caller was cancelled, or stopped reading.
-            if left and (not runtime.durable or run.agent.on_disconnect == "cancel"):
-                await runtime.cancel(run.key)
+            if left and (not parts.get(Runs).durable or run.agent.on_disconnect == "cancel"):
+                await gateway.cancel(run.key, run.user)
             raise
 
 
@@ -196,7 +200,8 @@ async def generate(
     temperature: float | None = None,
 ) -> Result[T]:
     """One model step, with no tools, skills or memory. Nothing of it is kept."""
-    from perdure.web import conversations, views
+    from perdure import process
+    from perdure.web.conversations import ThreadDeleter
 
     agent: Agent[T] = Agent(
         id="generate",
@@ -211,8 +216,9 @@ async def generate(
         on_step_limit="fail",
         on_disconnect="cancel",
     )
-    async with agent._run(input, None, {}, no_context_providers=True) as (runtime, run):
+    deleter = (await process.current_parts()).get(ThreadDeleter)
+    async with agent._run(input, None, {}, no_context_providers=True) as (gateway, run):
         try:
-            return Result.of(await views.answer(runtime, run), output_schema)
+            return Result.of(await gateway.local_result(run), output_schema)
         finally:
-            await conversations.delete(runtime, run.user, run.thread_id)
+            await deleter.delete(run.user, run.thread_id)

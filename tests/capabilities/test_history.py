@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perdure import Agent, RunFailed, process, tool
+from perdure.cluster.runs import Runs
 from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message, ToolCall
 from perdure.core.values import digest
@@ -16,6 +17,7 @@ from perdure.features.history import window
 from perdure.run.prompt import well_paired
 from perdure.run.submission import Submission
 from perdure.store import threads
+from perdure.store.database import Database
 from tests.support import Hold, HttpError, call
 from tests.support.client import user_message
 
@@ -300,8 +302,9 @@ def test_a_takeover_after_compaction_repeats_and_abandons_nothing(project, host,
 
 
 async def test_turn_2000_answers_in_the_window_for_the_work_of_turn_10(here, model):
-    agent, runtime = Agent(id="long"), await process.current_runtime()
-    sqlite = await runtime.database.read(lambda db: db.connection.driver_connection)
+    agent, parts = Agent(id="long"), await process.current_parts()
+    database, runs = parts.get(Database), parts.get(Runs)
+    sqlite = await database.read(lambda db: db.connection.driver_connection)
 
     def question(n):
         return f"{f'FACT{n}' if n % 500 == 0 else 'Question'} {PADDING * 2}"
@@ -323,13 +326,13 @@ async def test_turn_2000_answers_in_the_window_for_the_work_of_turn_10(here, mod
     held = [
         m for n in range(1980) for m in (Message("user", question(n)), Message("assistant", "OK"))
     ]
-    imported = await runtime.submit(Submission(agent.definition, LOCAL_USER, held[:-1], "long"))
-    await runtime.wait(imported.key)
+    imported = await runs.submit(Submission(agent.definition, LOCAL_USER, held[:-1], "long"))
+    await runs.wait(imported.key)
     late = [await turn("long", n) for n in range(1980, 2000)]
 
     print(tenth, {measure: mean(done[measure] for done in late) for measure in tenth})
     for measure, amount in tenth.items():
         assert mean(done[measure] for done in late) <= 1.5 * amount
     assert "Gist: FACT0 FACT500 FACT1000 FACT1500" in seen(model.last)
-    size = await runtime.database.read(lambda db: threads.by_key(db, imported.thread_key).size)
+    size = await database.read(lambda db: threads.by_key(db, imported.thread_key).size)
     assert size == 4000

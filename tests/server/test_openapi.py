@@ -20,7 +20,7 @@ def test_the_description_is_true_of_credentials_errors_and_streams(project, host
         return operations[operation]["responses"]["200"]["content"]
 
     assert list(content("post", "/api/agents/{agent}/ag-ui")) == ["text/event-stream"]
-    assert content("get", "/api/agents") == {"application/json": {"schema": {}}}
+    assert list(content("get", "/api/agents")) == ["application/json"]
     assert len({operation["operationId"] for operation in operations.values()}) == len(operations)
     named = re.findall(r'"#/components/schemas/(.+?)"', json.dumps(document))
     assert set(named) == set(components["schemas"])

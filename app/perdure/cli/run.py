@@ -10,7 +10,6 @@ from perdure.cli.project import enter
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import Json, dumps
 from perdure.run.submission import Submission
-from perdure.web import views
 from perdure.web.inputs import said
 
 
@@ -25,9 +24,9 @@ async def run_once(agent: str, prompt: str, as_json: bool) -> None:
 
 async def _answer(agent: str, prompt: str) -> Json:
     enter()
-    async with process.terminal_runtime() as runtime:
-        for problem in runtime.project.problems:
+    async with process.terminal_gateway() as gateway:
+        for problem in process.current_project().project.problems:
             if problem.level == "error":
                 typer.echo(str(problem), err=True)
         submission = Submission(agent, LOCAL_USER, [said(prompt)], options={"unattended": True})
-        return await views.answer(runtime, await runtime.submit(submission))
+        return await gateway.local_result(await gateway.submit(submission))

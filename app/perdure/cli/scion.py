@@ -8,13 +8,12 @@ from perdure import process
 from perdure.cli.project import enter
 from perdure.cli.stdin import read_lines
 from perdure.cluster.runs import Submitted
-from perdure.cluster.runtime import Runtime
 from perdure.core.errors import RunFailed
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import new_id
 from perdure.run.submission import Submission
 from perdure.store import runs
-from perdure.web import views
+from perdure.web.gateway import Gateway
 from perdure.web.inputs import said
 
 OPTIONS = {"scion": True, "unattended": True}
@@ -27,19 +26,19 @@ async def run_in_scion(agent: str, task: str) -> int:
     read_lines(lambda line: lines.put_nowait(line.strip()), lambda: lines.put_nowait(None))
     enter()
     thread_id, reports = new_id(), []
-    async with process.terminal_runtime() as runtime:
+    async with process.terminal_gateway() as gateway:
         while (line := await lines.get()) is not None:
             if line:
                 posted = Submission(
                     agent, LOCAL_USER, [said(line)], thread_id, options=OPTIONS, inbox=True
                 )
-                reports.append(asyncio.create_task(_report(runtime, await runtime.submit(posted))))
+                reports.append(asyncio.create_task(_report(gateway, await gateway.submit(posted))))
         return 0 if all(await asyncio.gather(*reports)) else 1
 
 
-async def _report(runtime: Runtime, run: Submitted) -> bool:
+async def _report(gateway: Gateway, run: Submitted) -> bool:
     try:
-        answer = await views.answer(runtime, run)
+        answer = await gateway.local_result(run)
     except RunFailed as error:
         typer.echo(f"Error: {error.message}", err=True)
         return False

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden
 from perdure.core.identity import User
-from perdure.core.values import Json, iso_time, now_ms
+from perdure.core.values import Json, now_ms
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import JsonText, Millis, key, metadata, required
 
@@ -53,8 +53,3 @@ def listing(
     filters = (audit_log.c[name] == value for name, value in equal.items() if value is not None)
     query = audit_log.select().where(audit_log.c.tenant == user.tenant, *filters)
     return paging.fetch(db, AuditEntry, query, audit_log.c.key)
-
-
-def describe(entry: AuditEntry) -> Json:
-    what = {"action": entry.action, "target": entry.target, "details": entry.details}
-    return {"user": entry.actor, **what, "createdAt": iso_time(entry.created_at)}

@@ -3,48 +3,63 @@
 import hmac
 import ipaddress
 from dataclasses import dataclass
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+from fastapi import Depends
 from starlette.requests import Request
 
 from perdure.access.credentials import Credential, Credentials
 from perdure.access.monitor import Session
-from perdure.cluster.runtime import Runtime
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, Forbidden, Unauthenticated
+from perdure.core.host import Host
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
 
+CALLER = "perdure.caller"
+
 
 @dataclass(frozen=True, slots=True)
-class Caller:
-    runtime: Runtime
+class Identified:
+    runtime: Any  # TRANSITIONAL
     user: User
     request: Request
     session: Session | None  # None with sign-in off.
 
 
-async def identify(runtime: Runtime, request: Request, named: User | None) -> Credential | None:
-    """`named` is the host's own word for who is calling. None means that sign-in is off."""
-    settings, authenticate = runtime.settings, runtime.host.authenticate
-    if named:
-        signed_in = settings.sign_in_is_on(named)
-        return await runtime.service(Credentials).of_user(named) if signed_in else None
-    if runtime.host.terminal_folder:
-        return None
-    if not settings.sign_in_is_on(LOCAL_USER):
-        _require_local_caller(request, settings)
-        return None
-    if not (token := _bearer_token(request)):  # A browser adds cookies by itself, never a token.
-        _check_origin(request, settings)
-    if authenticate is None:
-        return await runtime.service(Credentials).of_token(token)
-    user = await call_user(authenticate, request)
-    if user is None:
-        raise Unauthenticated("This request has no valid credentials.")
-    if not isinstance(user, User):
-        raise ConfigError("`authenticate` must return a perdure.User, or None to refuse.")
-    return await runtime.service(Credentials).of_user(user)
+async def _caller_of(request: Request) -> Identified:
+    caller: Identified = request.scope[CALLER]
+    return caller
+
+
+Caller = Annotated[Identified, Depends(_caller_of)]  # So that a route can ask for it.
+
+
+class SignIn:
+    def __init__(self, settings: Settings, host: Host, credentials: Credentials) -> None:
+        self._settings, self._host, self._credentials = settings, host, credentials
+
+    async def identify(self, request: Request, named: User | None) -> Credential | None:
+        """`named` is the host's own word for who is calling. None means that sign-in is off."""
+        settings, authenticate = self._settings, self._host.authenticate
+        if named:
+            return await self._credentials.of_user(named) if settings.sign_in_is_on(named) else None
+        if self._host.terminal_folder:
+            return None
+        if not settings.sign_in_is_on(LOCAL_USER):
+            _require_local_caller(request, settings)
+            return None
+        if not (token := _bearer_token(request)):  # A browser adds cookies itself, never a token.
+            _check_origin(request, settings)
+        if authenticate is None:
+            return await self._credentials.of_token(token)
+        user = await call_user(authenticate, request)
+        if user is None:
+            raise Unauthenticated("This request has no valid credentials.")
+        if not isinstance(user, User):
+            raise ConfigError("`authenticate` must return a perdure.User, or None to refuse.")
+        return await self._credentials.of_user(user)
 
 
 def require_operator(request: Request, settings: Settings) -> None:

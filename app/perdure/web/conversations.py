@@ -1,32 +1,18 @@
-"""Whole threads: describing and deleting them."""
+"""Whole threads: their attachments, and deleting them."""
 
 import base64
 import binascii
 
 import sqlalchemy as sa
 
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.runs import Runs
 from perdure.core.errors import InvalidRequest, NotFound
 from perdure.core.identity import User
-from perdure.core.values import Json, iso_time
 from perdure.run.unstarted import RunOnThread, unfinished_under
 from perdure.store import audit, messages, threads
+from perdure.store.database import Database
 from perdure.store.rows import ThreadRow
-from perdure.store.tables import Row
-from perdure.toolkit import workspaces
-
-
-def describe(thread: ThreadRow) -> Json:
-    return {
-        "id": thread.id,
-        "agent": thread.agent,
-        "title": thread.title,
-        "user": thread.owner,
-        "pinnedVersion": thread.pinned and str(thread.pinned),
-        "waiting": bool(thread.waiting),
-        "createdAt": iso_time(thread.created_at),
-        "updatedAt": iso_time(thread.updated_at),
-    }
+from perdure.toolkit.workspaces import ThreadFolders
 
 
 def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tuple[bytes, str]:
@@ -44,15 +30,20 @@ def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tupl
         raise InvalidRequest("This attachment was not sent in base64.") from None
 
 
-async def delete(runtime: Runtime, user: User, thread_id: str) -> None:
-    def remove(db: sa.Connection) -> tuple[Row, list[RunOnThread]]:
-        thread = threads.get(db, user, thread_id, "own")
-        live = unfinished_under(db, thread)
-        threads.delete(db, thread.key)
-        audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
-        return thread, live
+class ThreadDeleter:
+    def __init__(self, database: Database, runs: Runs, folders: ThreadFolders) -> None:
+        self._database, self._runs, self._folders = database, runs, folders
 
-    thread, live = await runtime.database.write(remove)
-    if live:
-        await runtime.deleted(live)
-    await workspaces.remove(runtime, thread)
+    async def delete(self, user: User, thread_id: str) -> None:
+        thread, live = await self._database.write(_delete, user, thread_id)
+        if live:
+            await self._runs.deleted(live)
+        await self._folders.remove(thread)
+
+
+def _delete(db: sa.Connection, user: User, thread_id: str) -> tuple[ThreadRow, list[RunOnThread]]:
+    thread = threads.get(db, user, thread_id, "own")
+    live = unfinished_under(db, thread)
+    threads.delete(db, thread.key)
+    audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
+    return thread, live

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from perdure.cluster.runtime import Runtime
 from perdure.core.errors import RateLimited, Unavailable
 from perdure.core.identity import User
+from perdure.core.settings import Settings
 
 
 class Followers:
-    def __init__(self, runtime: Runtime) -> None:
-        self._settings = runtime.settings
-        self._free = runtime.settings.max_followers
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._free = settings.max_followers
         self._held = Counter[tuple[str, str]]()
 
     @contextmanager

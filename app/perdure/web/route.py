@@ -1,4 +1,4 @@
-"""The way into every route: the runtime, then the caller, then the body, and errors as problems."""
+"""The way into every route: the caller, then the body, and errors as problems."""
 
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Protocol
@@ -11,18 +11,17 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from perdure.access.monitor import AccessMonitor, Session
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.runs import Runs
 from perdure.core.errors import PerdureError
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.parts import Parts
+from perdure.core.settings import Settings
 from perdure.web.bodies import LimitedRequest
-from perdure.web.callers import Caller, identify
+from perdure.web.callers import CALLER, Caller, Identified, SignIn
 from perdure.web.filters import declared_filters, refuse_unknown_filters
 from perdure.web.problems import invalid, problem
-from perdure.web.sessions import until_signed_out
-from perdure.web.sse import EventStream
 
-CALLER, SERVER, ESCAPED = "perdure.caller", "perdure.server", "perdure.escaped"
+SERVER, ESCAPED = "perdure.server", "perdure.escaped"
 
 
 class HasParts(Protocol):
@@ -32,21 +31,18 @@ class HasParts(Protocol):
 async def guarded(
     request: Request,
     server: HasParts,
-    handle: Callable[[Caller], Awaitable[Response]],
+    handle: Callable[[Caller, Parts], Awaitable[Response]],
     user: User | None = None,
 ) -> Response:
     try:
         parts = await server.parts()
-        runtime = parts.get(Runtime)  # TRANSITIONAL
-        request = LimitedRequest(request, runtime.settings)
-        if (credential := await identify(runtime, request, user)) is None:
-            return await handle(Caller(runtime, LOCAL_USER, request, None))
-        monitor = runtime.service(AccessMonitor)
-        with monitor.watching(Session(credential)) as session:
-            response = await handle(Caller(runtime, credential.user, request, session))
-        if isinstance(response, EventStream):
-            response.batches = until_signed_out(monitor, session, response.batches)
-        return response
+        request = LimitedRequest(request, parts.get(Settings))
+        if (credential := await parts.get(SignIn).identify(request, user)) is None:
+            return await handle(Identified(parts.get(Runs), LOCAL_USER, request, None), parts)
+        with parts.get(AccessMonitor).watching(Session(credential)) as session:
+            return await handle(
+                Identified(parts.get(Runs), credential.user, request, session), parts
+            )
     except PerdureError as error:
         return problem(error)
     except RequestValidationError as error:
@@ -59,7 +55,7 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler, filters = super().get_route_handler(), declared_filters(self)
 
-        async def handle(caller: Caller) -> Response:
+        async def handle(caller: Caller, _: Parts) -> Response:
             refuse_unknown_filters(caller.request, filters)
             caller.request.scope[CALLER] = caller
             if self.body_field and await caller.request.body():

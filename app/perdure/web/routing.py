@@ -1,22 +1,20 @@
 """What the routers share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from perdure.cluster.runs import Submitted
 from perdure.core.values import Json
-from perdure.run import events
 from perdure.store.paging import Page, Paging
-from perdure.web import callers
+from perdure.web.callers import Caller as Caller
 from perdure.web.problems import JsonResponse
-from perdure.web.route import CALLER, SERVER, GuardedRoute
-from perdure.web.streams import Streams
+from perdure.web.route import SERVER, GuardedRoute
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 EVENT_STREAM: dict[int | str, Json] = {
     200: {"description": "AG-UI events.", "content": {"text/event-stream": {}}}
@@ -49,16 +47,18 @@ class Listing(Resource, Generic[T]):
     next_cursor: str | None = None
 
 
-async def _caller(request: Request) -> callers.Caller:
-    caller: callers.Caller = request.scope[CALLER]
-    return caller
+def listing_of(page: Page[R], item: Callable[[R], T]) -> Listing[T]:
+    return Listing(items=[item(row) for row in page.rows], next_cursor=page.next_cursor)
+
+
+# The default of a field that is left out of the JSON while it is None.
+OMITTED: Any = Field(default=None, exclude_if=lambda value: value is None)
 
 
 async def _paging(cursor: str | None = None, limit: int = Query(50, ge=1, le=500)) -> Paging:
     return Paging(cursor, limit)
 
 
-Caller = Annotated[callers.Caller, Depends(_caller)]
 Version = Annotated[str, Field(coerce_numbers_to_str=True)]
 Paged = Annotated[Paging, Depends(_paging)]
 
@@ -79,16 +79,7 @@ def listed(page: Page[T], describe: Callable[[T], Json]) -> JsonResponse:  # TRA
     return JsonResponse({"items": [describe(r) for r in page.rows], "nextCursor": page.next_cursor})
 
 
-def accepted(run: Submitted) -> JsonResponse:
-    return JsonResponse({"runId": run.id, "threadId": run.thread_id}, 202)
-
-
 def base_url(request: Request) -> str:
     """The service's own, wherever it is mounted."""
     host = request.headers.get("host", "localhost")
     return f"{request.scope['scheme']}://{host}{request.scope.get('root_path', '')}"
-
-
-def streams(caller: callers.Caller, thread_key: int, thread_id: str) -> Streams:
-    url = events.thread_url(base_url(caller.request), thread_id)
-    return Streams(caller.runtime, thread_key, url)

@@ -10,7 +10,6 @@ from perdure.core.errors import PerdureError
 from perdure.core.events import EventType
 from perdure.core.values import dumps
 from perdure.store.log import Entry
-from perdure.web.callers import Caller
 from perdure.web.streams import Batches
 
 MOMENT_SECONDS = 0.25  # An answer that comes sooner after the sign-in needs no second check.
@@ -37,19 +36,21 @@ async def until_signed_out(monitor: AccessMonitor, session: Session, batches: Ba
 
 
 @asynccontextmanager
-async def while_signed_in(caller: Caller, run: Submitted) -> AsyncIterator[None]:
+async def while_signed_in(
+    monitor: AccessMonitor, session: Session | None, run: Submitted
+) -> AsyncIterator[None]:
     """Around the wait for a run's result. A refusal names the run, so nobody starts it again.
 
     Other requests are short, and are left to finish: cutting one could hide that it took effect.
     """
-    if (session := caller.session) is None:
+    if session is None:
         yield
         return
     try:
         async with session.until_refused():
             yield
         if time.monotonic() - session.began > MOMENT_SECONDS:
-            await caller.runtime.service(AccessMonitor).check(session)
+            await monitor.check(session)
     except PerdureError as error:
         error.details |= {"runId": run.id, "threadId": run.thread_id}
         raise

@@ -3,16 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack, aclosing
+from contextlib import AbstractContextManager, ExitStack, aclosing
 
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from perdure.cluster.following import Stopping
 from perdure.core.errors import PerdureError, Unavailable
-from perdure.web.callers import Caller
 from perdure.web.connection import Connection
-from perdure.web.followers import Followers
 from perdure.web.pieces import Deleted
 from perdure.web.problems import problem
 from perdure.web.streams import Batch, Batches
@@ -38,14 +36,14 @@ class EventStream(Response):
     ) -> None:
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
-        self.batches, self._ping_seconds = batches, ping_seconds
+        self._batches, self._ping_seconds = batches, ping_seconds
         self._on_disconnect = on_disconnect
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         writer = _Writer(receive, send, self._ping_seconds)
         try:
-            async with asyncio.timeout(None) as connected, aclosing(self.batches) as batches:
+            async with asyncio.timeout(None) as connected, aclosing(self._batches) as batches:
                 watcher = asyncio.create_task(writer.watch(connected))
                 try:
                     async for batch in batches:
@@ -66,15 +64,19 @@ class FollowerStream(EventStream):
     """For a request that started no run. It takes one of `max_followers` places, or is refused."""
 
     def __init__(
-        self, caller: Caller, batches: Batches, on_disconnect: OnDisconnect | None = None
+        self,
+        place: AbstractContextManager[None],
+        batches: Batches,
+        ping_seconds: float,
+        on_disconnect: OnDisconnect | None = None,
     ) -> None:
-        super().__init__(batches, caller.runtime.settings.ping_seconds, on_disconnect)
-        self._followers, self._user = caller.runtime.service(Followers), caller.user
+        super().__init__(batches, ping_seconds, on_disconnect)
+        self._place = place
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with ExitStack() as stack:
             try:
-                stack.enter_context(self._followers.place(self._user))
+                stack.enter_context(self._place)
             except PerdureError as refusal:
                 await problem(refusal)(scope, receive, send)
             else:

@@ -1,19 +1,20 @@
 """Streams of a run or a thread, which a client can start from."""
 
 import json
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
-from typing import cast
+from typing import Any, cast
 
 import sqlalchemy as sa
 
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.following import Following
 from perdure.core.errors import Gone, NotFound
-from perdure.core.events import ENDINGS, EventType
+from perdure.core.events import ENDINGS, EventType, RunOutcome
 from perdure.core.identity import User
 from perdure.core.values import Json, dumps, new_id
 from perdure.run import events
 from perdure.store import interrupts, log, runs, threads
+from perdure.store.database import Database
 from perdure.store.log import Entry, LongEntry
 from perdure.store.rows import RunRow
 from perdure.web import pieces
@@ -37,8 +38,11 @@ def require_events(db: sa.Connection, key: int) -> None:
 class Streams:
     """The streams of one thread. With `url`, the thread's own, attachments are sent as links."""
 
-    def __init__(self, runtime: Runtime, thread_key: int, url: str | None) -> None:
-        self._runtime, self._thread_key, self._url = runtime, thread_key, url
+    def __init__(
+        self, following: Following, database: Database, thread_key: int, url: str | None
+    ) -> None:
+        self._following, self._database = following, database
+        self._thread_key, self._url = thread_key, url
 
     async def of_run(self, key: int) -> AsyncGenerator[Sequence[Entry], None]:
         """Whole events, for a reader in this process."""
@@ -54,7 +58,7 @@ class Streams:
     async def in_pieces(self, key: int, after: int = 0) -> Batches:
         """The log as it is, so a replay has the same events and ids as the live stream had."""
         ended = False
-        async with aclosing(self._runtime.following.pages(key, after)) as pages:
+        async with aclosing(self._following.pages(key, after)) as pages:
             async for page in pages:
                 ended = page[-1].type in ENDINGS
                 for entry in page:
@@ -65,9 +69,9 @@ class Streams:
                     yield cast("Sequence[Entry]", page)
         if ended:
             return
-        run = await self._runtime.database.read(runs.by_key, key)
+        run = await self._database.read(runs.by_key, key)
         if run and run.status == runs.JOINED:
-            run = await self._runtime.database.read(runs.taker_of, run)
+            run = await self._database.read(runs.taker_of, run)
         if run is None:
             yield [_RUN_DELETED]
         elif run.key != key:
@@ -81,19 +85,19 @@ class Streams:
         async with aclosing(self.in_pieces(key)) as batches:
             async for batch in batches:
                 if due:
-                    due, run = False, await self._runtime.database.read(runs.by_key, key)
+                    due, run = False, await self._database.read(runs.by_key, key)
                     if run and run.start_head is not None:
                         # The first batch always holds RUN_STARTED and the runtime context.
-                        batch = [*batch[:2], *await self._opening(run), *batch[2:]]
+                        batch = [*batch[:2], *await self._opening(run, run.start_head), *batch[2:]]
                 yield batch
 
-    async def _opening(self, run: RunRow) -> Batch:
-        database = self._runtime.database
+    async def _opening(self, run: RunRow, head: int) -> Batch:
+        database = self._database
         # Reasoning outlives a snapshot that omits it, so what will be sent again is blanked.
         blank = await database.read(_blank_reasoning, run.key)
         extra = [*run.options.get("client_messages", ()), *blank]
         opening: list[Entry | PiecedEntry] = [
-            self._filled(_unlogged(events.snapshot_at(run.start_head, extra)))
+            self._filled(_unlogged(events.snapshot_at(head, extra)))
         ]
         if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
             opening.append(_unlogged({"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}))
@@ -101,21 +105,21 @@ class Streams:
 
     async def of_thread(self) -> Batches:
         """What a reloaded page needs: the live runs from their start, or where things stand."""
-        database, last = self._runtime.database, None
-        while line := [
+        database, last = self._database, None
+        while unfinished := [
             r for r in await database.read(runs.unfinished_on, self._thread_key) if r.key != last
         ]:
-            last = line[0].key
+            last = unfinished[0].key
             async with aclosing(self.reattached(last)) as batches:
                 async for batch in batches:
                     yield batch
         if last is None:
-            standing = await database.read(_standing, self._thread_key)
-            yield [self._filled(e) if e.type == SNAPSHOT else e for e in standing]
+            resting = await database.read(_at_rest, self._thread_key)
+            yield [self._filled(e) if e.type == SNAPSHOT else e for e in resting]
 
     async def while_shared(self, user: User, batches: Batches) -> Batches:
         """Someone who is only let in is looked up for each batch, so that revoking ends it."""
-        database, owns = self._runtime.database, user.admin
+        database, owns = self._database, user.admin
         async with aclosing(batches):
             async for batch in batches:
                 if not owns:
@@ -135,14 +139,14 @@ class Streams:
     def _for_sending(self, key: int, entry: Entry | LongEntry) -> Entry | PiecedEntry:
         if isinstance(entry, Entry):
             return self._filled(entry) if entry.type == SNAPSHOT else entry
-        logged = pieces.logged(self._runtime.database, key, entry)
+        logged = pieces.logged(self._database, key, entry)
         return self._filled(logged) if entry.type == SNAPSHOT else logged
 
     def _filled(self, entry: Entry | PiecedEntry) -> PiecedEntry:
-        return pieces.snapshot(self._runtime.database, self._thread_key, self._url, entry)
+        return pieces.snapshot(self._database, self._thread_key, self._url, entry)
 
 
-def _unlogged(event: Json) -> Entry:
+def _unlogged(event: Mapping[str, Any]) -> Entry:
     return Entry(0, event["type"], dumps(event))
 
 
@@ -164,16 +168,20 @@ def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
     ]
 
 
-def _standing(db: sa.Connection, thread_key: int) -> list[Entry]:
+def _at_rest(db: sa.Connection, thread_key: int) -> list[Entry]:
     thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key)
     if thread is None:
         raise NotFound("The thread was deleted.", code="thread_not_found")
     run_id = latest.id if latest else new_id()
-    outcome: Json = {"type": "success"}
+    outcome: RunOutcome = {"type": "success"}
     if waiting := [row.body for row in interrupts.unanswered(db, thread_key)]:
         outcome = {"type": "interrupt", "interrupts": waiting}
     elif thread.waiting and thread.waiting["calls"]:
         outcome["pendingToolCallIds"] = thread.waiting["calls"]
     state = [{"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}] if thread.state else []
-    standing = [events.run_started(thread.id, run_id), events.snapshot_at(thread.head), *state]
-    return [*map(_unlogged, standing), _unlogged(events.run_finished(thread.id, run_id, outcome))]
+    resting: list[Mapping[str, Any]] = [
+        events.run_started(thread.id, run_id),
+        events.snapshot_at(thread.head),
+        *state,
+    ]
+    return [*map(_unlogged, resting), _unlogged(events.run_finished(thread.id, run_id, outcome))]

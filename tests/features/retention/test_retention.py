@@ -17,7 +17,7 @@ from perdure.features.retention import store as retention
 from perdure.run.submission import Submission
 from perdure.store import threads
 from perdure.store.schema import all_tables, open_database
-from perdure.web import views
+from perdure.web.gateway import Gateway
 from tests.support import Hold, bank, call, wait_for
 
 DAY = 24 * 3600 * 1000
@@ -117,7 +117,7 @@ async def test_each_of_200_turns_stores_the_same_and_all_of_it_goes(runtime):
         for _ in range(100):  # The whole history is sent each time, as AG-UI's clients do.
             history.append(Message("user", "And then?"))
             run = await runtime.submit(Submission("assistant", LOCAL_USER, history, "t"))
-            [said] = (await views.answer(runtime, run))["messages"]
+            [said] = (await runtime.parts.get(Gateway).local_result(run))["messages"]
             history.append(Message("assistant", said["content"], said["id"]))
         return await runtime.database.read(stored) - before
 

@@ -1,6 +1,5 @@
 """AG-UI's one exchange: a RunAgentInput in, and the run's events out."""
 
-from functools import partial
 from typing import Any
 
 from ag_ui.core import RunAgentInput
@@ -10,39 +9,37 @@ from starlette.responses import Response
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import InvalidRequest, InvalidResume, TooLarge
 from perdure.core.events import EventType
+from perdure.core.identity import User
+from perdure.core.settings import Settings
 from perdure.core.values import Json, dumps
-from perdure.run import events
 from perdure.run.submission import Submission
 from perdure.web.callers import Caller
+from perdure.web.gateway import Gateway
 from perdure.web.inputs import Choices, answer_of, conversation
 from perdure.web.problems import invalid
-from perdure.web.sse import EventStream, FollowerStream
-from perdure.web.streams import Streams, require_events
+from perdure.web.sse import EventStream
 
 
-async def answer(caller: Caller, agent: str | AgentDefinition, base_url: str | None) -> Response:
-    """`base_url` is where the service's own routes are, if they are served."""
-    runtime = caller.runtime
-    submission = _submission(caller, agent, await caller.request.json())
-    try:
-        run = await runtime.submit(submission)
-    except InvalidResume as error:
-        refusal = dumps({"type": EventType.RUN_ERROR, "code": error.code, "message": error.message})
-        return Response(f"data: {refusal}\n\n", media_type=EventStream.media_type)
-    if not run.is_new:
-        await runtime.database.read(require_events, run.key)
-    streams = Streams(
-        runtime, run.thread_key, base_url and events.thread_url(base_url, run.thread_id)
-    )
-    cancel = partial(runtime.cancel, run.key) if run.agent.on_disconnect == "cancel" else None
-    if run.is_new:  # Revoking a thread cancels this person's own runs.
-        return EventStream(streams.in_pieces(run.key), runtime.settings.ping_seconds, cancel)
-    batches = streams.while_shared(caller.user, streams.reattached(run.key))
-    return FollowerStream(caller, batches, cancel)
+class Exchange:
+    def __init__(self, gateway: Gateway, settings: Settings) -> None:
+        self._gateway, self._most_messages = gateway, settings.max_request_messages
+
+    async def answer(
+        self, caller: Caller, agent: str | AgentDefinition, base_url: str | None
+    ) -> Response:
+        """`base_url` is where the service's own routes are, if they are served."""
+        body = await caller.request.json()
+        try:
+            run = await self._gateway.submit(
+                _submission(caller.user, agent, body, self._most_messages)
+            )
+        except InvalidResume as error:
+            refusal = {"type": EventType.RUN_ERROR, "code": error.code, "message": error.message}
+            return Response(f"data: {dumps(refusal)}\n\n", media_type=EventStream.media_type)
+        return self._gateway.stream(caller, run, await self._gateway.events(caller, run, base_url))
 
 
-def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Submission:
-    limit = caller.runtime.settings.max_request_messages
+def _submission(user: User, agent: str | AgentDefinition, body: Any, limit: int) -> Submission:
     sent = body.get("messages") if isinstance(body, dict) else None
     if isinstance(sent, list) and len(sent) > limit:
         raise TooLarge(f"messages: a request may hold {limit:,} at most.")
@@ -53,7 +50,7 @@ def _submission(caller: Caller, agent: str | AgentDefinition, body: Any) -> Subm
     messages, instructions = conversation(given.messages)
     return Submission(
         agent,
-        caller.user,
+        user,
         messages,
         given.thread_id,
         given.run_id,

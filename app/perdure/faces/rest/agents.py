@@ -1,43 +1,20 @@
 """Listing agents, and starting their runs."""
 
-import asyncio
-from dataclasses import asdict
-
 from ag_ui.core import InputContent
-from fastapi import Request, Response
 from pydantic import field_validator
 
 from perdure.core.agent import json_schema_of
 from perdure.core.values import Json, new_id
-from perdure.faces.agui import exchange as agui
-from perdure.faces.rest import profiles
+from perdure.project.catalog import Project
+from perdure.project.problems import Level
 from perdure.run.submission import Submission
-from perdure.web import views
+from perdure.web.gateway import Gateway
 from perdure.web.inputs import Choices, said
-from perdure.web.problems import JsonResponse
-from perdure.web.route import CALLER
-from perdure.web.routing import EVENT_STREAM, Body, Caller, accepted, api, base_url
-from perdure.web.sessions import while_signed_in
-from perdure.web.sse import disconnection
+from perdure.web.profiles import AgentProfile, AgentSummary, Profiles
+from perdure.web.resources import Accepted, RunOutput, RunProgress
+from perdure.web.routing import Body, Caller, Given, Listing, Resource, api
 
 router, debug_router = api("agents"), api("debug")
-
-RUN_AGENT_INPUT = {
-    "requestBody": {
-        "required": True,
-        "description": "AG-UI's RunAgentInput.",
-        "content": {
-            "application/json": {
-                "schema": {"type": "object", "required": ["threadId", "runId", "messages"]},
-                "example": {
-                    "threadId": "thread-1",
-                    "runId": "run-1",
-                    "messages": [{"id": "message-1", "role": "user", "content": "Hello"}],
-                },
-            }
-        },
-    }
-}
 
 
 class Generate(Choices, Body):
@@ -69,62 +46,59 @@ class Generate(Choices, Body):
         )
 
 
+class Generated(RunProgress, RunOutput, Accepted):
+    pass
+
+
+class DebugAnswer(Resource):
+    text: str
+
+
+class FileProblem(Resource):
+    file: str
+    line: int
+    level: Level
+    message: str
+
+
 @router.get("/agents")
-async def list_agents(caller: Caller) -> Response:
-    items = await profiles.listing(caller.runtime, caller.user)
-    return JsonResponse({"items": items, "nextCursor": None})
+async def list_agents(caller: Caller, profiles: Given[Profiles]) -> Listing[AgentSummary]:
+    return Listing(items=await profiles.listing(caller.user))
 
 
 @router.get("/agents/{agent}")
-async def get_agent(caller: Caller, agent: str) -> Response:
-    return JsonResponse(await profiles.profile(caller.runtime, caller.user, agent))
-
-
-@router.post("/agents/{agent}/ag-ui", responses=EVENT_STREAM, openapi_extra=RUN_AGENT_INPUT)
-async def stream_run(request: Request, agent: str) -> Response:
-    """Run the agent and stream its events. A known `runId` reattaches."""
-    return await agui.answer(request.scope[CALLER], agent, base_url(request))
+async def get_agent(caller: Caller, profiles: Given[Profiles], agent: str) -> AgentProfile:
+    return await profiles.get(caller.user, agent)
 
 
 @router.post("/agents/{agent}/generate")
-async def generate(caller: Caller, agent: str, body: Generate) -> Response:
+async def generate(
+    caller: Caller, gateway: Given[Gateway], agent: str, body: Generate
+) -> Generated:
     """Run the agent and wait for its answer."""
-    result = await _answer(caller, body.submission(caller, agent))
-    del result["messages"]
-    return JsonResponse(result)
+    run = await gateway.submit(body.submission(caller, agent))
+    return Generated.model_validate(await gateway.result(caller, run))
 
 
 @router.post("/agents/{agent}/runs", status_code=202)
-async def start_run(caller: Caller, agent: str, body: Generate) -> Response:
+async def start_run(
+    caller: Caller, gateway: Given[Gateway], agent: str, body: Generate
+) -> Accepted:
     """Run the agent in the background."""
-    return accepted(await caller.runtime.submit(body.submission(caller, agent, background=True)))
+    run = await gateway.submit(body.submission(caller, agent, background=True))
+    return Accepted(run_id=run.id, thread_id=run.thread_id)
 
 
 @debug_router.get("/debug/agent")
-async def debug_agent(caller: Caller, agent: str = "assistant", input: str = "Hello") -> Response:
-    result = await _answer(caller, Submission(agent, caller.user, [said(input)]))
-    return JsonResponse({"text": result["text"]})
+async def debug_agent(
+    caller: Caller, gateway: Given[Gateway], agent: str = "assistant", input: str = "Hello"
+) -> DebugAnswer:
+    run = await gateway.submit(Submission(agent, caller.user, [said(input)]))
+    return DebugAnswer.model_validate(await gateway.result(caller, run))
 
 
 @debug_router.get("/debug/problems")
-async def list_problems(caller: Caller) -> Response:
+async def list_problems(project: Given[Project]) -> Listing[FileProblem]:
     """What discovery found wrong in the project's files, as `perdure check` lists it."""
-    items = [asdict(problem) for problem in caller.runtime.project.problems]
-    return JsonResponse({"items": items, "nextCursor": None})
-
-
-async def _answer(caller: Caller, submission: Submission) -> Json:
-    runtime = caller.runtime
-    run = await runtime.submit(submission)
-
-    async def cancel_on_disconnect() -> None:
-        if run.agent.on_disconnect == "cancel":
-            await disconnection(caller.request.receive)
-            await runtime.cancel(run.key)
-
-    watcher = asyncio.create_task(cancel_on_disconnect())
-    try:
-        async with while_signed_in(caller, run):
-            return await views.answer(runtime, run)
-    finally:
-        watcher.cancel()
+    found = [FileProblem.model_validate(each, from_attributes=True) for each in project.problems]
+    return Listing(items=found)

@@ -2,24 +2,26 @@
 
 from typing import Any, Literal, Self
 
-from fastapi import Response
 from pydantic import StrictBool, model_validator
 
 from perdure.core.errors import PerdureError
+from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
 from perdure.run.cancelling import withdraw
 from perdure.run.submission import Submission
 from perdure.store import interrupts
-from perdure.store.tables import Row
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, accepted, api, listed
+from perdure.store.database import Database
+from perdure.store.rows import DescribedInterrupt
+from perdure.web.gateway import Gateway
+from perdure.web.resources import Accepted, Interrupt
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, api, listing_of
 
 router = api("approvals")
 
 AGENT_GONE = ("agent_not_found", "definition_refused", "version_not_found")
 
 
-class Answer(Body):
+class ApprovalAnswer(Body):
     approved: StrictBool | None = None
     reason: str | None = None
     edited_args: Json | None = None
@@ -33,54 +35,78 @@ class Answer(Body):
         return self
 
 
-def describe(row: Row) -> Json:
-    where = {"threadId": row.thread_id, "runId": row.run_id, "agent": row.agent}
-    status = "expired" if row.status == "open" and row.expires_at <= now_ms() else row.status
-    people = {"requester": row.requester, "answeredBy": row.answered_by}
-    return {**row.body, **where, **people, "status": status, "createdAt": iso_time(row.created_at)}
+class Approval(Interrupt):
+    thread_id: str
+    run_id: str | None
+    agent: str
+    requester: str | None
+    answered_by: str | None
+    status: Literal["open", "resolved", "cancelled", "expired"]
+    created_at: str
+
+    @classmethod
+    def of(cls, row: DescribedInterrupt, **more: Any) -> Self:
+        expired = row.status == "open" and row.expires_at <= now_ms()
+        return cls(
+            **row.body,
+            thread_id=row.thread_id,
+            run_id=row.run_id,
+            agent=row.agent,
+            requester=row.requester,
+            answered_by=row.answered_by,
+            status="expired" if expired else row.status,
+            created_at=iso_time(row.created_at),
+            **more,
+        )
 
 
 @router.get("/approvals")
-async def list_approvals(caller: Caller, paging: Paged) -> Response:
-    page = await caller.runtime.database.read(interrupts.listing, caller.user, paging)
-    return listed(page, describe)
+async def list_approvals(
+    caller: Caller, database: Given[Database], paging: Paged
+) -> Listing[Approval]:
+    return listing_of(await database.read(interrupts.listing, caller.user, paging), Approval.of)
 
 
 @router.get("/approvals/{approval}")
-async def get_approval(caller: Caller, approval: str) -> Response:
-    row = await caller.runtime.database.read(interrupts.get, caller.user, approval, "view")
-    return JsonResponse(describe(row))
+async def get_approval(caller: Caller, database: Given[Database], approval: str) -> Approval:
+    return Approval.of(await database.read(interrupts.get, caller.user, approval, "view"))
 
 
 @router.post("/approvals/{approval}", status_code=202)
-async def answer_approval(caller: Caller, approval: str, body: Answer) -> Response:
+async def answer_approval(
+    caller: Caller,
+    database: Given[Database],
+    gateway: Given[Gateway],
+    approval: str,
+    body: ApprovalAnswer,
+) -> Accepted:
     """The same answer again gives the same run."""
+    row = await database.read(interrupts.get, caller.user, approval, "contribute")
     payload = {
         name: value for name, value in body.model_dump(by_alias=True).items() if value is not None
     }
-    return await _resume(
-        caller, {"interruptId": approval, "status": "resolved", "payload": payload}
-    )
+    return await _resume(gateway, caller.user, row, {"status": "resolved", "payload": payload})
 
 
 @router.delete("/approvals/{approval}", status_code=202)
-async def dismiss_approval(caller: Caller, approval: str) -> Response:
+async def dismiss_approval(
+    caller: Caller, database: Given[Database], gateway: Given[Gateway], approval: str
+) -> Accepted:
     """Leave it unanswered. The agent is told so and goes on, if there still is such an agent."""
-    database, user = caller.runtime.database, caller.user
+    user = caller.user
     row = await database.read(interrupts.get, user, approval, "contribute")
     try:
-        return await _resume(caller, {"interruptId": approval, "status": "cancelled"})
+        return await _resume(gateway, user, row, {"status": "cancelled"})
     except PerdureError as error:
         if error.code not in AGENT_GONE or not (user.admin or row.requester == user.id):
             raise
     await database.write(withdraw, row.thread_key, [approval])
-    return JsonResponse({"runId": row.run_id, "threadId": row.thread_id}, 202)
+    return Accepted(run_id=row.run_id or "", thread_id=row.thread_id)
 
 
-async def _resume(caller: Caller, entry: Json) -> Response:
-    runtime, user = caller.runtime, caller.user
-    row = await runtime.database.read(interrupts.get, user, entry["interruptId"], "contribute")
-    submission = Submission(
-        row.agent, user, thread_id=row.thread_id, resume=[entry], resume_in_part=True
+async def _resume(gateway: Gateway, user: User, row: DescribedInterrupt, answer: Json) -> Accepted:
+    resume = [{"interruptId": row.id, **answer}]
+    run = await gateway.submit(
+        Submission(row.agent, user, thread_id=row.thread_id, resume=resume, resume_in_part=True)
     )
-    return accepted(await runtime.submit(submission))
+    return Accepted(run_id=run.id, thread_id=run.thread_id)

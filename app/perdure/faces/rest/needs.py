@@ -14,11 +14,14 @@ router = api("needs")
 
 def _describe_need(row: Row) -> Json:
     if "fingerprints" in row._fields:
-        return {**unknown_outcomes.describe(row), "kind": "unknown"}
+        return {
+            **unknown_outcomes.UnknownOutcome.of(row).model_dump(by_alias=True),
+            "kind": "unknown",
+        }
     if "checker" in row._fields:
         return {**describe(row), "kind": "check" if row.status == "needs_check" else "stuck"}
     kind = "approval" if row.body["reason"] == "tool_call" else "question"
-    return {**approvals.describe(row), "kind": kind}
+    return {**approvals.Approval.of(row).model_dump(by_alias=True), "kind": kind}
 
 
 @router.get("/needs-you")

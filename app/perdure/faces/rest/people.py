@@ -1,31 +1,59 @@
 """The caller, and the tenant's audit log."""
 
-from fastapi import Response
+from typing import Self
 
+from perdure.core.settings import Settings
+from perdure.core.values import Json, iso_time
 from perdure.store import audit
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Caller, Paged, api, listed
+from perdure.store.database import Database
+from perdure.web.routing import Caller, Given, Listing, Paged, Resource, api, listing_of
 
 router = api("people")
 
 
+class Me(Resource):
+    id: str
+    tenant: str
+    admin: bool
+    auth: str
+    dev: bool
+
+
+class AuditEntry(Resource):
+    user: str
+    action: str
+    target: str
+    details: Json
+    created_at: str
+
+    @classmethod
+    def of(cls, row: audit.AuditEntry) -> Self:
+        return cls(
+            user=row.actor,
+            action=row.action,
+            target=row.target,
+            details=row.details,
+            created_at=iso_time(row.created_at),
+        )
+
+
 @router.get("/me")
-async def get_me(caller: Caller) -> Response:
-    user, auth = caller.user, caller.runtime.settings.auth
-    about = {"id": user.id, "tenant": user.tenant, "admin": user.admin}
-    return JsonResponse(about | {"auth": auth, "dev": caller.request.app.state.dev})
+async def get_me(caller: Caller, settings: Given[Settings]) -> Me:
+    user, dev = caller.user, caller.request.app.state.dev
+    return Me(id=user.id, tenant=user.tenant, admin=user.admin, auth=settings.auth, dev=dev)
 
 
 @router.get("/audit")
 async def list_audit_entries(
     caller: Caller,
+    database: Given[Database],
     paging: Paged,
     user: str | None = None,
     action: str | None = None,
     target: str | None = None,
-) -> Response:
+) -> Listing[AuditEntry]:
     """For an admin, newest first."""
-    page = await caller.runtime.database.read(
+    page = await database.read(
         audit.listing, caller.user, paging, actor=user, action=action, target=target
     )
-    return listed(page, audit.describe)
+    return listing_of(page, AuditEntry.of)

@@ -5,11 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
 
-from fastapi import Response
-
 from perdure.core.errors import TooLarge
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, api
+from perdure.web.routing import Body, Resource, api
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -35,13 +32,17 @@ class Text(Body):
     markdown: str
 
 
+class Rendered(Resource):
+    html: str
+
+
 @router.post("/render")
-async def render(body: Text) -> Response:
+async def render(body: Text) -> Rendered:
     """HTML in the text is shown as text, and an image becomes a link to it."""
     if len(body.markdown) > MAX_CHARACTERS:
         raise TooLarge(f"markdown: may hold {MAX_CHARACTERS:,} characters at most.")
     html = await asyncio.get_running_loop().run_in_executor(_worker, to_html, body.markdown)
-    return JsonResponse({"html": html})
+    return Rendered(html=html)
 
 
 def to_html(markdown: str) -> str:

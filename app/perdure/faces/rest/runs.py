@@ -1,14 +1,28 @@
 """Reading, following and cancelling runs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import Header, Query, Response
 
+from perdure.core.values import iso_time
+from perdure.run.events import thread_url
 from perdure.store import runs
+from perdure.store.database import Database
+from perdure.store.rows import DescribedRun
 from perdure.web import views
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import EVENT_STREAM, Caller, Paged, api, listed, streams
-from perdure.web.sse import FollowerStream
+from perdure.web.gateway import Gateway
+from perdure.web.resources import Accepted, RunOutput, RunProgress
+from perdure.web.routing import (
+    EVENT_STREAM,
+    Caller,
+    Given,
+    Listing,
+    Paged,
+    Resource,
+    api,
+    base_url,
+    listing_of,
+)
 from perdure.web.streams import require_events
 
 router = api("runs")
@@ -17,49 +31,92 @@ Status = Literal["queued", "running", "interrupted", "completed", "failed", "can
 LAST_ID = 2**31 - 1
 
 
+class RunError(Resource):
+    code: str
+    message: str
+
+
+class RunSummary(RunProgress):
+    id: str
+    thread_id: str
+    thread_title: str
+    parent_run_id: str | None
+    agent: str
+    version: str
+    user: str
+    created_at: str
+    ended_at: str | None
+    error: RunError | None
+
+    @classmethod
+    def of(cls, row: DescribedRun, **more: Any) -> Self:
+        return cls(
+            id=row.id,
+            thread_id=row.thread_id,
+            thread_title=row.thread_title,
+            parent_run_id=row.parent_id,
+            agent=row.agent,
+            version=row.version,
+            user=row.owner,
+            status=row.status,
+            created_at=iso_time(row.created_at),
+            ended_at=iso_time(row.ended_at) if row.ended_at else None,
+            **views.ending_of(row),
+            **more,
+        )
+
+
+class RunDetail(RunOutput, RunSummary):
+    pass
+
+
 @router.get("/runs")
 async def list_runs(
     caller: Caller,
+    database: Given[Database],
     paging: Paged,
     agent: str | None = None,
     status: Status | None = None,
     thread_id: Annotated[str | None, Query(alias="threadId")] = None,
-) -> Response:
-    page = await caller.runtime.database.read(
+) -> Listing[RunSummary]:
+    page = await database.read(
         runs.listing, caller.user, paging, agent=agent, status=status, thread_id=thread_id
     )
-    return listed(page, views.describe_run)
+    return listing_of(page, RunSummary.of)
 
 
 @router.get("/runs/{run}")
-async def get_run(caller: Caller, run: str) -> Response:
+async def get_run(caller: Caller, database: Given[Database], run: str) -> RunDetail:
     """The run, with its `text`, `object` and `toolCalls` so far."""
-    row = await caller.runtime.database.read(runs.get, caller.user, run)
-    made = await caller.runtime.database.read(views.result, row.key)
+    row = await database.read(runs.get, caller.user, run)
+    made = await database.read(views.result, row.key)
     shown = {name: made[name] for name in ("text", "object", "toolCalls")}
-    return JsonResponse(views.describe_run(row) | shown)
+    return RunDetail.of(row, **shown)
 
 
 @router.get("/runs/{run}/events", responses=EVENT_STREAM)
 async def follow_run(
     caller: Caller,
+    database: Given[Database],
+    gateway: Given[Gateway],
     run: str,
     after: Annotated[int, Query(ge=0, le=LAST_ID)] = 0,
     last_event_id: Annotated[int | None, Header(ge=0, le=LAST_ID)] = None,
 ) -> Response:
     """The log, then live. `Last-Event-ID` wins, since a browser reconnects to the same URL."""
-    row = await caller.runtime.database.read(runs.get, caller.user, run)
+    row = await database.read(runs.get, caller.user, run)
     if row.ended_at:
-        await caller.runtime.database.read(require_events, row.key)
+        await database.read(require_events, row.key)
     start = after if last_event_id is None else last_event_id
-    source = streams(caller, row.thread_key, row.thread_id)
-    batches = source.while_shared(caller.user, source.in_pieces(row.key, start))
-    return FollowerStream(caller, batches)
+    url = thread_url(base_url(caller.request), row.thread_id)
+    return gateway.follow(caller, row.thread_key, url, lambda of: of.in_pieces(row.key, start))
 
 
 @router.post("/runs/{run}/cancel", status_code=202)
-async def cancel_run(caller: Caller, run: str) -> Response:
+async def cancel_run(
+    caller: Caller, database: Given[Database], gateway: Given[Gateway], run: str
+) -> Accepted:
     """Stop the run, on whichever replica has it. If it ended in questions, they are withdrawn."""
-    row = await caller.runtime.database.read(runs.get, caller.user, run, "contribute")
-    await caller.runtime.cancel(row.key, caller.user)
-    return JsonResponse({"runId": row.id, "threadId": row.thread_id}, 202)
+    row = await database.read(runs.get, caller.user, run, "contribute")
+    await gateway.cancel(row.key, caller.user)
+    return Accepted(run_id=row.id, thread_id=row.thread_id)

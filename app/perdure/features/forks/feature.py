@@ -1,5 +1,4 @@
+from perdure.features.forks.routes import router
 from perdure.web.feature import Feature
 
-FEATURE = Feature(
-    "forks",
-)
+FEATURE = Feature("forks", routers=[router])

@@ -1,10 +1,12 @@
 from perdure.cluster.agents import Agents
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.capability import narrow, stored_agent
+from perdure.features.stored_agents.profiles import StoredProfiles
 from perdure.features.stored_agents.routes import router
 from perdure.features.stored_agents.tools import TOOLS, agent_tools
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
+from perdure.web.profiles import Profiles
 
 FEATURE = Feature(
     "stored_agents",
@@ -12,5 +14,5 @@ FEATURE = Feature(
     tools=TOOLS,
     prepares={Stage.CONFINE: narrow},
     routers=[router],
-    replaces={Agents: StoredAgents},
+    replaces={Agents: StoredAgents, Profiles: StoredProfiles},
 )

@@ -7,12 +7,12 @@ from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.tools import Tool, ToolContext
 from perdure.core.values import Json, dumps
-from perdure.faces.rest import profiles
 from perdure.features.stored_agents import authoring
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.toolkit.output import capped, capped_lines
+from perdure.web.profiles import Profiles
 
 LISTED = ("id", "name", "description", "version", "stored", "level")
 
@@ -24,10 +24,13 @@ async def list_agents(call: Annotated[Call, ToolContext], id: str | None = None)
     Args:
         id: Show only this agent, with its definition if the person may edit it.
     """
+    profiles = call.run.runtime.service(Profiles)
     if id:
-        profile = await profiles.profile(call.run.runtime, call.user, id)
+        profile = (await profiles.get(call.user, id)).model_dump(mode="json", by_alias=True)
         return capped(dumps({name: profile[name] for name in (*LISTED, "definition")}))
-    found = await profiles.listing(call.run.runtime, call.user)
+    found = [
+        each.model_dump(mode="json", by_alias=True) for each in await profiles.listing(call.user)
+    ]
     return capped_lines((dumps({name: each[name] for name in LISTED}) for each in found), "None.")
 
 
