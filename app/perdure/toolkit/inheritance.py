@@ -3,7 +3,7 @@
 from perdure.core.agent import Limits
 from perdure.core.values import Json
 from perdure.run.run import Run
-from perdure.toolkit import workspaces
+from perdure.toolkit.workspaces import workspace_name
 
 
 def handed_down(run: Run) -> Json:
@@ -15,11 +15,6 @@ def handed_down(run: Run) -> Json:
         "budget": _budget_left(run),
         "callers": callers,  # Whose secrets it masks.
     }
-
-
-def workspace_name(run: Run) -> str:
-    """A folder in `workspace_dir`: its caller's, or else its own thread's."""
-    return run.options.get("workspace") or workspaces.name_of(run.thread)
 
 
 def denied(run: Run) -> list[str]:

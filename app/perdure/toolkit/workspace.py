@@ -17,12 +17,13 @@ from perdure.core.settings import Settings
 from perdure.core.tools import ToolContext
 from perdure.core.values import Json
 from perdure.project.catalog import Project
+from perdure.run import inheritance
 from perdure.run.run import Run
-from perdure.toolkit import inheritance
 from perdure.toolkit.execution import workspaces_folder
 from perdure.toolkit.execution.job import WORKSPACE_MOUNT
 from perdure.toolkit.execution.server_files import SECRET_NAME, ServerFiles, python_folders
 from perdure.toolkit.patterns import Patterns, Subject
+from perdure.toolkit.workspaces import workspace_name
 
 MAX_PATH = 4096
 NO_PATTERNS = Patterns(())
@@ -160,7 +161,7 @@ class Workspaces:
         self._terminal_folder = host.terminal_folder
 
     def of(self, run: Run) -> Workspace:
-        folder = workspaces_folder(self._settings, self._root) / inheritance.workspace_name(run)
+        folder = workspaces_folder(self._settings, self._root) / workspace_name(run)
         if self._terminal_folder and run.user == LOCAL_USER:
             folder = self._terminal_folder
         denied = Patterns(inheritance.denied(run)).with_globs

@@ -6,7 +6,10 @@ import shutil
 from typing import Any
 
 from perdure.core.settings import Settings
+from perdure.core.values import digest, dumps
 from perdure.project.catalog import Project
+from perdure.run.facts import Facts
+from perdure.run.inheritance import WORKSPACE
 from perdure.store.rows import ThreadRow
 
 logger = logging.getLogger("perdure")
@@ -14,6 +17,16 @@ logger = logging.getLogger("perdure")
 
 def name_of(thread: ThreadRow) -> str:
     return f"{thread.key}-{thread.created_at}"  # A key alone can come again in a new database.
+
+
+def workspace_name(run: Facts) -> str:
+    """A folder in `workspace_dir`: its caller's, or else its own thread's."""
+    if callers := WORKSPACE.get(run):
+        return callers
+    if run.replica.durable:
+        return name_of(run.thread)
+    # Each process has a database in memory, whose first threads have the same keys.
+    return f"{name_of(run.thread)}-{digest(dumps([run.user.tenant, run.user.id, run.thread_id]))}"
 
 
 class ThreadFolders:

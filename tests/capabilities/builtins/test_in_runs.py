@@ -1,6 +1,8 @@
 """The built-in tools, as an agent on a server uses them."""
 
 import json
+import subprocess
+import sys
 
 from perdure.core.builtin_names import BUILTIN_ALIASES
 from tests.support import call, need, perdure, wait_for
@@ -53,6 +55,35 @@ def test_each_thread_has_a_workspace_that_goes_with_it(project, host, model, tmp
 
     server.json("DELETE", "/api/threads/two")
     assert list((tmp_path / "spaces").iterdir()) == [first]
+
+
+WRITE, LIST = call("write_file", path="private", content="hi"), call("list_dir")
+
+
+def test_people_who_choose_the_same_thread_id_share_no_workspace(project, host, model):
+    server = host(project(FILES), users=True)
+    ann = server.as_user("ann@north")
+    assert results(ann, model, WRITE, LIST, threadId="main")[1] == "private"
+    for other in ("ann@south", "bob@west!"):
+        listed = results(server.as_user(other), model, LIST, threadId="main")
+        assert listed == ["[the folder is empty]"]
+    assert results(server.as_user("bob@north"), model, LIST) == ["[the folder is empty]"]
+
+
+PROGRAM = """
+import asyncio, sys, time
+time.time_ns = lambda: 1_800_000_000 * 10**9
+from perdure import User, get_agent
+asyncio.run(get_agent("free").generate("Go", user=User(sys.argv[1])))
+"""
+
+
+def test_programs_that_start_in_the_same_instant_share_no_workspace(project, model):
+    folder = project(FILES)
+    for name, asked, seen in [("ann", [WRITE, LIST], "private"), ("bob", [LIST], "[the folder")]:
+        model.reply(*asked)
+        subprocess.run([sys.executable, "-c", PROGRAM, name], cwd=folder, check=True)
+        assert model.last.results[-1].startswith(seen)
 
 
 def test_the_output_of_a_command_is_capped(project, host, model):

@@ -91,6 +91,17 @@ async def test_no_secret_is_readable_wherever_the_settings_put_it(root, monkeypa
     assert result.stdout == "../project/.env.example\n"
 
 
+async def test_the_logins_of_the_servers_user_are_hidden(root, monkeypatch):
+    logins = [".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/access_tokens.db", ".netrc"]
+    logins += [".kube/config", ".docker/config.json", ".git-credentials", ".config/gh/hosts.yml"]
+    moved = ["clusters/a", "clusters/b", "settings/gh/hosts.yml"]
+    write_files(root / "home", dict.fromkeys([*logins, *moved, ".gitconfig"], "planted"))
+    monkeypatch.setenv("HOME", str(root / "home"))
+    environ = {"KUBECONFIG": "~/clusters/a:~/clusters/b", "XDG_CONFIG_HOME": "~/settings"}
+    result = await shell(root, "grep -Rls planted home", environ=environ)
+    assert result.stdout == "home/.gitconfig\n"
+
+
 async def test_what_defines_the_agents_stays_as_it_is_in_the_terminals_folder(root, monkeypatch):
     guarded = ["agents/a.md", "src/tools/t.py", "skills/s/run.sh", "perdure.toml", ".env"]
     guarded += [".venv/site.py", "data/app.db", ".perdure/vault.key"]

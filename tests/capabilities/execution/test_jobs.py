@@ -93,7 +93,7 @@ async def test_a_timeout_keeps_the_output_and_ends_the_whole_tree(settings):
     sleep = marked_sleep()
     job = shell(f"echo begun; ({sleep} &); setsid {sleep} & {sleep}", timeout=2)
     result = await run_job(job, settings)
-    assert (result.stdout, result.exit_code) == ("begun\n", 124)
+    assert (result.stdout, result.exit_code, result.stopped) == ("begun\n", 124, True)
     assert "timed out after 2 s" in result.stderr
     await until_running(sleep, 0)
 

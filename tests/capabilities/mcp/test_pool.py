@@ -111,6 +111,13 @@ async def test_only_a_harmless_call_is_repeated_after_a_cut(shop, pool):
     assert [name for name, _ in shop.calls] == ["buy", "price", "price"]
 
 
+async def test_a_call_that_was_cut_counts_as_sent_though_its_repeat_is_refused(shop, pool):
+    shop.intercept = lambda *_: shop.calls and Response(status_code=401)
+    with pytest.raises(ServerDown, match="401") as down:
+        await use(pool, shop, READ, "crash")
+    assert down.value.sent
+
+
 async def test_a_process_is_shared_started_again_and_ended():
     async with pooled() as pool:
         [pid] = set(await asyncio.gather(*(use(pool, STDIO, READ, "pid") for _ in range(5))))

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
-from perdure.core.tools import ToolContext
-from perdure.core.values import Json, dumps
+from perdure.core.tools import ToolContext, ToolResult
+from perdure.core.values import dumps
 from perdure.features.builtins.files import read_bytes
-from perdure.toolkit.execution import Job, JobRunner
+from perdure.toolkit.execution import Job, JobRunner, as_tool_result
 from perdure.toolkit.execution.job import MAX_SECONDS, TIMED_OUT
 from perdure.toolkit.execution.local import run_locally
 from perdure.toolkit.output import MAX_CHARACTERS, capped
@@ -53,7 +53,7 @@ async def bash(
     shell: Annotated[Shell, ToolContext],
     command: Annotated[str, Field(max_length=MAX_COMMAND)],
     timeout_seconds: Annotated[float, Field(gt=0, le=MAX_SECONDS)] = 30,
-) -> Json:
+) -> ToolResult:
     """Run a shell command in the workspace. Only files last: each call gets a new shell."""
     await asyncio.to_thread(shell.folder.mkdir, parents=True, exist_ok=True)
     job = Job(
@@ -63,7 +63,7 @@ async def bash(
         max_output=MAX_CHARACTERS // 2,
     )
     result = await shell.jobs.run(job)
-    return {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
+    return as_tool_result(result)
 
 
 @tool(effect="read")

@@ -108,7 +108,7 @@ class Link:
         except ServerDown as failure:
             if not failure.sent:
                 raise ToolError(f"The tool did not run. {self.describe(failure)}") from None
-            if remote.effect != "write":
+            if remote.effect == "read":
                 raise ToolError(self.describe(failure)) from None
             raise OutcomeUnknown(f"{self.describe(failure)} The call was lost.") from None
 

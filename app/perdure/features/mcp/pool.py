@@ -174,7 +174,15 @@ class _Connection:
         except Lost as loss:
             if loss.sent and not repeatable:
                 raise
-        return await self._send(send)
+            sent = loss.sent
+        try:
+            return await self._send(send)
+        except ServerDown as failure:
+            raise ServerDown(str(failure), sent=sent or failure.sent) from None
+        except TimeoutError:
+            if sent:
+                raise self._silent(sent=True) from None
+            raise
 
     async def _send(self, send: Callable[["Session"], Awaitable[T]]) -> T:
         if self._closed:
@@ -188,5 +196,5 @@ class _Connection:
             session.retire()
             raise
 
-    def _silent(self) -> ServerDown:
-        return ServerDown(f"did not answer within {self._timeout:g} s")
+    def _silent(self, *, sent: bool = False) -> ServerDown:
+        return ServerDown(f"did not answer within {self._timeout:g} s", sent=sent)

@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 MAX_TOOLS = 10_000
 CLOSING_SECONDS = 3
+NO_ANSWER = ("Connection closed", "Unexpected content type", "Server returned an error response")
 PERDURE = types.Implementation(name="perdure", version=version("perdure"))
 
 
@@ -79,7 +80,7 @@ class Session:
             try:
                 return read_result(await client.call_tool(name, arguments, None, report))
             except MCPError as error:
-                if isinstance(error, ConnectionClosedError):
+                if isinstance(error, ConnectionClosedError) or _stands_for_no_answer(error):
                     raise
                 self.listed_until = 0  # The tool may have been withdrawn.
                 return ToolResult(f"{error.message} (MCP error {error.code})", failed=True)
@@ -219,6 +220,13 @@ def _read_tool(tool: types.Tool) -> RemoteTool:
         tool.input_schema,
         "read" if hints.read_only_hint else effect,
     )
+
+
+def _stands_for_no_answer(error: MCPError) -> bool:
+    """The SDK and gateways report an answer that was lost or cut short as the server's error."""
+    if error.code in (types.PARSE_ERROR, types.REQUEST_TIMEOUT):
+        return True
+    return error.message.removeprefix(f"MCP error {error.code}: ").startswith(NO_ANSWER)
 
 
 def _first(error: BaseException) -> BaseException:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.skills import Skill
-from perdure.core.tools import Tool
+from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, estimate_tokens
 from perdure.features.skills.folder import SkillFolder
 from perdure.features.skills.learning import learning_tools
@@ -18,7 +18,7 @@ from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.run.toolbox import DENIED_HERE
 from perdure.toolkit.budget import listed, tokens_of
-from perdure.toolkit.execution import Job, run_job, why_unavailable
+from perdure.toolkit.execution import Job, as_tool_result, run_job, why_unavailable
 from perdure.toolkit.execution.job import MAX_SECONDS
 
 ACTIVE = "skill"  # In `run.thread_data`, as the loaded instructions stay in the thread too.
@@ -119,7 +119,7 @@ class Skills(Capability):
         folder = await self._active(arguments["skillId"])
         return await asyncio.to_thread(folder.read, arguments["reference"])
 
-    async def _execute(self, arguments: Json, call: Call) -> Json:
+    async def _execute(self, arguments: Json, call: Call) -> ToolResult:
         settings = self.run.settings
         if reason := why_unavailable(settings):
             raise ToolError(reason)
@@ -128,7 +128,7 @@ class Skills(Capability):
         timeout = min(arguments.get("timeoutMs", SCRIPT_MS), MAX_SECONDS * 1000) / 1000
         job = Job([*command, *arguments.get("args", ())], files, arguments.get("env", {}), timeout)
         result = await run_job(job, settings)
-        return {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
+        return as_tool_result(result)
 
     async def _active(self, name: str) -> SkillFolder:
         skill = self.library.find(name)

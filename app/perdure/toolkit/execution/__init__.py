@@ -8,12 +8,15 @@ from perdure.core.errors import ToolError
 from perdure.core.host import Environ, Host
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.settings import Settings
+from perdure.core.tools import ToolResult
+from perdure.core.values import dumps
 from perdure.project.catalog import Project
+from perdure.run.failures import UNKNOWN
 from perdure.run.run import Run
 from perdure.toolkit.execution.job import Job, JobResult
 from perdure.toolkit.execution.server_files import ServerFiles, workspaces_folder
 
-__all__ = ["Job", "JobResult", "JobRunner", "JobRunners", "workspaces_folder"]
+__all__ = ["Job", "JobResult", "JobRunner", "JobRunners", "as_tool_result", "workspaces_folder"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,14 @@ class JobRunner:
         if bwrap := await asyncio.to_thread(working_bubblewrap):
             return await run_confined(bwrap, job, self.server, self.terminal_folder)
         return await run_locally(job)
+
+
+def as_tool_result(result: JobResult) -> ToolResult:
+    """Nobody knows how much of its work a job had done when it was stopped."""
+    data = {"stdout": result.stdout, "stderr": result.stderr, "exitCode": result.exit_code}
+    if result.stopped:
+        return ToolResult(dumps(data | {"note": UNKNOWN}), failed=True, unknown=True)
+    return ToolResult(dumps(data))
 
 
 class JobRunners:

@@ -69,3 +69,4 @@ class JobResult:
     stdout: str
     stderr: str  # Ends with the reason, if the job was stopped.
     exit_code: int  # 124 after a timeout, 127 for a missing program, 128 + n after signal n.
+    stopped: bool = False  # By a limit, part of the way through its work.

@@ -73,7 +73,8 @@ class Supervisor(asyncio.SubprocessProtocol):
         stdout, stderr = self.streams[1].text(), self.streams[2].text()
         if self.stopped:
             exit_code, reason = self.stopped
-            return JobResult(stdout, f"{stderr}\n[stopped: {reason}]".lstrip("\n"), exit_code)
+            stderr = f"{stderr}\n[stopped: {reason}]".lstrip("\n")
+            return JobResult(stdout, stderr, exit_code, stopped=True)
         return JobResult(stdout, stderr, returncode if returncode >= 0 else 128 - returncode)
 
 

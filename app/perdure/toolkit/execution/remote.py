@@ -6,7 +6,7 @@ from pathlib import Path
 import aiohttp
 from pydantic import TypeAdapter, ValidationError
 
-from perdure.core.errors import ToolError
+from perdure.core.errors import OutcomeUnknown, ToolError
 from perdure.toolkit.execution.job import Job, JobResult
 
 JOB = TypeAdapter(Job)
@@ -14,6 +14,7 @@ RESULT = TypeAdapter(JobResult)
 CONNECT_SECONDS = 10
 QUEUE_SECONDS = 30  # How long the sandbox lets a job wait for a free place.
 TRANSFER_SECONDS = 20
+BUSY = "It is busy, so nothing was run."
 
 
 async def run_remotely(job: Job, url: str, token: str) -> JobResult:
@@ -35,7 +36,9 @@ async def run_remotely(job: Job, url: str, token: str) -> JobResult:
     except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
         raise ToolError("The sandbox cannot be reached, so nothing was run.") from None
     except (aiohttp.ClientError, TimeoutError):
-        raise ToolError("The sandbox stopped answering. The job may have run.") from None
+        raise OutcomeUnknown("The sandbox stopped answering.") from None
+    if response.status >= 500 and body != BUSY:  # A proxy's answer, or a fault after the job.
+        raise OutcomeUnknown(f"The sandbox answered {response.status}.")
     if response.status != 200:
         raise ToolError(f"The sandbox answered {response.status}: {body[:500]}")
     try:

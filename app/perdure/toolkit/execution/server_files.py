@@ -23,13 +23,35 @@ SECRET_TEXT = re.compile(
     r"|://\S*[@?]",
     re.IGNORECASE,
 )
-# Where a server's variables are exported or were typed, and the logins that its libraries use.
 IN_HOME = (
+    # Where variables are exported, or were typed.
     *(".profile", ".bashrc", ".bash_profile", ".bash_history", ".config/fish"),
     *(".zshenv", ".zshrc", ".zprofile", ".zsh_history", ".local/share/fish"),
-    *(".pgpass", ".config/gcloud"),
+    # Keys and password stores.
+    *(".ssh", ".gnupg", ".netrc", ".password-store", ".local/share/keyrings", ".vault-token"),
+    *(".config/op", ".config/sops", ".mozilla", ".config/google-chrome", ".config/chromium"),
+    # Logins to clouds and clusters.
+    *(".aws", ".azure", ".config/gcloud", ".gsutil", ".boto", ".s3cfg", ".oci", ".config/doctl"),
+    *(".kube", ".docker/config.json", ".config/containers/auth.json", ".config/rclone", ".fly"),
+    *(".terraformrc", ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json"),
+    # To databases.
+    *(".pgpass", ".pg_service.conf", ".postgresql", ".psql_history", ".my.cnf", ".mylogin.cnf"),
+    # To code hosts and registries.
+    *(".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli"),
+    *(".npmrc", ".yarnrc.yml", ".pypirc", ".config/pypoetry/auth.toml", ".gem/credentials"),
+    *(".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml"),
+    *(".gradle/gradle.properties", ".local/share/uv/credentials"),
+    # To models.
+    *(".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".codex/auth.json"),
+    *(".claude/.credentials.json", ".claude.json", ".gemini/oauth_creds.json"),
 )
-KEY_FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "PGPASSFILE")
+# Each moves one of those elsewhere. KUBECONFIG may name several.
+KEY_FILE_VARIABLES = (
+    *("GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "AZURE_CONFIG_DIR", "KUBECONFIG"),
+    *("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"),
+    *("PGPASSFILE", "PGSERVICEFILE", "PGSSLKEY", "NETRC", "GNUPGHOME", "GH_CONFIG_DIR"),
+    *("DOCKER_CONFIG", "SSH_AUTH_SOCK"),
+)
 SQLITE_SUFFIXES = [
     name + part for name in ("", ".queue") for part in ("", "-wal", "-shm", "-journal", ".lock")
 ]
@@ -61,7 +83,10 @@ class ServerFiles:
 
     def secrets(self) -> list[Path]:
         """Those with a known place. Others are known by SECRET_NAME."""
-        named = filter(None, map(self.environ.get, KEY_FILE_VARIABLES))
+        values = (self.environ.get(name, "") for name in KEY_FILE_VARIABLES)
+        named = [name for value in values for name in value.split(os.pathsep) if name]
+        if config := self.environ.get("XDG_CONFIG_HOME"):
+            named += [n.replace(".config", config, 1) for n in IN_HOME if n.startswith(".config/")]
         return [
             self.root / DATA_FOLDER,
             self.root / ".env",

@@ -12,7 +12,7 @@ from perdure.core.errors import ToolError
 from perdure.core.settings import SandboxLimits
 from perdure.toolkit.execution.bubblewrap import check_confinement, run_sandboxed
 from perdure.toolkit.execution.job import MAX_UPLOAD_BYTES, Job
-from perdure.toolkit.execution.remote import JOB, QUEUE_SECONDS, RESULT
+from perdure.toolkit.execution.remote import BUSY, JOB, QUEUE_SECONDS, RESULT
 
 
 class Sandbox:
@@ -42,7 +42,7 @@ class Sandbox:
         try:
             await asyncio.wait_for(self._places.acquire(), QUEUE_SECONDS)
         except TimeoutError:
-            raise web.HTTPServiceUnavailable(text="It is busy, so nothing was run.") from None
+            raise web.HTTPServiceUnavailable(text=BUSY) from None
         try:
             job = self._located(JOB.validate_json(await request.read()))
             result = await run_sandboxed(job, self._limits)
