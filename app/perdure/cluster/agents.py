@@ -45,6 +45,10 @@ class Agents:
         """Whether this person may change what an agent does for everyone."""
         return user.admin
 
+    async def before_other_editors(self, user: User, agent_id: str) -> AgentDefinition | None:
+        """The agent as it was until anyone but its creator and this person first changed it."""
+        return self._file(agent_id)
+
     async def _of_run(self, run: RunRow) -> AgentDefinition:
         return self._file(run.agent)
 

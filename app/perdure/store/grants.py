@@ -8,9 +8,10 @@ from perdure.core.values import Json
 MAX_GRANTS = 1000  # On one agent or thread.
 
 
-def listing(db: sa.Connection, table: sa.Table, key: int) -> list[Json]:
-    rows = db.execute(table.select().where(table.c[0] == key).order_by(table.c.person))
-    return [{"user": row.person, "level": row.level} for row in rows]
+def levels(db: sa.Connection, table: sa.Table, key: int) -> dict[str, str]:
+    """By person."""
+    query = sa.select(table.c.person, table.c.level).where(table.c[0] == key)
+    return dict(db.execute(query.order_by(table.c.person)).all())
 
 
 def put(db: sa.Connection, table: sa.Table, key: int, person: str, level: str | None) -> None:

@@ -90,7 +90,7 @@ class Instructions:
     def _parts(self) -> tuple[str, str]:
         """The frontmatter, and the text that can be changed."""
         if self._stored:
-            definition = authoring.version_of(self._db, self._stored).definition
+            definition = agents.version_of(self._db, self._stored).definition
             return _split(definition, self._settings.max_nesting)
         overlay = preferences.overlay(self._db, self._user, self._agent_id, "tenant")
         return "", overlay if self._file else ""

@@ -1,74 +1,49 @@
-"""Who may use an agent or reach a thread, and which version a thread runs."""
+"""Who may reach a thread."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import Response
+import sqlalchemy as sa
+from fastapi import Depends
 
-from perdure.features.sharing import sharing
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Version, api
+from perdure.store import threads
+from perdure.store.tables import thread_grants
+from perdure.web.grants import FindOwned, Grant, Grants, Shareable
+from perdure.web.routing import Body, Caller, Given, Listing, api
 
 router = api("sharing")
-
-
-class AgentGrant(Body):
-    level: Literal["use", "edit"]
 
 
 class ThreadGrant(Body):
     level: Literal["view", "contribute"]
 
 
-class Pin(Body):
-    version: Version
+async def _owned(caller: Caller, thread: str) -> FindOwned:
+    def find(db: sa.Connection, lock: bool) -> Shareable:
+        row = threads.get(db, caller.user, thread, "own", lock)
+        return Shareable(
+            "thread", thread, row.key, row.owner, thread_grants, {"thread_key": row.key}
+        )
+
+    return find
 
 
-@router.get("/agents/{agent}/access")
-async def list_agent_access(caller: Caller, agent: str) -> Response:
-    items = await sharing.listing(caller.runtime, caller.user, "agent", agent)
-    return JsonResponse({"items": items, "nextCursor": None})
-
-
-@router.put("/agents/{agent}/access/{user}")
-async def share_agent(caller: Caller, agent: str, user: str, body: AgentGrant) -> Response:
-    await sharing.share(caller.runtime, caller.user, "agent", agent, user, body.level)
-    return JsonResponse({"user": user, "level": body.level})
-
-
-@router.delete("/agents/{agent}/access/{user}", status_code=204)
-async def revoke_agent(caller: Caller, agent: str, user: str) -> Response:
-    """The person's unfinished runs of the agent are cancelled."""
-    await sharing.share(caller.runtime, caller.user, "agent", agent, user, None)
-    return Response(status_code=204)
+Owned = Annotated[FindOwned, Depends(_owned)]
 
 
 @router.get("/threads/{thread}/access")
-async def list_thread_access(caller: Caller, thread: str) -> Response:
-    items = await sharing.listing(caller.runtime, caller.user, "thread", thread)
-    return JsonResponse({"items": items, "nextCursor": None})
+async def list_thread_access(grants: Given[Grants], owned: Owned) -> Listing[Grant]:
+    return await grants.listing(owned)
 
 
 @router.put("/threads/{thread}/access/{user}")
-async def share_thread(caller: Caller, thread: str, user: str, body: ThreadGrant) -> Response:
-    await sharing.share(caller.runtime, caller.user, "thread", thread, user, body.level)
-    return JsonResponse({"user": user, "level": body.level})
+async def share_thread(
+    caller: Caller, grants: Given[Grants], owned: Owned, user: str, body: ThreadGrant
+) -> Grant:
+    await grants.put(caller.user, owned, user, body.level)
+    return Grant(user=user, level=body.level)
 
 
 @router.delete("/threads/{thread}/access/{user}", status_code=204)
-async def revoke_thread(caller: Caller, thread: str, user: str) -> Response:
+async def revoke_thread(caller: Caller, grants: Given[Grants], owned: Owned, user: str) -> None:
     """The person's unfinished runs on the thread are cancelled."""
-    await sharing.share(caller.runtime, caller.user, "thread", thread, user, None)
-    return Response(status_code=204)
-
-
-@router.put("/threads/{thread}/pin")
-async def pin_thread(caller: Caller, thread: str, body: Pin) -> Response:
-    """Run this version of the thread's stored agent, in place of the latest."""
-    await sharing.pin(caller.runtime, caller.user, thread, body.version)
-    return JsonResponse({"version": body.version})
-
-
-@router.delete("/threads/{thread}/pin", status_code=204)
-async def unpin_thread(caller: Caller, thread: str) -> Response:
-    await sharing.pin(caller.runtime, caller.user, thread, None)
-    return Response(status_code=204)
+    await grants.put(caller.user, owned, user, None)

@@ -15,13 +15,12 @@ from perdure.core.values import Json
 from perdure.features.stored_agents import store as agents
 from perdure.features.stored_agents import untrusted
 from perdure.features.stored_agents.opened import EVERYTHING, Opened
-from perdure.features.stored_agents.store import LEVELS
+from perdure.features.stored_agents.store import LEVELS, AgentRow, ReachedAgent, VersionRow
 from perdure.project.agent_file import ParsedAgent, parse_agent
 from perdure.project.catalog import Project
 from perdure.store import runs
 from perdure.store.database import Database
 from perdure.store.rows import RunRow
-from perdure.store.tables import Row
 
 PARSED_VERSIONS = 128
 
@@ -69,8 +68,7 @@ class StoredAgents(Agents):
     async def level(self, user: User, agent_id: str) -> Level:
         if agent_id in self._project.agents:
             return "use"
-        level: Level = (await self._database.read(self.row, user, agent_id)).level
-        return level
+        return (await self._database.read(self.row, user, agent_id)).level
 
     async def may_edit(self, user: User, agent_id: str) -> bool:
         if user.admin or agent_id in self._project.agents:
@@ -78,9 +76,17 @@ class StoredAgents(Agents):
         row = await self._database.read(agents.find, user, agent_id)
         return row is not None and row.level != "use"
 
+    async def before_other_editors(self, user: User, agent_id: str) -> AgentDefinition | None:
+        if agent_id in self._project.agents:
+            return await super().before_other_editors(user, agent_id)
+        version = await self._database.read(
+            lambda db: agents.before_other_editors(db, user, self.row(db, user, agent_id))
+        )
+        return (await self.parse(agent_id, version.definition)).definition if version else None
+
     def row(
         self, db: sa.Connection, user: User, agent_id: str, level: Level = "use", lock: bool = False
-    ) -> Row:
+    ) -> ReachedAgent:
         """A stored agent at which this person has `level`, or more."""
         files = self._project.agents
         if agent_id in files:
@@ -120,7 +126,7 @@ class StoredAgents(Agents):
     async def _stored(
         self, user: User, agent_id: str, thread_id: str | None, number: int | None
     ) -> AgentDefinition:
-        def read(db: sa.Connection) -> Row:
+        def read(db: sa.Connection) -> VersionRow:
             agent = self.row(db, user, agent_id)
             wanted = number
             if wanted is None:
@@ -149,5 +155,5 @@ def summary(agent: AgentDefinition) -> Json:
     return agent.model_dump(include={"name", "description", "model", "allowed_models", "metadata"})
 
 
-def outline(row: Row) -> AgentDefinition:
+def outline(row: AgentRow) -> AgentDefinition:
     return StoredDefinition.model_construct(**row.summary, id=row.id, number=row.latest)

@@ -4,27 +4,29 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from perdure.core.tools import Tool
-from perdure.features.stored_agents.agents import StoredDefinition
+from perdure.features.stored_agents.agents import StoredAgents, StoredDefinition
+from perdure.features.stored_agents.opened import Opened
 from perdure.run.capability import Capability, Outcome, Verdict
 from perdure.run.context import Call
 from perdure.run.facts import Facts
 from perdure.run.run import Run
 
 
-async def narrow(run: Facts) -> Facts:
+async def narrow(run: Facts, agents: StoredAgents) -> Facts:
     if not isinstance(run.agent, StoredDefinition):
         return run
-    return replace(run, agent=run.runtime.agents.opened_to(run.user).narrowed(run.agent))
+    return replace(run, agent=agents.opened_to(run.user).narrowed(run.agent))
 
 
-async def stored_agent(run: Run) -> Capability | None:
-    return StoredAgentRules(run) if isinstance(run.agent, StoredDefinition) else None
+async def stored_agent(run: Run, agents: StoredAgents) -> Capability | None:
+    if not isinstance(run.agent, StoredDefinition):
+        return None
+    return StoredAgentRules(run, agents.opened_to(run.user))
 
 
 class StoredAgentRules(Capability):
-    def __init__(self, run: Run) -> None:
-        self._run, self._written = run, run.definition
-        self._opened = run.runtime.agents.opened_to(run.user)
+    def __init__(self, run: Run, opened: Opened) -> None:
+        self._run, self._written, self._opened = run, run.definition, opened
 
     def admits(self, tool: Tool) -> bool:
         return tool.source != "project" or tool.name in self._opened.project.tools

@@ -1,9 +1,10 @@
 from perdure.cluster.agents import Agents
+from perdure.features.stored_agents import access
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.capability import narrow, stored_agent
 from perdure.features.stored_agents.profiles import StoredProfiles
 from perdure.features.stored_agents.routes import router
-from perdure.features.stored_agents.tools import TOOLS, agent_tools
+from perdure.features.stored_agents.tools import TOOLS, agent_tools, needed_by
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 from perdure.web.profiles import Profiles
@@ -13,6 +14,7 @@ FEATURE = Feature(
     capabilities={Stage.CONFINE: stored_agent, Stage.PROVIDE: agent_tools},
     tools=TOOLS,
     prepares={Stage.CONFINE: narrow},
-    routers=[router],
+    routers=[router, access.router],
+    needed_by=needed_by,
     replaces={Agents: StoredAgents, Profiles: StoredProfiles},
 )

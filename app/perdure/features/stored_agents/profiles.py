@@ -2,7 +2,7 @@
 
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.features.stored_agents import authoring
+from perdure.features.stored_agents import store
 from perdure.features.stored_agents.agents import StoredAgents, outline
 from perdure.project.catalog import Project
 from perdure.store.database import Database
@@ -20,7 +20,7 @@ class StoredProfiles(Profiles):
         if agent_id in self._project.agents:
             return await super().get(user, agent_id)
         row = await self._database.read(self._stored.row, user, agent_id)
-        text = (await self._database.read(authoring.version_of, row)).definition
+        text = (await self._database.read(store.version_of, row)).definition
         # Even one that no longer runs here is shown, so that it can be mended.
         parsed = await self._stored.parse(agent_id, text)
         agent, edits = outline(row), row.level != "use"

@@ -1,13 +1,20 @@
-"""Agents that people store, and their versions."""
+"""Agents that people store, their versions, and the version to which a thread is pinned."""
 
-from dataclasses import asdict
+from typing import Any, Self
 
-from fastapi import Response
+import sqlalchemy as sa
 
 from perdure.core.errors import InvalidRequest
-from perdure.features.stored_agents import authoring
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, Version, api
+from perdure.core.identity import User
+from perdure.core.values import iso_time
+from perdure.features.stored_agents import store
+from perdure.features.stored_agents.agents import StoredAgents
+from perdure.features.stored_agents.authoring import Authoring, SavedAgent
+from perdure.features.stored_agents.store import VersionStamp
+from perdure.project.catalog import Project
+from perdure.store import audit, threads
+from perdure.store.database import Database
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, Resource, Version, api
 
 router = api("stored agents")
 
@@ -23,45 +30,110 @@ class Edit(Body):
     base_version: Version | None = None
 
 
+class AgentVersion(Resource):
+    version: str
+    author: str | None = None  # A file agent has neither this nor a time.
+    created_at: str | None = None
+
+    @classmethod
+    def of(cls, row: VersionStamp, **more: Any) -> Self:
+        created = iso_time(row.created_at)
+        return cls(version=str(row.number), author=row.author, created_at=created, **more)
+
+
+class AgentVersionWithText(AgentVersion):
+    definition: str
+
+
+class NewPin(Body):
+    version: Version
+
+
+class Pin(Resource):
+    version: str
+
+
 @router.post("/agents", status_code=201)
-async def create_agent(caller: Caller, body: NewAgent) -> Response:
+async def create_agent(caller: Caller, authoring: Given[Authoring], body: NewAgent) -> SavedAgent:
     """`definition` is the text of an agent file."""
-    saved = await authoring.create(caller.runtime, caller.user, body.id, body.definition)
-    return JsonResponse(asdict(saved), 201)
+    return await authoring.create(caller.user, body.id, body.definition)
 
 
 @router.put("/agents/{agent}")
-async def edit_agent(caller: Caller, agent: str, body: Edit) -> Response:
+async def edit_agent(
+    caller: Caller, authoring: Given[Authoring], agent: str, body: Edit
+) -> SavedAgent:
     """Add a version. With `baseVersion`, 409 if that is no longer the latest."""
     if body.id not in (None, agent):
         raise InvalidRequest("id: an agent cannot be renamed. Create another.")
-    runtime, user = caller.runtime, caller.user
-    saved = await authoring.edit(runtime, user, agent, body.definition, body.base_version)
-    return JsonResponse(asdict(saved))
+    return await authoring.edit(caller.user, agent, body.definition, body.base_version)
 
 
 @router.delete("/agents/{agent}", status_code=204)
-async def delete_agent(caller: Caller, agent: str) -> Response:
+async def delete_agent(caller: Caller, authoring: Given[Authoring], agent: str) -> None:
     """Its versions, sharing and overlays go with it, and its runs stop. Its threads stay."""
-    await authoring.delete(caller.runtime, caller.user, agent)
-    return Response(status_code=204)
+    await authoring.delete(caller.user, agent)
 
 
 @router.get("/agents/{agent}/versions")
-async def list_agent_versions(caller: Caller, agent: str, paging: Paged) -> Response:
+async def list_agent_versions(
+    caller: Caller,
+    project: Given[Project],
+    database: Given[Database],
+    agents: Given[StoredAgents],
+    agent: str,
+    paging: Paged,
+) -> Listing[AgentVersion]:
     """Newest first. A file agent has only its current one."""
-    return JsonResponse(await authoring.versions(caller.runtime, caller.user, agent, paging))
+    if file := project.agents.get(agent):
+        return Listing(items=[AgentVersion(version=file.version)])
+    page = await database.read(
+        lambda db: store.versions(db, agents.row(db, caller.user, agent).key, paging)
+    )
+    return Listing(items=[*map(AgentVersion.of, page.rows)], next_cursor=page.next_cursor)
 
 
 @router.get("/agents/{agent}/versions/{version}")
-async def get_agent_version(caller: Caller, agent: str, version: str) -> Response:
-    row = await authoring.read(caller.runtime, caller.user, agent, version)
-    return JsonResponse(authoring.describe_version(row) | {"definition": row.definition})
+async def get_agent_version(
+    caller: Caller, authoring: Given[Authoring], agent: str, version: str
+) -> AgentVersionWithText:
+    row = await authoring.read(caller.user, agent, version)
+    return AgentVersionWithText.of(row, definition=row.definition)
 
 
 @router.post("/agents/{agent}/versions/{version}/restore")
-async def restore_agent_version(caller: Caller, agent: str, version: str) -> Response:
+async def restore_agent_version(
+    caller: Caller, authoring: Given[Authoring], agent: str, version: str
+) -> SavedAgent:
     """Add a version with this one's text."""
-    return JsonResponse(
-        asdict(await authoring.restore(caller.runtime, caller.user, agent, version))
-    )
+    return await authoring.restore(caller.user, agent, version)
+
+
+@router.put("/threads/{thread}/pin")
+async def pin_thread(
+    caller: Caller,
+    database: Given[Database],
+    agents: Given[StoredAgents],
+    thread: str,
+    body: NewPin,
+) -> Pin:
+    """Run this version of the thread's stored agent, in place of the latest."""
+    await database.write(_pin, agents, caller.user, thread, body.version)
+    return Pin(version=body.version)
+
+
+@router.delete("/threads/{thread}/pin", status_code=204)
+async def unpin_thread(
+    caller: Caller, database: Given[Database], agents: Given[StoredAgents], thread: str
+) -> None:
+    await database.write(_pin, agents, caller.user, thread, None)
+
+
+def _pin(
+    db: sa.Connection, agents: StoredAgents, user: User, thread_id: str, version: str | None
+) -> None:
+    thread, number = threads.get(db, user, thread_id, "own", lock=True), None
+    if version is not None:
+        number = store.version_of(db, agents.row(db, user, thread.agent), version).number
+    threads.update(db, thread.key, pinned=number)
+    audit.record(db, user, "thread.pin", thread_id, version=version)

@@ -1,20 +1,19 @@
 """Agents that people store, their versions, and who may use or edit them."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from perdure.cluster.agents import Level
-from perdure.core.errors import Conflict
+from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import audit
+from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
     JsonText,
     Millis,
-    Row,
     insert,
     key,
     metadata,
@@ -62,7 +61,35 @@ agent_grants = sa.Table(
 _agent, _version, _grant = stored_agents.c, agent_versions.c, agent_grants.c
 
 
-def _reachable(user: User) -> sa.Select[*tuple[object, ...]]:
+@dataclass(frozen=True, slots=True)
+class AgentRow:
+    key: int
+    tenant: str
+    id: str
+    owner: str
+    latest: int
+    summary: Json
+
+
+@dataclass(frozen=True, slots=True)
+class ReachedAgent(AgentRow):
+    level: Level  # Of the person who asked for it.
+
+
+@dataclass(frozen=True, slots=True)
+class VersionStamp:
+    number: int
+    author: str
+    created_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class VersionRow(VersionStamp):
+    agent_key: int
+    definition: str
+
+
+def _reachable(user: User) -> fetch.Query:
     granted = sa.select(_grant.level).where(
         _grant.agent_key == _agent.key, _grant.person == user.id
     )
@@ -73,14 +100,14 @@ def _reachable(user: User) -> sa.Select[*tuple[object, ...]]:
     )
 
 
-def find(db: sa.Connection, user: User, agent_id: str, lock: bool = False) -> Row | None:
-    """With this person's `level`. None if they may not even use it."""
+def find(db: sa.Connection, user: User, agent_id: str, lock: bool = False) -> ReachedAgent | None:
+    """None if this person may not even use it."""
     query = _reachable(user).where(_agent.id == agent_id)
-    return db.execute(query.with_for_update(of=stored_agents) if lock else query).first()
+    return fetch.first(db, ReachedAgent, query.with_for_update(of=stored_agents) if lock else query)
 
 
-def listing(db: sa.Connection, user: User) -> Sequence[Row]:
-    return db.execute(_reachable(user)).all()
+def listing(db: sa.Connection, user: User) -> list[ReachedAgent]:
+    return fetch.every(db, ReachedAgent, _reachable(user))
 
 
 def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Json) -> int:
@@ -97,7 +124,7 @@ def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Jso
     revive = add.on_conflict_do_update(
         index_elements=["tenant", "id"], set_={"deleted": False}, where=mine & _agent.deleted
     )
-    if (agent := db.execute(revive.returning(stored_agents)).first()) is None:
+    if (agent := fetch.first(db, AgentRow, revive.returning(stored_agents))) is None:
         raise id_taken(agent_id)
     return add_version(db, user, agent, text, summary, "agent.create")
 
@@ -107,10 +134,10 @@ def id_taken(agent_id: str) -> Conflict:
 
 
 def add_version(
-    db: sa.Connection, user: User, agent: Row, text: str, summary: Json, action: str
+    db: sa.Connection, user: User, agent: AgentRow, text: str, summary: Json, action: str
 ) -> int:
     """The caller holds the agent's lock."""
-    number: int = agent.latest + 1
+    number = agent.latest + 1
     made = {"definition": text, "author": user.id, "created_at": now_ms()}
     db.execute(agent_versions.insert().values(agent_key=agent.key, number=number, **made))
     _update(db, agent, latest=number, summary=summary)
@@ -118,21 +145,40 @@ def add_version(
     return number
 
 
-def version(db: sa.Connection, agent_key: int, number: int) -> Row | None:
+def version(db: sa.Connection, agent_key: int, number: int) -> VersionRow | None:
     query = agent_versions.select().where(_version.agent_key == agent_key)
-    return db.execute(query.where(_version.number == number)).first()
+    return fetch.first(db, VersionRow, query.where(_version.number == number))
 
 
-def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page[Any]:
+def version_of(db: sa.Connection, agent: AgentRow, name: str | None = None) -> VersionRow:
+    """By the name that a caller gave, or else the latest."""
+    name = str(agent.latest) if name is None else name
+    found = version(db, agent.key, int(name)) if re.fullmatch("[0-9]{1,9}", name) else None
+    if found is None:
+        raise NotFound(f"{agent.id!r} has no version {name!r:.40}.", code="version_not_found")
+    return found
+
+
+def versions(db: sa.Connection, agent_key: int, paging: Paging) -> Page[VersionStamp]:
     query = sa.select(_version.number, _version.author, _version.created_at)
-    return paging.fetch(db, sa.Row, query.where(_version.agent_key == agent_key), _version.number)
+    its = query.where(_version.agent_key == agent_key)
+    return paging.fetch(db, VersionStamp, its, _version.number)
 
 
-def definitions(db: sa.Connection, agent_key: int) -> Sequence[Row]:
-    return db.execute(agent_versions.select().where(_version.agent_key == agent_key)).all()
+def definitions(db: sa.Connection, agent_key: int) -> list[VersionRow]:
+    query = agent_versions.select().where(_version.agent_key == agent_key)
+    return fetch.every(db, VersionRow, query)
 
 
-def redact(db: sa.Connection, version: Row, text: str) -> None:
+def before_other_editors(db: sa.Connection, user: User, agent: AgentRow) -> VersionRow | None:
+    """The last version before anyone but its creator and this person first edited it."""
+    by_others = sa.select(sa.func.min(_version.number)).where(
+        _version.agent_key == agent.key, _version.author.not_in([agent.owner, user.id])
+    )
+    return version(db, agent.key, (db.scalar(by_others) or agent.latest + 1) - 1)
+
+
+def redact(db: sa.Connection, version: VersionRow, text: str) -> None:
     """The one change that a version ever gets: a secret is taken out of it."""
     same = (_version.agent_key == version.agent_key) & (_version.number == version.number)
     db.execute(agent_versions.update().where(same).values(definition=text))
@@ -148,7 +194,7 @@ def _threads_of(user: User, agent_id: str) -> sa.ColumnElement[bool]:
     return (threads.c.tenant == user.tenant) & (threads.c.agent == agent_id)
 
 
-def delete(db: sa.Connection, user: User, agent: Row) -> None:
+def delete(db: sa.Connection, user: User, agent: AgentRow) -> None:
     _update(db, agent, deleted=True, summary={})
     for table in (agent_versions, agent_grants):
         db.execute(table.delete().where(table.c.agent_key == agent.key))
@@ -157,5 +203,5 @@ def delete(db: sa.Connection, user: User, agent: Row) -> None:
     audit.record(db, user, "agent.delete", agent.id)
 
 
-def _update(db: sa.Connection, agent: Row, **values: object) -> None:
+def _update(db: sa.Connection, agent: AgentRow, **values: object) -> None:
     db.execute(stored_agents.update().where(_agent.key == agent.key).values(values))

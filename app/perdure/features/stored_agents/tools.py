@@ -1,41 +1,51 @@
 """Tools for stored agents. They act as the person, through the same code as the routes."""
 
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
+from perdure.core.identity import User
 from perdure.core.tools import Tool, ToolContext
 from perdure.core.values import Json, dumps
-from perdure.features.stored_agents import authoring
+from perdure.features.stored_agents.authoring import Authoring
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.toolkit.output import capped, capped_lines
 from perdure.web.profiles import Profiles
 
-LISTED = ("id", "name", "description", "version", "stored", "level")
+LISTED = {"id", "name", "description", "version", "stored", "level"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Acting:
+    user: User
+    profiles: Profiles
+    authoring: Authoring
+
+
+Acting = Annotated[_Acting, ToolContext]
 
 
 @tool(effect="read")
-async def list_agents(call: Annotated[Call, ToolContext], id: str | None = None) -> str:
+async def list_agents(acting: Acting, id: str | None = None) -> str:
     """List the agents that this person may use, one a line.
 
     Args:
         id: Show only this agent, with its definition if the person may edit it.
     """
-    profiles = call.run.runtime.service(Profiles)
     if id:
-        profile = (await profiles.get(call.user, id)).model_dump(mode="json", by_alias=True)
-        return capped(dumps({name: profile[name] for name in (*LISTED, "definition")}))
-    found = [
-        each.model_dump(mode="json", by_alias=True) for each in await profiles.listing(call.user)
-    ]
-    return capped_lines((dumps({name: each[name] for name in LISTED}) for each in found), "None.")
+        profile = await acting.profiles.get(acting.user, id)
+        return capped(dumps(profile.model_dump(include={*LISTED, "definition"})))
+    found = await acting.profiles.listing(acting.user)
+    return capped_lines((dumps(each.model_dump(include=LISTED)) for each in found), "None.")
 
 
 @tool(approval=True)
-async def create_agent(call: Annotated[Call, ToolContext], id: str, definition: str) -> Json:
+async def create_agent(acting: Acting, id: str, definition: str) -> Json:
     """Store a new agent, which belongs to this person.
 
     Args:
@@ -43,12 +53,12 @@ async def create_agent(call: Annotated[Call, ToolContext], id: str, definition: 
         definition: Markdown instructions, after optional YAML frontmatter with keys such as
             name, description and tools.
     """
-    return asdict(await authoring.create(call.run.runtime, call.user, id, definition))
+    return (await acting.authoring.create(acting.user, id, definition)).model_dump()
 
 
 @tool(approval=True)
 async def update_agent(
-    call: Annotated[Call, ToolContext], id: str, definition: str, base_version: str | None = None
+    acting: Acting, id: str, definition: str, base_version: str | None = None
 ) -> Json:
     """Give a stored agent a new version. Read it with list_agents first.
 
@@ -56,7 +66,7 @@ async def update_agent(
         definition: The whole new text, frontmatter included.
         base_version: The version that you read, so that a later edit is not overwritten.
     """
-    return asdict(await authoring.edit(call.run.runtime, call.user, id, definition, base_version))
+    return (await acting.authoring.edit(acting.user, id, definition, base_version)).model_dump()
 
 
 TOOLS = [
@@ -66,19 +76,26 @@ TOOLS = [
 
 
 class AgentTools(Capability):
+    def __init__(self, acting: _Acting) -> None:
+        self._acting = acting
+        self._tools = {each.name: replace(each, run=partial(self._call, each)) for each in TOOLS}
+
     def resolve(self, name: str) -> Tool | None:
-        return next((each for each in TOOLS if each.name == name), None)
+        return self._tools.get(name)
 
     async def permit(self, call: Call) -> None:
-        if call.tool in TOOLS:
-            check_storing(call)
+        stores = call.tool in self._tools.values() and call.tool.effect == "write"
+        if stores and not call.run.replica.durable:
+            raise ToolError("Agents are stored only on a server. Nothing outlasts this run.")
+
+    async def _call(self, tool: Tool, arguments: Json, call: Call) -> object:
+        return await tool.run(arguments, self._acting)
 
 
-async def agent_tools(run: Run) -> Capability | None:
-    named = {*run.agent.named_tools, *run.agent.tool_policy.preloaded}
-    return AgentTools() if any(each.name in named for each in TOOLS) else None
+def needed_by(agent: AgentDefinition) -> str | None:
+    named = {*agent.named_tools, *agent.tool_policy.preloaded}
+    return "tools" if any(each.name in named for each in TOOLS) else None
 
 
-def check_storing(call: Call) -> None:
-    if call.tool.effect == "write" and not call.run.runtime.durable:
-        raise ToolError("Agents are stored only on a server. Nothing outlasts this run.")
+async def agent_tools(run: Run, profiles: Profiles, authoring: Authoring) -> Capability | None:
+    return AgentTools(_Acting(run.user, profiles, authoring)) if needed_by(run.agent) else None

@@ -69,10 +69,7 @@ class Secrets:
         agents, urls = self._runtime.agents, agent.secret_urls.get(name, set())
         if not urls or agent.id in self._runtime.project.agents:
             return set()
-        text = await self._runtime.database.read(
-            lambda db: store.text_before_others(db, user, agents.row(db, user, agent.id))
-        )
-        earlier = (await agents.parse(agent.id, text)).definition if text else None
+        earlier = await agents.before_other_editors(user, agent.id)
         return urls & earlier.secret_urls.get(name, set()) if earlier else set()
 
     async def _check_lending(self, user: User, name: str, agent_id: str) -> None:

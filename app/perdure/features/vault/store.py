@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
-from perdure.features.stored_agents.store import agent_versions
 from perdure.store import audit
 from perdure.store.paging import Paging
 from perdure.store.tables import (
@@ -170,18 +169,6 @@ def loans(db: sa.Connection, user: User, name: str) -> dict[str, bool]:
     """For each agent that has this secret, whether it is lent."""
     rows = db.execute(_ASSIGNED.where(_of(user), _secret.name == name))
     return {row.agent: row.lent for row in rows}
-
-
-def text_before_others(db: sa.Connection, user: User, agent: Row) -> str | None:
-    """A stored agent as it was until anyone but its creator and this person first edited it."""
-    version = agent_versions.c
-    its = version.agent_key == agent.key
-    foreign = sa.select(sa.func.min(version.number)).where(
-        its, version.author.not_in([agent.owner, user.id])
-    )
-    number = (db.scalar(foreign) or agent.latest + 1) - 1
-    text: str | None = db.scalar(sa.select(version.definition).where(its, version.number == number))
-    return text
 
 
 def get(db: sa.Connection, user: User, name: str) -> Json:
