@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict
-from perdure.core.values import Json
 
 MAX_GRANTS = 1000  # On one agent or thread.
 

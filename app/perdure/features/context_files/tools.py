@@ -136,6 +136,10 @@ def read_context_file(
 
 
 TOOLS = [
-    replace(function.tool, source="feature", plumbing=True, for_helpers=False)
-    for function in (list_context_files, search_context_files, read_context_file)
+    replace(each, source="feature", plumbing=True, for_helpers=False)
+    for each in (
+        list_context_files.tool,
+        search_context_files.tool,
+        replace(read_context_file.tool, reads_files=True),
+    )
 ]

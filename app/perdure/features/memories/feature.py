@@ -1,5 +1,5 @@
 from perdure.features.memories import store
-from perdure.features.memories.capability import memories
+from perdure.features.memories.capability import remembering
 from perdure.features.memories.masking import keep_masking
 from perdure.features.memories.routes import router
 from perdure.features.memories.tools import FORGET, RECALL, REMEMBER
@@ -8,7 +8,7 @@ from perdure.web.feature import Feature
 
 FEATURE = Feature(
     "memories",
-    capabilities={Stage.PROVIDE: memories},
+    capabilities={Stage.PROVIDE: remembering},
     tools=[REMEMBER, RECALL, FORGET],
     routers=[router],
     console="perdure.features.memories",

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from perdure.core.errors import Conflict
-from perdure.store.tables import Row
+from perdure.features.memories.store import MemoryRow
 
 
 class _Section(NamedTuple):
@@ -55,11 +55,11 @@ def items(instructions: str) -> frozenset[str]:
     return frozenset(section.items if (section := _section(instructions)) else ())
 
 
-def is_among(memory: Row, among: Collection[str]) -> bool:
+def is_among(memory: MemoryRow, among: Collection[str]) -> bool:
     return memory.kind == "lesson" and _item(memory.text) in among
 
 
-def is_in_force(memory: Row, among: Collection[str]) -> bool:
+def is_in_force(memory: MemoryRow, among: Collection[str]) -> bool:
     """The same words are not enough, or anyone could copy an instruction and delete it."""
     return bool(memory.promoted) and is_among(memory, among)
 

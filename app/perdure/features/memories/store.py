@@ -1,7 +1,8 @@
 """What agents remember, searched with each database's own full-text index."""
 
-from collections.abc import Collection, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -9,13 +10,17 @@ from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.terms import search_terms
 from perdure.core.values import digest, new_id, now_ms
-from perdure.features.vault.store import secrets
+from perdure.features.vault.store import has_secret_after
+from perdure.store import fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, Row, SafeText, advisory_lock, key, metadata, required
+from perdure.store.tables import Millis, SafeText, advisory_lock, key, metadata, required
 
 MAX_MEMORIES = 2000  # Of one person, with one agent.
 MAX_QUERY_CHARACTERS = 2000
 MASKED_AT_ONCE = 500
+
+Kind = Literal["fact", "note", "decision", "lesson"]
+Source = Literal["chat", "task", "file", "api"]
 
 memories = sa.Table(
     "memories",
@@ -56,6 +61,27 @@ for statement in (
 _index = sa.table("memory_terms", sa.column("rowid"), sa.column("terms"), sa.column("rank"))
 
 
+@dataclass(frozen=True, slots=True)
+class MemoryRow:
+    key: int
+    id: str
+    agent: str
+    owner: str
+    shared: bool
+    promoted: bool
+    kind: Kind
+    text: str
+    source: Source
+    source_id: str | None
+    created_at: int
+    updated_at: int
+
+
+class Origin(NamedTuple):
+    source: Source
+    source_id: str | None = None
+
+
 class Reach(NamedTuple):
     """Some of an agent's memories, by default a person's own and the shared ones."""
 
@@ -70,14 +96,14 @@ def _within(reach: Reach) -> sa.ColumnElement[bool]:
     return (_c.tenant == reach.user.tenant) & (_c.agent == reach.agent) & which[reach.which]
 
 
-def _written(kind: str, text: str) -> dict[str, object]:
+def _written(kind: Kind, text: str) -> dict[str, object]:
     derived = {"digest": digest(text), "terms": " ".join(search_terms(text))}
     return {"kind": kind, "text": text, "updated_at": now_ms(), **derived}
 
 
-def get(db: sa.Connection, reach: Reach, memory_id: str) -> Row:
+def get(db: sa.Connection, reach: Reach, memory_id: str) -> MemoryRow:
     query = memories.select().where(_c.id == memory_id, _within(reach))
-    row = db.execute(query.with_for_update()).first()
+    row = fetch.first(db, MemoryRow, query.with_for_update())
     if row is None:
         raise NotFound(f"There is no memory {memory_id!r}.", code="memory_not_found")
     return row
@@ -87,14 +113,16 @@ def any_in(db: sa.Connection, reach: Reach) -> bool:
     return bool(db.scalar(sa.select(sa.exists().where(_within(reach)))))
 
 
-def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: str | None) -> Page[Any]:
+def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: Kind | None) -> Page[MemoryRow]:
     query = memories.select().where(_within(reach))
-    return paging.fetch(db, sa.Row, query if kind is None else query.where(_c.kind == kind), _c.key)
+    return paging.fetch(
+        db, MemoryRow, query if kind is None else query.where(_c.kind == kind), _c.key
+    )
 
 
 def search(
-    db: sa.Connection, reach: Reach, text: str, limit: int, kind: str | None = None
-) -> Sequence[Row]:
+    db: sa.Connection, reach: Reach, text: str, limit: int, kind: Kind | None = None
+) -> list[MemoryRow]:
     """Those that share a word with the text, best first."""
     terms = list(dict.fromkeys(search_terms(text[:MAX_QUERY_CHARACTERS])))
     if not terms:
@@ -110,70 +138,63 @@ def search(
         held = sa.func.to_tsvector(english, _c.terms)
         asked = sa.func.websearch_to_tsquery(english, " or ".join(terms))
         query = query.where(held.bool_op("@@")(asked)).order_by(sa.func.ts_rank(held, asked).desc())
-    return db.execute(query.order_by(_c.key.desc()).limit(limit)).all()
+    return fetch.every(db, MemoryRow, query.order_by(_c.key.desc()).limit(limit))
 
 
 def add(
-    db: sa.Connection, /, user: User, agent: str, kind: str, text: str, **source: object
-) -> Row:
+    db: sa.Connection, user: User, agent: str, kind: Kind, text: str, origin: Origin
+) -> MemoryRow:
     """The same kind and text again give the same memory."""
     advisory_lock(db, f"memories/{user.tenant}/{user.id}")
     own = _within(Reach(user, agent, "own"))
     same = memories.select().where(own, _c.digest == digest(text), _c.kind == kind)
-    if known := db.execute(same).first():
+    if known := fetch.first(db, MemoryRow, same):
         return known
     if db.execute(sa.select(sa.func.count()).where(own)).scalar_one() >= MAX_MEMORIES:
         message = f"An agent keeps {MAX_MEMORIES:,} memories of one person. Delete some first."
         raise Conflict(message, code="too_many_memories")
     whose = {"tenant": user.tenant, "agent": agent, "owner": user.id}
-    values = {"id": new_id(), "created_at": now_ms(), **whose, **_written(kind, text), **source}
-    return db.execute(memories.insert().values(values).returning(memories)).one()
+    values = {"id": new_id(), "created_at": now_ms(), **whose, **_written(kind, text)}
+    values |= origin._asdict()
+    return fetch.one(db, MemoryRow, memories.insert().values(values).returning(memories))
 
 
-def rewrite(db: sa.Connection, memory: Row, kind: str, text: str) -> Row:
+def rewrite(db: sa.Connection, memory: MemoryRow, kind: Kind, text: str) -> MemoryRow:
     return _update(db, memory, **_written(kind, text), masked_through=0)
 
 
-def share(db: sa.Connection, memory: Row, shared: bool) -> Row:
+def share(db: sa.Connection, memory: MemoryRow, shared: bool) -> MemoryRow:
     return _update(db, memory, shared=shared)
 
 
-def mark_promoted(db: sa.Connection, memory: Row, promoted: bool) -> Row:
+def mark_promoted(db: sa.Connection, memory: MemoryRow, promoted: bool) -> MemoryRow:
     return _update(db, memory, promoted=promoted)
 
 
-def secrets_of(db: sa.Connection, tenant: str, owners: Collection[str]) -> Sequence[Row]:
-    query = secrets.select().where(secrets.c.tenant == tenant, secrets.c.owner.in_(owners))
-    return db.execute(query).all()
-
-
-def owners_to_mask(db: sa.Connection) -> Sequence[Row]:
+def owners_to_mask(db: sa.Connection) -> list[User]:
     """Those with a memory that has not been searched for their newest secret."""
-    newer = sa.exists().where(
-        secrets.c.tenant == _c.tenant,
-        secrets.c.owner == _c.owner,
-        secrets.c.updated_at > _c.masked_through,
-    )
-    return db.execute(sa.select(_c.tenant, _c.owner).where(newer).distinct()).all()
+    newer = has_secret_after(_c.tenant, _c.owner, _c.masked_through)
+    query = sa.select(_c.owner, _c.tenant).where(newer).distinct()
+    return [User(owner, tenant) for owner, tenant in db.execute(query)]
 
 
-def of_owner(db: sa.Connection, owner: User, after: int) -> Sequence[Row]:
+def of_owner(db: sa.Connection, owner: User, after: int) -> list[MemoryRow]:
     """With any agent, a page at a time."""
     query = memories.select().where(_c.tenant == owner.tenant, _c.owner == owner.id, _c.key > after)
-    return db.execute(query.order_by(_c.key).limit(MASKED_AT_ONCE)).all()
+    return fetch.every(db, MemoryRow, query.order_by(_c.key).limit(MASKED_AT_ONCE))
 
 
-def mark_masked(db: sa.Connection, rows: Sequence[Row], through: int) -> None:
+def mark_masked(db: sa.Connection, rows: Sequence[MemoryRow], through: int) -> None:
     searched = memories.update().where(_c.key.in_([row.key for row in rows]))
     db.execute(searched.values(masked_through=through))
 
 
-def _update(db: sa.Connection, memory: Row, **values: object) -> Row:
+def _update(db: sa.Connection, memory: MemoryRow, **values: object) -> MemoryRow:
     query = memories.update().where(_c.key == memory.key).returning(memories)
-    return db.execute(query.values(values)).one()
+    return fetch.one(db, MemoryRow, query.values(values))
 
 
-def delete(db: sa.Connection, memory: Row) -> None:
+def delete(db: sa.Connection, memory: MemoryRow) -> None:
     db.execute(memories.delete().where(_c.key == memory.key))
 
 

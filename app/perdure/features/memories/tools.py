@@ -3,7 +3,7 @@
 from typing import get_args
 
 from perdure.core.tools import Tool
-from perdure.features.memories.keeper import Kind
+from perdure.features.memories.store import Kind
 from perdure.toolkit.parameters import TEXT, fields
 
 REMEMBER = Tool(

@@ -107,7 +107,8 @@ def _at(tenant: str, owner: str, agent: str) -> sa.ColumnElement[bool]:
 
 
 def _get(db: sa.Connection, tenant: str, owner: str, agent: str) -> Preference:
-    return db.scalar(sa.select(_c.body).where(_at(tenant, owner, agent))) or {}
+    body: Preference | None = db.scalar(sa.select(_c.body).where(_at(tenant, owner, agent)))
+    return body or {}
 
 
 def _put(db: sa.Connection, tenant: str, owner: str, agent: str, body: Preference) -> None:

@@ -179,7 +179,7 @@ def before_other_editors(db: sa.Connection, user: User, agent: AgentRow) -> Vers
 
 
 def redact(db: sa.Connection, version: VersionRow, text: str) -> None:
-    """The one change that a version ever gets: a secret is taken out of it."""
+    """The one change that a version ever gets: a lesson in it is corrected or taken out."""
     same = (_version.agent_key == version.agent_key) & (_version.number == version.number)
     db.execute(agent_versions.update().where(same).values(definition=text))
 

@@ -2,15 +2,16 @@
 
 import asyncio
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perdure.core.chores import Chores
 from perdure.core.errors import Unavailable
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.features.vault import store as vault
+from perdure.features.vault.store import SecretRow
+from perdure.project.catalog import Project
 from perdure.store.database import DATA_FOLDER, Database, data_folder
-from perdure.store.tables import Row
 
 if TYPE_CHECKING:
     from perdure.access.keyring import Keyring
@@ -18,13 +19,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger("perdure")
 
 KEY_FILE = "vault.key"
+ROTATION_SECONDS = 60  # A replica that has not yet been restarted still seals with the old key.
 
 
-class Vault:
-    def __init__(self, root: Path, settings: Settings, database: Database) -> None:
-        self._root, self._database = root, database
+class Sealer:
+    def __init__(self, project: Project, settings: Settings, database: Database) -> None:
+        self._root, self._database = project.root, database
         self._given = settings.vault_keys
-        self._file = root / DATA_FOLDER / KEY_FILE
+        self._file = project.root / DATA_FOLDER / KEY_FILE
         # Without a key nothing can be stored or opened, so runs need not ask.
         self.has_key = bool(self._given) or (not database.shared and self._file.exists())
         self._keyring: Keyring | None = None
@@ -51,7 +53,7 @@ class Vault:
             raise Unavailable(message, code="vault_key_missing")
         return (await self._keys()).seal(value, [user.tenant, user.id, name])
 
-    async def open(self, row: Row) -> str | None:
+    async def open(self, row: SecretRow) -> str | None:
         return (await self._keys()).open(row.key_id, row.sealed, [row.tenant, row.owner, row.name])
 
     async def rotate(self) -> None:
@@ -80,3 +82,7 @@ class Vault:
             ]
             await self._database.write(vault.reseal, changes)
             after = rows[-1].key
+
+
+def keep_rotating(chores: Chores, sealer: Sealer) -> None:
+    chores.every(ROTATION_SECONDS, sealer.rotate)

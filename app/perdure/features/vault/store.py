@@ -8,13 +8,12 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
-from perdure.core.values import Json, iso_time, now_ms
-from perdure.store import audit
-from perdure.store.paging import Paging
+from perdure.core.values import Json, now_ms
+from perdure.store import audit, fetch
+from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
     JsonText,
     Millis,
-    Row,
     advisory_lock,
     insert,
     key,
@@ -55,6 +54,44 @@ _ASSIGNED = sa.select(secrets, secret_agents).join_from(secrets, secret_agents)
 
 
 @dataclass(frozen=True, slots=True)
+class SecretRow:
+    key: int
+    tenant: str
+    owner: str
+    name: str
+    admin: bool
+    key_id: str
+    sealed: str
+    updated_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class AssignmentRow:
+    secret_key: int
+    agent: str
+    lent: bool
+    urls: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class AssignedSecret(SecretRow):
+    """A secret, as one agent has it."""
+
+    agent: str
+    lent: bool
+    urls: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """All of a secret but its value."""
+
+    name: str
+    updated_at: int
+    assignments: list[AssignmentRow]  # By agent.
+
+
+@dataclass(frozen=True, slots=True)
 class Assignment:
     lent: bool
     urls: list[str]  # Taken only if the assignment is new, or `urls_given`.
@@ -85,7 +122,7 @@ def put(
     value: tuple[str, str] | None,
     agents: Mapping[str, Assignment] | None,
     replace: bool = True,
-) -> Json:
+) -> Outline:
     """`value` is a key's id and a ciphertext. What is None stays as it was."""
     if not replace:
         _require_new(db, user, name)
@@ -99,7 +136,7 @@ def put(
         place = {"tenant": user.tenant, "owner": user.id, "name": name}
         new = insert(db, secrets).values(place | values)
         upsert = new.on_conflict_do_update(index_elements=list(place), set_=values)
-        row = db.execute(upsert.returning(secrets)).one()
+        row = fetch.one(db, SecretRow, upsert.returning(secrets))
     if agents is not None:
         _assign(db, row.key, agents)
     return _record(db, user, row)
@@ -111,7 +148,7 @@ def _require_new(db: sa.Connection, user: User, name: str) -> None:
         raise Conflict(f"You already have a secret named {name!r}.", code="secret_exists")
 
 
-def give_to(db: sa.Connection, user: User, name: str, agent: str, urls: list[str]) -> Json:
+def give_to(db: sa.Connection, user: User, name: str, agent: str, urls: list[str]) -> Outline:
     row = _touch(db, user, name)
     new = insert(db, secret_agents).values(secret_key=row.key, agent=agent, lent=False, urls=urls)
     db.execute(new.on_conflict_do_nothing())
@@ -124,10 +161,10 @@ def take_from(db: sa.Connection, user: User, name: str, agent: str) -> None:
     _record(db, user, row)
 
 
-def change(db: sa.Connection, user: User, name: str, agent: str, wanted: Change) -> Json:
+def change(db: sa.Connection, user: User, name: str, agent: str, wanted: Change) -> Outline:
     row = _touch(db, user, name)
     its = (_use.secret_key == row.key) & (_use.agent == agent)
-    if (use := db.execute(secret_agents.select().where(its)).first()) is None:
+    if (use := fetch.first(db, AssignmentRow, secret_agents.select().where(its))) is None:
         raise NotFound(f"{name!r} is not assigned to {agent!r}.", code="secret_not_assigned")
     urls = sorted({*use.urls, *wanted.add_urls} - {*wanted.remove_urls})
     if len(urls) > MAX_URLS:
@@ -141,19 +178,20 @@ def _stamp(user: User) -> Json:
     return {"admin": user.admin, "updated_at": now_ms()}
 
 
-def _touch(db: sa.Connection, user: User, name: str) -> Row:
+def _touch(db: sa.Connection, user: User, name: str) -> SecretRow:
     """Its lock makes changes to a secret's assignments take turns."""
     update = secrets.update().where(_of(user), _secret.name == name).values(_stamp(user))
-    if (row := db.execute(update.returning(secrets)).first()) is None:
+    if (row := fetch.first(db, SecretRow, update.returning(secrets))) is None:
         raise _missing(name)
     return row
 
 
-def _record(db: sa.Connection, user: User, row: Row) -> Json:
-    (described,) = _describe(db, [row])
-    assigned = {"agents": described["agents"], "lend": described["lend"]}
-    audit.record(db, user, "secret.put", row.name, **assigned)
-    return described
+def _record(db: sa.Connection, user: User, row: SecretRow) -> Outline:
+    (outline,) = _outlines(db, [row])
+    agents = [each.agent for each in outline.assignments]
+    lend = [each.agent for each in outline.assignments if each.lent]
+    audit.record(db, user, "secret.put", row.name, agents=agents, lend=lend)
+    return outline
 
 
 def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]) -> None:
@@ -167,38 +205,42 @@ def _assign(db: sa.Connection, secret_key: int, agents: Mapping[str, Assignment]
 
 def loans(db: sa.Connection, user: User, name: str) -> dict[str, bool]:
     """For each agent that has this secret, whether it is lent."""
-    rows = db.execute(_ASSIGNED.where(_of(user), _secret.name == name))
+    rows = fetch.every(db, AssignmentRow, _ASSIGNED.where(_of(user), _secret.name == name))
     return {row.agent: row.lent for row in rows}
 
 
-def get(db: sa.Connection, user: User, name: str) -> Json:
-    row = db.execute(secrets.select().where(_of(user), _secret.name == name)).first()
+def get(db: sa.Connection, user: User, name: str) -> Outline:
+    row = fetch.first(db, SecretRow, secrets.select().where(_of(user), _secret.name == name))
     if row is None:
         raise _missing(name)
-    return _describe(db, [row])[0]
+    return _outlines(db, [row])[0]
 
 
-def listing(db: sa.Connection, user: User, paging: Paging) -> Json:
-    page = paging.fetch(db, sa.Row, secrets.select().where(_of(user)), _secret.key)
-    return {"items": _describe(db, page.rows), "nextCursor": page.next_cursor}
+def listing(db: sa.Connection, user: User, paging: Paging) -> Page[Outline]:
+    page = paging.fetch(db, SecretRow, secrets.select().where(_of(user)), _secret.key)
+    return Page(_outlines(db, page.rows), page.next_cursor)
 
 
-def _describe(db: sa.Connection, rows: Sequence[Row]) -> list[Json]:
-    uses = defaultdict[int, list[Row]](list)
+def _outlines(db: sa.Connection, rows: Sequence[SecretRow]) -> list[Outline]:
+    assignments = defaultdict[int, list[AssignmentRow]](list)
     query = secret_agents.select().where(_use.secret_key.in_([row.key for row in rows]))
-    for use in db.execute(query.order_by(_use.agent)):
-        uses[use.secret_key].append(use)
-    return [
-        {
-            "name": row.name,
-            "agents": [use.agent for use in uses[row.key]],
-            "lend": [use.agent for use in uses[row.key] if use.lent],
-            "urls": sorted({url for use in uses[row.key] for url in use.urls}),
-            "urlsByAgent": {use.agent: use.urls for use in uses[row.key]},
-            "updatedAt": iso_time(row.updated_at),
-        }
-        for row in rows
-    ]
+    for each in fetch.every(db, AssignmentRow, query.order_by(_use.agent)):
+        assignments[each.secret_key].append(each)
+    return [Outline(row.name, row.updated_at, assignments[row.key]) for row in rows]
+
+
+def of_owners(db: sa.Connection, tenant: str, owners: Collection[str]) -> list[SecretRow]:
+    query = secrets.select().where(_secret.tenant == tenant, _secret.owner.in_(owners))
+    return fetch.every(db, SecretRow, query)
+
+
+def has_secret_after(
+    tenant: sa.ColumnElement[str], owner: sa.ColumnElement[str], time: sa.ColumnElement[int] | int
+) -> sa.ColumnElement[bool]:
+    """For another table's query: whether that person has saved a secret since then."""
+    return sa.exists().where(
+        _secret.tenant == tenant, _secret.owner == owner, _secret.updated_at > time
+    )
 
 
 def delete(db: sa.Connection, user: User, name: str) -> None:
@@ -212,11 +254,11 @@ def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     db.execute(secret_agents.delete().where(_use.agent == agent, in_tenant))
 
 
-def serving(db: sa.Connection, user: User, agent: str) -> Sequence[Row]:
+def serving(db: sa.Connection, user: User, agent: str) -> list[AssignedSecret]:
     """This person's own and then those that others have lent, oldest first."""
     own = _secret.owner == user.id
     query = _ASSIGNED.where(_secret.tenant == user.tenant, _use.agent == agent, own | _use.lent)
-    return db.execute(query.order_by(own.desc(), _secret.key)).all()
+    return fetch.every(db, AssignedSecret, query.order_by(own.desc(), _secret.key))
 
 
 def count_by_key(db: sa.Connection) -> dict[str, int]:
@@ -224,12 +266,12 @@ def count_by_key(db: sa.Connection) -> dict[str, int]:
     return dict(db.execute(query).all())
 
 
-def sealed_with(db: sa.Connection, key_ids: Collection[str], after: int) -> Sequence[Row]:
+def sealed_with(db: sa.Connection, key_ids: Collection[str], after: int) -> list[SecretRow]:
     query = secrets.select().where(_secret.key_id.in_(key_ids), _secret.key > after)
-    return db.execute(query.order_by(_secret.key).limit(100)).all()
+    return fetch.every(db, SecretRow, query.order_by(_secret.key).limit(100))
 
 
-def reseal(db: sa.Connection, changes: Sequence[tuple[Row, tuple[str, str]]]) -> None:
+def reseal(db: sa.Connection, changes: Sequence[tuple[SecretRow, tuple[str, str]]]) -> None:
     """One that its owner has replaced in the meantime is left alone."""
     for row, (key_id, sealed) in changes:
         unchanged = secrets.update().where(_secret.key == row.key, _secret.sealed == row.sealed)

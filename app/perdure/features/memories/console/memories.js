@@ -43,17 +43,21 @@ function source({ source, sourceId, user }, me) {
   return source === "file" ? `From ${sourceId ?? "a file"}` : "Added by a person";
 }
 
-const offer = ({ id }) =>
+// An offer is "id:revision", so that the editor shares the text that its owner offered.
+const offer = ({ id, revision }) =>
   dialog(
     "Offer this memory",
     h("p", "Give this id to an editor of the agent, who can then share it with all its users."),
-    field("Id", input("id", { value: id, readOnly: true, onfocus: (e) => e.target.select() })),
+    field(
+      "Id",
+      input("id", { value: `${id}:${revision}`, readOnly: true, onfocus: (e) => e.target.select() }),
+    ),
   );
 
 function memoriesTab({ route, me, edits, reloadPage }) {
   const row = (memory) => {
     const address = route + path`/memories/${memory.id}`;
-    const { kind, text, shared, promoted } = memory;
+    const { kind, text, revision, shared, promoted } = memory;
     const asSeen = () => requireUnchanged(address, { kind, text, shared, promoted });
     const changed = promoted ? reloadPage : list.reload; // The agent's version may have changed too.
     const promote = () =>
@@ -65,8 +69,7 @@ function memoriesTab({ route, me, edits, reloadPage }) {
         ],
         "Give it to everyone",
         async () => {
-          await asSeen();
-          await post(`${address}/promote`);
+          await post(`${address}/promote`, { revision });
           toast("It is now one of the instructions.");
           await reloadPage();
         },
@@ -81,10 +84,8 @@ function memoriesTab({ route, me, edits, reloadPage }) {
           await put(address, values).then(changed);
         },
       );
-    const share = async () => {
-      if (!shared) await asSeen();
-      await post(`${address}/${shared ? "unshare" : "share"}`).then(changed);
-    };
+    const share = () =>
+      (shared ? post(`${address}/unshare`) : post(`${address}/share`, { revision })).then(changed);
     const loss = promoted
       ? "It is also removed from the instructions that everyone gets."
       : "The agent will no longer recall it.";
@@ -134,7 +135,10 @@ function memoriesTab({ route, me, edits, reloadPage }) {
       "Share an offered memory",
       field("Id", input("id", { required: true }), "Its owner gets this from the Offer button."),
       "Share",
-      ({ id }) => post(route + path`/memories/${id.trim()}/share`).then(list.reload),
+      (values) => {
+        const [id, revision] = values.id.trim().split(":");
+        return post(route + path`/memories/${id}/share`, { revision }).then(list.reload);
+      },
     );
   const actions = [
     search,

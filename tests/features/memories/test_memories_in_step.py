@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from perdure.features.memories.lessons import replaced
-from tests.capabilities.learning.test_memories import FILES, MEMORIES, add, quoted, system_for
+from tests.features.memories.test_memories import FILES, MEMORIES, add, quoted, system_for
 from tests.support import call, wait_for
 
 KEY = "a-key-for-tests-that-is-long-enough-to-pass"
