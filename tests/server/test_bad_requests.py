@@ -99,7 +99,18 @@ def test_without_auth_only_this_machine_and_its_own_pages_are_served(project, ho
     assert code(host="localhost:8000") is code(host="[::1]:8000") is None
     assert code(origin="null") == code(origin="https://shop.example") == "origin_not_allowed"
     assert code(sec_fetch_site="cross-site") == "origin_not_allowed"
-    assert code(host="rebound.example") == code(x_forwarded_for="192.0.2.1") == "loopback_only"
+    assert code(host="rebound.example") == "loopback_only"
+    for header, near, far in [
+        ("x_forwarded_for", "127.0.0.1, ::1", "192.0.2.1"),
+        ("x_forwarded_for", "::ffff:127.0.0.1", "192.0.2.1, 127.0.0.1"),
+        ("x_real_ip", "127.0.0.1", "192.0.2.1"),
+        ("x_real_ip", "::1", "2001:db8::1"),
+        ("forwarded", "for=127.0.0.1;proto=http", "proto=https;For=192.0.2.1"),
+        ("forwarded", 'for="[::1]:4711"', 'for=127.0.0.1, for="[2001:db8::1]:4711"'),
+        ("forwarded", 'by=_proxy; for="127.0.0.1:80"', "for=_hidden"),
+        ("forwarded", "for=127.0.0.1", "by=127.0.0.1;proto=https"),
+    ]:
+        assert (code(**{header: near}), code(**{header: far})) == (None, "loopback_only"), far
 
 
 def test_the_service_describes_itself(project, host):

@@ -2,6 +2,8 @@
 
 import hmac
 import ipaddress
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -96,14 +98,32 @@ def _require_loopback(request: Request) -> None:
     peer = request.client.host if request.client else "localhost"  # A Unix socket has none.
     if peer == "testclient":  # Starlette's, which uses no network.
         return
-    try:
-        # A page whose name has been rebound to this machine still sends that name.
-        named = urlsplit(f"//{request.headers.get('host', 'localhost')}").hostname or ""
-    except ValueError:
-        named = ""
-    if not (is_loopback(peer) and is_loopback(named)):
+    # A page whose name has been rebound to this machine still sends that name.
+    named = request.headers.get("host", "localhost")
+    if not all(is_loopback(_host_of(each)) for each in (peer, named, *_proxied_for(request))):
         message = 'With auth = "none" only localhost is served. Set auth = "keys" to serve others.'
         raise Forbidden(message, code="loopback_only")
+
+
+def _proxied_for(request: Request) -> Iterator[str]:
+    """The addresses that proxies say they act for, with "" where one does not say."""
+    for name in ("x-forwarded-for", "x-real-ip"):
+        for value in request.headers.getlist(name):
+            yield from value.split(",")
+    for value in request.headers.getlist("forwarded"):
+        for hop in value.split(","):
+            yield from re.findall(r'(?:^|;)\s*for="?([^;"]*)', hop, re.IGNORECASE) or [""]
+
+
+def _host_of(address: str) -> str:
+    """Without its port and brackets, if it has any."""
+    address = address.strip()
+    if address.count(":") > 1 and not address.startswith("["):
+        return address
+    try:
+        return urlsplit(f"//{address}").hostname or ""
+    except ValueError:
+        return ""
 
 
 def _check_origin(request: Request, settings: Settings) -> None:
