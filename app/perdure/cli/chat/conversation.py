@@ -101,7 +101,7 @@ class Conversation:
                     events = self._api.events("GET", path("runs", run_id, "events"))
                     interrupts = await self._watch(events)
                 continue
-            if not interrupts:
+            if not interrupts or await self._waits_for_another(interrupts):
                 return True
             answers = []
             for interrupt in interrupts:
@@ -109,6 +109,17 @@ class Conversation:
                     return False
                 answers.append({"interruptId": interrupt["id"], **answer})
             interrupts = await self._watch(self._start([], answers))
+
+    async def _waits_for_another(self, interrupts: list[Json]) -> bool:
+        """On a shared thread, people answer their own requests, and an admin answers any."""
+        if not (requester := interrupts[0].get("metadata", {}).get("requester")):
+            return False
+        me = await self._api.call("GET", path("me"))
+        if me["admin"] or me["id"] == requester:
+            return False
+        for interrupt in interrupts:
+            self._screen.note(f"Waiting for {requester} to answer: {interrupt['message']}")
+        return True
 
     async def _watch(self, events: AsyncIterator[Json], with_history: bool = False) -> list[Json]:
         event: Json = {}
