@@ -74,6 +74,31 @@ def test_a_run_is_exported_readably_and_replayed_without_effects(folder, model):
     assert (len(model.requests), (folder / "tools/paid").read_text()) == (3, "Ann")
 
 
+def test_an_export_hides_a_secret_in_the_forms_that_tools_echo(project, host, model, monkeypatch):
+    monkeypatch.setenv("BANK_TOKEN", 'hunter2/"hunter2" & co')
+    tool = '''
+import base64, json, os, urllib.parse
+from perdure import tool
+
+@tool(effect="read")
+def rate() -> str:
+    """The request that was sent."""
+    token = os.environ["BANK_TOKEN"]
+    basic = base64.b64encode(f"me:{token}".encode()).decode()
+    return f"?t={urllib.parse.quote_plus(token)} {json.dumps(token)} Basic {basic}"
+'''
+    folder = project({"agents/assistant.md": "---\ntools: [rate]\n---\n", "tools/bank.py": tool})
+    server = host(folder)
+    model.reply(call("rate"))
+    recorded = yaml.safe_load(export(folder, server.chat().run_id).read_text())
+    server.stop()
+
+    assert (
+        recorded["steps"][0]["calls"][0]["result"] == '?t=[secret] "[secret]" Basic bWU6[secret]w=='
+    )
+    assert changes(folder, real_tools=True) == []
+
+
 def test_changed_tools_and_calls_are_shown(folder):
     def after(files, real_tools=False):
         write_files(folder, FILES | files)

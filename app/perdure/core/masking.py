@@ -22,7 +22,7 @@ class Mask:
         pieces, done = [], 0
         for start, end, name in sorted(self._spans(text)):
             if start >= done:  # Secrets that overlap get one marker between them.
-                pieces += [text[done:start], f"[secret {name}]"]
+                pieces += [text[done:start], _marker(name)]
             done = max(done, end)
         return "".join([*pieces, text[done:]])
 
@@ -42,7 +42,7 @@ class Mask:
         if isinstance(value, list):
             return [self.data(item) for item in value]
         name = self._names.get(str(value))  # A secret of digits can come back as a number.
-        return value if name is None else f"[secret {name}]"
+        return value if name is None else _marker(name)
 
     def content(self, content: Content) -> Content:
         if isinstance(content, str):
@@ -53,6 +53,10 @@ class Mask:
         if part.get("type") == "text":
             return {"type": "text", "text": self.text(part["text"])}
         return part if self.data(part) == part else LEFT_OUT  # A marker would corrupt its bytes.
+
+
+def _marker(name: str) -> str:
+    return f"[secret {name}]" if name else "[secret]"
 
 
 def _forms(value: str) -> set[str]:

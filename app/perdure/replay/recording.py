@@ -9,11 +9,13 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 import yaml
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from perdure.core.errors import ConfigError, Conflict
 from perdure.core.identity import User
+from perdure.core.masking import Mask
 from perdure.core.messages import Content, Message, ToolCall
+from perdure.core.secrets import SHORTEST, secret_settings
 from perdure.core.settings import Settings
 from perdure.core.values import Json, parse_untrusted
 from perdure.project.files import read_text
@@ -32,7 +34,6 @@ KEPT_OPTIONS = (
     "unattended",
 )
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-SHORTEST_SECRET = 8
 MAX_BYTES = 256 << 20
 
 
@@ -72,10 +73,10 @@ class Recording(Part):
     error: Json | None = None
     result: Any = None
 
-    def dump(self, secrets: Sequence[str]) -> str:
+    def dump(self, secrets: Mask) -> str:
         data = self.model_dump(mode="json", exclude_defaults=True)
         return yaml.dump(
-            _masked(data, secrets), Dumper=_Readable, sort_keys=False, allow_unicode=True, width=100
+            secrets.data(data), Dumper=_Readable, sort_keys=False, allow_unicode=True, width=100
         )
 
     @classmethod
@@ -96,21 +97,11 @@ class _Readable(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def known_secrets(settings: Settings, environ: Mapping[str, str]) -> list[str]:
+def known_secrets(settings: Settings, environ: Mapping[str, str]) -> Mask:
     """The vault's never reach the log. These could, if a tool or a person repeats one."""
     values = {value for name, value in environ.items() if SECRET_NAME.search(name)}
-    values |= {value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)}
-    return sorted((v for v in values if len(v) >= SHORTEST_SECRET), key=len, reverse=True)
-
-
-def _masked(value: Any, secrets: Sequence[str]) -> Any:
-    if isinstance(value, dict):
-        return {_masked(key, secrets): _masked(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, secrets) for item in value]
-    for secret in secrets if isinstance(value, str) else ():
-        value = value.replace(secret, "[secret]")
-    return value
+    values.update(secret_settings(settings))
+    return Mask(("", value) for value in values if len(value.strip()) >= SHORTEST)
 
 
 def record(db: sa.Connection, run: RunRow) -> Recording:
