@@ -1,4 +1,4 @@
-"""What a stream needs of its connection, and ASGI has no message for."""
+"""What a long response needs of its connection, and ASGI has no message for."""
 
 import asyncio
 import socket
@@ -8,6 +8,8 @@ from contextlib import suppress
 from starlette.types import Receive
 
 UNSENT_BYTES = 128 << 10
+CHUNK = 32 << 10  # The server copies what it is sent, and holds it until the client reads.
+STALLED_PINGS = 4  # A client that takes nothing for this many is dropped.
 
 
 class Connection:

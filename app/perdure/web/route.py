@@ -19,6 +19,7 @@ from perdure.core.settings import Settings
 from perdure.web.bodies import LimitedRequest
 from perdure.web.callers import CALLER, Caller, Identified, SignIn
 from perdure.web.filters import declared_filters, refuse_unknown_filters
+from perdure.web.long_answers import LongAnswers
 from perdure.web.problems import invalid, problem
 
 SERVER, ESCAPED = "perdure.server", "perdure.escaped"
@@ -38,11 +39,12 @@ async def guarded(
         parts = await server.parts()
         request = LimitedRequest(request, parts.get(Settings))
         if (credential := await parts.get(SignIn).identify(request, user)) is None:
-            return await handle(Identified(parts.get(Runs), LOCAL_USER, request, None), parts)
-        with parts.get(AccessMonitor).watching(Session(credential)) as session:
-            return await handle(
-                Identified(parts.get(Runs), credential.user, request, session), parts
-            )
+            response = await handle(Identified(parts.get(Runs), LOCAL_USER, request, None), parts)
+        else:
+            with parts.get(AccessMonitor).watching(Session(credential)) as session:
+                caller = Identified(parts.get(Runs), credential.user, request, session)
+                response = await handle(caller, parts)
+        return parts.get(LongAnswers).paced(response)
     except PerdureError as error:
         return problem(error)
     except RequestValidationError as error:

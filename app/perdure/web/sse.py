@@ -10,15 +10,13 @@ from starlette.types import Message, Receive, Scope, Send
 
 from perdure.cluster.following import Stopping
 from perdure.core.errors import PerdureError, Unavailable
-from perdure.web.connection import Connection
+from perdure.web.connection import CHUNK, STALLED_PINGS, Connection
 from perdure.web.pieces import Deleted
 from perdure.web.problems import problem
 from perdure.web.streams import Batch, Batches
 
 HEADERS = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 BODY = "http.response.body"
-CHUNK = 32 << 10  # The server copies what it is sent, and holds it until the client reads.
-STALLED_PINGS = 4  # A client that takes nothing for this many is dropped.
 
 OnDisconnect = Callable[[], Awaitable[object]]
 
