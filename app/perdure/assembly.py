@@ -16,7 +16,7 @@ from perdure.project.discovery import discover
 from perdure.project.settings import load_environ, load_settings
 from perdure.run.equipping import Hooks
 from perdure.store.database import Database
-from perdure.store.schema import open_database, sole_server
+from perdure.store.schema import open_database
 from perdure.web.feature import Feature, Features
 
 logger = logging.getLogger("perdure")
@@ -66,14 +66,13 @@ async def durable_runtime(loaded: Loaded, host: Host) -> AsyncIterator[Runtime]:
     project, settings = loaded.project, loaded.settings
     for problem in project.problems:
         logger.log(logging.ERROR if problem.level == "error" else logging.WARNING, "%s", problem)
-    async with open_database(project.root, settings) as database:
-        with sole_server(database):
-            runtime = build(loaded, database, host)
-            async with runtime.running(durable=True):
-                for feature in loaded.features.enabled:
-                    if feature.start:
-                        runtime.parts.call(feature.start)
-                names = {agent.model or settings.model for agent in project.agents.values()}
-                for line in await runtime.models.prepare(sorted(names)):
-                    logger.info("%s", line)
-                yield runtime
+    async with open_database(project.root, settings, serving=True) as database:
+        runtime = build(loaded, database, host)
+        async with runtime.running(durable=True):
+            for feature in loaded.features.enabled:
+                if feature.start:
+                    runtime.parts.call(feature.start)
+            names = {agent.model or settings.model for agent in project.agents.values()}
+            for line in await runtime.models.prepare(sorted(names)):
+                logger.info("%s", line)
+            yield runtime

@@ -6,12 +6,13 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from filelock import FileLock
 
 from perdure.access import keys
 from perdure.core.errors import ConfigError
 from perdure.core.identity import User
 from perdure.core.settings import Settings
-from perdure.store.schema import VERSION_TABLE, all_tables, open_database, sole_server
+from perdure.store.schema import VERSION_TABLE, all_tables, open_database, upgrade
 from tests.support import TIMEOUT
 
 OPEN_ON_A_SIGNAL = """
@@ -89,10 +90,22 @@ async def test_the_default_database_lasts_and_hides_from_git(tmp_path):
     assert (tmp_path / ".perdure" / ".gitignore").read_text() == "*\n"
 
 
-async def test_sqlite_takes_one_server_at_a_time(opened):
-    async with opened("sqlite:///data/one.db") as database:
-        second = pytest.raises(ConfigError, match="Another server")
-        with sole_server(database), second, sole_server(database):
-            pass
-        with sole_server(database):
-            pass
+async def test_sqlite_takes_one_server_at_a_time_and_is_not_migrated_under_it(tmp_path):
+    def opened(**how):
+        return open_database(tmp_path, Settings(database_url="sqlite:///one.db"), **how)
+
+    engine = sa.create_engine(f"sqlite:///{tmp_path / 'one.db'}", poolclass=sa.NullPool)
+    with engine.begin() as db:
+        upgrade(db, "0002")
+    with FileLock(tmp_path / "one.db.lock"):  # As the server of that release holds it.
+        for serving in (True, False):
+            with pytest.raises(ConfigError, match="Another server"):
+                async with opened(serving=serving):
+                    pass
+    with engine.begin() as db:
+        assert db.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}")) == "0002"
+
+    async with opened(serving=True), opened():
+        with pytest.raises(ConfigError, match="Another server"):
+            async with opened(serving=True):
+                pass

@@ -182,15 +182,37 @@ async def test_a_threads_connection_reads_the_url_alike(opened, postgres, postgr
         engine.dispose()
 
 
-async def test_a_wait_for_a_lock_ends_too(opened, postgres_url, monkeypatch):
+async def test_a_wait_for_a_lock_ends_too_and_so_does_an_endless_statement(
+    opened, postgres_url, monkeypatch
+):
     async with opened(postgres_url):
         monkeypatch.setattr("perdure.store.database.PATIENCE_SECONDS", 1)
     async with opened(postgres_url) as database:
         with psycopg.connect(postgres_url) as other:
             other.execute("LOCK TABLE threads")
-            with pytest.raises(Unavailable, match="lock timeout"):
+            with pytest.raises(Unavailable, match="too slow"):
                 await database.write(start)
+        with pytest.raises(Unavailable, match="too slow"):
+            await database.read(sleep, 600)
         assert await database.write(start)
+
+
+async def test_the_journal_commits_while_queries_hold_the_whole_pool(opened, postgres_url):
+    async with opened(postgres_url, database_pool_size=1) as database:
+        run, reading = await database.write(start), asyncio.Event()
+
+        def wait_for_the_lock(db):
+            reading.set()
+            db.execute(sa.text("SELECT pg_advisory_xact_lock(1)"))
+
+        with psycopg.connect(postgres_url) as other:
+            other.execute("SELECT pg_advisory_xact_lock(1)")
+            reader = asyncio.create_task(database.read(wait_for_the_lock))
+            await reading.wait()
+            async with asyncio.timeout(TIMEOUT):
+                assert run.key in await group_commit.commit(database, [batch(run, 1)])
+            assert not reader.done()
+        await reader
 
 
 async def test_only_old_commits_are_forgotten(database):

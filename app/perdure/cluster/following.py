@@ -53,6 +53,7 @@ class Following:
     def __init__(self, database: Database, journal: Journal, wakeups: Wakeups) -> None:
         self._database, self._journal, self._wakeups = database, journal, wakeups
         self._stopping = False
+        self._idle: dict[asyncio.Event, tuple[int, int]] = {}  # Each one's run, and place in it.
 
     def stop(self) -> None:
         self._stopping = True
@@ -95,8 +96,11 @@ class Following:
                     if self._stopping:
                         raise Stopping
                     local = self._journal.logs.get(key)  # It may close before this wakes.
+                    self._idle[woken] = key, after
                     await woken.wait()
+                    del self._idle[woken]
         finally:
+            self._idle.pop(woken, None)
             self._wakeups.remove(key, woken)
 
     def _recent(
@@ -115,6 +119,10 @@ class Following:
         return (found, False, not found and local.ended) if size <= PAGE_BYTES else None
 
     async def poll(self) -> None:
-        """Have the readers of other replicas' runs look again."""
+        """Wake the readers of other replicas' runs who have missed something. One query."""
         ours = set() if self._journal.stuck else self._journal.logs.keys()
-        self._wakeups.wake(self._wakeups.followed - ours)
+        if idle := {woken: at for woken, at in self._idle.items() if at[0] not in ours}:
+            latest = await self._database.read(log.latest, {key for key, _ in idle.values()})
+            for woken, (key, after) in idle.items():
+                if key not in latest or latest[key] > after:
+                    woken.set()

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -14,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
+from perdure.core.calling import current_run_id
 from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
@@ -32,16 +32,20 @@ Query = Callable[Concatenate[sa.Connection, P], T]
 
 DATA_FOLDER = ".perdure"
 PATIENCE_SECONDS = 60
+TOO_SLOW = "57014"
 # Connection lost, server out of connections or shutting down, deadlock, a lock not granted in
 # time, idle too long, and a primary that became a standby.
-PASSING_STATES = ("08", "53300", "57P", "40P01", "55P03", "25P03", "25006")
+PASSING_STATES = ("08", "53300", "57P", "40P01", "55P03", "25P03", "25006", TOO_SLOW)
 MISSING_REFERENCE = "23503"
 # Options of libpq's that hosting services put in URLs, and that asyncpg would send to the server.
 LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "keepalives", "tcp_user_timeout")
 
 
 class Database(ABC):
-    """A call outlives its caller's cancellation, so no transaction is torn in the middle."""
+    """A call outlives its caller's cancellation, so no transaction is torn in the middle.
+
+    While the database is away, a call that a run makes waits for as long as that run does.
+    """
 
     url: sa.URL
 
@@ -56,9 +60,12 @@ class Database(ABC):
         """A write that is tried for as long as the database is away."""
         return await self._run(lambda db: query(db, *args, **kwargs), write=True, retrying=True)
 
-    async def execute_retrying(self, query: Callable[[sa.Connection], T]) -> T:
-        """The same for one statement on Postgres that is safe to repeat: no BEGIN and COMMIT."""
-        return await self._run(query, write=False, retrying=True)
+    async def write_journal(self, query: Callable[[sa.Connection], T], transaction: bool) -> T:
+        """The same on a connection for which nothing else competes.
+
+        One statement that is safe to repeat needs no `transaction`.
+        """
+        return await self._run(query, write=transaction, retrying=True)
 
     @property
     def shared(self) -> bool:
@@ -132,7 +139,7 @@ class Postgres(Database):
         self._server_settings = {
             # A frozen replica must not hold the locks that its successor needs.
             "idle_in_transaction_session_timeout": f"{round(settings.lease_seconds * 1000)}ms",
-            "lock_timeout": f"{PATIENCE_SECONDS}s",
+            "statement_timeout": f"{round(PATIENCE_SECONDS * 1000)}ms",
         }
         self.sessions = Sessions(
             self.url.render_as_string(hide_password=False),
@@ -140,18 +147,22 @@ class Postgres(Database):
             self.timeout_seconds,
             self._server_settings,
         )
-        self._engine = create_async_engine(
+        self._pool, self._journals_pool = self._engine(settings.database_pool_size), self._engine(1)
+        self._closed = False
+
+    def _engine(self, pool_size: int) -> AsyncEngine:
+        engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=self.sessions.open,
             isolation_level="AUTOCOMMIT",  # A write sends its own BEGIN and COMMIT.
-            pool_size=settings.database_pool_size,
+            pool_size=pool_size,
             max_overflow=0,
             pool_use_lifo=True,  # A connection in use has its statements prepared.
             hide_parameters=True,
         )
-        sa.event.listen(self._engine.sync_engine, "checkout", _replace_if_closed)
-        sa.event.listen(self._engine.sync_engine, "checkin", _rest)
-        self._closed = False
+        sa.event.listen(engine.sync_engine, "checkout", _replace_if_closed)
+        sa.event.listen(engine.sync_engine, "checkin", _rest)
+        return engine
 
     def blocking_engine(self, pool_size: int, timeout_seconds: float | None = None) -> sa.Engine:
         """For threads, with the same URL, settings and deadlines. Its caller disposes of it."""
@@ -181,13 +192,32 @@ class Postgres(Database):
         finally:
             session.terminate()
 
+    async def write_journal(self, query: Callable[[sa.Connection], T], transaction: bool) -> T:
+        attempts = self._retry(self._journals_pool, query, transaction, lambda _: True)
+        return await _shielded(asyncio.create_task(attempts))
+
     async def _run(
         self, query: Callable[[sa.Connection], T], write: bool, retrying: bool = False
     ) -> T:
-        deadline = math.inf if retrying else time.monotonic() + PATIENCE_SECONDS
-        return await _shielded(asyncio.create_task(self._retry(query, write, deadline)))
+        deadline, a_run_waits = time.monotonic() + PATIENCE_SECONDS, bool(current_run_id.get())
 
-    async def _retry(self, query: Callable[[sa.Connection], T], write: bool, deadline: float) -> T:
+        def tries_again(error: Exception) -> bool:
+            outlasts = retrying or (a_run_waits and _state(error) != TOO_SLOW)
+            return outlasts or time.monotonic() < deadline
+
+        attempts = self._retry(self._pool, query, write, tries_again)
+        try:
+            return await _shielded(asyncio.create_task(attempts))
+        finally:
+            a_run_waits = False
+
+    async def _retry(
+        self,
+        pool: AsyncEngine,
+        query: Callable[[sa.Connection], T],
+        write: bool,
+        tries_again: Callable[[Exception], bool],
+    ) -> T:
         pause, allowed_seconds = 0.02, self.timeout_seconds
         doubt: _CommitInDoubt | None = None
         while not self._closed:
@@ -199,7 +229,7 @@ class Postgres(Database):
                 doubt = None
                 if self.sessions.abandoned:
                     await self.sessions.end_abandoned()
-                async with self._engine.connect() as db:
+                async with pool.connect() as db:
                     session = _session_of(db)
                     session.expect_answers(allowed_seconds)
                     return await (_transact(db, session, query) if write else db.run_sync(query))
@@ -216,9 +246,10 @@ class Postgres(Database):
                 elif not _may_pass(error):
                     raise
                 cause = getattr(error, "orig", error)
-                if time.monotonic() >= deadline:
+                if not tries_again(error):
                     unknown = " The change may or may not have been stored." if doubt else ""
-                    message = f"The database cannot be reached ({cause}).{unknown}"
+                    fault = "is too slow" if _state(error) == TOO_SLOW else "cannot be reached"
+                    message = f"The database {fault} ({cause}).{unknown}"
                     raise Unavailable(message) from error
                 if pause < 0.04:
                     logger.warning("Waiting for the database: %s", cause)
@@ -235,7 +266,8 @@ class Postgres(Database):
     async def aclose(self) -> None:
         self._closed = True
         await self.sessions.aclose()
-        await self._engine.dispose()
+        await self._pool.dispose()
+        await self._journals_pool.dispose()
 
 
 async def _transact(

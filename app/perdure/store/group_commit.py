@@ -1,7 +1,7 @@
 """The journal's commit. On Postgres it is one statement, as round trips are most of its cost."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -37,8 +37,10 @@ WITH owned AS MATERIALIZED (
 async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     """What `log.commit` does, tried for as long as the database is away."""
     if not database.shared or any(batch.queries for batch in batches):
-        return await database.write_retrying(log.commit, batches)
-    return await database.execute_retrying(lambda db: _in_one_statement(db, batches))
+        return await database.write_journal(partial(log.commit, batches=batches), transaction=True)
+    return await database.write_journal(
+        partial(_in_one_statement, batches=batches), transaction=False
+    )
 
 
 def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:

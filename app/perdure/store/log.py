@@ -1,7 +1,7 @@
 """Writing what many runs have done in one transaction, and reading it back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from perdure.store.rows import RunStatus
 from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
     ACTIVE,
+    among,
     checkpoints,
     messages,
     prompts,
@@ -182,6 +183,14 @@ def page(db: sa.Connection, run_key: int, seq: int, limit: int) -> Page:
                 break
     full = room <= 0 or len(found) == limit
     return Page(found, full, last=ended and not full)
+
+
+def latest(db: sa.Connection, run_keys: Collection[int]) -> dict[int, int]:
+    """The last `seq` of each of these runs that has not ended."""
+    last = sa.select(sa.func.max(run_events.c.seq)).where(run_events.c.run_key == runs.c.key)
+    query = sa.select(runs.c.key, runs.c.status, last.scalar_subquery())
+    found = db.execute(query.where(among(db, runs.c.key, run_keys)))
+    return {key: seq or 0 for key, status, seq in found if status in ("queued", "running")}
 
 
 def piece(db: sa.Connection, run_key: int, seq: int, start: int, length: int) -> str | None:

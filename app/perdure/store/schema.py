@@ -1,8 +1,8 @@
 """Opening a database at the current format."""
 
 import pkgutil
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -40,9 +40,10 @@ def all_tables() -> sa.MetaData:
     return metadata
 
 
-def migrate(db: sa.Connection, lease_seconds: float) -> None:
+def migrate(db: sa.Connection, lease_seconds: float, serving: bool = False) -> None:
     if db.dialect.name == "postgresql":
         db.execute(sa.text("SET LOCAL idle_in_transaction_session_timeout = '2min'"))
+        db.execute(sa.text("SET LOCAL statement_timeout = 0"))
         db.execute(sa.text("SET LOCAL lock_timeout = 0"))
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         # While a migration waits for a table, every replica waits behind it. It is tried again.
@@ -58,6 +59,9 @@ def migrate(db: sa.Connection, lease_seconds: float) -> None:
             return
         if current and current < OLDEST_NEIGHBOUR and db.dialect.name == "postgresql":
             _check_older_replicas(db, lease_seconds)
+        if current and not serving and db.dialect.name == "sqlite":
+            with _sole_server(db.engine.url):  # Or the tables would change under an older one.
+                pass
     upgrade(db, "head")
     db.execute(compatibility.insert().values(revision=known[-1], oldest_neighbour=OLDEST_NEIGHBOUR))
 
@@ -88,13 +92,19 @@ def _check_older_replicas(db: sa.Connection, lease_seconds: float) -> None:
 
 
 @asynccontextmanager
-async def open_database(root: Path, settings: Settings) -> AsyncIterator[Database]:
-    database = connect(root, settings)
-    try:
+async def open_database(
+    root: Path, settings: Settings, *, serving: bool = False
+) -> AsyncIterator[Database]:
+    """On SQLite, only one process at a time may be `serving`."""
+    async with AsyncExitStack() as stack:
+        database = connect(root, settings)
+        stack.push_async_callback(database.aclose)
+        if serving and not database.shared:
+            stack.enter_context(_sole_server(database.url))
         try:
             if isinstance(database, Postgres):
                 await database.sessions.refuse_shared_sessions()
-            await database.write(migrate, settings.lease_seconds)
+            await database.write(migrate, settings.lease_seconds, serving)
         except ConfigError:
             raise
         except Exception as error:
@@ -102,28 +112,20 @@ async def open_database(root: Path, settings: Settings) -> AsyncIterator[Databas
             where = database.url.set(query={})
             raise ConfigError(f"Cannot open {where}: {getattr(cause, 'orig', cause)}") from error
         yield database
-    finally:
-        await database.aclose()
 
 
-@contextmanager
-def sole_server(database: Database) -> Iterator[None]:
-    """On SQLite, refuse to be the second server. The lock goes with its process."""
+def _sole_server(url: sa.URL) -> AbstractContextManager[object]:
+    """The lock goes with its process."""
     from filelock import FileLock, Timeout
 
-    if database.shared:
-        yield
-        return
     try:
-        held = FileLock(f"{database.url.database}.lock", thread_local=False).acquire(timeout=1)
+        return FileLock(f"{url.database}.lock", thread_local=False).acquire(timeout=1)
     except Timeout:
         raise ConfigError(
-            f"Another server is using {database.url.database}. SQLite serves one process: "
+            f"Another server is using {url.database}. SQLite serves one process: "
             "stop the other, or set database_url to Postgres.",
             code="database_in_use",
         ) from None
-    with held:
-        yield
 
 
 @cache
