@@ -106,9 +106,9 @@ def test_a_bad_variable_is_named(read):
 
 def test_a_misspelt_variable_is_reported_but_those_of_kubernetes_are_not(read, caplog):
     os.environ["PERDURE_API_KEY"] = "for the chat"
-    read(PERDURE_DATABSE_URL="x", PERDURE_SERVICE_HOST="10.0.0.1", PERDURE_PORT="tcp://10.0.0.1")
+    read(PERDURE_LOG_FROMAT="x", PERDURE_SERVICE_HOST="10.0.0.1", PERDURE_PORT="tcp://10.0.0.1")
     [message] = caplog.messages
-    assert "did you mean 'DATABASE_URL'" in message
+    assert "did you mean 'LOG_FORMAT'" in message
 
 
 def test_the_root_is_the_given_folder_or_the_nearest_project(tmp_path, monkeypatch):

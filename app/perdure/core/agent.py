@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from perdure.core.denials import Denials
+from perdure.core.denials import Denials, switched_off
 from perdure.core.errors import ConfigError
 from perdure.core.mcp import McpServer, list_servers
 from perdure.core.model import Reasoning
@@ -219,8 +219,7 @@ class AgentDefinition(Section):
     @cached_property
     def binding_denials(self) -> list[str]:
         """The names and globs that bind its delegates too, which `excluded` does not."""
-        switches = self.tools if isinstance(self.tools, dict) else {}
-        off = [name for name, on in switches.items() if not on]
+        off = switched_off(self.tools) if isinstance(self.tools, dict) else ()
         return [*self.denied_tools, *off, *self.restrictions.denied_tools]
 
     @cached_property

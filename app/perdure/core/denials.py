@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.tools import Tool
@@ -21,23 +21,39 @@ FOREIGN_NAMES = {
 # `mcp__files` and `@files` are a whole server. `files/read` and `@files/read` are one tool.
 WHOLE_SERVER = re.compile(r"(?:mcp__|@)((?:(?!__)[^/])+)")
 ONE_TOOL = re.compile(r"@?([^/]+)/([^/]+)")
+ALL_EXCEPT = re.compile(r"\*\(except (.+)\)")
 
 
 class Denials:
     """`tool in Denials(["github__*", "wipe"])`, for a tool or for a name."""
 
     def __init__(self, written: Iterable[str]) -> None:
-        self._names = {name for entry in written for name in meanings(entry)}
+        self._names: set[str] = set()
+        self._only: list[set[str]] = []  # A tool must be in each.
+        for entry in written:
+            if spared := ALL_EXCEPT.fullmatch(entry):
+                self._only.append({BUILTIN_ALIASES.get(name, name) for name in spared[1].split()})
+            else:
+                self._names |= meanings(entry)
         globs = [fnmatch.translate(name) for name in self._names if is_glob(name)]
         self._globs = re.compile("|".join(globs)) if globs else None
 
     def __contains__(self, tool: Tool | str) -> bool:
-        if not self._names:
+        if not (self._names or self._only):
             return False
         names = (tool, BUILTIN_ALIASES.get(tool, tool)) if isinstance(tool, str) else names_of(tool)
+        if any(spared.isdisjoint(names) for spared in self._only):
+            return True
         if not self._names.isdisjoint(names):
             return True
         return self._globs is not None and any(map(self._globs.match, names))
+
+
+def switched_off(switches: Mapping[str, bool]) -> list[str]:
+    """The entries for a map of tools, in which `"*": false` means all that are not switched on."""
+    on = " ".join(name for name, value in switches.items() if value and not is_glob(name))
+    off = (name for name, value in switches.items() if not value)
+    return [f"*(except {on})" if on and name == "*" else name for name in off]
 
 
 def is_glob(name: str) -> bool:

@@ -21,6 +21,7 @@ class Restrictions:
     read_only: bool = False
     writes_ask: bool = False
     max_steps: int | None = None
+    url_scopes: tuple[tuple[str, ...], ...] = ()  # Patterns. A fetch must match one in each.
 
     def __or__(self, other: "Restrictions") -> "Restrictions":
         """Both at once."""
@@ -32,6 +33,7 @@ class Restrictions:
             self.read_only or other.read_only,
             self.writes_ask or other.writes_ask,
             min(filter(None, [self.max_steps, other.max_steps]), default=None),
+            self.url_scopes + other.url_scopes,
         )
 
 

@@ -173,6 +173,8 @@ class Settings(Table):
     def _check_jwt(self) -> Self:
         if self.auth == "jwt" and self.jwt is None:
             raise ValueError('auth = "jwt" needs a table [jwt] with jwks_url, issuer and audience')
+        if self.jwt and "auth" not in self.model_fields_set:
+            raise ValueError('the table [jwt] signs nobody in until you set auth = "jwt"')
         return self
 
     def sign_in_is_on(self, user: User) -> bool:

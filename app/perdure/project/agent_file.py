@@ -1,6 +1,8 @@
 """An agent's markdown, from a file or from the API, as a definition."""
 
 import copy
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, get_args
@@ -8,7 +10,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from perdure.core.agent import AgentDefinition
+from perdure.core.agent import AgentDefinition, Limits, Permissions
 from perdure.core.mcp import Auth, ServerPolicy
 from perdure.core.model_settings import model_problem
 from perdure.core.restrictions import UNRESTRICTED, Restrictions
@@ -16,10 +18,16 @@ from perdure.core.section import snake_case
 from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.project.files import check_size
-from perdure.project.foreign_keys import READERS
+from perdure.project.foreign_keys import NO_HOOKS, READERS
 from perdure.project.frontmatter import Document, Location, parse_document
 from perdure.project.mcp_file import SERVER_KEYS, may_restrict_server
-from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
+from perdure.project.near_misses import (
+    letters,
+    may_restrict,
+    misplaced_restriction,
+    nearest,
+    unknown_restriction,
+)
 from perdure.project.problems import FileError, Level, Problem, did_you_mean
 
 MAX_PROBLEMS = 50
@@ -38,6 +46,15 @@ STRICT_SECTIONS = (
 )
 # Keys that have slipped out of such a section, by their letters.
 MISPLACED = ("toolcalls", "costusd", "seconds", "outputtokens", "residency", "maxprice", "writable")
+# Keys whose values take anything, and so would swallow a restriction that is indented too far.
+FREE_FORM = ("metadata", "outputschema", "description", "name")
+UNMISTAKABLE = (
+    *("deniedtools", "disallowedtools", "excludetools", "authorizationpolicy", "toolpolicy"),
+    *("modelpolicy", "permissionmode", "maxsteps", "maxturns", "readonly"),
+)
+SECTIONS: dict[str, type[BaseModel]] = {"permissions": Permissions, "limits": Limits}
+IN_SCHEMAS = ("outputschema", "readOnly")  # JSON Schema has this keyword too.
+KEY_IN_TEXT = re.compile(r"(?<!\S)([\w-]+):(?=\s|$)")
 # An agent is only ever called by those that name it in `delegates`.
 ALWAYS_HELD = ("disablemodelinvocation",)
 
@@ -77,12 +94,40 @@ def parse_agent(text: str, agent_id: str, settings: Settings, file: str = "") ->
     for key in data:
         if key.lower() == "model":
             data[key] = _choose_model(data[key], settings, parsed)
+    for parent, key in _swallowed(data):
+        parsed.add("error", misplaced_restriction(key, parent), parent, key)
     restrictions = _take_restrictions(data, parsed)
     agent = _validate(data | {"id": agent_id, "system": parsed.document.body}, parsed)
     if agent and not any(problem.level == "error" for problem in parsed.problems):
         parsed.definition = _restricted(agent, restrictions)
     check_definition(parsed, settings)
     return parsed
+
+
+def _swallowed(data: Json) -> Iterator[tuple[str, str]]:
+    """Each restricting key that stands in the value of another, and that other."""
+    for parent, value in data.items():
+        keys: list[str] = []
+        if letters(parent) == "tools" and isinstance(value, dict):
+            keys = [key for key in value if letters(str(key)) == "readonly"]
+        elif letters(parent) in FREE_FORM and isinstance(value, dict):
+            keys = [key for key, given in value.items() if _is_ours(str(key), given)]
+        elif letters(parent) in FREE_FORM and isinstance(value, str):
+            keys = [found[1] for found in KEY_IN_TEXT.finditer(value) if _is_ours_in(found)]
+        yield from ((parent, key) for key in keys if (letters(parent), key) != IN_SCHEMAS)
+
+
+def _is_ours(key: str, value: object) -> bool:
+    if section := SECTIONS.get(letters(key)):
+        inner = map(snake_case, map(str, value)) if isinstance(value, dict) else ()
+        return any(name in section.model_fields for name in inner)
+    return letters(key) in UNMISTAKABLE
+
+
+def _is_ours_in(found: re.Match[str]) -> bool:
+    """In a text, the word after a key stands for its section's first key."""
+    after = re.match(r"\W*([\w-]+):", found.string[found.end() : found.end() + 200])
+    return _is_ours(found[1], {after[1]: None} if after else None)
 
 
 def _take_restrictions(data: Json, parsed: ParsedAgent) -> Restrictions:
@@ -98,8 +143,7 @@ def _take_restrictions(data: Json, parsed: ParsedAgent) -> Restrictions:
             except ValueError as error:
                 parsed.add("error", f"{key}: {error}.", key)
             if reader is READERS["hooks"]:
-                message = "Hooks do not run here. A call that a PreToolUse hook would check asks."
-                parsed.add("warning", message, key)
+                parsed.add("warning", NO_HOOKS, key)
             elif reader is READERS["allowedtools"] and "tools" not in map(letters, data):
                 parsed.add("warning", f"{key} grants nothing; did you mean 'tools'?", key)
     return restrictions
@@ -221,8 +265,8 @@ def _may_restrict(where: Location, value: object) -> bool:
     if sections[:1] == ["mcp_servers"]:
         in_auth = sections[2:] == ["auth"]
         return in_auth or sections[-1] == "tool_policy" or may_restrict_server(key, value)
-    if sections:
-        return sections[0] in STRICT_SECTIONS or may_restrict(key, value, _keys_beside(where), ())
+    if sections and sections[0] in STRICT_SECTIONS:
+        return True
     if letters(key) in MISPLACED or (key == "mode" and value in ("ask", "allow", "plan")):
         return True
     known = _keys_beside(where)

@@ -11,9 +11,16 @@ from perdure.core.section import snake_case, split_names, switch
 from perdure.core.settings import Settings
 from perdure.project import foreign_rules
 from perdure.project.files import entries, read_text
+from perdure.project.foreign_keys import NO_HOOKS, hook_restrictions
 from perdure.project.frontmatter import Location
 from perdure.project.json_file import read_json
-from perdure.project.near_misses import letters, may_restrict, nearest, unknown_restriction
+from perdure.project.near_misses import (
+    letters,
+    may_restrict,
+    misplaced_restriction,
+    nearest,
+    unknown_restriction,
+)
 from perdure.project.problems import FileError, Report
 
 T = TypeVar("T")
@@ -25,12 +32,13 @@ APPLIED = {
         *("plan_mode", "require_plan_artifact"),
     ),
     "tools": ("disable",),
-    "url_scope": ("deny",),
+    "url_scope": ("deny", "allow"),
 }
+RESTRICTING = (*APPLIED, "hooks")
 # core-agent's other keys, by the section that they stand in.
 IGNORED = {
     "": (
-        *("model", "path_scope", "agent", "tool_output", "subagents", "hooks", "mock", "otel"),
+        *("model", "path_scope", "agent", "tool_output", "subagents", "mock", "otel"),
         *("alerts", "attach", "pricing", "ui", "compaction", "checkpoint", "session", "safety"),
         "content_roots",
     ),
@@ -40,10 +48,11 @@ IGNORED = {
     ),
     "tools": ("wait_and_verify", "call_peer", "spawn_agent"),
     "url_scope": (
-        *("allow", "max_body_bytes", "timeout_seconds", "headers", "allow_metadata_endpoints"),
+        *("max_body_bytes", "timeout_seconds", "headers", "allow_metadata_endpoints"),
         "proxy",
     ),
 }
+WIDEN_PATHS = ("allow", "allow_paths")  # In `path_scope`. File tools never leave the workspace.
 TOOL_NAME = re.compile(r"(?!\**\.)[\w.*?-]+")  # Not `.env` or `*.pem`.
 NAMES_ITS_TOOL = re.compile(r"[\w.*?-]+\s*(:(?!//)|\()")
 NO_AGENT = "No agent is served until this is corrected."
@@ -94,6 +103,8 @@ class _Reader:
             self.read("permissions.plan_mode", _plan_first),
             self.read("permissions.require_plan_artifact", _plan_first),
             self.read("url_scope.deny", _denied_hosts),
+            self.read("url_scope.allow", _only_hosts),
+            self.read("hooks", hook_restrictions),
         ]
         if allowed and self.given.keys().isdisjoint(
             ["permissions.mode", "permissions.default_mode"]
@@ -109,17 +120,26 @@ class _Reader:
         if section == "version":
             if value not in (1, "1", None):
                 self.error((key,), "Only version 1 is known.")
+        elif section == "hooks":
+            self.given[section] = (key,), value
+            self.report.warn(self.root / CONFIG_FILE, NO_HOOKS, self.lines[(key,)])
         elif section in APPLIED:
             if not isinstance(value, dict | None):
                 self.error((key,), f"{key}: must be an object, with {APPLIED[section][0]!r} in it.")
             for inner, given in value.items() if isinstance(value, dict) else ():
                 self.take_inner((key, inner), section, snake_case(inner), given)
         elif section not in IGNORED[""] and (
-            section in ("mode", "ask") or may_restrict(key, value, IGNORED[""], APPLIED)
+            section in ("mode", "ask") or may_restrict(key, value, IGNORED[""], RESTRICTING)
         ):
-            self.error((key,), unknown_restriction(key, nearest(key, APPLIED)))
+            self.error((key,), unknown_restriction(key, nearest(key, RESTRICTING)))
         elif key != "$schema":
             self.ignore((key,))
+            for inner in value if isinstance(value, dict) else ():
+                if section == "path_scope" and snake_case(inner) not in WIDEN_PATHS:
+                    advice = "Deny paths in permissions.deny, as in read_file:secrets/**."
+                    self.error((key, inner), f"{key}.{inner} cannot be honoured. {advice}")
+                elif snake_case(inner) in RESTRICTING and isinstance(value[inner], dict):
+                    self.error((key, inner), misplaced_restriction(inner, key))
 
     def take_inner(self, where: tuple[str, str], section: str, key: str, value: Any) -> None:
         name = ".".join(where)
@@ -194,3 +214,13 @@ def _plan_first(value: object) -> Restrictions:
 def _denied_hosts(value: object) -> Restrictions:
     hosts = map(foreign_rules.host_patterns, _rules(value))
     return Restrictions(denied_calls=tuple(pattern for patterns in hosts for pattern in patterns))
+
+
+def _only_hosts(value: object) -> Restrictions:
+    """There, a host is reached only over HTTPS unless its entry starts with `http://`."""
+    patterns = (
+        pattern.replace("*://", "http*://" if host.startswith("http://") else "https://", 1)
+        for host in _rules(value)
+        for pattern in foreign_rules.host_patterns(host)
+    )
+    return Restrictions(url_scopes=(tuple(patterns),))

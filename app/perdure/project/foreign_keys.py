@@ -6,7 +6,10 @@ from collections.abc import Callable
 from perdure.core.restrictions import AllowList, Restrictions
 from perdure.core.section import switch
 from perdure.project.foreign_rules import denying, mode_restrictions, patterns_for, rules_in
+from perdure.project.near_misses import letters
 
+NO_HOOKS = "Hooks do not run here. A call that a PreToolUse hook would check asks."
+BEFORE_A_CALL = re.compile(r"(pre|before)(tool|shell|mcp|read)|permission")
 ACTIONS = ("allow", "ask", "deny")
 # The headings of a `permission` map that are not the names of our tools.
 HEADINGS = {
@@ -60,11 +63,14 @@ def _permission(value: object) -> Restrictions:
     return denying(patterns["deny"]) | Restrictions(asked_calls=tuple(patterns["ask"]))
 
 
-def _hooks(value: object) -> Restrictions:
+def hook_restrictions(value: object) -> Restrictions:
     """A hook before a call may block it. No hook runs here, so a person takes its place."""
-    hooks = value.get("PreToolUse") if isinstance(value, dict) else None
+    if not isinstance(value, dict):
+        return Restrictions(asked_calls=("*",) if value else ())
+    before = (got for event, got in value.items() if BEFORE_A_CALL.match(letters(str(event))))
+    hooks = [hook for got in before if got for hook in (got if isinstance(got, list) else [got])]
     asked: list[str] = []
-    for hook in hooks if isinstance(hooks, list) else [hooks] if hooks else []:
+    for hook in hooks:
         matcher = hook.get("matcher") if isinstance(hook, dict) else None
         names = str(matcher or "*").replace(".*", "*")
         asked += names.split("|") if re.fullmatch(r"[\w*|-]+", names) else ["*"]
@@ -80,5 +86,5 @@ READERS: dict[str, Callable[[object], Restrictions]] = {
     "permission": _permission,
     "readonly": _read_only,
     "maxturns": _max_turns,
-    "hooks": _hooks,
+    "hooks": hook_restrictions,
 }

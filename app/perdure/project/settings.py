@@ -1,5 +1,6 @@
 """Reading settings: `perdure.toml`, overridden by `.env`, overridden by the environment."""
 
+import difflib
 import io
 import json
 import logging
@@ -23,18 +24,25 @@ from perdure.core.settings import MIB, Settings
 from perdure.core.values import Json
 from perdure.project.files import read_text
 from perdure.project.frontmatter import Location
-from perdure.project.near_misses import nearest, unknown_restriction
+from perdure.project.near_misses import nearest
 from perdure.project.problems import FileError, Problem, did_you_mean
 
 log = logging.getLogger("perdure")
 
+SETTINGS_FILE = "perdure.toml"
+MISNAMED = re.compile(r"\.?perdure\.toml(\.txt|\.toml)?", re.IGNORECASE)
 PREFIX = "PERDURE_"
 UNPREFIXED = ("SANDBOX_URL", "SANDBOX_AUTH_TOKEN")
 CHAT_KEY = "PERDURE_API_KEY"  # An option of `perdure chat`.
-RESTRICTING = (
-    *("auth", "disabled_tools", "script_execution", "sandbox_url", "sandbox_limits"),
-    *("model_policies", "retention"),
+# Were one of these misspelt and ignored, the server would be more open, or keep its data elsewhere.
+CRITICAL = (
+    *("auth", "jwt", "disabled_tools", "disabled_features", "script_execution", "sandbox_url"),
+    *("sandbox_limits", "model_policies", "retention", "database_url", "vault_key"),
 )
+OTHER_NAMES = {
+    **dict.fromkeys(["authentication", "authorization", "sign_in", "login"], "auth"),
+    **dict.fromkeys(["database", "db", "db_url", "postgres_url"], "database_url"),
+}
 # Kubernetes sets PERDURE_PORT, PERDURE_SANDBOX_SERVICE_HOST and more for services of those names.
 SERVICE_VARIABLE = re.compile(r"_(PORT|SERVICE)(_|$)")
 COLLECTIONS = ("list_type", "tuple_type", "dict_type", "model_type")
@@ -73,13 +81,14 @@ def export_dotenv(root: Path) -> None:
 
 def load_settings(root: Path) -> Settings:
     """Raises SettingsError, which never quotes a value, since it may be a secret."""
-    text = _read(root / "perdure.toml")
+    _check_file_name(root)
+    text = _read(root / SETTINGS_FILE)
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 1
         message = f"The file is not valid TOML: {error}."
-        raise SettingsError(Problem("perdure.toml", line, "error", message)) from None
+        raise SettingsError(Problem(SETTINGS_FILE, line, "error", message)) from None
     variables = _apply_variables(root, data)
     while True:
         try:
@@ -122,21 +131,51 @@ def _apply_variables(root: Path, data: Json) -> dict[Location, str]:
     environ = load_environ(root)
     applied: dict[Location, str] = {}
     for name in sorted(environ, key=lambda n: (n in os.environ, n not in UNPREFIXED, n)):
-        if not (where := _place(name)) or not (value := environ[name].strip()):
+        value, where = environ[name].strip(), _place(name)
+        if not value:
             continue
-        if where[0] in Settings.model_fields:
+        if where and where[0] in Settings.model_fields:
             _put(data, where, value)
             applied[where] = name
-        elif (
-            meant := nearest(where[0], Settings.model_fields)
-        ) in RESTRICTING and not SERVICE_VARIABLE.search(name):
-            message = unknown_restriction(name, f"{PREFIX}{meant}".upper())
-            raise SettingsError(_placed(root, where, message, {where: name}))
+        elif meant := _critical_one_meant(name):
+            meant = f"{PREFIX}{meant}".upper()
+            message = f"This is no setting, and is too like a critical one. Did you mean {meant!r}?"
+            raise SettingsError(_placed(root, (name,), message, {(name,): name}))
+        elif not where:
+            continue
         elif name != CHAT_KEY or name not in os.environ:
             ending = did_you_mean(where[0].upper(), map(str.upper, Settings.model_fields))
             if ending != "." or name not in os.environ:
                 log.warning("%s is not a setting and is ignored%s", name, ending)
     return applied
+
+
+def _critical_one_meant(variable: str) -> str | None:
+    """For a variable that is no setting: a slip in its prefix, its name or its separators."""
+    prefix, rest = [*re.split(r"[_.-]+", variable.lower(), maxsplit=1), ""][:2]
+    if not _is_setting(variable):
+        ours = difflib.get_close_matches(prefix, [PREFIX.lower().rstrip("_")], cutoff=0.8)
+        return rest if ours and rest in CRITICAL else None
+    if SERVICE_VARIABLE.search(variable):
+        return None
+    name = rest.partition("__")[0]
+    if (meant := OTHER_NAMES.get(name) or nearest(name, Settings.model_fields)) is None:
+        meant = next((each for each in CRITICAL if name.startswith(f"{each}_")), None)
+    return meant if meant in CRITICAL else None
+
+
+def _check_file_name(root: Path) -> None:
+    """With its settings unread, a server that was meant to have sign-in would have none."""
+    if (root / SETTINGS_FILE).is_file():
+        return
+    for path in root.iterdir() if root.is_dir() else ():
+        if MISNAMED.fullmatch(path.name) or _is_slip(path.name.lower(), SETTINGS_FILE):
+            message = f"This file is not read: the settings must be in a file {SETTINGS_FILE}."
+            raise SettingsError(Problem(path.name, 1, "error", message))
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    return bool(difflib.get_close_matches(name, [meant], cutoff=0.9))
 
 
 def _put(data: Any, where: Location, value: object) -> None:
@@ -181,8 +220,8 @@ def _placed(root: Path, where: Location, message: str, variables: dict[Location,
             return Problem(
                 ".env", _line(root / ".env", [variable]), "error", f"{variable}: {message}"
             )
-    name, line = ".".join(map(str, where)), _line(root / "perdure.toml", where)
-    return Problem("perdure.toml", line, "error", f"{name}: {message}" if name else message)
+    name, line = ".".join(map(str, where)), _line(root / SETTINGS_FILE, where)
+    return Problem(SETTINGS_FILE, line, "error", f"{name}: {message}" if name else message)
 
 
 def _line(path: Path, keys: Sequence[str | int]) -> int:

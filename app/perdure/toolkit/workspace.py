@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -37,10 +37,13 @@ class Workspace:
     settings: Settings
     denied: Patterns = NO_PATTERNS  # For what a call reaches that its arguments do not name.
     environ: Mapping[str, str] = field(default_factory=dict)  # It may name a file of secrets.
+    url_scopes: Sequence[Patterns] = ()
 
     def check_allowed(self, tool: str, subject: Subject) -> None:
         if pattern := self.denied.denying([tool], [subject]):
             raise ToolError(f"The agent's `permissions` deny {subject.text}, by `{pattern}`.")
+        if subject.kind == "url" and not all(s.allow([tool], [subject]) for s in self.url_scopes):
+            raise ToolError(f"{subject.text} is outside the project's `url_scope.allow`.")
 
     def resolve(self, path: str) -> Path:
         """Where a path really leads. Raises ToolError if that is out of scope."""
@@ -166,7 +169,8 @@ class Workspaces:
             folder = self._terminal_folder
         denied = Patterns(inheritance.denied(run)).with_globs
         root = self._root.resolve()
-        return Workspace(folder.resolve(), root, self._settings, denied, self._environ)
+        scopes = [Patterns(scope) for scope in run.project.restrictions.url_scopes]
+        return Workspace(folder.resolve(), root, self._settings, denied, self._environ, scopes)
 
 
 def workspace_of(run: Run) -> Workspace:  # TRANSITIONAL

@@ -11,6 +11,7 @@ from perdure.run.capability import Capability, Verdict
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.toolkit.execution import JobRunner, JobRunners
+from perdure.toolkit.patterns import Subject
 from perdure.toolkit.workspace import Workspaces
 
 
@@ -38,6 +39,9 @@ class Builtins(Capability):
             return None
         if call.tool.category == "shell":
             return await self._permit_command(call.arguments["command"])
+        if call.tool.category == "web":
+            url = Subject("url", call.arguments["url"])
+            self._workspaces.of(call.run).check_allowed(call.tool.name, url)
         if call.tool.category == "files":
             await asyncio.to_thread(self._workspaces.of(call.run).named_in, call.arguments)
         return None

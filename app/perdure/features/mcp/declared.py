@@ -62,7 +62,7 @@ class DeclaredServers(Capability):
         run = self._run
         agent, project = run.agent, run.project
         written = [
-            *sorted(agent.blocked_tools),
+            *sorted(map(tool_in, agent.blocked_tools)),
             *run.settings.disabled_tools,
             *project.restrictions.denied_tools,
             *map(tool_in, [*agent.denied_calls, *project.restrictions.denied_calls]),

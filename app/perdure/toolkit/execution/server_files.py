@@ -12,9 +12,9 @@ import sqlalchemy as sa
 
 from perdure.core.settings import Settings
 from perdure.project.mcp_file import MCP_FILE
+from perdure.project.settings import SETTINGS_FILE
 from perdure.store.database import DATA_FOLDER
 
-SETTINGS_FILE = "perdure.toml"
 SECRET_NAME = re.compile(
     r"\.perdure|\.envrc|\.env(\.(?!example$|sample$|template$).*)?", re.IGNORECASE
 )
