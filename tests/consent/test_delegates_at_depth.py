@@ -3,7 +3,7 @@
 import pytest
 
 from tests.consent.test_unknown_outcomes import stop_in, warning
-from tests.support.bank import TOOLS
+from tests.support.bank import TOOLS, agent
 
 YES = {"approved": True}
 
@@ -46,3 +46,13 @@ def test_a_changed_default_voids_the_approval(crew, host, text):
 
     assert "void" in server.start().resume(waiting, YES).results[0]
     assert crew.counts == {}
+
+
+@pytest.mark.parametrize("text", ["clerk: pay ann", "boss: clerk: pay ann"])
+def test_what_makes_a_callers_call_ask_makes_its_delegates_ask(crew, host, text):
+    asking = agent("delegates: [clerk, boss]", "permission: {pay: ask}")
+    (crew.folder / "agents/assistant.md").write_text(asking)
+
+    (asked,) = host(crew.folder).chat(text).interrupts
+
+    assert (asked["metadata"]["tool"], crew.counts) == ("pay", {})

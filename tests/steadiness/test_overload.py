@@ -91,7 +91,7 @@ def test_what_the_server_starts_waits_for_the_rate_and_holds_up_nobody_else(
         "perdure.cluster.overload.time", SimpleNamespace(monotonic_ns=lambda: skipped[0])
     )
     monkeypatch.setattr("perdure.cluster.overload.MINUTE", 10**9)
-    for module in ("tasks.waker", "automations.scheduler"):
+    for module in ("tasks.starter", "automations.scheduler"):
         monkeypatch.setattr(f"perdure.features.{module}.BATCH", 1)
     alice = host(project(TEAM), users=True, database_url=database_url, max_runs_per_minute=1)
     model.reply(call("agent_clerk", input="Count")).reply("Three").reply("It is three.")

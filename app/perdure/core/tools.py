@@ -83,6 +83,7 @@ class Tool:
     category: str | None = None
     source: Source = "project"
     aliases: tuple[str, ...] = ()  # Other names by which a definition may mean it.
+    delegates: bool = False  # It starts a run, whose own calls answer for what they change.
     concurrent: bool = False  # Adjacent calls to such tools run at the same time.
     # It acts on nothing outside the run, which could not work without it: only a denial stops it.
     plumbing: bool = False

@@ -42,6 +42,12 @@ def withdraw(db: sa.Connection, thread_key: int, ids: list[str], by: User | None
     threads.update(db, thread.key, waiting=None)
 
 
+def abandon_work(db: sa.Connection, thread: ThreadRow, by: User | None) -> list[int]:
+    """Take back all that a thread asks of people. Returns its runs, for the caller to cancel."""
+    withdraw(db, thread.key, [asked.id for asked in interrupts.unanswered(db, thread.key)], by)
+    return [run.key for run in runs.unfinished(db, thread.tenant, thread_key=thread.key)]
+
+
 def withdraw_asked_by(db: sa.Connection, by: User, **equal: object) -> None:
     """The questions of this tenant's runs that have these values."""
     for asked in interrupts.asked_by(db, by.tenant, **equal):

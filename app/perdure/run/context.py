@@ -87,7 +87,9 @@ class Call:
     def has_effect(self) -> bool:
         """Whether a repeat could matter. A feature's idempotent tools see to that themselves."""
         tool = self.tool
-        return tool.effect == "write" or (tool.effect == "idempotent" and tool.source != "feature")
+        if tool.effect == "idempotent":
+            return not (tool.source == "feature" or tool.delegates)
+        return tool.effect != "read"
 
     @property
     def fingerprints(self) -> list[str]:

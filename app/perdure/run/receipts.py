@@ -92,6 +92,16 @@ def keep_for_abandoned_branch(db: sa.Connection, thread: ThreadRow, new_head: in
     earlier_calls.add(db, thread.key, with_delegates(db, thread.key, left), "unseen")
 
 
+def hand_on(db: sa.Connection, source: ThreadRow, thread_key: int) -> None:
+    """Another thread goes on with this one's work, and is not shown what it did."""
+    thread = threads.lock(db, thread_key)
+    assert thread is not None
+    earlier_calls.copy(db, source.key, thread)
+    done = with_delegates(db, source.key, list(messages.of_threads(db, [source.key])))
+    earlier_calls.add(db, thread_key, done, "unseen")
+    threads.update(db, thread_key, slots=(thread.slots or {}) | {WATCHED.name: True})
+
+
 def keep_for_unfinished_delegates(db: sa.Connection, top: int, thread_keys: list[int]) -> None:
     """Their callers are not told what they had done."""
     if rows := list(messages.of_threads(db, thread_keys)):

@@ -116,7 +116,7 @@ def copy(db: sa.Connection, source_key: int, fork: ThreadRow) -> None:
     found = db.execute(earlier_calls.select().where(c.thread_key == source_key)).mappings()
     own = {"thread_key": fork.key, "copied": True, "requester": fork.owner}
     if rows := [{name: row[name] for name in row if name != "key"} | own for row in found]:
-        db.execute(earlier_calls.insert(), rows)
+        db.execute(insert(db, earlier_calls).on_conflict_do_nothing(), rows)
 
 
 def _may_settle(user: User) -> sa.ColumnElement[bool]:

@@ -8,7 +8,7 @@ import pytest
 from perdure import Agent
 from perdure.core.restrictions import AllowList, Restrictions
 from perdure.core.tools import Tool
-from perdure.features.permissions.gate import Gate
+from perdure.features.permissions.rules import Rules
 from tests.support import call
 
 TOOLS = """
@@ -126,7 +126,7 @@ def test_a_provider_tool_whose_calls_would_need_judging_is_taken_away(
     denied, restrictions, admitted
 ):
     search = Tool("web_search", "", {}, effect="read", source="provider")
-    assert Gate(None, denied, restrictions).admits(search) == admitted
+    assert Rules(None, None, denied, restrictions).admits(search) == admitted
 
 
 def test_it_binds_every_kind_of_agent(project, host, model):

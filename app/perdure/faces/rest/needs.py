@@ -5,7 +5,7 @@ from fastapi import Response
 from perdure.core.values import Json
 from perdure.faces.rest import approvals, unknown_outcomes
 from perdure.faces.rest import needs_query as needs
-from perdure.features.tasks.people import describe
+from perdure.features.tasks.resources import TaskNeed
 from perdure.store.tables import Row
 from perdure.web.routing import Caller, Paged, api, listed
 
@@ -19,7 +19,7 @@ def _describe_need(row: Row) -> Json:
             "kind": "unknown",
         }
     if "checker" in row._fields:
-        return {**describe(row), "kind": "check" if row.status == "needs_check" else "stuck"}
+        return TaskNeed.of(row).model_dump(by_alias=True)
     kind = "approval" if row.body["reason"] == "tool_call" else "question"
     return {**approvals.Approval.of(row).model_dump(by_alias=True), "kind": kind}
 

@@ -6,18 +6,20 @@ import logging
 
 from perdure.core.calling import call_user
 from perdure.core.errors import Forbidden, ToolError
+from perdure.core.host import Host
 from perdure.core.identity import AuthorizationRequest
+from perdure.run import inheritance
 from perdure.run.capability import Capability
 from perdure.run.context import Call
+from perdure.run.options import PROJECT
 from perdure.run.run import Run
-from perdure.toolkit import inheritance
 
 logger = logging.getLogger("perdure")
 
 
 class Authorization(Capability):
-    def __init__(self, run: Run, ids: list[str]) -> None:
-        registered = run.runtime.host.authorization_policies
+    def __init__(self, host: Host, ids: list[str]) -> None:
+        registered = host.authorization_policies
         for name in ids:
             if name not in registered:
                 raise Forbidden(
@@ -30,7 +32,7 @@ class Authorization(Capability):
     async def permit(self, call: Call) -> None:
         run = call.run
         for name, policy in self._policies.items():
-            arguments, project = copy.deepcopy(call.raw_arguments), run.options.get("project")
+            arguments, project = copy.deepcopy(call.raw_arguments), PROJECT.get(run)
             request = AuthorizationRequest(
                 run.user, run.agent.id, project, call.tool.name, arguments
             )
@@ -46,5 +48,5 @@ class Authorization(Capability):
                 raise ToolError(f"The authorization policy {name!r} refuses this call.")
 
 
-async def authorization(run: Run) -> Capability | None:
-    return Authorization(run, ids) if (ids := inheritance.policies(run)) else None
+async def authorization(run: Run, host: Host) -> Capability | None:
+    return Authorization(host, ids) if (ids := inheritance.policies(run)) else None

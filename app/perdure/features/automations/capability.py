@@ -3,31 +3,33 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.automations import store, tools
-from perdure.features.automations.scheduler import Plan, Scheduler, describe
+from perdure.features.automations.resources import Automation
+from perdure.features.automations.scheduler import AUTOMATION, Plan, Scheduler
+from perdure.features.automations.store import AutomationRow
 from perdure.run.capability import Capability
 from perdure.run.context import Call
+from perdure.run.options import INLINE, PROJECT, TIME_ZONE
 from perdure.run.run import Run
-from perdure.store.tables import Row
 
-SHOWN = ("id", "input", "cron", "at", "timezone", "status", "nextAt")
+SHOWN = {"id", "input", "cron", "at", "timezone", "status", "next_at"}
 
 
-def _shown(automation: Row) -> Json:
-    return {name: value for name, value in describe(automation).items() if name in SHOWN}
+def _shown(automation: AutomationRow) -> Json:
+    return Automation.of(automation).model_dump(by_alias=True, include=SHOWN)
 
 
 class Scheduling(Capability):
-    def __init__(self, run: Run, needs_approval: bool) -> None:
-        self._run, self._asks = run, needs_approval
-        self._any = bool(
-            run.record.checkpoint.started
-        )  # A deletion that a crash caught is made again.
+    def __init__(self, run: Run, scheduler: Scheduler, needs_approval: bool) -> None:
+        self._run, self._scheduler, self._asks = run, scheduler, needs_approval
+        # A deletion that a crash caught is made again.
+        self._any = bool(run.record.checkpoint.started)
 
-    async def load(self) -> Sequence[Row]:
+    async def load(self) -> Sequence[AutomationRow]:
         run = self._run
         rows = await run.database.read(store.unfinished, run.user)
         own = [row for row in rows if row.agent == run.agent.id]
@@ -41,18 +43,18 @@ class Scheduling(Capability):
             yield replace(tools.DELETE, run=self._delete, approval=self._asks)
 
     async def _create(self, arguments: Json, call: Call) -> Json:
-        run, options = self._run, self._run.options
+        run = self._run
         # Or a run could schedule its successor at once, and so get round the limit on how often.
-        notice = run.settings.automation_min_seconds if "automation" in options else 0
+        notice = run.settings.automation_min_seconds if AUTOMATION.get(run) else 0
         plan = Plan(
             run.agent.id,
-            **{"timezone": options.get("time_zone"), **arguments},
+            **{"timezone": TIME_ZONE.get(run), **arguments},
             id=call.idempotency_key,
-            options={"project": options["project"]} if options.get("project") else {},
+            options=PROJECT.given(PROJECT.get(run)),
             made_in=run.thread_id,
             notice_seconds=notice,
         )
-        made = await run.runtime.service(Scheduler).create(run.user, plan)
+        made = await self._scheduler.create(run.user, plan)
         self._any = True
         return _shown(made)
 
@@ -68,14 +70,17 @@ class Scheduling(Capability):
         return {"id": named, "deleted": True}
 
 
-async def automations(run: Run) -> Capability | None:
-    config = run.agent.dynamic_automations
-    if config is None or not config.dynamic:
+def schedules_itself(agent: AgentDefinition) -> bool:
+    return bool(agent.dynamic_automations and agent.dynamic_automations.dynamic)
+
+
+async def automations(run: Run, scheduler: Scheduler) -> Capability | None:
+    if (config := run.agent.dynamic_automations) is None or not schedules_itself(run.agent):
         return None
     # A delegate's later run would be free of the restrictions that its caller put on it.
-    if not run.runtime.durable or run.options.get("inline") or run.row.parent is not None:
+    if not run.replica.durable or INLINE.get(run) or run.row.parent is not None:
         run.warn("dynamic-automations is off here: it needs a served agent that is no delegate.")
         return None
-    scheduling = Scheduling(run, config.approval)
+    scheduling = Scheduling(run, scheduler, config.approval)
     await scheduling.load()
     return scheduling

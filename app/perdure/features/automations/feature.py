@@ -1,6 +1,6 @@
-from perdure.features.automations.capability import automations
+from perdure.features.automations.capability import automations, schedules_itself
 from perdure.features.automations.routes import router
-from perdure.features.automations.scheduler import Scheduler
+from perdure.features.automations.scheduler import start
 from perdure.features.automations.tools import CREATE, DELETE, LIST
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
@@ -11,5 +11,6 @@ FEATURE = Feature(
     tools=[CREATE, LIST, DELETE],
     routers=[router],
     console="perdure.features.automations",
-    start=Scheduler.start,
+    start=start,
+    needed_by=lambda agent: "dynamic-automations" if schedules_itself(agent) else None,
 )

@@ -2,13 +2,13 @@
 
 from uuid import UUID, uuid4
 
-from fastapi import Response
 from pydantic import Field
 
-from perdure.features.automations import store as automations
-from perdure.features.automations.scheduler import Plan, Scheduler, describe, describe_firing
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, api, listed
+from perdure.features.automations import store
+from perdure.features.automations.resources import Automation, Firing
+from perdure.features.automations.scheduler import Plan, Scheduler
+from perdure.store.database import Database
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, api
 
 router = api("automations")
 
@@ -23,45 +23,49 @@ class NewAutomation(Body):
 
 
 @router.post("/automations", status_code=201)
-async def create_automation(caller: Caller, body: NewAutomation) -> Response:
+async def create_automation(
+    caller: Caller, scheduler: Given[Scheduler], body: NewAutomation
+) -> Automation:
     """The same `id` again gives the same automation."""
-    plan = Plan(**body.model_dump(mode="json"))
-    made = await caller.runtime.service(Scheduler).create(caller.user, plan)
-    return JsonResponse(describe(made), 201)
+    return Automation.of(await scheduler.create(caller.user, Plan(**body.model_dump(mode="json"))))
 
 
 @router.get("/automations")
-async def list_automations(caller: Caller, paging: Paged, agent: str | None = None) -> Response:
-    page = await caller.runtime.database.read(automations.listing, caller.user, paging, agent)
-    return listed(page, describe)
+async def list_automations(
+    caller: Caller, database: Given[Database], paging: Paged, agent: str | None = None
+) -> Listing[Automation]:
+    page = await database.read(store.listing, caller.user, paging, agent)
+    return Listing(items=[*map(Automation.of, page.rows)], next_cursor=page.next_cursor)
 
 
 @router.get("/automations/{automation}")
-async def get_automation(caller: Caller, automation: str) -> Response:
-    row = await caller.runtime.database.read(automations.get, caller.user, automation)
-    return JsonResponse(describe(row))
+async def get_automation(caller: Caller, database: Given[Database], automation: str) -> Automation:
+    return Automation.of(await database.read(store.get, caller.user, automation))
 
 
 @router.delete("/automations/{automation}", status_code=204)
-async def delete_automation(caller: Caller, automation: str) -> Response:
+async def delete_automation(caller: Caller, database: Given[Database], automation: str) -> None:
     """With its history. Its threads stay, and a run in progress goes on."""
-    await caller.runtime.database.write(automations.delete, caller.user, automation)
-    return Response(status_code=204)
+    await database.write(store.delete, caller.user, automation)
 
 
 @router.post("/automations/{automation}/pause")
-async def pause_automation(caller: Caller, automation: str) -> Response:
-    row = await caller.runtime.service(Scheduler).switch(caller.user, automation, on=False)
-    return JsonResponse(describe(row))
+async def pause_automation(
+    caller: Caller, scheduler: Given[Scheduler], automation: str
+) -> Automation:
+    return Automation.of(await scheduler.switch(caller.user, automation, on=False))
 
 
 @router.post("/automations/{automation}/resume")
-async def resume_automation(caller: Caller, automation: str) -> Response:
-    row = await caller.runtime.service(Scheduler).switch(caller.user, automation, on=True)
-    return JsonResponse(describe(row))
+async def resume_automation(
+    caller: Caller, scheduler: Given[Scheduler], automation: str
+) -> Automation:
+    return Automation.of(await scheduler.switch(caller.user, automation, on=True))
 
 
 @router.get("/automations/{automation}/history")
-async def list_firings(caller: Caller, automation: str, paging: Paged) -> Response:
-    page = await caller.runtime.database.read(automations.history, caller.user, automation, paging)
-    return listed(page, describe_firing)
+async def list_firings(
+    caller: Caller, database: Given[Database], automation: str, paging: Paged
+) -> Listing[Firing]:
+    page = await database.read(store.history, caller.user, automation, paging)
+    return Listing(items=[*map(Firing.of, page.rows)], next_cursor=page.next_cursor)

@@ -1,19 +1,20 @@
 """Schedules, and the history of their firings."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
-from perdure.core.values import now_ms
-from perdure.store import audit, interrupts
+from perdure.core.values import Json, now_ms
+from perdure.store import audit, fetch, interrupts
 from perdure.store.paging import Page, Paging
+from perdure.store.rows import RunStatus, StoredOutcome
 from perdure.store.tables import (
     JsonText,
     Millis,
-    Row,
     SafeText,
     advisory_lock,
     key,
@@ -24,6 +25,8 @@ from perdure.store.tables import (
 )
 
 KEPT_FIRINGS = 1000
+Status = Literal["active", "paused", "finished"]
+FiringOutcome = Literal["started", "skipped", "refused"]
 
 automations = sa.Table(
     "automations",
@@ -38,7 +41,7 @@ automations = sa.Table(
     sa.Column("cron", SafeText),
     sa.Column("at", Millis),
     required("timezone"),
-    required("status", sa.Text, default="active"),  # Or `paused`, or `finished`.
+    required("status", sa.Text, default="active"),
     sa.Column("next_at", Millis),  # Only while it is active.
     required("fired", sa.Integer, default=0),
     sa.Column("thread_id", SafeText),  # Of its latest run.
@@ -56,7 +59,7 @@ firings = sa.Table(
     required("number", sa.Integer, primary_key=True, autoincrement=False),
     required("due_at", Millis),
     required("created_at", Millis),
-    required("outcome", sa.Text),  # `started`, `skipped` or `refused`.
+    required("outcome", sa.Text),
     sa.Column("reason", SafeText),
     sa.Column("run_id", SafeText),
     sa.Column("thread_id", SafeText),
@@ -65,38 +68,73 @@ _c = automations.c
 _UPCOMING = automations.select().where(_c.next_at.is_not(None)).order_by(_c.next_at)
 
 
+@dataclass(frozen=True, slots=True)
+class AutomationRow:
+    key: int
+    tenant: str
+    id: str
+    owner: str
+    agent: str
+    input: str
+    options: Json
+    cron: str | None
+    at: int | None
+    timezone: str
+    status: Status
+    next_at: int | None
+    fired: int
+    thread_id: str | None
+    made_in: str | None
+    created_at: int
+
+
+@dataclass(frozen=True, slots=True)
+class FiringRow:
+    number: int
+    due_at: int
+    created_at: int
+    outcome: FiringOutcome
+    reason: str | None
+    run_id: str | None
+    thread_id: str | None
+    run_status: RunStatus | None
+    ending: StoredOutcome | None
+
+
 def _visible(user: User) -> sa.ColumnElement[bool]:
     in_tenant = _c.tenant == user.tenant
     return in_tenant if user.admin else in_tenant & (_c.owner == user.id)
 
 
-def get(db: sa.Connection, user: User, automation_id: str, lock: bool = False) -> Row:
+def get(db: sa.Connection, user: User, automation_id: str, lock: bool = False) -> AutomationRow:
     query = automations.select().where(_c.id == automation_id, _visible(user))
-    row = db.execute(query.with_for_update() if lock else query).first()
+    row = fetch.first(db, AutomationRow, query.with_for_update() if lock else query)
     if row is None:
         raise NotFound(f"There is no automation {automation_id!r}.", code="automation_not_found")
     return row
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page[Any]:
+def listing(
+    db: sa.Connection, user: User, paging: Paging, agent: str | None
+) -> Page[AutomationRow]:
     query = automations.select().where(_visible(user))
     return paging.fetch(
-        db, sa.Row, query if agent is None else query.where(_c.agent == agent), _c.key
+        db, AutomationRow, query if agent is None else query.where(_c.agent == agent), _c.key
     )
 
 
-def unfinished(db: sa.Connection, user: User) -> Sequence[Row]:
+def unfinished(db: sa.Connection, user: User) -> Sequence[AutomationRow]:
     own = (_c.tenant == user.tenant) & (_c.owner == user.id) & (_c.status != "finished")
-    return db.execute(automations.select().where(own).order_by(_c.key)).all()
+    return fetch.every(db, AutomationRow, automations.select().where(own).order_by(_c.key))
 
 
-def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> Row:
+def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> AutomationRow:
     """A known `id` gives that automation, and makes none."""
     advisory_lock(db, f"automations/{user.tenant}/{user.id}")
     named = (_c.tenant == user.tenant) & (_c.id == values["id"])
-    if known := db.execute(automations.select().where(named)).first():
+    if known := fetch.first(db, AutomationRow, automations.select().where(named)):
         plan = ("agent", "input", "cron", "at", "timezone")
-        if known.owner != user.id or any(known._mapping[n] != values[n] for n in plan):
+        if known.owner != user.id or any(getattr(known, n) != values[n] for n in plan):
             message = "An automation with this id has been created already, and it differs."
             raise Conflict(message, code="id_taken")
         return known
@@ -104,14 +142,14 @@ def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> Ro
         message = f"One person may have {limit} automations. Delete one first."
         raise Conflict(message, code="too_many_automations")
     values |= {"tenant": user.tenant, "owner": user.id, "created_at": now_ms()}
-    made = db.execute(automations.insert().values(values).returning(automations)).one()
+    made = fetch.one(db, AutomationRow, automations.insert().values(values).returning(automations))
     audit.record(db, user, "automation.create", made.id, agent=made.agent)
     return made
 
 
-def update(db: sa.Connection, automation: Row, **values: object) -> Row:
+def update(db: sa.Connection, automation: AutomationRow, **values: object) -> AutomationRow:
     query = automations.update().where(_c.key == automation.key).values(values)
-    return db.execute(query.returning(automations)).one()
+    return fetch.one(db, AutomationRow, query.returning(automations))
 
 
 def delete(db: sa.Connection, user: User, automation_id: str) -> None:
@@ -119,11 +157,13 @@ def delete(db: sa.Connection, user: User, automation_id: str) -> None:
     audit.record(db, user, "automation.delete", automation_id)
 
 
-def upcoming(db: sa.Connection, limit: int, among: sa.ColumnElement[bool]) -> Sequence[Row]:
-    return db.execute(_UPCOMING.where(among).limit(limit)).all()
+def upcoming(
+    db: sa.Connection, limit: int, among: sa.ColumnElement[bool]
+) -> Sequence[AutomationRow]:
+    return fetch.every(db, AutomationRow, _UPCOMING.where(among).limit(limit))
 
 
-def still_running(db: sa.Connection, automation: Row) -> bool:
+def still_running(db: sa.Connection, automation: AutomationRow) -> bool:
     unsettled = interrupts.unsettled(_c.tenant, _c.thread_id)
     return bool(
         db.scalar(sa.select(unsettled).select_from(automations).where(_c.key == automation.key))
@@ -131,7 +171,7 @@ def still_running(db: sa.Connection, automation: Row) -> bool:
 
 
 def record_firing(
-    db: sa.Connection, automation: Row, next_at: int | None, **firing: object
+    db: sa.Connection, automation: AutomationRow, next_at: int | None, **firing: object
 ) -> None:
     """Take the tick that `automation` was read with. Of all who try, one succeeds."""
     number = automation.fired + 1
@@ -151,11 +191,11 @@ def record_firing(
     db.execute(firings.delete().where(firings.c.automation_key == automation.key, old))
 
 
-def history(db: sa.Connection, user: User, automation_id: str, paging: Paging) -> Page[Any]:
+def history(db: sa.Connection, user: User, automation_id: str, paging: Paging) -> Page[FiringRow]:
     automation = get(db, user, automation_id)
     its_run = (runs.c.tenant == automation.tenant) & (runs.c.id == firings.c.run_id)
     query = sa.select(firings, runs.c.status.label("run_status"), runs.c.outcome.label("ending"))
     query = query.outerjoin_from(firings, runs, its_run)
     return paging.fetch(
-        db, sa.Row, query.where(firings.c.automation_key == automation.key), firings.c.number
+        db, FiringRow, query.where(firings.c.automation_key == automation.key), firings.c.number
     )

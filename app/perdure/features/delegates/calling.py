@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from perdure.cluster.runs import Runs
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
 from perdure.core.messages import Message
@@ -14,24 +15,25 @@ from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
 from perdure.features.delegates import child
 from perdure.features.delegates.relay import Relay
+from perdure.features.delegates.report import report
 from perdure.features.delegates.tools import SPAWN, for_delegate
 from perdure.features.delegates.transcript import Transcript
 from perdure.run import receipts
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call, Parked, Suspend
+from perdure.run.gate import APPROVED
 from perdure.run.run import Run
 from perdure.run.submission import Submission
 from perdure.store import delegations, threads
-from perdure.store.tables import Row
-from perdure.web import views
+from perdure.store.rows import DescribedRun
 
 LOOK_SECONDS = 0.25  # How often a waiting call looks whether the server is stopping.
 STOP_SECONDS = 2  # How long an ending run waits for the delegates that it has cancelled.
 
 
 class Delegates(Capability):
-    def __init__(self, run: Run, agents: Sequence[AgentDefinition]) -> None:
-        self._run, self._transcript = run, Transcript(run)
+    def __init__(self, run: Run, runs: Runs, agents: Sequence[AgentDefinition]) -> None:
+        self._run, self._runs, self._transcript = run, runs, Transcript(run)
         self._relays: dict[int, Relay] = {}
         made = (replace(for_delegate(a), run=partial(self._delegate, a)) for a in agents)
         self._tools = {tool.name: tool for tool in made}
@@ -53,7 +55,9 @@ class Delegates(Capability):
         row = await self._child_run(call, run.local.get("agent") or run.agent.id, options)
         return await self._join(row, call, "helper")
 
-    async def _child_run(self, call: Call, agent: str | AgentDefinition, options: Json) -> Row:
+    async def _child_run(
+        self, call: Call, agent: str | AgentDefinition, options: Json
+    ) -> DescribedRun:
         """A call has one thread, and in it one run for each of the caller's that makes the call."""
         run, thread_id = self._run, call.idempotency_key
         latest = partial(run.database.read, delegations.latest_run, run.row, thread_id)
@@ -74,37 +78,29 @@ class Delegates(Capability):
             resume_in_part=True,
             parent=run.row,
         )
-        await run.runtime.submit(submission)
+        await self._runs.submit(submission)
         if started := await latest():
             return started
         raise ToolError("The delegate's thread was deleted.")
 
-    async def _join(self, row: Row, call: Call, name: str) -> ToolResult:
+    async def _join(self, row: DescribedRun, call: Call, name: str) -> ToolResult:
         run, database = self._run, self._run.database
-        relay = self._relays[row.key] = Relay(call, row, name, self._transcript)
+        relay = self._relays[row.key] = Relay(call, row, name, self._transcript, self._runs)
         await self._unless_stopping(relay)
         del self._relays[row.key]
-        made = await database.read(views.result, row.key)
+        result, interrupts = await database.read(report, row.key)
         if thread := await database.read(threads.by_key, row.thread_key):
-            child.add_approvals(run, (thread.slots or {}).get("approved", []))
-        if made["interrupts"]:
-            raise Suspend([relay.question(asked) for asked in made["interrupts"]])
-        result = {"text": made["text"], "status": made["status"]}
-        if made["error"]:
-            result["error"] = made["error"]["message"]
-        if made["object"] is not None:
-            result["object"] = made["object"]
-        if "stopReason" in made["metadata"]:
-            result["stopReason"] = made["metadata"]["stopReason"]
-        return ToolResult(dumps(result), failed=made["status"] != "completed")
+            child.add_approvals(run, APPROVED.stored_on(thread) or [])
+        if interrupts:
+            raise Suspend([relay.question(asked) for asked in interrupts])
+        return ToolResult(dumps(result), failed=result["status"] != "completed")
 
     async def _unless_stopping(self, relay: Relay) -> None:
         """Once a stopping server has handed the delegate on, the caller goes after it."""
-        dispatcher = self._run.runtime.dispatcher
         task = asyncio.create_task(relay.to_the_end())
         try:
             while not task.done():
-                if dispatcher.draining and relay.child.key not in dispatcher.workers:
+                if self._runs.draining and relay.child.key not in self._runs.driven:
                     await self._run.record.commit()
                     raise Parked
                 await asyncio.wait([task], timeout=LOOK_SECONDS)
@@ -120,14 +116,14 @@ class Delegates(Capability):
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(STOP_SECONDS):
                 for relay in relays:
-                    await self._run.runtime.cancel(relay.child.key)
+                    await self._runs.cancel(relay.child.key)
                 for relay in relays:
                     await relay.to_the_end()
 
 
-def _answers(call: Call, last: Row) -> list[Json]:
+def _answers(call: Call, last: DescribedRun) -> list[Json]:
     """What people have answered to the delegate's questions. With nothing yet, asks again."""
-    questions = (last.outcome or {}).get("interrupts")
+    questions = last.outcome and last.outcome.get("interrupts")
     if not questions:
         raise ToolError(f"The delegate no longer waits for an answer: its run is {last.status}.")
     entries = []

@@ -1,41 +1,64 @@
 """What a caller hands down to a delegate, and how the delegate's run keeps to it."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
+from perdure.core.slots import Option
 from perdure.core.tools import Tool
 from perdure.core.values import Json
+from perdure.run import inheritance
 from perdure.run.capability import Capability
 from perdure.run.facts import Facts
+from perdure.run.gate import APPROVED
+from perdure.run.options import DENIED_TOOLS, NO_CONTEXT_PROVIDERS, PROJECT, TIME_ZONE, UNATTENDED
 from perdure.run.run import Run
-from perdure.toolkit import inheritance
+from perdure.toolkit import workspaces
 
 MAX_DEPTH = 8
-PASSED_ON = ("project", "time_zone", "unattended")
+PASSED_ON = (PROJECT.name, TIME_ZONE.name, UNATTENDED.name)
 HELPER_SYSTEM = (
     "Another agent has given you one task. Do it, and answer with the result alone. "
     "That agent sees only your last message."
 )
 
 
+class Helper(TypedDict):
+    tools: list[str] | None  # None gives it all of its caller's.
+
+
+Grants = list[list[str | None]]
+DEPTH = Option[int]("depth")
+HELPER = Option[Helper]("helper")
+CALLERS_APPROVALS = Option[Grants]("approved")
+WHOLE_MESSAGES = Option[bool]("whole_messages")
+
+
 def options_for_child(run: Run) -> Json:
-    depth = run.options.get("depth", 0) + 1
-    if depth > MAX_DEPTH:
+    if (depth := (DEPTH.get(run) or 0) + 1) > MAX_DEPTH:
         raise ToolError(f"Delegation is limited to a depth of {MAX_DEPTH}. Do this yourself.")
-    passed = {name: run.options[name] for name in PASSED_ON if name in run.options}
-    own = {
-        "depth": depth,
-        "denied_tools": run.toolbox.denied_to_delegates(),
-        "approved": run.thread_data.get("approved", []),
-        "whole_messages": run.options.get("whole_messages") or not run.agent.streaming,
-    }
-    return inheritance.handed_down(run) | passed | own
+    callers = inheritance.CALLERS.get(run) or []
+    restrictions = inheritance.restrictions(run)
+    return (
+        {name: run.options[name] for name in PASSED_ON if name in run.options}
+        | DEPTH.given(depth)
+        | DENIED_TOOLS.given(run.toolbox.denied_to_delegates())
+        | CALLERS_APPROVALS.given(APPROVED.get(run) or [])
+        | WHOLE_MESSAGES.given(WHOLE_MESSAGES.get(run) or not run.agent.streaming)
+        | inheritance.WORKSPACE.given(workspaces.workspace_name(run))
+        | inheritance.CALLERS.given([*callers, run.agent.id] if run.has_stored_things else callers)
+        | inheritance.DENIED_CALLS.given(inheritance.denied(run))
+        | inheritance.ASKED_CALLS.given(list(dict.fromkeys(restrictions.asked_calls)))
+        | inheritance.WRITES_ASK.given(restrictions.writes_ask)
+        | inheritance.POLICIES.given(inheritance.policies(run))
+        | inheritance.BUDGET_LEFT.given(inheritance.budget_left(run))
+    )
 
 
 def helper_options(run: Run, names: list[str] | None) -> Json:
     ids = None if names is None else [_id_for_helper(run, name) for name in names]
-    return {"helper": {"tools": ids}, "no_context_providers": True}
+    return HELPER.given(Helper(tools=ids)) | NO_CONTEXT_PROVIDERS.given(True)
 
 
 def _id_for_helper(run: Run, name: str) -> str:
@@ -47,9 +70,9 @@ def _id_for_helper(run: Run, name: str) -> str:
 
 async def become_helper(run: Facts) -> Facts:
     """A helper is its caller's own definition, narrowed, so any replica can rebuild it."""
-    if not run.options.get("helper"):
+    if (helper := HELPER.get(run)) is None:
         return run
-    agent, ids = run.agent, run.options["helper"]["tools"]
+    agent, ids = run.agent, helper["tools"]
     changes: Json = {"system": HELPER_SYSTEM, "model": "fast", "reasoning": None}
     changes |= {"output_schema": None, "remember": False, "resolve_runtime_state": None}
     if ids is not None:
@@ -58,20 +81,21 @@ async def become_helper(run: Facts) -> Facts:
     return replace(run, agent=agent.model_copy(update=changes), model_name="fast")
 
 
-def add_approvals(run: Run, grants: list[list[str]]) -> None:
+def add_approvals(run: Run, grants: Grants) -> None:
     """Those for the rest of a thread. Each names its agent's version, so it serves no other."""
-    if new := [grant for grant in grants if grant not in run.thread_data.get("approved", ())]:
-        run.thread_data["approved"] = [*run.thread_data.get("approved", ()), *new]
+    known = APPROVED.get(run) or []
+    if new := [grant for grant in grants if grant not in known]:
+        APPROVED.set(run, [*known, *new])
 
 
 class Confines(Capability):
     def __init__(self, run: Run) -> None:
-        options, helper = run.options, run.options.get("helper")
-        self._denied = Denials(options["denied_tools"])
+        helper = HELPER.get(run)
+        self._denied = Denials(DENIED_TOOLS.get(run) or ())
         self._only = helper["tools"] if helper else None
         self._is_helper = bool(helper)
-        self.holds_text = options["whole_messages"]
-        add_approvals(run, options["approved"])
+        self.holds_text = bool(WHOLE_MESSAGES.get(run))
+        add_approvals(run, CALLERS_APPROVALS.get(run) or [])
 
     def admits(self, tool: Tool) -> bool:
         if self._only is not None and tool.name not in (*self._only, "read_result"):

@@ -2,29 +2,34 @@
 
 import json
 from contextlib import aclosing
+from typing import cast
 
-from perdure.core.events import ENDINGS, EventType
+from perdure.cluster.runs import Runs
+from perdure.core.events import ENDINGS, Event, EventType
+from perdure.core.slots import Slot
 from perdure.core.usage import Usage
 from perdure.core.values import Json
 from perdure.features.delegates.transcript import Transcript
 from perdure.run import events
 from perdure.run.context import Call
-from perdure.store import runs
-from perdure.store.tables import Row
-from perdure.web import views
+from perdure.store import messages, runs
+from perdure.store.rows import DescribedRun
 
 # A delegate's state is its own.
 UNRELAYED = frozenset({EventType.RUN_STARTED, EventType.STATE_SNAPSHOT, EventType.STATE_DELTA})
+RELAYED = Slot[dict[str, int]]("relayed", lasts="turn")  # The last event copied, by run.
 
 
 class Relay:
     """How far it has got is committed with what it has copied, so a takeover repeats nothing."""
 
-    def __init__(self, call: Call, child: Row, name: str, transcript: Transcript) -> None:
+    def __init__(
+        self, call: Call, child: DescribedRun, name: str, transcript: Transcript, runs: Runs
+    ) -> None:
         self.child, self._call, self._run = child, call, call.run
-        self._name, self._transcript = name, transcript
+        self._name, self._transcript, self._following = name, transcript, runs.following
         self._tag = {"subagentRunId": child.id}
-        self._copied: Json = call.run.turn_data.setdefault("relayed", {})
+        self._copied = RELAYED.setdefault(call.run, {})
 
     async def to_the_end(self) -> None:
         run, child = self._run, self.child
@@ -33,7 +38,7 @@ class Relay:
             about = {"name": self._name, "parentToolCallId": self._call.id}
             self._emit({"type": EventType.SUBAGENT_STARTED, **self._tag, **about})
             run.record.save()
-        following = run.runtime.following.entries(child.key, self._copied[child.id])
+        following = self._following.entries(child.key, self._copied[child.id])
         async with aclosing(following) as batches:
             async for batch in batches:
                 for entry in batch:
@@ -66,7 +71,7 @@ class Relay:
 
     def _emit(self, event: Json) -> None:
         self._transcript.see(event)
-        self._run.record.emit(event)
+        self._run.record.emit(cast(Event, event))
 
     def _copy(self, event: Json) -> None:
         if event["type"] == EventType.CUSTOM and event["name"] == "perdure.runtime_context":
@@ -85,7 +90,7 @@ class Relay:
     async def _take_back(self, snapshot: Json) -> None:
         """A delegate that was taken over withdraws its unfinished message with a snapshot."""
         place = self.child.thread_key, snapshot["head"]
-        history = await self._run.database.read(views.history, *place)
+        history = map(messages.from_row, await self._run.database.read(messages.branch, *place))
         kept = [*events.to_agui(history), *snapshot["extra"]]
         if self._transcript.keep_only(self.child.id, kept):
             self._run.record.snapshot()
@@ -112,6 +117,6 @@ class Relay:
     async def _count_usage(self) -> None:
         """From the run's row, since the event gives no cost for each model."""
         child = await self._run.database.read(runs.by_key, self.child.key)
-        by_model = (child.outcome or {}).get("usageByModel", {}) if child else {}
+        by_model = child.outcome.get("usageByModel", {}) if child and child.outcome else {}
         for model, used in by_model.items():
             self._run.record.add_usage(model, Usage.load(used))

@@ -1,6 +1,7 @@
 """The delegates' messages as a client holds them, since a snapshot removes whatever it omits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from perdure.core.events import EventType
 from perdure.core.values import Json
@@ -23,7 +24,7 @@ class Transcript:
                     self.keep_only(top, event["extra"])
         run.record.other_messages.append(self.messages)
 
-    def see(self, event: Json) -> None:
+    def see(self, event: Mapping[str, Any]) -> None:
         kind, tag = event["type"], event["subagentRunId"]
         if kind == EventType.SUBAGENT_STARTED:
             self._tops[tag] = self._tops.get(event.get("parentSubagentRunId", "")) or tag

@@ -9,10 +9,10 @@ from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
 from perdure.core.values import now_ms
+from perdure.run import inheritance
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
 from perdure.run.run import Run
-from perdure.toolkit import inheritance
 
 
 class _Reached(Exception):
@@ -21,7 +21,7 @@ class _Reached(Exception):
 
 
 async def limits(run: Run) -> Capability | None:
-    if not (run.agent.limits.model_fields_set or run.options.get("budget")):
+    if not (run.agent.limits.model_fields_set or inheritance.BUDGET_LEFT.get(run)):
         return None
     if run.agent.limits.cost_usd and not run.model.info.priced:
         raise _unpriced(run.model.info.name)

@@ -6,15 +6,19 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from perdure.core.errors import ToolError
+from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.tasks import store, tools
-from perdure.features.tasks.waker import Waker
+from perdure.features.tasks.starter import TASK, TaskRound, TaskStarter
+from perdure.features.tasks.store import TaskRow
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
-from perdure.store.tables import Row
+from perdure.toolkit.unattended import Unattended
 
+# So that a run with which a person steps in can finish the task too.
+TASK_OF_THREAD = Slot[TaskRound]("task", lasts="thread")
 GUIDE = (
     "You are working on a task, and nobody is watching. It is finished only when you call "
     "submit_task with the result. If you cannot finish it, call report_stuck."
@@ -22,8 +26,10 @@ GUIDE = (
 
 
 class OnTask(Capability):
-    def __init__(self, run: Run, task: Row) -> None:
-        self._run, self._task = run, task
+    def __init__(
+        self, run: Run, task: TaskRow, starter: TaskStarter, unattended: Unattended
+    ) -> None:
+        self._run, self._task, self._starter, self._unattended = run, task, starter, unattended
         # After a crash, a call that had already closed the task must still get its answer.
         self._open = task.status == "working" or bool(run.record.checkpoint.started)
 
@@ -40,31 +46,28 @@ class OnTask(Capability):
         return await self._close(call, "submit", status=status, reason=None, **arguments)
 
     async def _report(self, arguments: Json, call: Call) -> Json:
-        waker, known = self._run.runtime.service(Waker), self._run.secrets.values.values()
-        said = {name: waker.cleaned(text, *known) for name, text in arguments.items()}
+        known = self._run.secrets.values.values()
+        said = {name: self._unattended.masked(text, *known) for name, text in arguments.items()}
         return await self._close(call, "block", status="stuck", **said)
 
     async def _close(self, call: Call, move: str, **values: object) -> Json:
-        def close(db: sa.Connection) -> Row:
+        def close(db: sa.Connection) -> TaskRow:
             task = store.by_key(db, self._task.key)
             if task and task.round == self._task.round and task.status == "working":
                 return store.move(db, task, move, **values)
-            if task and call.repeated and all(task._mapping[k] == v for k, v in values.items()):
+            if task and call.repeated and all(getattr(task, k) == v for k, v in values.items()):
                 return task
             raise ToolError("This task is no longer open to you. Stop working on it.")
 
-        runtime = self._run.runtime
-        task = await runtime.database.write(close)
+        task = await self._run.database.write(close)
         self._open = False
-        runtime.service(Waker).nudge()
+        self._starter.nudged.set()
         return {"status": task.status}
 
 
-async def tasks(run: Run) -> Capability | None:
-    # Carried, so that a run with which a person steps in can finish the task too.
-    given = run.options.get("task") or run.thread_data.get("task")
-    if given is None:
+async def tasks(run: Run, starter: TaskStarter, unattended: Unattended) -> Capability | None:
+    if (given := TASK.get(run) or TASK_OF_THREAD.get(run)) is None:
         return None
-    run.thread_data["task"] = given
+    TASK_OF_THREAD.set(run, given)
     task = await run.database.read(store.by_key, given["key"])
-    return OnTask(run, task) if task and task.round == given["round"] else None
+    return OnTask(run, task, starter, unattended) if task and task.round == given["round"] else None

@@ -40,8 +40,8 @@ def stopped(run: RunRow | None) -> Diagnosis:
     """`run` is the last on the task's thread."""
     if run is None:
         return Diagnosis("The task's thread was deleted.", "Unblock the task to start it afresh.")
-    outcome = run.outcome or {}
-    if error := outcome.get("error"):
+    outcome = run.outcome
+    if outcome and (error := outcome.get("error")):
         return Diagnosis(error["message"], _fix(error["code"]))
     if run.status == "cancelled":
         return Diagnosis("The run was cancelled.", "Unblock the task to go on, or skip it.")
@@ -51,7 +51,7 @@ def stopped(run: RunRow | None) -> Diagnosis:
             "or the agent was taken away first.",
             "Unblock the task, and answer when the agent asks again.",
         )
-    if limit := outcome.get("metadata", {}).get("stopReason"):
+    if outcome and (limit := outcome.get("metadata", {}).get("stopReason")):
         named = limit.removeprefix("max_").replace("_", "-")
         return Diagnosis(
             f"The run reached its limit on {named} before it had finished.", RAISE_LIMIT

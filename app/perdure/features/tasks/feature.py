@@ -1,9 +1,11 @@
+from perdure.features.tasks import store
 from perdure.features.tasks.capability import tasks
+from perdure.features.tasks.resources import TaskNeed
 from perdure.features.tasks.routes import router
+from perdure.features.tasks.starter import start
 from perdure.features.tasks.tools import REPORT, SUBMIT
-from perdure.features.tasks.waker import Waker
 from perdure.run.capability import Stage
-from perdure.web.feature import Feature
+from perdure.web.feature import Feature, NeedList
 
 FEATURE = Feature(
     "tasks",
@@ -11,5 +13,6 @@ FEATURE = Feature(
     tools=[SUBMIT, REPORT],
     routers=[router],
     console="perdure.features.tasks",
-    start=Waker.start,
+    start=start,
+    needs_you=NeedList(store.needing, "updated_at", TaskNeed, TaskNeed.of),
 )

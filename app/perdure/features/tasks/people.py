@@ -2,59 +2,50 @@
 
 import sqlalchemy as sa
 
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.agents import Agents
 from perdure.core.errors import Conflict, Forbidden
 from perdure.core.identity import User
-from perdure.core.values import Json, iso_time, now_ms
+from perdure.core.values import Json, now_ms
 from perdure.features.tasks import store
-from perdure.features.tasks.waker import Waker
+from perdure.features.tasks.starter import TaskStarter, stop_work
+from perdure.features.tasks.store import TaskRow
 from perdure.store import audit
-from perdure.store.tables import Row
-
-
-def describe(task: Row) -> Json:
-    named = ("id", "title", "details", "agent", "status", "round", "after", "checker", "wake")
-    return {name: task._mapping[name] for name in (*named, "result", "reason", "fix")} | {
-        "user": task.owner,
-        "threadId": task.thread_id,
-        "deadline": task.deadline and iso_time(task.deadline),
-        "createdAt": iso_time(task.created_at),
-        "updatedAt": iso_time(task.updated_at),
-    }
+from perdure.store.database import Database
 
 
 class Tasks:
     """One person's view of them. `seen` is the round that they decided about, if they say."""
 
-    def __init__(self, runtime: Runtime, user: User) -> None:
-        self._runtime, self._user = runtime, user
-        self._waker = runtime.service(Waker)
+    def __init__(
+        self, user: User, database: Database, agents: Agents, starter: TaskStarter
+    ) -> None:
+        self._user, self._database, self._agents, self._starter = user, database, agents, starter
 
-    async def create(self, agent: str, **values: object) -> Row:
-        await self._runtime.agents.get(self._user, agent)
-        task = await self._runtime.database.write(store.create, self._user, agent=agent, **values)
-        self._waker.nudge()
+    async def create(self, agent: str, **values: object) -> TaskRow:
+        await self._agents.get(self._user, agent)
+        task = await self._database.write(store.create, self._user, agent=agent, **values)
+        self._starter.nudged.set()
         return task
 
-    async def wake(self, task_id: str, seen: int | None) -> Row:
+    async def wake(self, task_id: str, seen: int | None) -> TaskRow:
         return await self._move(task_id, seen, "wake", wake=True, ready_at=now_ms())
 
-    async def approve(self, task_id: str, seen: int | None) -> Row:
+    async def approve(self, task_id: str, seen: int | None) -> TaskRow:
         return await self._move(task_id, seen, "approve", status="done")
 
-    async def reject(self, task_id: str, seen: int | None, reason: str) -> Row:
+    async def reject(self, task_id: str, seen: int | None, reason: str) -> TaskRow:
         note = f"Your result was sent back: {reason}\nPut that right, and submit again."
         return await self._move(task_id, seen, "reject", **_again(note), reason=reason)
 
     async def unblock(
         self, task_id: str, seen: int | None, note: str | None, agent: str | None
-    ) -> Row:
+    ) -> TaskRow:
         values = _again(f"You were stuck, and a person has unblocked you. {note or 'Try again.'}")
         if agent is not None:
-            values["agent"] = (await self._runtime.agents.get(self._user, agent)).id
+            values["agent"] = (await self._agents.get(self._user, agent)).id
         return await self._move(task_id, seen, "unblock", **values, reason=None, fix=None)
 
-    async def skip(self, task_id: str, seen: int | None) -> Row:
+    async def skip(self, task_id: str, seen: int | None) -> TaskRow:
         return await self._move(task_id, seen, "skip", status="skipped")
 
     async def delete(self, task_id: str) -> None:
@@ -62,12 +53,12 @@ class Tasks:
             task = self._permitted(db, task_id, "delete")
             store.delete(db, task)
             audit.record(db, self._user, "task.delete", task.id)
-            return store.withdraw(db, task)
+            return stop_work(db, task, self._user)
 
-        await self._waker.cancel(await self._runtime.database.write(remove))
+        await self._starter.cancel(await self._database.write(remove))
 
-    async def _move(self, task_id: str, seen: int | None, move: str, **values: object) -> Row:
-        def make(db: sa.Connection) -> tuple[Row, list[int]]:
+    async def _move(self, task_id: str, seen: int | None, move: str, **values: object) -> TaskRow:
+        def make(db: sa.Connection) -> tuple[TaskRow, list[int]]:
             task, changes = self._permitted(db, task_id, move), dict(values)
             if seen is not None and seen != task.round:
                 message = f"The task has been worked on since you saw it. Read it, then {move} it."
@@ -78,18 +69,18 @@ class Tasks:
                 if task.deadline is not None and task.deadline <= now_ms():
                     changes["deadline"] = None
             audit.record(db, self._user, f"task.{move}", task.id)
-            return store.move(db, task, move, **changes), store.withdraw(db, task)
+            return store.move(db, task, move, **changes), stop_work(db, task, self._user)
 
-        moved, live = await self._runtime.database.write(make)
-        await self._waker.cancel(live)
-        self._waker.nudge()
+        moved, live = await self._database.write(make)
+        await self._starter.cancel(live)
+        self._starter.nudged.set()
         return moved
 
-    def _permitted(self, db: sa.Connection, task_id: str, move: str) -> Row:
+    def _permitted(self, db: sa.Connection, task_id: str, move: str) -> TaskRow:
         task = store.get(db, self._user, task_id, lock=True)
         role = "checker" if task.checker and move in ("approve", "reject") else "owner"
-        if self._user.id != task._mapping[role] and not self._user.admin:
-            raise Forbidden(f"Only the task's {role}, {task._mapping[role]!r}, may {move} it.")
+        if self._user.id != getattr(task, role) and not self._user.admin:
+            raise Forbidden(f"Only the task's {role}, {getattr(task, role)!r}, may {move} it.")
         return task
 
 

@@ -4,14 +4,17 @@ from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID, uuid4
 
-from fastapi import Response
+from fastapi import Depends
 from pydantic import AwareDatetime, Field, StrictBool, StrictInt, StringConstraints
 
+from perdure.cluster.agents import Agents
 from perdure.core.values import Json
-from perdure.features.tasks import store as tasks
-from perdure.features.tasks.people import Tasks, describe
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, api, listed
+from perdure.features.tasks import store
+from perdure.features.tasks.people import Tasks
+from perdure.features.tasks.resources import Task
+from perdure.features.tasks.starter import TaskStarter
+from perdure.store.database import Database
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, api
 
 router = api("tasks")
 
@@ -45,8 +48,13 @@ class Unblocking(Decision):
     agent: str | None = None
 
 
-def _of(caller: Caller) -> Tasks:
-    return Tasks(caller.runtime, caller.user)
+async def _tasks_of(
+    caller: Caller, database: Given[Database], agents: Given[Agents], starter: Given[TaskStarter]
+) -> Tasks:
+    return Tasks(caller.user, database, agents, starter)
+
+
+CallersTasks = Annotated[Tasks, Depends(_tasks_of)]
 
 
 def _seen(body: Decision | None) -> int | None:
@@ -54,64 +62,65 @@ def _seen(body: Decision | None) -> int | None:
 
 
 @router.post("/tasks", status_code=201)
-async def create_task(caller: Caller, body: NewTask) -> Response:
+async def create_task(tasks: CallersTasks, body: NewTask) -> Task:
     """The same `id` again gives the same task."""
     deadline = round(body.deadline.timestamp() * 1000) if body.deadline else None
     values: Json = body.model_dump(mode="json") | {
         "details": body.details or "",
         "deadline": deadline,
     }
-    return JsonResponse(describe(await _of(caller).create(**values)), 201)
+    return Task.of(await tasks.create(**values))
 
 
 @router.get("/tasks")
 async def list_tasks(
-    caller: Caller, paging: Paged, agent: str | None = None, status: tasks.Status | None = None
-) -> Response:
-    read = caller.runtime.database.read
-    return listed(
-        await read(tasks.listing, caller.user, paging, agent=agent, status=status), describe
-    )
+    caller: Caller,
+    database: Given[Database],
+    paging: Paged,
+    agent: str | None = None,
+    status: store.Status | None = None,
+) -> Listing[Task]:
+    page = await database.read(store.listing, caller.user, paging, agent=agent, status=status)
+    return Listing(items=[*map(Task.of, page.rows)], next_cursor=page.next_cursor)
 
 
 @router.get("/tasks/{task}")
-async def get_task(caller: Caller, task: str) -> Response:
-    return JsonResponse(describe(await caller.runtime.database.read(tasks.get, caller.user, task)))
+async def get_task(caller: Caller, database: Given[Database], task: str) -> Task:
+    return Task.of(await database.read(store.get, caller.user, task))
 
 
 @router.delete("/tasks/{task}", status_code=204)
-async def delete_task(caller: Caller, task: str) -> Response:
+async def delete_task(tasks: CallersTasks, task: str) -> None:
     """Its run is cancelled. Its thread stays."""
-    await _of(caller).delete(task)
-    return Response(status_code=204)
+    await tasks.delete(task)
 
 
 @router.post("/tasks/{task}/approve")
-async def approve_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
-    return JsonResponse(describe(await _of(caller).approve(task, _seen(body))))
+async def approve_task(tasks: CallersTasks, task: str, body: Decision | None = None) -> Task:
+    return Task.of(await tasks.approve(task, _seen(body)))
 
 
 @router.post("/tasks/{task}/reject")
-async def reject_task(caller: Caller, task: str, body: Rejection) -> Response:
+async def reject_task(tasks: CallersTasks, task: str, body: Rejection) -> Task:
     """Send the result back. The agent gets the reason, on the same thread."""
-    return JsonResponse(describe(await _of(caller).reject(task, body.round, body.reason)))
+    return Task.of(await tasks.reject(task, body.round, body.reason))
 
 
 @router.post("/tasks/{task}/unblock")
-async def unblock_task(caller: Caller, task: str, body: Unblocking | None = None) -> Response:
+async def unblock_task(tasks: CallersTasks, task: str, body: Unblocking | None = None) -> Task:
     """Have a stuck task tried again, with a note for the agent or by another agent."""
     body = body or Unblocking()
-    moved = await _of(caller).unblock(task, body.round, body.note, body.agent)
-    return JsonResponse(describe(moved))
+    moved = await tasks.unblock(task, body.round, body.note, body.agent)
+    return Task.of(moved)
 
 
 @router.post("/tasks/{task}/skip")
-async def skip_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
+async def skip_task(tasks: CallersTasks, task: str, body: Decision | None = None) -> Task:
     """Its run is cancelled, and the tasks that waited for it go on."""
-    return JsonResponse(describe(await _of(caller).skip(task, _seen(body))))
+    return Task.of(await tasks.skip(task, _seen(body)))
 
 
 @router.post("/tasks/{task}/wake")
-async def wake_task(caller: Caller, task: str, body: Decision | None = None) -> Response:
+async def wake_task(tasks: CallersTasks, task: str, body: Decision | None = None) -> Task:
     """Start a ready task that has `wake: false`, or has been ready for over 24 hours."""
-    return JsonResponse(describe(await _of(caller).wake(task, _seen(body))))
+    return Task.of(await tasks.wake(task, _seen(body)))

@@ -1,19 +1,20 @@
 """Tasks, the moves between their states, and the order in which they wait for each other."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
-from perdure.core.identity import User
+from perdure.core.identity import LOCAL_USER, User
 from perdure.core.values import Json, dumps, now_ms
-from perdure.store import audit, interrupts, runs
+from perdure.store import audit, fetch, interrupts, runs, threads
 from perdure.store.paging import Page, Paging
+from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import (
     JsonText,
     Millis,
-    Row,
     SafeText,
     advisory_lock,
     key,
@@ -21,7 +22,6 @@ from perdure.store.tables import (
     part_of,
     partial_index,
     required,
-    threads,
 )
 
 Status = Literal["waiting", "ready", "working", "needs_check", "stuck", "done", "skipped"]
@@ -81,6 +81,31 @@ _c, _waits = tasks.c, task_waits.c
 _watched = sa.text(f"tasks.{WATCHED}")
 
 
+@dataclass(frozen=True, slots=True)
+class TaskRow:
+    key: int
+    tenant: str
+    id: str
+    owner: str
+    agent: str
+    title: str
+    details: str
+    after: list[str]
+    checker: str | None
+    wake: bool
+    deadline: int | None
+    status: Status
+    round: int
+    wake_failed: bool
+    thread_id: str | None
+    note: str | None
+    result: str | None
+    reason: str | None
+    fix: str | None
+    created_at: int
+    updated_at: int
+
+
 def _visible(user: User) -> sa.ColumnElement[bool]:
     in_tenant = _c.tenant == user.tenant
     return (
@@ -88,31 +113,40 @@ def _visible(user: User) -> sa.ColumnElement[bool]:
     )
 
 
-def get(db: sa.Connection, user: User, task_id: str, lock: bool = False) -> Row:
+def get(db: sa.Connection, user: User, task_id: str, lock: bool = False) -> TaskRow:
     query = tasks.select().where(_c.id == task_id, _visible(user))
-    row = db.execute(query.with_for_update() if lock else query).first()
+    row = fetch.first(db, TaskRow, query.with_for_update() if lock else query)
     if row is None:
         raise NotFound(f"There is no task {task_id!r}.", code="task_not_found")
     return row
 
 
-def by_key(db: sa.Connection, task_key: int) -> Row | None:
-    return db.execute(tasks.select().where(_c.key == task_key)).first()
+def by_key(db: sa.Connection, task_key: int) -> TaskRow | None:
+    return fetch.first(db, TaskRow, tasks.select().where(_c.key == task_key))
 
 
-def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page[Any]:
+def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | None) -> Page[TaskRow]:
     filters = (_c[name] == value for name, value in equal.items() if value is not None)
-    return paging.fetch(db, sa.Row, tasks.select().where(_visible(user), *filters), _c.key)
+    return paging.fetch(db, TaskRow, tasks.select().where(_visible(user), *filters), _c.key)
 
 
-def earlier(db: sa.Connection, task: Row) -> Sequence[Row]:
+def needing(user: User) -> fetch.Query:
+    """An admin is not needed for others' work."""
+    to_check = _c.status == "needs_check"
+    if user != LOCAL_USER:  # Who is everybody.
+        to_check &= _c.checker == user.id
+    stuck = (_c.status == "stuck") & (_c.owner == user.id)
+    return tasks.select().where(_c.tenant == user.tenant, to_check | stuck)
+
+
+def earlier(db: sa.Connection, task: TaskRow) -> Sequence[TaskRow]:
     """Those in its `after` that are done."""
     named = (_c.tenant == task.tenant) & _c.id.in_(task.after) & (_c.status == "done")
     older = _c.key < task.key  # A deleted task's id may have been given to a later one.
-    return db.execute(tasks.select().where(named, older).order_by(_c.key)).all()
+    return fetch.every(db, TaskRow, tasks.select().where(named, older).order_by(_c.key))
 
 
-def create(db: sa.Connection, /, user: User, **values: Any) -> Row:
+def create(db: sa.Connection, /, user: User, **values: Any) -> TaskRow:
     """`after` can only name tasks that exist and never changes, so no cycle can form."""
     if known := _already_created(db, user, values):
         return known
@@ -128,24 +162,24 @@ def create(db: sa.Connection, /, user: User, **values: Any) -> Row:
     values |= {"tenant": user.tenant, "owner": user.id}
     values |= {"ready_at": now, "created_at": now, "updated_at": now}
     added = tasks.insert().values(status="waiting" if awaited else "ready", **values)
-    task = db.execute(added.returning(tasks)).one()
+    task = fetch.one(db, TaskRow, added.returning(tasks))
     audit.record(db, user, "task.create", task.id, agent=task.agent)
     if awaited:
         db.execute(task_waits.insert(), [{"task_key": task.key, "for_key": k} for k in awaited])
     return task
 
 
-def _already_created(db: sa.Connection, user: User, values: Json) -> Row | None:
+def _already_created(db: sa.Connection, user: User, values: Json) -> TaskRow | None:
     advisory_lock(db, f"tasks/{user.tenant}/{values['id']}")
     named = (_c.tenant == user.tenant) & (_c.id == values["id"])
-    known = db.execute(tasks.select().where(named)).first()
-    if known and any(known._mapping[k] != v for k, v in (values | {"owner": user.id}).items()):
+    known = fetch.first(db, TaskRow, tasks.select().where(named))
+    if known and any(getattr(known, k) != v for k, v in (values | {"owner": user.id}).items()):
         message = "A task with this id has been created already, and it differs."
         raise Conflict(message, code="id_taken")
     return known
 
 
-def move(db: sa.Connection, /, task: Row, name: str, *where: Any, **values: object) -> Row:
+def move(db: sa.Connection, /, task: TaskRow, name: str, *where: Any, **values: object) -> TaskRow:
     """Make a move, if it is legal and the task is still as it was read."""
     if task.status not in MOVES[name]:
         legal = " or ".join(MOVES[name])
@@ -154,7 +188,7 @@ def move(db: sa.Connection, /, task: Row, name: str, *where: Any, **values: obje
     unchanged = (_c.key == task.key) & (_c.status == task.status) & (_c.round == task.round)
     unchanged &= (_c.agent == task.agent) & (_c.wake_failed == task.wake_failed)
     query = tasks.update().where(unchanged, *where).values(updated_at=now_ms(), **values)
-    moved = db.execute(query.returning(tasks)).first()
+    moved = fetch.first(db, TaskRow, query.returning(tasks))
     if moved is None:
         raise Conflict("The task changed meanwhile.", code="illegal_move")
     if moved.status in FINISHED:
@@ -172,11 +206,11 @@ def _release_followers(db: sa.Connection, task_key: int) -> None:
     db.execute(task_waits.delete().where(_waits.for_key == task_key))
 
 
-def waits(db: sa.Connection, task: Row) -> bool:
+def waits(db: sa.Connection, task: TaskRow) -> bool:
     return bool(db.scalar(sa.select(sa.exists().where(_waits.task_key == task.key))))
 
 
-def delete(db: sa.Connection, task: Row) -> None:
+def delete(db: sa.Connection, task: TaskRow) -> None:
     if task.status != "skipped" and (follower := _unfinished_follower(db, task)):
         message = (
             f"The task {follower!r} needs this one's result. Let it finish, or skip it first."
@@ -187,7 +221,7 @@ def delete(db: sa.Connection, task: Row) -> None:
     db.execute(tasks.delete().where(_c.key == task.key))
 
 
-def _unfinished_follower(db: sa.Connection, task: Row) -> str | None:
+def _unfinished_follower(db: sa.Connection, task: TaskRow) -> str | None:
     """Also one that has begun, since each of its rounds is given the results anew."""
     follows = sa.type_coerce(_c.after, sa.Text).contains(dumps(task.id), autoescape=True)
     later = (_c.tenant == task.tenant) & (_c.key > task.key) & _c.status.not_in(FINISHED)
@@ -200,30 +234,20 @@ def abandoned() -> sa.ColumnElement[bool]:
     return (_c.status == "working") & ~interrupts.unsettled(_c.tenant, _c.thread_id)
 
 
-def needing_attention(db: sa.Connection, limit: int, *where: Any) -> Sequence[Row] | None:
+def needing_attention(db: sa.Connection, limit: int, *where: Any) -> Sequence[TaskRow] | None:
     """Those to wake, and those that are stuck without saying so. None if no task is open."""
     if db.scalar(sa.select(_c.key).where(_watched).limit(1)) is None:
         return None
     now = now_ms()
     to_wake = (_c.status == "ready") & _c.wake & _c.ready_at.between(now - FRESH_MS, now)
     query = tasks.select().where(_watched, to_wake | abandoned() | (_c.deadline <= now), *where)
-    return db.execute(query.order_by(_c.key).limit(limit)).all()
+    return fetch.every(db, TaskRow, query.order_by(_c.key).limit(limit))
 
 
-def _thread_key(db: sa.Connection, task: Row) -> int | None:
-    named = (threads.c.tenant == task.tenant) & (threads.c.id == task.thread_id)
-    thread_key: int | None = db.scalar(sa.select(threads.c.key).where(named))
-    return thread_key
+def thread_of(db: sa.Connection, task: TaskRow) -> ThreadRow | None:
+    return threads.find(db, task.tenant, task.thread_id) if task.thread_id else None
 
 
-def last_run(db: sa.Connection, task: Row) -> Row | None:
-    thread_key = _thread_key(db, task)
-    return None if thread_key is None else runs.latest(db, thread_key)
-
-
-def withdraw(db: sa.Connection, task: Row) -> list[int]:
-    """Take back what its thread is asking of people. Returns the runs to cancel."""
-    if task.status != "working" or (thread_key := _thread_key(db, task)) is None:
-        return []
-    interrupts.cancel_all(db, thread_key)
-    return [run.key for run in runs.unfinished_on(db, thread_key)]
+def last_run(db: sa.Connection, task: TaskRow) -> RunRow | None:
+    thread = thread_of(db, task)
+    return runs.latest(db, thread.key) if thread else None

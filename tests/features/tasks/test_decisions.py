@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.capabilities.learning.test_tasks import asked, create, move, reaches, read
+from tests.features.tasks.test_tasks import asked, create, move, reaches, read
 from tests.support import call, wait_for
 
 

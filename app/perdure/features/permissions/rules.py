@@ -11,24 +11,21 @@ from perdure.core.values import dumps
 from perdure.run.capability import Capability, Verdict
 from perdure.run.context import Call
 from perdure.toolkit.patterns import Kind, Patterns, Subject
-from perdure.toolkit.workspace import workspace_of
+from perdure.toolkit.workspace import Workspaces
 
-# These act on nothing outside the run, which could not work without them. Only `deny` stops them.
-PLUMBING = frozenset(
-    {
-        *("tool_search", "load_skill", "load_skill_reference", "read_result", "mark_task_done"),
-        *("submit_task", "report_stuck"),
-        *("list_context_files", "search_context_files", "read_context_file"),
-    }
-)
 NOT_ALLOWED = "The agent's `permissions` do not allow this call."
 KINDS: dict[str, Kind] = {"command": "command", "url": "url"}
 
 
-class Gate(Capability):
+class Rules(Capability):
     def __init__(
-        self, own: Permissions | None, denied: list[str], restrictions: Restrictions
+        self,
+        workspaces: Workspaces,
+        own: Permissions | None,
+        denied: list[str],
+        restrictions: Restrictions,
     ) -> None:
+        self._workspaces = workspaces
         self._mode = own.mode if own else None
         self._allowed, self._denied = Patterns(own.allow if own else ()), Patterns(denied)
         self._restrictions = restrictions
@@ -48,10 +45,10 @@ class Gate(Capability):
 
     def _decide(self, call: Call) -> Verdict | None:
         tool = call.tool
-        main, others = _subjects(call)
+        main, others = _subjects(call, self._workspaces)
         if pattern := _matching(self._denied, tool, main + others):
             raise ToolError(f"The agent's `permissions` deny this call, by `{pattern}`.")
-        if _is_plumbing(tool):
+        if tool.plumbing:
             return None
         verdicts = [self._own_verdict(tool, main), self._restricted_verdict(tool, main, others)]
         verdict = max(filter(None, verdicts), default=None)
@@ -83,14 +80,10 @@ class Gate(Capability):
         )
 
 
-def _is_plumbing(tool: Tool) -> bool:
-    return tool.source == "feature" and tool.name in PLUMBING
-
-
 def _writes(tool: Tool) -> bool:
     """A delegate's tool counts, since the delegate might. The agent's own plan does not."""
     is_plan = (tool.source, tool.name) == ("builtin", "todo")
-    return tool.effect != "read" and not (is_plan or _is_plumbing(tool))
+    return tool.effect != "read" and not (is_plan or tool.plumbing)
 
 
 def _listed_names(tool: Tool) -> tuple[str, ...]:
@@ -109,10 +102,10 @@ def _matching(patterns: Patterns, tool: Tool, subjects: list[Subject]) -> str | 
     return pattern
 
 
-def _subjects(call: Call) -> tuple[list[Subject], list[Subject]]:
+def _subjects(call: Call, workspaces: Workspaces) -> tuple[list[Subject], list[Subject]]:
     """What `allow` is matched with, and what else `deny` is."""
     if call.tool.source == "builtin" and call.tool.category == "files":
-        here = workspace_of(call.run)
+        here = workspaces.of(call.run)
         paths = [here.name(real) for real in here.named_in(call.arguments)]
         if call.tool.name == "read_many_files" and call.arguments["pattern"]:
             paths.append(call.arguments["pattern"])
