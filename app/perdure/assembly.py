@@ -68,6 +68,9 @@ async def durable_runtime(loaded: Loaded, host: Host) -> AsyncIterator[Runtime]:
         logger.log(logging.ERROR if problem.level == "error" else logging.WARNING, "%s", problem)
     async with open_database(project.root, settings, serving=True) as database:
         runtime = build(loaded, database, host)
+        for feature in loaded.features.all:
+            if feature.before_serving:
+                await runtime.parts.call(feature.before_serving)
         async with runtime.running(durable=True):
             for feature in loaded.features.enabled:
                 if feature.start:

@@ -46,6 +46,8 @@ class Feature:
     tools: Sequence[Tool] = ()  # With their traits, known without a run.
     routers: Sequence[APIRouter] = ()
     console: str | None = None  # The package whose `console` folder holds its pages.
+    # Awaited before a server takes any run or request, even while the feature is switched off.
+    before_serving: Callable[..., Awaitable[object]] | None = None
     start: Callable[..., object] | None = None  # Called as a server starts, to begin its chores.
     forget_agent: ForgetAgent | None = None  # Removes what it holds of a deleted agent.
     needs_you: NeedList | None = None

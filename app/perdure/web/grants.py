@@ -68,4 +68,4 @@ class Grants:
             return [run.key for run in runs.unfinished(db, user.tenant, **theirs)]
 
         for key in await self._database.write(change):
-            await self._runs.cancel(key)
+            await self._runs.cancel(key, by=user)

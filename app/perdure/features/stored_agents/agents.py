@@ -34,7 +34,7 @@ class StoredDefinition(AgentDefinition):
 
 
 class StoredAgents(Agents):
-    """A file agent is found without the database, and hides a stored one of the same id."""
+    """A file agent is found without the database."""
 
     def __init__(
         self, project: Project, settings: Settings, database: Database, host: Host

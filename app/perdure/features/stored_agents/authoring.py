@@ -13,6 +13,7 @@ from perdure.core.identity import User
 from perdure.core.values import Json
 from perdure.features.stored_agents import store
 from perdure.features.stored_agents.agents import StoredAgents, summary
+from perdure.features.stored_agents.ids import set_aside_leftovers
 from perdure.features.stored_agents.opened import Opened
 from perdure.features.stored_agents.store import VersionRow
 from perdure.project.agent_file import ParsedAgent
@@ -64,7 +65,15 @@ class Authoring:
         if agent_id in self._project.agents:
             raise store.id_taken(agent_id)
         about, warnings = await self._vet(user, agent_id, text)
-        number = await self._database.write(store.create, user, agent_id, text, about)
+
+        def save(db: sa.Connection) -> tuple[str | None, int]:
+            spare_id = set_aside_leftovers(db, user, agent_id, self._project.agents)
+            return spare_id, store.create(db, user, agent_id, text, about)
+
+        spare_id, number = await self._database.write(save)
+        if spare_id:
+            message = f"What an earlier agent of this id had is kept under the id {spare_id!r}."
+            warnings.append(DefinitionProblem(line=1, level="warning", message=message))
         return SavedAgent(id=agent_id, version=str(number), warnings=warnings)
 
     async def edit(
@@ -114,7 +123,7 @@ class Authoring:
             return [run.key for run in runs.unfinished(db, user.tenant, agent=agent_id)]
 
         for key in await self._database.write(remove):
-            await self._runs.cancel(key)
+            await self._runs.cancel(key, by=user)
 
     async def _vet(
         self, user: User, agent_id: str, text: str, earlier: str = ""

@@ -2,6 +2,7 @@ from perdure.cluster.agents import Agents
 from perdure.features.stored_agents import access
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.capability import narrow, stored_agent
+from perdure.features.stored_agents.ids import make_way_for_files
 from perdure.features.stored_agents.profiles import StoredProfiles
 from perdure.features.stored_agents.routes import router
 from perdure.features.stored_agents.tools import TOOLS, agent_tools, needed_by
@@ -15,6 +16,7 @@ FEATURE = Feature(
     tools=TOOLS,
     prepares={Stage.CONFINE: narrow},
     routers=[router, access.router],
+    before_serving=make_way_for_files,
     needed_by=needed_by,
     replaces={Agents: StoredAgents, Profiles: StoredProfiles},
 )

@@ -1,6 +1,7 @@
 """Agents that people store, their versions, and who may use or edit them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -14,11 +15,13 @@ from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
     JsonText,
     Millis,
+    among,
     insert,
     key,
     metadata,
     part_of,
     required,
+    runs,
     threads,
 )
 
@@ -114,10 +117,6 @@ def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Jso
     mine = (_agent.tenant == user.tenant) & (_agent.owner == user.id)
     if (db.scalar(sa.select(sa.func.count()).where(mine, ~_agent.deleted)) or 0) >= MAX_AGENTS:
         raise Conflict(f"You have {MAX_AGENTS} agents. Delete one first.", code="too_many_agents")
-    known = sa.exists().where(_agent.tenant == user.tenant, _agent.id == agent_id)
-    used = sa.exists().where(_threads_of(user, agent_id))
-    if not user.admin and db.scalar(sa.select(used & ~known)):  # A file agent had it once.
-        raise id_taken(agent_id)
     add = insert(db, stored_agents).values(
         tenant=user.tenant, id=agent_id, owner=user.id, summary=summary
     )
@@ -127,6 +126,35 @@ def create(db: sa.Connection, user: User, agent_id: str, text: str, summary: Jso
     if (agent := fetch.first(db, AgentRow, revive.returning(stored_agents))) is None:
         raise id_taken(agent_id)
     return add_version(db, user, agent, text, summary, "agent.create")
+
+
+def with_ids(db: sa.Connection, ids: Collection[str]) -> list[AgentRow]:
+    """In any tenant."""
+    query = stored_agents.select().where(among(db, _agent.id, list(ids)), ~_agent.deleted)
+    return fetch.every(db, AgentRow, query)
+
+
+def was_stored(db: sa.Connection, tenant: str, agent_id: str) -> bool:
+    """Whether an agent is stored under this id, or was until it was deleted."""
+    known = sa.exists().where(_agent.tenant == tenant, _agent.id == agent_id)
+    return bool(db.scalar(sa.select(known)))
+
+
+def file_has_run_since(db: sa.Connection, agent: AgentRow) -> bool:
+    """Whether a file agent has run under its id since it was stored."""
+    stored_at = sa.select(sa.func.min(_version.created_at)).where(_version.agent_key == agent.key)
+    ran = sa.exists().where(
+        runs.c.tenant == agent.tenant,
+        runs.c.agent == agent.id,
+        runs.c.created_at > stored_at.scalar_subquery(),
+        sa.func.length(runs.c.version) > 9,  # A digest, and no version's number.
+    )
+    return bool(db.scalar(sa.select(ran)))
+
+
+def rename(db: sa.Connection, agent: AgentRow, new_id: str) -> None:
+    _update(db, agent, id=new_id)
+    audit.record(db, User("perdure", agent.tenant), "agent.rename", agent.id, to=new_id)
 
 
 def id_taken(agent_id: str) -> Conflict:
