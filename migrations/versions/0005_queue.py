@@ -20,6 +20,7 @@ INDEXES = {
     "runs_unqueued": (["tenant", "key"], f"{QUEUED} AND {UNQUEUED}"),
     "runs_by_priority": (["priority"], f"{QUEUED} AND priority IS NOT NULL"),
     "runs_by_tenant_priority": (["tenant", "priority"], f"{QUEUED} AND priority IS NOT NULL"),
+    "runs_with_a_place": (["tenant"], "status = 'running' AND background AND awaits IS NULL"),
     "runs_awaiting": (["awaits", "key"], f"{ACTIVE} AND awaits IS NOT NULL"),
 }
 
@@ -48,5 +49,7 @@ def upgrade() -> None:
         "replica_agents",
         sa.Column("agent", sa.Text(), primary_key=True),
         sa.Column("replica", sa.Text(), primary_key=True),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("joined_at", sa.BigInteger(), nullable=False),
         sa.Column("left_at", sa.BigInteger()),
     )

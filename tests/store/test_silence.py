@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+import uuid
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -10,7 +12,7 @@ import sqlalchemy as sa
 from perdure.access import keys
 from perdure.core.errors import ConfigError, Unavailable
 from perdure.core.identity import User
-from perdure.store import group_commit, last_commits, log
+from perdure.store import group_commit, last_commits, log, replicas
 from tests.store.test_log import batch, start
 from tests.support import TIMEOUT
 from tests.support.proxy import Proxy
@@ -180,6 +182,34 @@ async def test_a_threads_connection_reads_the_url_alike(opened, postgres, postgr
             with engine.connect() as db:
                 assert (db.scalar(sa.func.current_schema()), keys.holder(db, key)) == ("app", ALICE)
         engine.dispose()
+
+
+async def test_a_patient_threads_connection_outlasts_an_outage(opened, own_postgres):
+    async with opened(own_postgres.create_database()) as database:
+        refusals = []
+        engine = database.blocking_engine(1, patient=lambda: refusals.append(1) or True)
+        own_postgres.stop()
+        connecting = asyncio.create_task(asyncio.to_thread(engine.connect))
+        await until(lambda: refusals)
+        own_postgres.start()
+        with await connecting as db:
+            assert db.scalar(sa.select(1)) == 1
+        engine.dispose()
+
+
+async def test_a_dead_replicas_transactions_are_ended_under_a_role_that_the_url_takes_on(
+    opened, postgres, postgres_url
+):
+    role = f"role_{uuid.uuid4().hex[:8]}"
+    postgres.sql(f"CREATE ROLE {role}; GRANT ALL ON SCHEMA public TO {role}", url=postgres_url)
+    async with opened(f"{postgres_url}?role={role}") as database:
+        with closing(psycopg.connect(postgres_url, application_name="dead")) as frozen:
+            frozen.execute("LOCK TABLE threads")
+            await database.write(replicas.end_transactions, ["dead"])
+            await database.write(start)
+            with pytest.raises(psycopg.OperationalError):
+                frozen.execute("SELECT 1")
+        assert await database.read(lambda db: db.scalar(sa.text("SELECT current_user"))) == role
 
 
 async def test_a_wait_for_a_lock_ends_too_and_so_does_an_endless_statement(

@@ -40,7 +40,7 @@ def admit(
     db: sa.Connection,
     submission: Submission,
     agent: AgentDefinition,
-    executor: str,
+    executor: str | None,  # None leaves it to the queue to choose a replica.
     settings: Settings,
     run_columns: Mapping[str, sa.ColumnElement[Any]],
 ) -> Admitted:
@@ -64,7 +64,7 @@ def admit(
     policy = policy or ("queue" if submission.background else "interrupt")
     if policy == "reject" and busy_with and (first := runs.by_key(db, busy_with)):
         raise Conflict(f"The thread is busy with the run {first.id!r}.", code="thread_busy")
-    at_once = not busy_with and not submission.background
+    at_once = not busy_with and not submission.background and executor is not None
     # A turn of chat that interrupts takes the place of the last, so such turns never pile up.
     if submission.background or (busy_with and policy != "interrupt"):
         check_queue(db, settings, submission, thread.key)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -9,6 +10,8 @@ from perdure.cluster import claiming
 from perdure.cluster.feeding import Feeder
 from perdure.cluster.routing import Routing
 from perdure.core.chores import Chores
+from perdure.core.errors import Unavailable
+from perdure.core.settings import Settings
 from perdure.core.values import new_id
 from perdure.run.equipping import Equipper
 from perdure.run.journal import Journal
@@ -22,6 +25,8 @@ from perdure.store.rows import (
     RunRow,
 )
 
+logger = logging.getLogger("perdure")
+
 SWEEP_SECONDS = 0.5
 
 
@@ -32,7 +37,12 @@ class Queue(Protocol):
 
 class Dispatcher:
     def __init__(
-        self, database: Database, journal: Journal, equipper: Equipper, routing: Routing
+        self,
+        database: Database,
+        journal: Journal,
+        equipper: Equipper,
+        routing: Routing,
+        settings: Settings,
     ) -> None:
         self._database, self._journal, self._equipper = database, journal, equipper
         self.executor = database.session_name if isinstance(database, Postgres) else new_id()
@@ -40,7 +50,8 @@ class Dispatcher:
         self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
-        self._routing = routing
+        self._routing, self._places = routing, settings.background_concurrency
+        self._taking: dict[int, asyncio.Task[None]] = {}
         self._nudged = asyncio.Event()
         self._strays: set[tuple[int, int]] = set()
         self._feeder = Feeder(database, self._offer, self.nudge)
@@ -93,18 +104,51 @@ class Dispatcher:
         if worker := self.workers.get(key):
             worker.cancel()
 
-    async def take(self, key: int, epoch: int) -> Worker | None:
+    async def _take(self, key: int, epoch: int) -> Worker | None:
+        """Raises NoPlace."""
         if self.draining:
             return None
-        start = await self._database.write(claiming.claim, key, epoch, self.executor)
-        return self.start(start) if start else None
+        places = self._places if self.queue else None
+        try:
+            start = await self._database.write(claiming.claim, key, epoch, self.executor, places)
+        except (claiming.NoPlace, Unavailable):
+            raise
+        except Exception:  # After enough of these, a claim reads nothing and the run fails.
+            logger.exception("A run could not be started.")
+            await self._database.write(ownership.count_crash, key, epoch)
+            return None
+        return self.start(start) if start and not self.draining else None
+
+    async def _take_when_placed(self, key: int, epoch: int) -> Worker | None:
+        while not self.draining:
+            try:
+                return await self._take(key, epoch)
+            except claiming.NoPlace:
+                while not self.draining and await self._all_places_are_taken():
+                    await asyncio.sleep(SWEEP_SECONDS)
+        return None
+
+    async def _all_places_are_taken(self) -> bool:
+        return await self._database.read(queued.places_taken) >= self._places
+
+    def _take_aside(self, run: RunOutline) -> None:
+        """Beside the sweep, which a claim that waits for a lock would hold up."""
+
+        async def take() -> None:
+            try:
+                with contextlib.suppress(Unavailable):  # A later sweep tries again.
+                    await self._take_when_placed(run.key, run.epoch)
+            finally:
+                del self._taking[run.key]
+
+        self._taking[run.key] = asyncio.create_task(take())
 
     async def drive(self, key: int, epoch: int, hold: bool) -> None:
         """Take a run from the queue. With `hold`, keep its place there until it stops."""
         worker = None
         try:
             if not (self._database.shared and await self._routing.pass_on(key, epoch, hold)):
-                worker = await self.take(key, epoch)
+                worker = await self._take_when_placed(key, epoch)
         finally:
             if worker is None:
                 await self._database.write_retrying(ownership.release_one, key, epoch)
@@ -127,12 +171,12 @@ class Dispatcher:
             if row.key in self.workers and row.executor is not None:
                 if row.cancelling:
                     self.cancel(row.key)
-            elif self.draining:
+            elif self.draining or row.key in self._taking:
                 continue
             elif row.executor is None and not row.cancelling:
                 takeovers.append(row)
             elif row.executor is None or row.status == "queued" or (row.key, row.epoch) in strays:
-                await self.take(row.key, row.epoch)
+                self._take_aside(row)
             else:  # Its starter may be about to start it. If not, the next sweep does.
                 self._strays.add((row.key, row.epoch))
         for worker in unseen.values():  # An empty commit tells whether the run is still ours.
@@ -159,13 +203,15 @@ class Dispatcher:
 
     async def _offer(self, unowned: Sequence[RunOutline]) -> None:
         for run in unowned:
-            await (self.queue.enqueue(run) if self.queue else self.take(run.key, run.epoch))
+            await (self.queue.enqueue(run) if self.queue else self._take(run.key, run.epoch))
         await self._database.write(ownership.mark_enqueued, unowned)
 
     async def drain(self, grace_seconds: float) -> None:
         """Let steps finish for a while, then stop whatever is left."""
         self.draining = self._routing.stopping = True
         self._feeder.stop()
+        for taking in self._taking.values():
+            taking.cancel()
         if self.workers:
             await asyncio.wait([w.task for w in self.workers.values()], timeout=grace_seconds)
         left = list(self.workers.values())

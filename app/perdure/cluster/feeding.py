@@ -3,12 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from itertools import islice
 
 from perdure.store import queued
 from perdure.store.database import Database
 from perdure.store.queued import RunOutline
 
 logger = logging.getLogger("perdure")
+
+TAKEOVERS_AT_ONCE = 1000
 
 
 class Feeder:
@@ -40,10 +43,11 @@ class Feeder:
         try:
             while self._asked_again:
                 self._asked_again = False
-                if takeovers := list(self._takeovers.values()):
-                    self._takeovers.clear()
+                if takeovers := list(islice(self._takeovers.values(), TAKEOVERS_AT_ONCE)):
+                    for run in takeovers:
+                        del self._takeovers[run.key]
                     await self._offer(takeovers)
-                if await self._serve_next_tenant():
+                if self._takeovers or await self._serve_next_tenant():
                     self._asked_again = True
         except Exception as error:
             logger.warning("Could not queue a run, and will try again: %s", error)

@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
+import sqlalchemy as sa
+
 from perdure.store import replicas
 from perdure.store.database import Postgres
 
@@ -21,9 +23,10 @@ class Heartbeat:
         lease_seconds: float,
         count: int,
         hindrance: Callable[[], str | None],
+        on_giving_up: Callable[[sa.Connection], None],
     ) -> None:
         """It rests while `hindrance` gives a reason, so that others take the runs over."""
-        self._hindrance = hindrance
+        self._hindrance, self._on_giving_up = hindrance, on_giving_up
         self.replicas = count
         self._database, self._executor, self._lease = database, executor, lease_seconds
         self._last = time.monotonic()
@@ -54,7 +57,7 @@ class Heartbeat:
         engine = self._database.blocking_engine(pool_size=1, timeout_seconds=timeout)
         each_alone = engine.execution_options(isolation_level="AUTOCOMMIT")
         while not self._stop.wait(self._lease / BEATS_PER_LEASE):
-            if not self._is_working():
+            if not self._is_working(each_alone):
                 continue
             try:
                 with each_alone.connect() as db:
@@ -68,10 +71,15 @@ class Heartbeat:
             self._last = now
         engine.dispose()
 
-    def _is_working(self) -> bool:
+    def _is_working(self, engine: sa.Engine) -> bool:
         reason, working = self._hindrance(), self._database.threads_may_work
         if reason and working.is_set():
             logger.error("This replica gives up its runs, because %s.", reason)
+            try:
+                with engine.connect() as db:
+                    self._on_giving_up(db)
+            except Exception as error:
+                logger.debug("Could not store the cause: %s", type(error).__name__)
             working.clear()
         elif not reason and not working.is_set():
             logger.warning("This replica works again, and rejoins the others.")

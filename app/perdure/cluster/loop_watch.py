@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
+from perdure.run.context import Call
 
 logger = logging.getLogger("perdure")
 
@@ -31,6 +32,13 @@ class LoopWatch:
     @property
     def blocked(self) -> bool:
         return self._still_seconds() > self._blocked_after_seconds
+
+    def blocking_call(self) -> Call | None:
+        """The tool call on whose behalf the loop is held, if its stack shows one."""
+        innermost = sys._current_frames().get(self._loop_thread)
+        frames = [frame for frame, _ in traceback.walk_stack(innermost)] if innermost else []
+        values = (value for frame in reversed(frames) for value in list(frame.f_locals.values()))
+        return next((value for value in values if type(value) is Call), None)
 
     def _still_seconds(self) -> float:
         asked_at = self._asked_at

@@ -10,12 +10,13 @@ from perdure.cluster.following import Wakeups
 from perdure.cluster.loop_watch import LoopWatch
 from perdure.cluster.presence import Presence
 from perdure.cluster.queue import DbosQueue
+from perdure.cluster.reconciling import Reconciler
 from perdure.cluster.routing import Routing
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.project.catalog import Project
 from perdure.run.journal import Journal
-from perdure.store import ownership, replica_agents, replicas
+from perdure.store import replica_agents, replicas
 from perdure.store.database import Database, Postgres
 
 logger = logging.getLogger("perdure")
@@ -52,7 +53,6 @@ class Membership:
         self._executor = dispatcher.executor
         self._queue = DbosQueue(database, settings, dispatcher)
         self._presence: Presence | None = None
-        self._unclaimed: set[tuple[int, int]] = set()
 
     @asynccontextmanager
     async def joined(self) -> AsyncIterator[None]:
@@ -65,22 +65,24 @@ class Membership:
     async def _join(self) -> None:
         database, settings, chores = self._database, self._settings, self._chores
         self._dispatcher.queue = self._queue
-        if database.shared:  # A server that could not start its queue must not look ready.
-            await self._queue.launch()
         count = await database.write(replicas.beat, self._executor)
         if isinstance(database, Postgres):
-            agents, wait = self._project.agents, settings.agent_wait_seconds
+            agents = {name: agent.version for name, agent in self._project.agents.items()}
+            wait = settings.agent_wait_seconds
             await database.write(replica_agents.declare, self._executor, agents, wait)
             self._presence = Presence(
                 database, count, settings, chores, self._journal, self._wakeups, self._loop_watch
             )
+            # Once others know of it, since it takes work at once. If it fails, so does the server.
+            await self._queue.launch()
             chores.every(REAP_SECONDS, self._reap)
             chores.every(AWAITING_SECONDS, self._release_awaiting)
         else:  # The file's lock says that every other server is gone.
             await database.write(replicas.succeed_all, self._executor)
             self._queue.discard_queue()
         chores.every(FORGET_SECONDS, self._queue.forget_finished)
-        chores.every(settings.lease_seconds, self._requeue)
+        reconciler = Reconciler(database, self._queue, self._dispatcher)
+        chores.every(settings.lease_seconds, reconciler.reconcile)
 
     async def _leave(self) -> None:
         """Retire last: what it took from the queue after that, nobody would collect."""
@@ -101,14 +103,8 @@ class Membership:
         lease = self._settings.lease_seconds
         dead = await self._database.read(replicas.dead, self._executor, lease)
         if dead and self._presence.trusted:
-            await self._database.read(replicas.end_transactions, dead)
+            await self._database.write(replicas.end_transactions, dead)
             await self._database.write(replicas.release_runs, dead, crashed=True)
             self._dispatcher.nudge()
             await self._queue.recover(dead)
             await self._database.write(replicas.forget, dead)
-
-    async def _requeue(self) -> None:
-        """DBOS drops a workflow that it took and then failed to start. Offer its run again."""
-        before, self._unclaimed = self._unclaimed, await self._database.read(replicas.unclaimed)
-        for key, epoch in before & self._unclaimed:
-            await self._database.write(ownership.release_one, key, epoch)

@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Collection
 
+import sqlalchemy as sa
+
 from perdure.cluster.following import Wakeups
 from perdure.cluster.heartbeat import BEATS_PER_LEASE, Heartbeat
 from perdure.cluster.loop_watch import LoopWatch
 from perdure.core.calling import call_user
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
+from perdure.run import stalling
 from perdure.run.journal import Journal
 from perdure.store import last_commits, replicas
 from perdure.store.database import Postgres
@@ -32,7 +35,9 @@ class Presence:
         self._database, self._executor = database, database.session_name
         self._journal, self._wakeups, self._loop_watch = journal, wakeups, loop_watch
         lease = settings.lease_seconds
-        self._heartbeat = Heartbeat(database, self._executor, lease, count, self._hindrance)
+        self._heartbeat = Heartbeat(
+            database, self._executor, lease, count, self._hindrance, self._blame
+        )
         self._grown: set[int] = set()
         self._has_news = asyncio.Event()
         wakeups.tell_other_replicas = self._note
@@ -54,6 +59,10 @@ class Presence:
         if self._loop_watch.blocked:
             return "its event loop is blocked"
         return "it cannot store their steps" if self._journal.stuck else None
+
+    def _blame(self, db: sa.Connection) -> None:
+        if self._loop_watch.blocked and (call := self._loop_watch.blocking_call()):
+            stalling.blame(db, call.run.record.row, call.id, call.tool.name)
 
     async def _forget_old_commits(self) -> None:
         await self._database.write(last_commits.remove_old)

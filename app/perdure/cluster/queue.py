@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -19,7 +19,9 @@ from perdure.store.database import Database, Postgres
 from perdure.store.queued import RunOutline
 
 if TYPE_CHECKING:
-    from dbos import DBOSConfig
+    from dbos import DBOSConfig, WorkflowStatus
+
+T = TypeVar("T")
 
 BACKGROUND, TAKEOVER = "background", "takeover"
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
@@ -27,6 +29,10 @@ FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
 POOL_SIZE = 4
 FORGOTTEN_AT_ONCE = 200
 LONG_AGO = "2000-01-01T00:00:00+00:00"  # The time of completion has an index; the status has none.
+
+
+def _entry_id(run: RunOutline) -> str:
+    return f"{run.key}:{run.created_at}:{run.epoch}"
 
 
 class DbosQueue:
@@ -40,6 +46,11 @@ class DbosQueue:
         self._workflow: Callable[[int, int, bool], None] | None = None
         self._launched = ExitStack()
         self._closed = False
+        self._at_work: set[str | None] = set()  # The entries that a thread here has.
+
+    @property
+    def launched(self) -> bool:
+        return self._workflow is not None and not self._closed
 
     async def launch(self) -> None:
         await self._in_thread(lambda: None)
@@ -54,7 +65,7 @@ class DbosQueue:
             queue = BACKGROUND if limited else TAKEOVER
             # A priority, and not a partition for each tenant, which DBOS would pick by chance.
             with (
-                SetWorkflowID(f"{run.key}:{run.created_at}:{run.epoch}"),
+                SetWorkflowID(_entry_id(run)),
                 SetEnqueueOptions(priority=run.priority if limited else None),
             ):
                 DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
@@ -72,21 +83,41 @@ class DbosQueue:
 
         await self._in_thread(recover)
 
+    async def taken(self) -> dict[str, str | None]:
+        """The entries that replicas have taken, and by whom, but for those at work here."""
+
+        def pending() -> dict[str, str | None]:
+            found = _entries(status="PENDING", queue_name=[BACKGROUND, TAKEOVER])
+            idle = (entry for entry in found if entry.workflow_id not in self._at_work)
+            return {entry.workflow_id: entry.executor_id for entry in idle}
+
+        return await self._in_thread(pending)
+
+    async def remove(self, entries: list[str]) -> None:
+        def remove() -> None:
+            from dbos import DBOS
+
+            DBOS.delete_workflows(entries)
+
+        await self._in_thread(remove)
+
+    async def lacks(self, offered: Sequence[RunOutline]) -> list[RunOutline]:
+        """Those of these runs for which no entry waits or works."""
+        by_id = {_entry_id(run): run for run in offered}
+        for entry in await self._in_thread(lambda: _entries(workflow_ids=list(by_id))):
+            if entry.status in ("ENQUEUED", "PENDING"):
+                del by_id[entry.workflow_id]
+        return list(by_id.values())
+
     async def forget_finished(self) -> None:
         """A workflow only hands a run over. DBOS would keep its row for ever."""
-        more = self._workflow is not None
+        more = self.launched
 
         def forget_some() -> None:
             from dbos import DBOS
 
             nonlocal more
-            found = DBOS.list_workflows(
-                status=FINISHED,
-                completed_after=LONG_AGO,
-                limit=FORGOTTEN_AT_ONCE,
-                load_input=False,
-                load_output=False,
-            )
+            found = _entries(status=FINISHED, completed_after=LONG_AGO, limit=FORGOTTEN_AT_ONCE)
             if found:
                 DBOS.delete_workflows([workflow.workflow_id for workflow in found])
             more = len(found) == FORGOTTEN_AT_ONCE
@@ -102,27 +133,34 @@ class DbosQueue:
     async def aclose(self) -> None:
         await call_user(self._destroy)
 
-    async def _in_thread(self, action: Callable[[], None]) -> None:
-        def act() -> None:
+    async def _in_thread(self, action: Callable[[], T]) -> T:
+        def act() -> T:
             with self._lock:
                 if self._closed:
                     raise RuntimeError("the server is stopping")
                 if self._workflow is None:
                     self._launch()
-            action()
+            return action()
 
-        await call_user(act)
+        result: T = await call_user(act)
+        return result
 
     def _launch(self) -> None:
         from dbos import DBOS
 
         def workflow(key: int, epoch: int, limited: bool) -> None:
-            self._on_loop(self._dispatcher.drive(key, epoch, hold=limited))
+            self._at_work.add(entry := DBOS.workflow_id)
+            try:
+                driving = self._dispatcher.drive(key, epoch, hold=limited)
+                asyncio.run_coroutine_threadsafe(driving, self._loop).result()
+            finally:
+                self._at_work.discard(entry)
             if limited and not self._dispatcher.draining:
                 DBOS.wake_queue(BACKGROUND)
 
         with ExitStack() as stack:
-            stack.enter_context(_configured(self._database, self._dispatcher.executor))
+            executor = self._dispatcher.executor
+            stack.enter_context(_configured(self._database, executor, lambda: self.launched))
             registered = DBOS.workflow(name="perdure_run", max_recovery_attempts=None)(workflow)
             DBOS.launch()
             limit = self._settings.background_concurrency
@@ -135,13 +173,16 @@ class DbosQueue:
                 )
             self._workflow, self._launched = registered, stack.pop_all()
 
-    def _on_loop(self, work: Any) -> None:
-        asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
     def _destroy(self) -> None:
         with self._lock:
             self._closed = True
             self._launched.close()
+
+
+def _entries(**filters: Any) -> list["WorkflowStatus"]:
+    from dbos import DBOS
+
+    return DBOS.list_workflows(**filters, load_input=False, load_output=False)
 
 
 async def make_queue_schema(database: Postgres) -> None:
@@ -150,7 +191,7 @@ async def make_queue_schema(database: Postgres) -> None:
     def launch_and_stop() -> None:
         from dbos import DBOS
 
-        with _configured(database, database.session_name):
+        with _configured(database, database.session_name, lambda: False):
             DBOS.listen_queues([])
             DBOS.launch()
 
@@ -158,8 +199,11 @@ async def make_queue_schema(database: Postgres) -> None:
 
 
 @contextmanager
-def _configured(database: Database, executor: str) -> Iterator[None]:
-    """This process's DBOS, ready to launch. Raises ConfigError if the role lacks a grant."""
+def _configured(database: Database, executor: str, patient: Callable[[], bool]) -> Iterator[None]:
+    """This process's DBOS, ready to launch. Raises ConfigError if the role lacks a grant.
+
+    While `patient`, it waits for a connection. After failures, DBOS would pause for up to 90 s.
+    """
     from dbos import DBOS
 
     config: DBOSConfig = {
@@ -171,7 +215,8 @@ def _configured(database: Database, executor: str) -> Iterator[None]:
     }
     with ExitStack() as stack:
         if isinstance(database, Postgres):
-            config["system_database_engine"] = pool = database.blocking_engine(POOL_SIZE)
+            pool = database.blocking_engine(POOL_SIZE, patient=patient)
+            config["system_database_engine"] = pool
             stack.callback(pool.dispose)
             stack.enter_context(_naming_missing_grants(pool))
             with pool.connect() as db:

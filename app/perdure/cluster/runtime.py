@@ -14,10 +14,11 @@ from perdure.cluster.dispatch import Dispatcher
 from perdure.cluster.following import POLL_SECONDS, Following, Wakeups
 from perdure.cluster.membership import Membership
 from perdure.cluster.overload import LoadShedder
+from perdure.cluster.routing import Routing
 from perdure.cluster.runs import Runs, Submitted
 from perdure.core.agent import AgentDefinition
 from perdure.core.chores import Chores
-from perdure.core.errors import Unavailable
+from perdure.core.errors import AgentNotFound, Unavailable
 from perdure.core.host import Environ, Host
 from perdure.core.identity import User
 from perdure.core.parts import Parts
@@ -71,7 +72,7 @@ class Runtime:
         parts.add(Equipper, self.equipper)
         self.following, self.dispatcher = parts.get(Following), parts.get(Dispatcher)
         self.closing = self.chores.closing  # TRANSITIONAL
-        self._unstarted = parts.get(UnstartedRuns)
+        self._unstarted, self._routing = parts.get(UnstartedRuns), parts.get(Routing)
         self._load_shedder = LoadShedder(settings, self.dispatcher.workers)
 
     @asynccontextmanager
@@ -136,15 +137,18 @@ class Runtime:
         elif submission.parent and submission.parent.agent == agent:
             agent = await self.agents.for_run(submission.parent)  # In its caller's version.
         else:
-            agent = await self.agents.get(user, agent, submission.thread_id)
+            agent = await self._agent_of(submission, agent)
         check_options(agent, submission)
+        executor: str | None = dispatcher.executor
+        if await self._routing.asked_by_another_version(submission):
+            executor = None
         try:
             with dispatcher.keeping(submission):
                 admitted = await self.database.write(
                     admission.admit,
                     submission,
                     agent,
-                    dispatcher.executor,
+                    executor,
                     self.settings,
                     self._run_columns,
                 )
@@ -158,6 +162,18 @@ class Runtime:
                 await self.cancel(key, user, yielding=True)
             dispatcher.nudge()
         return _submitted(admitted.run, submission, agent, is_new=True)
+
+    async def _agent_of(self, submission: Submission, name: str) -> AgentDefinition:
+        try:
+            agent: AgentDefinition = await self.agents.get(
+                submission.user, name, submission.thread_id
+            )
+        except AgentNotFound:
+            if submission.resume and await self._routing.worth_waiting_for(name):
+                message = "This replica does not have the agent that asked. Try again."
+                raise Unavailable(message, code="agent_elsewhere") from None
+            raise
+        return agent
 
     async def cancel(self, key: int, by: User | None = None, *, yielding: bool = False) -> None:
         # Whoever asks may leave at once, as a client that disconnects does.

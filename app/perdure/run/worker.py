@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from perdure.core.calling import current_run_id
+from perdure.run import stalling
 from perdure.run.capability import Capability, Outcome, wrapped
 from perdure.run.context import Parked
 from perdure.run.ending import failure, finish, tell_of_ending
@@ -102,6 +103,7 @@ class Worker:
         try:
             if self._cancelling or self.log.fenced:
                 raise asyncio.CancelledError
+            stalling.refuse_to_repeat(record.checkpoint)
             run = await self._equipper.equip(record, self._local, capabilities)
             outcome: Outcome = await wrapped(
                 capabilities, "drive", partial(loop, run, capabilities)

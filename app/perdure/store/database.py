@@ -164,13 +164,21 @@ class Postgres(Database):
         sa.event.listen(engine.sync_engine, "checkin", _rest)
         return engine
 
-    def blocking_engine(self, pool_size: int, timeout_seconds: float | None = None) -> sa.Engine:
-        """For threads, with the same URL, settings and deadlines. Its caller disposes of it."""
+    def blocking_engine(
+        self,
+        pool_size: int,
+        timeout_seconds: float | None = None,
+        patient: Callable[[], bool] = lambda: False,
+    ) -> sa.Engine:
+        """For threads, with the same URL, settings and deadlines. Its caller disposes of it.
+
+        While `patient`, a connection that cannot be opened is tried again.
+        """
         from perdure.store.sessions import in_threads
 
         timeout = timeout_seconds or self.timeout_seconds
         engine = in_threads.engine(
-            self.url, self.session_name, timeout, self._server_settings, pool_size
+            self.url, self.session_name, timeout, self._server_settings, pool_size, patient
         )
         sa.event.listen(engine, "begin", lambda _: self.threads_may_work.wait())
         return engine

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from perdure.store import fetch
 from perdure.store.queued import OUTLINE, RunOutline
+from perdure.store.replica_agents import Need
 from perdure.store.rows import RunRow
 from perdure.store.runs import active
 from perdure.store.tables import AWAITING, QUEUED, RUNNING, distinct, runs
@@ -27,23 +28,34 @@ def needing_attention(db: sa.Connection, executor: str) -> Sequence[RunOutline]:
     return sorted(found, key=lambda run: run.key)
 
 
-def mark_enqueued(db: sa.Connection, offered: Sequence[RunOutline]) -> None:
+def _unchanged(offered: Sequence[RunOutline]) -> sa.ColumnElement[bool]:
     same_epoch = _c.epoch == sa.case({run.key: run.epoch for run in offered}, value=_c.key)
-    marked = runs.update().where(_c.key.in_([run.key for run in offered]), same_epoch)
-    db.execute(marked.values(enqueued=True))
+    return _c.key.in_([run.key for run in offered]) & same_epoch
 
 
-def release(db: sa.Connection, *where: Any, crashed: bool = False, **instead: Any) -> None:
-    """Leave runs to whoever comes next, and fence whoever had them."""
+def mark_enqueued(db: sa.Connection, offered: Sequence[RunOutline]) -> None:
+    db.execute(runs.update().where(_unchanged(offered)).values(enqueued=True))
+
+
+def release(db: sa.Connection, *where: Any, crashed: bool = False, **instead: Any) -> int:
+    """Leave runs to whoever comes next, and fence whoever had them. Returns how many."""
     values: dict[str, Any] = {"executor": None, "enqueued": False, "epoch": _c.epoch + 1}
     values |= {"blocked": False, "awaits": None}
     if crashed:
         values["crashes"] = _c.crashes + sa.case((_c.status == "running", 1), else_=0)
-    db.execute(runs.update().where(active, *where).values(values | instead))
+    return db.execute(runs.update().where(active, *where).values(values | instead)).rowcount
+
+
+def release_each(db: sa.Connection, offered: Sequence[RunOutline]) -> int:
+    return release(db, _unchanged(offered))
 
 
 def release_one(db: sa.Connection, key: int, epoch: int, crashed: bool = False) -> None:
     release(db, _c.key == key, _c.epoch == epoch, crashed=crashed)
+
+
+def count_crash(db: sa.Connection, key: int, epoch: int) -> None:
+    db.execute(runs.update().where(_c.key == key, _c.epoch == epoch).values(crashes=_c.crashes + 1))
 
 
 def hand_to(db: sa.Connection, run: RunRow, executor: str) -> None:
@@ -56,19 +68,19 @@ def is_with(db: sa.Connection, key: int, executor: str) -> bool:
     return run is not None and run.executor == executor and run.status in ("queued", "running")
 
 
-def set_aside(db: sa.Connection, run: RunRow, agent: str) -> None:
-    """It stays out of the queue until `release_awaiting` for that agent."""
-    release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=agent, priority=None)
+def set_aside(db: sa.Connection, run: RunRow, need: Need) -> None:
+    """It stays out of the queue until `release_awaiting` for that need."""
+    release(db, _c.key == run.key, _c.epoch == run.epoch, awaits=str(need), priority=None)
 
 
-def awaited_agents(db: sa.Connection) -> Sequence[str]:
-    return db.scalars(_AWAITED).all()
+def awaited_agents(db: sa.Connection) -> Sequence[Need]:
+    return [Need.parse(text) for text in db.scalars(_AWAITED)]
 
 
-def release_awaiting(db: sa.Connection, agent: str, limit: int) -> None:
-    theirs = sa.select(_c.key).where(sa.text(AWAITING), _c.awaits == agent)
+def release_awaiting(db: sa.Connection, need: Need, limit: int) -> None:
+    theirs = sa.select(_c.key).where(sa.text(AWAITING), _c.awaits == str(need))
     oldest = theirs.order_by(_c.awaits, _c.key).limit(limit).correlate(None)
-    release(db, _c.key.in_(oldest), _c.awaits == agent)
+    release(db, _c.key.in_(oldest), _c.awaits == str(need))
 
 
 def working_delegates(db: sa.Connection, key: int) -> Sequence[RunRow]:

@@ -14,11 +14,13 @@ from perdure.store.rows import RunStatus
 from perdure.store.tables import (
     ACTIVE,
     BLOCKED,
+    HAS_A_PLACE,
     PRIORITIZED,
     QUEUED,
     RUNNING,
     UNQUEUED,
     advisory_lock,
+    among,
     insert,
     metadata,
     required,
@@ -58,12 +60,7 @@ _BLOCKED_THREADS = sa.select(_c.thread_key).where(
     sa.text(BLOCKED), _c.thread_key > sa.bindparam("after")
 )
 _BLOCKED_THREADS = _BLOCKED_THREADS.order_by(_c.thread_key).limit(CHECKED_AT_ONCE)
-_HEADS = sa.select(_head_of(threads.c.key).label("key"))
-_heads = _HEADS.where(threads.c.key.in_(sa.bindparam("threads", expanding=True))).subquery()
-# Not a join, for which Postgres may read every run.
-_NO_LONGER_BLOCKED = sa.select(_heads.c.key).where(
-    sa.select(_c.blocked).where(_c.key == _heads.c.key).scalar_subquery()
-)
+_PLACES_TAKEN = sa.select(sa.func.count()).select_from(runs).where(sa.text(HAS_A_PLACE))
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +87,7 @@ def head(db: sa.Connection, thread_key: int) -> int | None:
 
 def mark_blocked(db: sa.Connection, keys: Collection[int]) -> None:
     """Sweeps pass over these runs until `unblock`."""
-    waiting = runs.update().where(_c.key.in_(keys), _c.status == "queued")
+    waiting = runs.update().where(among(db, _c.key, keys), _c.status == "queued")
     db.execute(waiting.values(blocked=True, priority=None))
 
 
@@ -102,11 +99,15 @@ def blocked_threads(db: sa.Connection, after: int) -> Sequence[int]:
 
 def no_longer_blocked(db: sa.Connection, thread_keys: Collection[int]) -> Sequence[int]:
     """Of the runs that were marked as blocked on these threads, those that no longer are."""
-    return db.scalars(_NO_LONGER_BLOCKED, {"threads": list(thread_keys)}).all()
+    theirs = among(db, threads.c.key, thread_keys)
+    heads = sa.select(_head_of(threads.c.key).label("key")).where(theirs).subquery()
+    # Not a join, for which Postgres may read every run.
+    blocked = sa.select(_c.blocked).where(_c.key == heads.c.key).scalar_subquery()
+    return db.scalars(sa.select(heads.c.key).where(blocked)).all()
 
 
 def unblock(db: sa.Connection, keys: Collection[int]) -> None:
-    db.execute(runs.update().where(_c.key.in_(keys)).values(blocked=False))
+    db.execute(runs.update().where(among(db, _c.key, keys)).values(blocked=False))
 
 
 def next_tenant(db: sa.Connection, after: str | None) -> str | None:
@@ -152,7 +153,7 @@ def _next_priority(db: sa.Connection, tenant: str) -> int:
     current_round = _round_after((front or 1) - 1)
     if last := db.scalar(priorities.where(its_own).order_by(_c.tenant.desc(), _c.priority.desc())):
         return max(_round_after(last), current_round)
-    has_a_place = sa.exists().where(sa.text(RUNNING), its_own, _c.background)
+    has_a_place = sa.exists().where(sa.text(HAS_A_PLACE), its_own)
     if db.scalar(sa.select(has_a_place)):
         return current_round
     early = {"priority": current_round - 1}
@@ -161,6 +162,19 @@ def _next_priority(db: sa.Connection, tenant: str) -> int:
         index_elements=["tenant"], set_=early, where=head_starts.c.priority < early["priority"]
     )
     return db.scalar(once.returning(head_starts.c.priority)) or current_round
+
+
+def places_taken(db: sa.Connection) -> int:
+    """The background runs that have started, whether or not they have changed replicas since."""
+    return db.execute(_PLACES_TAKEN).scalar_one()
+
+
+def next_in_queue(db: sa.Connection, limit: int) -> Sequence[RunOutline]:
+    """Runs that the queue was given and no replica has: takeovers, then the first to start."""
+    given = OUTLINE.where(_c.enqueued, _c.executor.is_(None)).limit(limit)
+    waiting = given.where(sa.text(PRIORITIZED)).order_by(_c.priority)
+    takeovers = given.where(sa.text(RUNNING))
+    return [*fetch.every(db, RunOutline, takeovers), *fetch.every(db, RunOutline, waiting)]
 
 
 def is_full(

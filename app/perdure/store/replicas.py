@@ -10,6 +10,7 @@ from perdure.store.runs import active
 from perdure.store.tables import (
     RESERVED,
     RUNNING,
+    among,
     checkpoints,
     clock,
     distinct,
@@ -49,7 +50,7 @@ def release_runs(db: sa.Connection, executors: list[str], crashed: bool) -> None
     theirs = sa.select(runs.c.key).where(runs.c.executor.in_(executors), active)
     unlocked = theirs.with_for_update(skip_locked=crashed, key_share=True).correlate(None)
     if crashed and (suspects := _suspects(db, executors)):
-        release(db, runs.c.key.in_(unlocked), runs.c.key.in_(suspects), crashed=True)
+        release(db, runs.c.key.in_(unlocked), among(db, runs.c.key, suspects), crashed=True)
         crashed = False
     release(db, runs.c.key.in_(unlocked), crashed=crashed)
 
@@ -66,18 +67,17 @@ def _suspects(db: sa.Connection, executors: list[str]) -> list[int]:
 
 def end_transactions(db: sa.Connection, executors: list[str]) -> None:
     """The idle timeout misses a session that froze between preparing and running a statement."""
+    db.exec_driver_sql("SET LOCAL ROLE NONE")  # The sessions belong to the role that logged in.
     query = sa.text(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
-        "WHERE application_name = ANY(:names) AND usename = current_user AND xact_start IS NOT NULL"
+        "WHERE application_name = ANY(:names) AND usename = session_user AND xact_start IS NOT NULL"
     )
     db.execute(query, {"names": executors})
 
 
-def unclaimed(db: sa.Connection) -> set[tuple[int, int]]:
-    """The keys and epochs of runs that wait in the queue for a takeover."""
-    waiting = runs.c.executor.is_(None) & runs.c.enqueued
-    query = sa.select(runs.c.key, runs.c.epoch).where(_running, waiting)
-    return {(row.key, row.epoch) for row in db.execute(query)}
+def others(db: sa.Connection, executor: str) -> set[str]:
+    """The living, and the dead that have yet to be forgotten."""
+    return set(db.scalars(sa.select(replicas.c.id).where(replicas.c.id != executor)))
 
 
 def forget(db: sa.Connection, executors: list[str]) -> None:
@@ -93,10 +93,10 @@ def retire(db: sa.Connection, executor: str) -> None:
 
 def succeed_all(db: sa.Connection, executor: str) -> None:
     """For the only server: release every run, those that wait in a queue included."""
-    others = dead(db, executor, None)
-    release_runs(db, others, crashed=True)
+    gone = dead(db, executor, None)
+    release_runs(db, gone, crashed=True)
     release(db, runs.c.executor.is_(None))
-    forget(db, others)
+    forget(db, gone)
 
 
 def notify(db: sa.Connection, payload: str) -> None:

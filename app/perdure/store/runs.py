@@ -151,7 +151,7 @@ def claim(db: sa.Connection, run: RunRow, executor: str) -> RunRow | None:
 
 def join(db: sa.Connection, keys: Collection[int], taker_id: str) -> None:
     """Another run took these queued runs' messages. Their ids lead to it from now on."""
-    query = runs.update().where(runs.c.key.in_(keys), runs.c.status == "queued")
+    query = runs.update().where(among(db, runs.c.key, keys), runs.c.status == "queued")
     db.execute(
         query.values(status=JOINED, outcome={"taker": taker_id}, input=None, ended_at=now_ms())
     )

@@ -168,6 +168,7 @@ BLOCKED = f"{QUEUED} AND blocked"
 RESERVED = f"{QUEUED} AND executor IS NOT NULL"
 PRIORITIZED = f"{QUEUED} AND priority IS NOT NULL"
 UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT blocked AND awaits IS NULL"
+HAS_A_PLACE = f"{RUNNING} AND background AND awaits IS NULL"
 AWAITING = f"{ACTIVE} AND awaits IS NOT NULL"
 
 runs = sa.Table(
@@ -220,6 +221,7 @@ runs = sa.Table(
     partial_index("runs_unqueued", "tenant", "key", where=UNQUEUED),
     partial_index("runs_by_priority", "priority", where=PRIORITIZED),
     partial_index("runs_by_tenant_priority", "tenant", "priority", where=PRIORITIZED),
+    partial_index("runs_with_a_place", "tenant", where=HAS_A_PLACE),
     partial_index("runs_awaiting", "awaits", "key", where=AWAITING),
     sqlite_autoincrement=True,
 )

@@ -18,6 +18,7 @@ logger = logging.getLogger("perdure")
 
 T = TypeVar("T")
 
+RETRY_SECONDS = 0.5
 SET_UP = """
 SELECT pg_backend_pid(), count(set_config(name, value, false))
 FROM unnest(%s::text[], %s::text[]) AS wanted(name, value)"""
@@ -86,6 +87,7 @@ def engine(
     timeout_seconds: float,
     server_settings: Mapping[str, str],
     pool_size: int,
+    patient: Callable[[], bool],
 ) -> sa.Engine:
     # As asyncpg does, take an option that libpq does not know for a setting of the session.
     known = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
@@ -96,6 +98,15 @@ def engine(
     wanted = {**others, **server_settings}
 
     def connect(dialect: object, record: object, _: object, given: dict[str, Any]) -> Session:
+        while True:
+            try:
+                return set_up(given)
+            except psycopg.OperationalError:
+                if not patient():
+                    raise
+            time.sleep(RETRY_SECONDS)
+
+    def set_up(given: dict[str, Any]) -> Session:
         open_one = partial(Session.open, timeout_seconds, {**given, "application_name": name})
         session = open_one()
         try:
@@ -107,7 +118,12 @@ def engine(
         return session
 
     made = sa.create_engine(
-        url, pool_size=pool_size, max_overflow=0, pool_pre_ping=True, hide_parameters=True
+        url,
+        pool_size=pool_size,
+        max_overflow=0,
+        pool_timeout=None,
+        pool_pre_ping=True,
+        hide_parameters=True,
     )
     sa.event.listen(made, "do_connect", connect)
     return made
