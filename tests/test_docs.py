@@ -34,9 +34,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from perdure.core.settings import Settings
-from perdure.project.discovery import discover
 from perdure.project.settings import load_settings
 from tests.support import ROOT, TIMEOUT, need
+from tests.support.discovery import discover
 from tests.support.projects import DEFAULT_FILES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perdure.cluster.runtime import Runtime
+from perdure.core.errors import ConfigError
 from perdure.core.host import Environ, Host
 from perdure.core.parts import Parts
 from perdure.core.settings import Settings
 from perdure.models.registry import Models
 from perdure.project.catalog import Project
 from perdure.project.discovery import discover
+from perdure.project.references import unmet_needs
 from perdure.project.settings import load_environ, load_settings
 from perdure.run.equipping import Hooks
+from perdure.run.facts import Facts
 from perdure.store.database import Database
 from perdure.store.schema import open_database
 from perdure.web.feature import Feature, Features
@@ -33,7 +36,8 @@ class Loaded:
 def load(root: Path, features: Iterable[Feature]) -> Loaded:
     settings = load_settings(root)
     chosen = Features(features, settings)
-    return Loaded(discover(root, settings), settings, Environ(load_environ(root)), chosen)
+    project = discover(root, settings, chosen.provided)
+    return Loaded(project, settings, Environ(load_environ(root)), chosen)
 
 
 def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
@@ -52,13 +56,21 @@ def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
         (Models, Models(settings, loaded.environ, loaded.project.root, agents_models)),
     ):
         parts.add(kind, part)
+    checks = [_refuse_unmet_needs] if features.disabled else []
     hooks = Hooks(
         [parts.bind(each.observer) for each in features.enabled if each.observer],
-        [*map(parts.bind, features.by_stage(lambda each: each.prepares))],
+        [*checks, *map(parts.bind, features.by_stage(lambda each: each.prepares))],
         [*map(parts.bind, features.by_stage(lambda each: each.capabilities))],
     )
     columns = {name: sql for each in features.enabled for name, sql in each.run_columns.items()}
     return Runtime(parts, hooks, columns)
+
+
+async def _refuse_unmet_needs(facts: Facts) -> Facts:
+    """For an agent that was stored or built in Python, which no discovery has seen."""
+    for message, _ in unmet_needs(facts.definition, facts.project):
+        raise ConfigError(message, code="feature_disabled")
+    return facts
 
 
 @asynccontextmanager

@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from perdure.core.settings import Settings
-from perdure.project.discovery import discover
 from tests.support import write_files
+from tests.support.discovery import discover
 
 
 @pytest.fixture

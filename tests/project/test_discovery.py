@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from perdure.core.settings import Settings
-from perdure.project.discovery import discover
 from tests.support import ROOT, write_files
+from tests.support.discovery import discover
 
 
 def tool_file(*names, head=""):

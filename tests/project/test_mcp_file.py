@@ -4,8 +4,8 @@ import pytest
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.settings import Settings
-from perdure.project.discovery import discover
 from tests.support import write_files
+from tests.support.discovery import discover
 
 URL = "https://docs.invalid/mcp"
 CLEAN = {

@@ -4,8 +4,8 @@ from perdure.core.settings import Settings
 from perdure.features.builtins.tools import BY_NAME
 from perdure.features.stored_agents import untrusted
 from perdure.project.agent_file import parse_agent
-from perdure.project.discovery import discover
 from tests.support import write_files
+from tests.support.discovery import discover
 from tests.teams.conftest import FILES
 
 HOSTS = ["mcp.test", "one.test:8443", "*.wide.test"]

@@ -8,13 +8,22 @@ from pathlib import Path
 
 import typer
 
+from perdure.app import FEATURES
 from perdure.cli.project import choose
 from perdure.core.agent import AgentDefinition
+from perdure.core.errors import ConfigError
 from perdure.core.settings import Settings
 from perdure.core.values import Json, well_formed
 from perdure.project.discovery import Project, discover
 from perdure.project.problems import Problem
-from perdure.project.settings import SettingsError, export_dotenv, load_settings, model_warnings
+from perdure.project.settings import (
+    SettingsError,
+    about_setting,
+    export_dotenv,
+    load_settings,
+    model_warnings,
+)
+from perdure.web.feature import Features
 
 
 def check_project(directory: Path | None, as_json: bool) -> int:
@@ -38,15 +47,24 @@ def _load(root: Path) -> Project:
         export_dotenv(root)
         settings = load_settings(root)
         problems = model_warnings(root, settings)
+        features = _features(root, settings)
     except SettingsError as error:
         settings, problems = Settings(), list(error.problems)
+        features = Features(FEATURES, settings)
     with contextlib.redirect_stdout(sys.stderr):  # A project's files may print as they load.
-        project = discover(root, settings)
+        project = discover(root, settings, features.provided)
     project.problems[:0] = problems
     if not project.agents and not project.problems:
         message = f"There are no agents in {root}. `perdure init` starts a project."
         project.problems.append(Problem("agents", 1, "warning", message))
     return project
+
+
+def _features(root: Path, settings: Settings) -> Features:
+    try:
+        return Features(FEATURES, settings)
+    except ConfigError as error:
+        raise SettingsError(about_setting(root, "disabled_features", error.message)) from None
 
 
 def _describe(agent: AgentDefinition, project: Project) -> Json:

@@ -4,20 +4,9 @@ import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 
-from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.tool_aliases import BUILTIN_ALIASES, FOREIGN_NAMES
 from perdure.core.tools import Tool
 
-# Other programs' names that grant nothing here, but still deny the nearest tool.
-FOREIGN_NAMES = {
-    "MultiEdit": ("edit_file",),
-    "WebSearch": ("web_search",),
-    "AskUserQuestion": ("ask_user",),
-    "Skill": ("load_skill",),
-    "Task": ("spawn_agent", "agent_*"),
-    "Agent": ("spawn_agent", "agent_*"),
-    "run_shell_command": ("bash",),
-    "web_fetch": ("fetch_url",),
-}
 # `mcp__files` and `@files` are a whole server. `files/read` and `@files/read` are one tool.
 WHOLE_SERVER = re.compile(r"(?:mcp__|@)((?:(?!__)[^/])+)")
 ONE_TOOL = re.compile(r"@?([^/]+)/([^/]+)")

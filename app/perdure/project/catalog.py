@@ -13,6 +13,7 @@ from perdure.core.restrictions import UNRESTRICTED, Restrictions
 from perdure.core.skills import Skill
 from perdure.core.tools import Tool
 from perdure.project.problems import Problem
+from perdure.project.provided import Provided
 
 T = TypeVar("T")
 
@@ -44,6 +45,7 @@ class Catalog(Generic[T]):
 @dataclass(eq=False)
 class Project:
     root: Path
+    provided: Provided
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)

@@ -24,7 +24,8 @@ from perdure.project.files import entries, named, read_text
 from perdure.project.mcp_file import default_server, read_mcp_file, server_warnings
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
-from perdure.project.references import check_project_denials, check_references
+from perdure.project.provided import Provided
+from perdure.project.references import check_needs, check_project_denials, check_references
 from perdure.project.settings import SettingsError, load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
@@ -39,18 +40,18 @@ MARKDOWN = re.compile(r"(.+?)(?:\.agent)?\.(?:md|markdown)", re.IGNORECASE)
 NOT_AGENTS = ("readme", "agents")  # Notes for people, and for their coding assistants.
 
 
-def discover(root: Path, settings: Settings) -> Project:
+def discover(root: Path, settings: Settings, provided: Provided) -> Project:
     token = discovering.set(True)
     try:
-        return _Discovery(root.resolve(), settings).run()
+        return _Discovery(root.resolve(), settings, provided).run()
     finally:
         discovering.reset(token)
 
 
 class _Discovery:
-    def __init__(self, root: Path, settings: Settings) -> None:
+    def __init__(self, root: Path, settings: Settings, provided: Provided) -> None:
         self.settings = settings
-        self.project = Project(root)
+        self.project = Project(root, provided)
         self.report = Report(root)
         self.parsed: list[ParsedAgent] = []
         self.python_agents: dict[Path, str] = {}  # Each file's default id.
@@ -74,6 +75,7 @@ class _Discovery:
         self.add_skills()
         self.add_external_skills()
         self.add_mcp_servers()
+        self.drop_unserved()
         check_references(self.parsed, self.project)
         self.add_restrictions()
         problems = self.report.problems + [p for parsed in self.parsed for p in parsed.problems]
@@ -236,6 +238,12 @@ class _Discovery:
             for index, server in enumerate(servers or ()):
                 for warning in server_warnings(server, environ):
                     parsed.add("warning", warning, "mcp_servers", index)
+
+    def drop_unserved(self) -> None:
+        for parsed in self.parsed:
+            if (agent := parsed.definition) and not check_needs(parsed, self.project):
+                del self.project.agents[agent.id]
+                parsed.definition = None
 
     def add_restrictions(self) -> None:
         project = self.project

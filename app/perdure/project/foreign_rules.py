@@ -2,8 +2,8 @@
 
 import re
 
-from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.restrictions import UNRESTRICTED, Restrictions
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.project.near_misses import letters
 
 # Commas and spaces part the rules in a text, but not inside brackets or in `tool:a glob`.

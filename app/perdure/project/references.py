@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from perdure.core.agent import AgentDefinition, delegate_tool, namespace
-from perdure.core.builtin_names import BUILTIN_NAMES, PROVIDED_NAMES
 from perdure.core.denials import is_glob, meanings, tool_in, unmatched
+from perdure.core.section import snake_case
 from perdure.core.settings import Settings
 from perdure.core.skills import STORED
 from perdure.core.tools import Tool
@@ -29,7 +29,7 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
         for kind, name, where in _unresolved(agent, project):
             known: Iterable[str] = project.agents
             if kind == "tool":
-                known = chain(project.visible_tools(agent.id), BUILTIN_NAMES)
+                known = chain(project.visible_tools(agent.id), project.provided.builtin_names)
             elif kind == "skill":
                 known = project.visible_skills(agent.id)
             elif kind == "MCP server":
@@ -41,13 +41,39 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
             parsed.add("warning", message, *where)
 
 
+def unmet_needs(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, str]]:
+    """For each disabled feature that the agent needs, what to say, and the key that needs it."""
+    lists = {"tools": agent.named_tools, "tool-policy": agent.tool_policy.preloaded}
+    for feature in project.provided.disabled:
+        theirs = {name for tool in feature.tools for name in (tool.name, *tool.aliases)}
+        needs = [
+            (f"The tool {name!r}", key)
+            for key, names in lists.items()
+            for name in names
+            if name in theirs and not project.resolve_tool(agent.id, name)
+        ]
+        if not needs and (key := feature.needed_by(agent)):
+            needs = [(f"The key {key!r}", key)]
+        for subject, key in needs[:1]:
+            advice = "Take it out of this agent, or the feature out of disabled_features."
+            yield f"{subject} needs the feature {feature.name!r}, which is off. {advice}", key
+
+
+def check_needs(parsed: ParsedAgent, project: Project) -> bool:
+    """Add an error for each disabled feature that an agent needs. Whether it can be served."""
+    needs = list(unmet_needs(parsed.definition, project)) if parsed.definition else []
+    for message, key in needs:
+        parsed.add("error", message, snake_case(key))
+    return not needs
+
+
 def check_project_denials(project: Project, settings: Settings, report: Report) -> None:
     """Where an agent may have tools from a server, its runs check these instead."""
     agents = project.agents.values()
     if any(_lists_remote_tools(agent, project) for agent in agents):
         return
     known = {name for agent in agents for name in local_names(agent, project)}
-    known = known.union(PROVIDED_NAMES, project.tools, ["web_search"])
+    known = known.union(project.provided.names, project.tools, ["web_search"])
     restrictions = project.restrictions
     files = {
         Path("perdure.toml"): settings.disabled_tools,
@@ -63,7 +89,7 @@ def local_names(agent: AgentDefinition, project: Project) -> set[str]:
     """All that its denials can mean without asking a server. They bind its delegates too."""
     tools = project.tools if agent.delegates else project.visible_tools(agent.id)
     return {
-        *PROVIDED_NAMES,
+        *project.provided.names,
         *(name for tool in tools.values() for name in (tool.name, *tool.aliases)),
         *(tool.name for tool in _items(agent.tools) if isinstance(tool, Tool)),
         *map(delegate_tool, project.agents if agent.delegates else ()),
@@ -75,7 +101,7 @@ def local_names(agent: AgentDefinition, project: Project) -> set[str]:
 def remote_names(agent: AgentDefinition, project: Project) -> Iterator[str]:
     """The names that it is given and that only a server can have."""
     preloaded = agent.tool_policy.preloaded if agent.all_tools else ()
-    provided = PROVIDED_NAMES.union(map(delegate_tool, agent.delegates))
+    provided = project.provided.names.union(map(delegate_tool, agent.delegates))
     for name in (*agent.named_tools, *preloaded):
         if not (name in provided or project.resolve_tool(agent.id, name)):
             yield name
@@ -151,7 +177,7 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
         }
         for where, names in lists.items():
             for index, name in enumerate(names):
-                if not isinstance(name, str) or name in own or name in PROVIDED_NAMES:
+                if not isinstance(name, str) or name in own or name in project.provided.names:
                     continue
                 if not project.resolve_tool(agent.id, name):
                     yield "tool", name, (*where, index)

@@ -103,9 +103,14 @@ def model_warnings(root: Path, settings: Settings) -> list[Problem]:
     """A `model` that names nothing stops only the agents that have none of their own."""
     if not (message := model_problem(settings.model, settings)):
         return []
+    return [replace(about_setting(root, "model", message), level="warning")]
+
+
+def about_setting(root: Path, setting: str, message: str) -> Problem:
+    """An error at the place where the setting was given."""
     given = (name for name, value in load_environ(root).items() if value.strip())
     behind: dict[Location, str] = {where: name for name in given if (where := _place(name))}
-    return [replace(_placed(root, ("model",), message, behind), level="warning")]
+    return _placed(root, (setting,), message.removeprefix(f"{setting}: "), behind)
 
 
 def _is_setting(variable: str) -> bool:

@@ -8,8 +8,8 @@ from typing import Literal
 
 from yarl import URL
 
-from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.denials import meanings
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.toolkit.shell import commands_in, is_plain
 
 Kind = Literal["command", "path", "url", "text"]

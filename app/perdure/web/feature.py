@@ -13,6 +13,7 @@ from perdure.core.errors import ConfigError
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.tools import Tool
+from perdure.project.provided import DisabledFeature, Provided
 from perdure.run.capability import Capability, Stage
 from perdure.run.facts import Facts
 from perdure.run.record import Record
@@ -55,7 +56,7 @@ class Feature:
     run_columns: Mapping[str, sa.ColumnElement[Any]] = field(
         default_factory=dict
     )  # See runs.create.
-    # The key of an agent's definition that needs this feature, if any does.
+    # The key of an agent's definition that needs this feature. Naming one of `tools` does too.
     needed_by: Callable[[AgentDefinition], str | None] = lambda agent: None
     always_on: bool = False  # Others rely on it, or switching it off would lift a restriction.
 
@@ -72,6 +73,13 @@ class Features:
                 )
         self.enabled = [each for each in self.all if each.name not in settings.disabled_features]
         self.disabled = [each for each in self.all if each.name in settings.disabled_features]
+
+    @property
+    def provided(self) -> Provided:
+        return Provided(
+            [tool for each in self.all for tool in each.tools],
+            [DisabledFeature(each.name, each.tools, each.needed_by) for each in self.disabled],
+        )
 
     def forget_agent(self, db: sa.Connection, tenant: str, agent_id: str) -> None:
         """Those that are switched off too, since they keep their data."""

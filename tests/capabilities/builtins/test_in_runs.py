@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from perdure.core.builtin_names import BUILTIN_ALIASES
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from tests.support import call, need, perdure, wait_for
 
 ALL = [

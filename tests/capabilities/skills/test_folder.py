@@ -6,8 +6,8 @@ from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.core.skills import Skill
 from perdure.features.skills.folder import SkillFolder
-from perdure.project.discovery import discover
 from tests.support import ROOT, write_files
+from tests.support.discovery import discover
 
 
 @pytest.fixture

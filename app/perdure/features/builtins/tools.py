@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import FunctionTool
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.builtins import commands, files, search

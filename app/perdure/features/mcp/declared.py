@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from perdure.core.builtin_names import PROVIDED_NAMES
 from perdure.core.denials import names_of, tool_in, unmatched
 from perdure.core.mcp import McpServer, ServerPolicy
 from perdure.core.tools import Tool
@@ -32,7 +31,9 @@ class DeclaredServers(Capability):
         if tool := self._tools.get(name) or self._looked_up.get(name):
             return tool
         tools = self._by_alias.get(name, ())
-        return tools[0] if len(tools) == 1 and name not in PROVIDED_NAMES else None
+        return (
+            tools[0] if len(tools) == 1 and name not in self._run.project.provided.names else None
+        )
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""

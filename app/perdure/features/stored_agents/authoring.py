@@ -19,7 +19,7 @@ from perdure.features.stored_agents.store import VersionRow
 from perdure.project.agent_file import ParsedAgent
 from perdure.project.catalog import Project
 from perdure.project.problems import Level, Problem
-from perdure.project.references import check_references
+from perdure.project.references import check_needs, check_references
 from perdure.run.cancelling import withdraw_asked_by
 from perdure.store import runs
 from perdure.store.database import Database
@@ -136,6 +136,7 @@ class Authoring:
         agent, opened = parsed.definition, self._agents.opened_to(user)
         before = (await self._agents.parse(agent_id, earlier)).definition
         await asyncio.to_thread(_check_opened, parsed, before, opened)
+        check_needs(parsed, opened.project)
         if agent and agent.delegates:
             usable = {agent_id, *(each.id for each in await self._agents.listing(user))}
             for index, name in enumerate(agent.delegates):

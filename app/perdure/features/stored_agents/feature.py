@@ -5,7 +5,7 @@ from perdure.features.stored_agents.capability import narrow, stored_agent
 from perdure.features.stored_agents.ids import make_way_for_files
 from perdure.features.stored_agents.profiles import StoredProfiles
 from perdure.features.stored_agents.routes import router
-from perdure.features.stored_agents.tools import TOOLS, agent_tools, needed_by
+from perdure.features.stored_agents.tools import TOOLS, agent_tools
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 from perdure.web.profiles import Profiles
@@ -17,6 +17,5 @@ FEATURE = Feature(
     prepares={Stage.CONFINE: narrow},
     routers=[router, access.router],
     before_serving=make_way_for_files,
-    needed_by=needed_by,
     replaces={Agents: StoredAgents, Profiles: StoredProfiles},
 )

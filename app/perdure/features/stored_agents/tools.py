@@ -92,10 +92,10 @@ class AgentTools(Capability):
         return await tool.run(arguments, self._acting)
 
 
-def needed_by(agent: AgentDefinition) -> str | None:
+def _names_one(agent: AgentDefinition) -> bool:
     named = {*agent.named_tools, *agent.tool_policy.preloaded}
-    return "tools" if any(each.name in named for each in TOOLS) else None
+    return any(each.name in named for each in TOOLS)
 
 
 async def agent_tools(run: Run, profiles: Profiles, authoring: Authoring) -> Capability | None:
-    return AgentTools(_Acting(run.user, profiles, authoring)) if needed_by(run.agent) else None
+    return AgentTools(_Acting(run.user, profiles, authoring)) if _names_one(run.agent) else None

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from perdure.core.agent import AgentDefinition
-from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.denials import Denials, tool_in
 from perdure.core.mcp import WORKSPACE, McpServer
 from perdure.core.settings import Settings
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.project.catalog import Project
 from perdure.project.frontmatter import Location
 
