@@ -46,6 +46,8 @@ def unmet_needs(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
     lists = {"tools": agent.named_tools, "tool-policy": agent.tool_policy.preloaded}
     for feature in project.provided.disabled:
         theirs = {name for tool in feature.tools for name in (tool.name, *tool.aliases)}
+        if feature.name == "mcp" and _may_have_remote_tools(agent, project):
+            theirs.update(remote_names(agent, project))
         needs = [
             (f"The tool {name!r}", key)
             for key, names in lists.items()
