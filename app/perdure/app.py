@@ -100,7 +100,6 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
         title="Perdure",
         version=version("perdure"),
         lifespan=lambda _: server.lifespan(),
-        redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([PerdureError, HTTPException, Exception], _as_problem),
     )

@@ -1,6 +1,9 @@
 """What FastAPI cannot tell from the routes: credentials and errors are handled around them."""
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.openapi.docs import get_swagger_ui_html
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
 
 from perdure.core.values import Json
 
@@ -33,10 +36,27 @@ REFUSAL = {
 
 
 class Documented(FastAPI):
+    def setup(self) -> None:
+        """`/docs` is served with its own files, since FastAPI's page would load them from a CDN."""
+        self.docs_url = self.redoc_url = None
+        super().setup()
+        self.add_route("/docs", _docs_page, include_in_schema=False)
+        self.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
+
     def openapi(self) -> Json:
         if self.openapi_schema is None:
             _complete(super().openapi())
         return super().openapi()
+
+
+async def _docs_page(request: Request) -> Response:
+    return get_swagger_ui_html(  # The addresses are relative, so they hold behind any prefix.
+        title="Perdure's API",
+        openapi_url="openapi.json",
+        swagger_js_url="docs/swagger-ui-bundle.js",
+        swagger_css_url="docs/swagger-ui.css",
+        swagger_favicon_url="docs/favicon.png",
+    )
 
 
 def _complete(document: Json) -> None:
