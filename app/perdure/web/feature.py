@@ -1,4 +1,7 @@
-"""All that a feature can add. A function's further parameters are parts, handed to it by type."""
+"""All that a feature can add. A function's further parameters are parts, handed to it by type.
+
+Its pages are the files of a folder named `console` beside its `feature.py`.
+"""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -46,16 +49,14 @@ class Feature:
     observer: Observe | None = None  # Also sees a run that ends before it has an agent.
     tools: Sequence[Tool] = ()  # With their traits, known without a run.
     routers: Sequence[APIRouter] = ()
-    console: str | None = None  # The package whose `console` folder holds its pages.
     # Awaited before a server takes any run or request, even while the feature is switched off.
     before_serving: Callable[..., Awaitable[object]] | None = None
     start: Callable[..., object] | None = None  # Called as a server starts, to begin its chores.
     forget_agent: ForgetAgent | None = None  # Removes what it holds of a deleted agent.
     needs_you: NeedList | None = None
     replaces: Mapping[type, type] = field(default_factory=dict)  # Parts, by subclasses of its own.
-    run_columns: Mapping[str, sa.ColumnElement[Any]] = field(
-        default_factory=dict
-    )  # See runs.create.
+    # Values that the database works out as it inserts a run's row.
+    run_columns: Mapping[str, sa.ColumnElement[Any]] = field(default_factory=dict)
     # The key of an agent's definition that needs this feature. Naming one of `tools` does too.
     needed_by: Callable[[AgentDefinition], str | None] = lambda agent: None
     always_on: bool = False  # Others rely on it, or switching it off would lift a restriction.
@@ -88,5 +89,11 @@ class Features:
                 feature.forget_agent(db, tenant, agent_id)
 
     def by_stage(self, hooks: Callable[[Feature], Mapping[Stage, T]]) -> list[T]:
-        staged = [pair for feature in self.enabled for pair in hooks(feature).items()]
+        """What confines a run holds even if its feature is off: the run may have begun before."""
+        staged = [
+            (stage, hook)
+            for feature in self.all
+            for stage, hook in hooks(feature).items()
+            if stage == Stage.CONFINE or feature in self.enabled
+        ]
         return [hook for _, hook in sorted(staged, key=lambda pair: pair[0])]

@@ -10,7 +10,6 @@ FEATURE = Feature(
     capabilities={Stage.PROVIDE: automations},
     tools=[CREATE, LIST, DELETE],
     routers=[router],
-    console="perdure.features.automations",
     start=start,
     needed_by=lambda agent: "dynamic-automations" if schedules_itself(agent) else None,
 )

@@ -11,7 +11,6 @@ FEATURE = Feature(
     capabilities={Stage.PROVIDE: remembering},
     tools=[REMEMBER, RECALL, FORGET],
     routers=[router],
-    console="perdure.features.memories",
     start=keep_masking,
     forget_agent=store.forget_agent,
     needed_by=lambda agent: "remember" if agent.remember else None,

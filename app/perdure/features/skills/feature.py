@@ -1,14 +1,20 @@
+from perdure.core.agent import AgentDefinition
 from perdure.features.skills import store, tools
 from perdure.features.skills.capability import skills
 from perdure.features.skills.routes import router
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
 
+
+def needed_by(agent: AgentDefinition) -> str | None:
+    return "skills" if agent.skills else "self-improvement" if agent.self_improvement else None
+
+
 FEATURE = Feature(
     "skills",
     capabilities={Stage.INSTRUCT: skills},
     tools=[tools.LOAD, tools.READ_REFERENCE, tools.RUN_SCRIPT, tools.WRITE, tools.DELETE],
     routers=[router],
-    console="perdure.features.skills",
+    needed_by=needed_by,
     forget_agent=store.forget_agent,
 )

@@ -12,7 +12,6 @@ FEATURE = Feature(
     capabilities={Stage.PROVIDE: tasks},
     tools=[SUBMIT, REPORT],
     routers=[router],
-    console="perdure.features.tasks",
     start=start,
     needs_you=NeedList(store.needing, "updated_at", TaskNeed, TaskNeed.of),
 )

@@ -9,7 +9,6 @@ FEATURE = Feature(
     "vault",
     prepares={Stage.PROVIDE: with_secrets},
     routers=[router],
-    console="perdure.features.vault",
     start=keep_rotating,
     forget_agent=store.forget_agent,
     needed_by=needed_by,
