@@ -76,7 +76,6 @@ FACES = [
     approvals.router,
     unknown_outcomes.router,
     people.router,
-    needs.router,
     render.router,
     health.router,
     console.router,
@@ -103,8 +102,14 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([PerdureError, HTTPException, Exception], _as_problem),
     )
-    of_features = [router for each in server.loaded.features.enabled for router in each.routers]
-    for router in [*FACES, *of_features, *([agents.debug_router] if debug else [])]:
+    features = server.loaded.features
+    of_features = [router for each in features.enabled for router in each.routers]
+    for router in [
+        *FACES,
+        needs.router_for(features),
+        *of_features,
+        *([agents.debug_router] if debug else []),
+    ]:
         app.include_router(router)
     app.state.dev = debug
     app.add_middleware(RouteScope, server=server)

@@ -5,11 +5,10 @@ Its pages are the files of a folder named `console` beside its `feature.py`.
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Concatenate, TypeVar
+from typing import Any, Concatenate, Protocol, Self, TypeVar
 
 import sqlalchemy as sa
 from fastapi import APIRouter
-from pydantic import BaseModel
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ConfigError
@@ -30,14 +29,21 @@ Observe = Callable[Concatenate[Record, ...], Capability | None]
 ForgetAgent = Callable[[sa.Connection, str, str], object]  # Of a tenant, by its id.
 
 
+class Need(Protocol):
+    """A response model with a `kind` of its own."""
+
+    @classmethod
+    def of(cls, row: Any, /) -> Self: ...
+
+
 @dataclass(frozen=True, slots=True)
 class NeedList:
     """Rows that wait for a person, for "Needs you"."""
 
     query: Callable[[User], sa.Select[*tuple[Any, ...]]]  # It selects an integer `key`.
     since: str  # Its column of the time since when.
-    item: type[BaseModel]  # With a `kind` of its own.
-    describe: Callable[[Any], BaseModel]
+    row: type[Any]  # The dataclass of its rows.
+    item: type[Need]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,31 +1,84 @@
-"""The list of all that needs a person."""
+"""All that waits for one person, as one list."""
 
-from fastapi import Response
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from typing import Any, Literal, Self
 
-from perdure.core.values import Json
-from perdure.faces.rest import approvals, unknown_outcomes
-from perdure.faces.rest import needs_query as needs
-from perdure.features.tasks.resources import TaskNeed
-from perdure.store.tables import Row
-from perdure.web.routing import Caller, Paged, api, listed
+import sqlalchemy as sa
+from fastapi import APIRouter
 
-router = api("needs")
-
-
-def _describe_need(row: Row) -> Json:
-    if "fingerprints" in row._fields:
-        return {
-            **unknown_outcomes.UnknownOutcome.of(row).model_dump(by_alias=True),
-            "kind": "unknown",
-        }
-    if "checker" in row._fields:
-        return TaskNeed.of(row).model_dump(by_alias=True)
-    kind = "approval" if row.body["reason"] == "tool_call" else "question"
-    return {**approvals.Approval.of(row).model_dump(by_alias=True), "kind": kind}
+from perdure.core.identity import User
+from perdure.faces.rest.approvals import Approval
+from perdure.faces.rest.unknown_outcomes import UnknownOutcome
+from perdure.store import earlier_calls, fetch, interrupts
+from perdure.store.database import Database
+from perdure.store.paging import Page, Paging
+from perdure.store.rows import DescribedInterrupt
+from perdure.web.feature import Features, Need, NeedList
+from perdure.web.routing import Caller, Given, Listing, Paged, api
 
 
-@router.get("/needs-you")
-async def list_needs(caller: Caller, paging: Paged) -> Response:
-    """An item's `kind` is approval or question, check or stuck (a task), or unknown (a write)."""
-    page = await caller.runtime.database.read(needs.listing, caller.user, paging)
-    return listed(page, _describe_need)
+class ApprovalNeed(Approval):
+    kind: Literal["approval", "question"]
+
+    @classmethod
+    def of(cls, row: DescribedInterrupt, **more: Any) -> Self:
+        return super().of(row, kind="approval" if row.body["reason"] == "tool_call" else "question")
+
+
+class UnknownOutcomeNeed(UnknownOutcome):
+    kind: Literal["unknown"] = "unknown"
+
+
+def _own(awaiting: Callable[[User], fetch.Query]) -> Callable[[User], fetch.Query]:
+    """An admin is not needed for others' work."""
+    return lambda user: awaiting(replace(user, admin=False))
+
+
+APPROVALS = NeedList(_own(interrupts.awaiting), "created_at", DescribedInterrupt, ApprovalNeed)
+UNKNOWN_OUTCOMES = NeedList(
+    _own(earlier_calls.awaiting), "created_at", earlier_calls.DescribedCall, UnknownOutcomeNeed
+)
+
+
+def router_for(features: Features) -> APIRouter:
+    """Which kinds of item there are depends on the features that are on."""
+    of_features = [each.needs_you for each in features.enabled if each.needs_you]
+    lists, router = [APPROVALS, *of_features, UNKNOWN_OUTCOMES], api("needs")
+    any_item = reduce(or_, (each.item for each in lists))
+    needs = type("Needs", (Listing[any_item],), {})  # type: ignore[valid-type]
+
+    @router.get("/needs-you", response_model=needs)
+    async def list_needs(caller: Caller, database: Given[Database], paging: Paged) -> object:
+        """Newest first. An item's `kind` says what it is."""
+        page = await database.read(_listing, lists, caller.user, paging)
+        return needs(items=page.rows, next_cursor=page.next_cursor)
+
+    return router
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    place: int  # It tells both a row's key and its list, so that one cursor serves them all.
+
+
+def _listing(
+    db: sa.Connection, lists: Sequence[NeedList], user: User, paging: Paging
+) -> Page[Need]:
+    queries = [each.query(user) for each in lists]
+    count, parts = len(lists), []
+    for number, (each, query) in enumerate(zip(lists, queries, strict=True)):
+        columns = query.selected_columns
+        since, place = columns[each.since], columns.key * count + number
+        parts.append(query.with_only_columns(since.label("since"), place.label("place")))
+    together = sa.union_all(*parts).subquery()
+    page = paging.fetch(db, _Place, together.select(), together.c.since, together.c.place)
+    places = [row.place for row in page.rows]
+    found: dict[int, Need] = {}
+    for number, (each, query) in enumerate(zip(lists, queries, strict=True)):
+        if keys := [place // count for place in places if place % count == number]:
+            rows = fetch.every(db, each.row, query.where(query.selected_columns.key.in_(keys)))
+            found |= {row.key * count + number: each.item.of(row) for row in rows}
+    return Page([found[place] for place in places if place in found], page.next_cursor)

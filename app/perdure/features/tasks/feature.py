@@ -13,5 +13,5 @@ FEATURE = Feature(
     tools=[SUBMIT, REPORT],
     routers=[router],
     start=start,
-    needs_you=NeedList(store.needing, "updated_at", TaskNeed, TaskNeed.of),
+    needs_you=NeedList(store.needing, "updated_at", store.TaskRow, TaskNeed),
 )
