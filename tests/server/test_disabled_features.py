@@ -3,6 +3,9 @@
 import re
 
 from perdure.app import FEATURES
+from perdure.core.settings import Settings
+from perdure.run.capability import Stage
+from perdure.web.feature import Features
 from tests.support import call
 
 OPTIONAL = [feature for feature in FEATURES if not feature.always_on]
@@ -73,3 +76,13 @@ def test_data_stays_and_is_not_used_meanwhile(project, host, model, database_url
     server = host(folder, database_url=database_url)
     assert server.json("GET", "/api/agents/assistant/memories")["items"] == memories
     assert server.json("GET", "/api/agents/poet")["definition"] == "Rhyme."
+
+
+def test_what_confines_a_run_outlasts_its_feature():
+    """Or a delegate that began before the deploy would lose its caller's restrictions."""
+    features = Features(FEATURES, Settings(disabled_features=["delegates"]))
+    [off] = features.disabled
+
+    kept = features.by_stage(lambda feature: feature.capabilities)
+
+    assert [stage for stage, hook in off.capabilities.items() if hook in kept] == [Stage.CONFINE]
