@@ -26,7 +26,7 @@ def refuse_to_repeat(checkpoint: Checkpoint) -> None:
     for intent in checkpoint.intents.values():
         if STALLED in intent and intent["effect"] != "write":  # No write is repeated as it is.
             raise RunFailed(
-                f"The tool {intent[STALLED]} blocked a server's event loop, so it is not run again. "
-                "Code in `async def` must not block: await it, or use a plain `def`.",
+                f"The tool {intent[STALLED]} blocked a server's event loop, so it is not run "
+                "again. Code in `async def` must not block: await it, or use a plain `def`.",
                 code="run_blocked",
             )

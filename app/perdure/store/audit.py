@@ -21,6 +21,9 @@ audit_log = sa.Table(
     required("details", JsonText),
     required("created_at", Millis),
     sa.Index("audit_log_by_tenant", "tenant", "key"),
+    sa.Index("audit_log_by_actor", "tenant", "actor", "key"),
+    sa.Index("audit_log_by_action", "tenant", "action", "key"),
+    sa.Index("audit_log_by_target", "target", postgresql_using="hash"),  # Of any length.
     sqlite_autoincrement=True,
 )
 _ADD = audit_log.insert().inline()

@@ -10,7 +10,7 @@ from perdure.core.values import Json, now_ms
 from perdure.store import fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import DescribedInterrupt, InterruptRow
-from perdure.store.tables import ACTIVE, insert, interrupts, runs, threads
+from perdure.store.tables import ACTIVE, among, insert, interrupts, runs, threads, unindexed
 from perdure.store.threads import Level, reach, reachable
 
 _open = sa.text("interrupts.status = 'open'")
@@ -45,7 +45,10 @@ def awaiting(user: User) -> fetch.Query:
 
 
 def listing(db: sa.Connection, user: User, paging: Paging) -> Page[DescribedInterrupt]:
-    return paging.fetch(db, DescribedInterrupt, awaiting(user), interrupts.c.key)
+    query = awaiting(user)
+    if user.admin and db.dialect.name == "sqlite":  # Having no statistics, it walks all threads.
+        query = _DESCRIBED.where(_answerable(), unindexed(threads.c.tenant) == user.tenant)
+    return paging.fetch(db, DescribedInterrupt, query, interrupts.c.key)
 
 
 def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:
@@ -69,7 +72,7 @@ def unanswered(db: sa.Connection, thread_key: int) -> Sequence[InterruptRow]:
 
 
 def named(db: sa.Connection, thread_key: int, ids: list[str]) -> Sequence[InterruptRow]:
-    return _of_thread(db, thread_key, interrupts.c.id.in_(ids))
+    return _of_thread(db, thread_key, among(db, interrupts.c.id, ids))
 
 
 def of_turn(db: sa.Connection, thread_key: int, turn: int) -> Sequence[InterruptRow]:
@@ -91,7 +94,9 @@ def cancel_all(db: sa.Connection, thread_key: int, by: User | None) -> None:
 
 def cancel_named(db: sa.Connection, thread_key: int, ids: list[str], by: User | None) -> list[str]:
     """Those that were still open."""
-    return _cancel(db, (interrupts.c.thread_key == thread_key) & interrupts.c.id.in_(ids), by)
+    return _cancel(
+        db, (interrupts.c.thread_key == thread_key) & among(db, interrupts.c.id, ids), by
+    )
 
 
 def reopen_answered_by(db: sa.Connection, thread_key: int, run_key: int) -> list[str]:

@@ -24,6 +24,7 @@ from perdure.store.tables import (
     threads,
 )
 
+KEYS_PER_QUERY = 10_000
 LONG_BYTES = PAGE_BYTES // 2  # So no event fills a page alone.
 
 
@@ -134,7 +135,9 @@ def _change(table: sa.Table) -> sa.Update:
 def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     """Write the batches of those that still own their runs, and return those runs by key."""
     epochs = {batch.run_key: batch.epoch for batch in batches}
-    found = fetch.every(db, OwnedRun, _FENCE, {"keys": list(epochs)})
+    keys, found = sorted(epochs), []
+    for start in range(0, len(keys), KEYS_PER_QUERY):
+        found += fetch.every(db, OwnedRun, _FENCE, {"keys": keys[start : start + KEYS_PER_QUERY]})
     owned = {run.key: run for run in found if run.epoch == epochs[run.key]}
     # An owned run that has ended is one whose last commit succeeded without our hearing of it.
     due = [b for b in batches if b.run_key in owned and owned[b.run_key].status == "running"]

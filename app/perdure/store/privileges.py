@@ -1,5 +1,7 @@
 """On Postgres: the schemas of a project and of its queue, and what a role needs on them."""
 
+import re
+
 import sqlalchemy as sa
 
 from perdure.core.errors import ConfigError
@@ -8,10 +10,35 @@ from perdure.core.values import digest
 QUEUE_SCHEMA = "perdure_dbos"
 LONGEST_NAME = 63  # In bytes. Postgres cuts off the rest.
 REFUSED = "42501"
+NO_USABLE_SCHEMA = "3F000"
+PATH_ENTRY = re.compile(r'"(?:[^"]|"")*"|[^\s,]+')
 OWN_SCHEMA = sa.text(
     "SELECT nspname FROM pg_namespace JOIN pg_class ON relnamespace = pg_namespace.oid "
     "WHERE pg_class.oid = 'runs'::regclass"
 )
+
+
+def make_own_schema(db: sa.Connection) -> None:
+    """The first that `search_path` names, unless the role can use one of them already."""
+    if db.scalar(sa.text("SELECT current_schema()")) is None and (name := _first_on_path(db)):
+        db.execute(sa.schema.CreateSchema(name, if_not_exists=True))
+
+
+def _first_on_path(db: sa.Connection) -> str | None:
+    for name in PATH_ENTRY.findall(db.execute(sa.text("SHOW search_path")).scalar_one()):
+        if name.strip('"') not in ("", "$user"):
+            return str(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
+    return None
+
+
+def missing_for_tables(db: sa.Connection) -> str:
+    """What to tell someone whose role was refused the project's own schema."""
+    role, schema = db.execute(sa.text("SELECT current_user, current_schema()")).one()
+    return (
+        f"The role {role!r} may not make or use the tables in the schema "
+        f"{schema or _first_on_path(db)}. To make them and GRANT it their rows, "
+        f"run `perdure migrate --role {role}` as the database's owner."
+    )
 
 
 def queue_schema(db: sa.Connection) -> str:
@@ -22,7 +49,7 @@ def queue_schema(db: sa.Connection) -> str:
 
 
 def is_refusal(error: Exception) -> bool:
-    return getattr(getattr(error, "orig", None), "sqlstate", None) == REFUSED
+    return getattr(getattr(error, "orig", None), "sqlstate", None) in (REFUSED, NO_USABLE_SCHEMA)
 
 
 def missing_for_queue(db: sa.Connection) -> str:

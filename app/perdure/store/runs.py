@@ -12,7 +12,7 @@ from perdure.core.values import Json, now_ms
 from perdure.store import fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import DescribedRun, RunRow, RunStatus
-from perdure.store.tables import ACTIVE, among, insert, runs, threads
+from perdure.store.tables import ACTIVE, among, insert, only, runs, threads, unindexed
 from perdure.store.threads import Level, family_of, reach, reachable, shared_with
 
 # As text, because a bound value would hide the partial index from the planner.
@@ -21,12 +21,18 @@ JOINED = "joined"  # A status that is never shown; see `join`.
 _is_shown = runs.c.status != JOINED
 
 _parents = runs.alias("parents")
-_DESCRIBED = sa.select(
-    runs,
-    threads.c.id.label("thread_id"),
-    threads.c.title.label("thread_title"),
-    sa.select(_parents.c.id).where(_parents.c.key == runs.c.parent).label("parent_id"),
-).join_from(runs, threads)
+
+
+def _described(rows: sa.FromClause) -> fetch.Query:
+    return sa.select(
+        rows,
+        threads.c.id.label("thread_id"),
+        threads.c.title.label("thread_title"),
+        sa.select(_parents.c.id).where(_parents.c.key == rows.c.parent).label("parent_id"),
+    ).join_from(rows, threads, rows.c.thread_key == threads.c.key)
+
+
+_DESCRIBED = _described(runs)
 _BY_KEY = _DESCRIBED.where(runs.c.key == sa.bindparam("key"))
 _KEY_OF = sa.select(runs.c.key).where(
     runs.c.tenant == sa.bindparam("tenant"), runs.c.id == sa.bindparam("id")
@@ -104,20 +110,35 @@ def latest(db: sa.Connection, thread_key: int) -> DescribedRun | None:
 
 
 def listing(
-    db: sa.Connection, /, user: User, paging: Paging, **equal: str | None
+    db: sa.Connection,
+    /,
+    user: User,
+    paging: Paging,
+    thread_id: str | None = None,
+    **equal: str | None,
 ) -> Page[DescribedRun]:
-    """`equal` filters by `agent`, `status` or `thread_id`."""
-    columns = _DESCRIBED.selected_columns
-    filters = [columns[name] == value for name, value in equal.items() if value is not None]
-    query = _DESCRIBED.where(runs.c.tenant == user.tenant, _is_shown, *filters)
-    if equal.get("thread_id") is not None:
-        return paging.fetch(db, DescribedRun, query.where(reachable(user, "view")), runs.c.key)
-    if user.admin:
-        return paging.fetch(db, DescribedRun, query, runs.c.key)
-    own = query.where(runs.c.thread_owner == user.id)
-    # Asked apart: with OR, the planner would read every run of the tenant.
-    shared = query.where(runs.c.thread_key.in_(shared_with(user)))
-    return paging.fetch_merged(db, DescribedRun, [own, shared], runs.c.key)
+    """`equal` filters by `agent` or `status`."""
+
+    def listed(rows: sa.FromClause) -> fetch.Query:
+        filters = (
+            (rows.c[name] if user.admin and thread_id is None else unindexed(rows.c[name])) == value
+            for name, value in equal.items()
+            if value is not None
+        )
+        return _described(rows).where(
+            rows.c.tenant == user.tenant, rows.c.status != JOINED, *filters
+        )
+
+    if thread_id is not None:
+        seen = sa.select(threads.c.key).where(threads.c.id == thread_id, reachable(user, "view"))
+        queries = [listed(runs).where(runs.c.thread_key == key) for key in db.scalars(seen)]
+    elif user.admin:
+        queries = [listed(runs)]
+    else:  # Asked apart: with OR, the planner would read every run of the tenant.
+        queries = [listed(runs).where(runs.c.thread_owner == user.id)]
+        if shared := shared_with(db, user):
+            queries.append(listed(only(runs, among(db, runs.c.thread_key, shared))))
+    return paging.fetch_merged(db, DescribedRun, queries, "key")
 
 
 def create(

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from perdure import store
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.settings import Settings
+from perdure.store import privileges
 from perdure.store.database import Database, Postgres, Sqlite, connect
 from perdure.store.tables import metadata, required
 
@@ -48,6 +49,7 @@ def migrate(db: sa.Connection, lease_seconds: float, serving: bool = False) -> N
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         # While a migration waits for a table, every replica waits behind it. It is tried again.
         db.execute(sa.text("SET LOCAL lock_timeout = '2s'"))
+        privileges.make_own_schema(db)
     # A file is named after its revision, so the usual start needs no import of Alembic.
     known = sorted(file.name.split("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
     if sa.inspect(db).has_table(VERSION_TABLE):
@@ -108,6 +110,8 @@ async def open_database(
         except ConfigError:
             raise
         except Exception as error:
+            if privileges.is_refusal(error):
+                raise ConfigError(await database.read(privileges.missing_for_tables)) from error
             cause = error.__cause__ if isinstance(error, PerdureError) else error
             where = database.url.set(query={})
             raise ConfigError(f"Cannot open {where}: {getattr(cause, 'orig', cause)}") from error

@@ -64,6 +64,16 @@ def among(
     return column.in_(sa.select(each.c.value))
 
 
+def only(table: sa.Table, which: sa.ColumnElement[bool]) -> sa.CTE:
+    """These rows, found first. Given an order and a limit, a planner may walk a whole tenant."""
+    return sa.select(table).where(which).cte().prefix_with("MATERIALIZED")
+
+
+def unindexed(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """For a filter whose index would lead the planner away from a narrower one."""
+    return text.concat("")
+
+
 def advisory_lock(db: sa.Connection, name: str) -> None:
     """Held until the transaction ends. SQLite has one writer as it is."""
     if db.dialect.name != "sqlite":
@@ -101,8 +111,8 @@ def part_of(table: str, name: str, **options: Any) -> sa.Column[int]:
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> sa.Index:
-    only = sa.text(where)
-    return sa.Index(name, *columns, unique=unique, postgresql_where=only, sqlite_where=only)
+    test = sa.text(where)
+    return sa.Index(name, *columns, unique=unique, postgresql_where=test, sqlite_where=test)
 
 
 threads = sa.Table(
@@ -127,6 +137,7 @@ threads = sa.Table(
     sa.Index("threads_by_id", "tenant", "id", unique=True),
     sa.Index("threads_by_owner", "tenant", "owner", "updated_at"),
     sa.Index("threads_by_tenant", "tenant", "updated_at"),
+    sa.Index("threads_by_agent", "tenant", "agent", "updated_at"),
     partial_index("threads_by_parent", "parent", where="parent IS NOT NULL"),
     partial_index("threads_by_root", "root", where="root IS NOT NULL"),
     sqlite_autoincrement=True,
@@ -209,7 +220,8 @@ runs = sa.Table(
     sa.Index("runs_by_thread_owner", "tenant", "thread_owner", "key"),
     sa.Index("runs_by_tenant", "tenant", "key"),
     sa.Index("runs_by_thread", "thread_key", "key"),
-    partial_index("runs_failed", "tenant", "key", where="status = 'failed'"),
+    sa.Index("runs_by_status", "tenant", "status", "key"),
+    sa.Index("runs_by_agent", "tenant", "agent", "key"),
     partial_index("runs_by_parent", "parent", where="parent IS NOT NULL"),
     partial_index("runs_active", "thread_key", "inbox", where=ACTIVE),
     partial_index("runs_one_per_thread", "thread_key", where=RUNNING, unique=True),
@@ -270,6 +282,7 @@ interrupts = sa.Table(
     required("created_at", Millis),
     required("expires_at", Millis),
     sa.Index("interrupts_by_thread", "thread_key", "turn"),
+    partial_index("interrupts_by_requester", "requester", "key", where="status = 'open'"),
     partial_index("interrupts_open", "key", where="status = 'open'"),
 )
 

@@ -11,7 +11,16 @@ from perdure.core.values import now_ms
 from perdure.store import fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import ThreadRow
-from perdure.store.tables import among, insert, run_events, runs, thread_grants, threads
+from perdure.store.tables import (
+    among,
+    insert,
+    only,
+    run_events,
+    runs,
+    thread_grants,
+    threads,
+    unindexed,
+)
 
 Level = Literal["view", "contribute", "own"]
 
@@ -34,11 +43,12 @@ def reachable(user: User, level: Level) -> sa.ColumnElement[bool]:
     return in_tenant & (mine | threads.c.key.in_(shared) | threads.c.root.in_(shared))
 
 
-def shared_with(user: User) -> sa.CompoundSelect[int]:
+def shared_with(db: sa.Connection, user: User) -> list[int]:
     """The keys of others' threads that this person may view, in any tenant."""
     granted = sa.select(thread_grants.c.thread_key).where(thread_grants.c.person == user.id)
-    below = threads.alias("below")
-    return sa.union_all(granted, sa.select(below.c.key).where(below.c.root.in_(granted)))
+    if not (keys := list(db.scalars(granted))):
+        return []
+    return [*keys, *db.scalars(sa.select(threads.c.key).where(among(db, threads.c.root, keys)))]
 
 
 def reach(
@@ -106,14 +116,15 @@ def update(db: sa.Connection, key: int, **values: object) -> None:
 
 
 def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page[ThreadRow]:
-    query = sa.select(threads).where(threads.c.tenant == user.tenant, threads.c.parent.is_(None))
-    if agent is not None:
-        query = query.where(threads.c.agent == agent)
-    if user.admin:
-        return paging.fetch(db, ThreadRow, query, threads.c.updated_at, threads.c.key)
-    own = query.where(threads.c.owner == user.id)
-    shared = query.where(threads.c.key.in_(shared_with(user)))
-    return paging.fetch_merged(db, ThreadRow, [own, shared], threads.c.updated_at, threads.c.key)
+    def listed(rows: sa.FromClause) -> fetch.Query:
+        query = sa.select(rows).where(rows.c.tenant == user.tenant, rows.c.parent.is_(None))
+        its_agent = rows.c.agent if user.admin else unindexed(rows.c.agent)
+        return query if agent is None else query.where(its_agent == agent)
+
+    queries = [listed(threads) if user.admin else listed(threads).where(threads.c.owner == user.id)]
+    if not user.admin and (shared := shared_with(db, user)):
+        queries.append(listed(only(threads, among(db, threads.c.key, shared))))
+    return paging.fetch_merged(db, ThreadRow, queries, "updated_at", "key")
 
 
 def family_of(key: int) -> sa.Select[int]:
