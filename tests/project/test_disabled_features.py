@@ -74,7 +74,7 @@ def test_a_stored_agent_cannot_be_saved_or_run_without_its_feature(project, host
     folder = project({"agents/assistant.md": agent({"remember": True})})
     with_it = serve(folder)
     with_it.json("POST", "/api/agents", body)
-    with_it.stop()
+    with_it.terminate()
 
     server = host(folder, disabled_features=["memories"])
     assert server.request("GET", "/api/agents/assistant").status_code == 404

@@ -1,15 +1,13 @@
 """The `providers`, `models` and `model_policies` tables of the settings."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal, Protocol
 
 from pydantic import AfterValidator, Field, model_validator
 
 from perdure.core.agent import ModelPolicy
 from perdure.core.section import Section
-
-if TYPE_CHECKING:
-    from perdure.core.settings import Settings
 
 Api = Literal["openai-chat", "openai-responses", "anthropic", "google"]
 Role = Literal["fast", "smart"]
@@ -82,7 +80,17 @@ class TenantPolicy(ModelPolicy):
     deny: tuple[str, ...] = ()
 
 
-def model_problem(name: str, settings: "Settings") -> str | None:
+class ModelTables(Protocol):
+    """The part of the settings that says which models there are."""
+
+    @property
+    def providers(self) -> Mapping[str, ProviderSettings]: ...
+
+    @property
+    def models(self) -> Mapping[str, ModelEntry]: ...
+
+
+def model_problem(name: str, settings: ModelTables) -> str | None:
     """Why `name` can name no model, whatever credentials are set."""
     if name == "auto" or name in ROLES or name in settings.models:
         return None
@@ -92,7 +100,7 @@ def model_problem(name: str, settings: "Settings") -> str | None:
     return None
 
 
-def check_model_tables(settings: "Settings") -> None:
+def check_model_tables(settings: ModelTables) -> None:
     """Raise ValueError for an entry that could never be used."""
     for name, provider in settings.providers.items():
         if "/" in name:
@@ -112,7 +120,7 @@ def check_model_tables(settings: "Settings") -> None:
             raise ValueError(f"models.{name}.model: {problem}")
 
 
-def _full_name_problem(name: str, settings: "Settings") -> str | None:
+def _full_name_problem(name: str, settings: ModelTables) -> str | None:
     provider, _, model = name.partition("/")
     if not model:
         return f"The model {name!r} is not written as provider/model, like openai/gpt-5.4."

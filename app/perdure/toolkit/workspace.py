@@ -173,10 +173,6 @@ class Workspaces:
         return Workspace(folder.resolve(), root, self._settings, denied, self._environ, scopes)
 
 
-def workspace_of(run: Run) -> Workspace:  # TRANSITIONAL
-    return run.runtime.parts.get(Workspaces).of(run)  # type: ignore[no-any-return]
-
-
 def _prefix(path: Path) -> str:
     return f"{path}/".casefold()  # Some filesystems ignore case.
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import shutil
-from typing import Any
 
 from perdure.core.settings import Settings
 from perdure.core.values import digest, dumps
@@ -41,7 +40,3 @@ class ThreadFolders:
             pass
         except OSError as error:
             logger.warning("The workspace %s could not be removed: %s", folder, error.strerror)
-
-
-async def remove(runtime: Any, thread: ThreadRow) -> None:  # TRANSITIONAL
-    await runtime.parts.get(ThreadFolders).remove(thread)

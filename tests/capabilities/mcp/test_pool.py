@@ -10,7 +10,8 @@ from starlette.responses import RedirectResponse, Response
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.features.mcp import pool as pool_module
-from perdure.features.mcp.pool import Pool, RemoteTool
+from perdure.features.mcp.pool import Pool
+from perdure.features.mcp.remote_tool import RemoteTool
 from perdure.features.mcp.target import ServerDown, Target
 from tests.support import ROOT, wait_for
 from tests.support.shop import Shop, remote_tool

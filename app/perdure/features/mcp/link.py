@@ -12,7 +12,8 @@ from perdure.core.errors import OutcomeUnknown, ToolError
 from perdure.core.mcp import ServerPolicy
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, digest
-from perdure.features.mcp.pool import Pool, RemoteTool
+from perdure.features.mcp.pool import Pool
+from perdure.features.mcp.remote_tool import RemoteTool
 from perdure.features.mcp.target import ServerDown, Target
 from perdure.run.context import Call
 from perdure.run.gate import check_against_schema

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib import import_module
 from time import monotonic
 from types import ModuleType
@@ -11,26 +10,18 @@ from typing import TYPE_CHECKING, TypeVar
 
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
-from perdure.core.tools import Effect, ToolResult
+from perdure.core.tools import ToolResult
 from perdure.core.values import Json
+from perdure.features.mcp.remote_tool import Progress, RemoteTool
 from perdure.features.mcp.target import Lost, ServerDown, Target
 
 if TYPE_CHECKING:
     from perdure.features.mcp.session import Session
 
 T = TypeVar("T")
-Progress = Callable[..., None]
 
 MAX_IDLE = 256  # Each credential has a connection, and some are made anew for every run.
 SHORT_WAIT_SECONDS = 3.0  # Of each attempt at a server that is known to be hung or busy.
-
-
-@dataclass(frozen=True, slots=True)
-class RemoteTool:
-    name: str
-    description: str
-    parameters: Json
-    effect: Effect
 
 
 class Pool:

@@ -25,7 +25,7 @@ from perdure.core.settings import Settings
 from perdure.core.tools import Effect, ToolResult
 from perdure.core.values import Json
 from perdure.features.mcp.http import Failed, McpHttpClient, Refused, SessionUnknown
-from perdure.features.mcp.pool import Progress, RemoteTool
+from perdure.features.mcp.remote_tool import Progress, RemoteTool
 from perdure.features.mcp.results import read_result
 from perdure.features.mcp.target import Lost, ServerDown, Target
 

@@ -27,10 +27,6 @@ class JobRunner:
     user: User
     terminal_folder: Path | None = None
 
-    @classmethod
-    def of(cls, run: Run) -> "JobRunner":  # TRANSITIONAL
-        return run.runtime.parts.get(JobRunners).of(run)  # type: ignore[no-any-return]
-
     def check_available(self) -> None:
         settings = self.server.settings
         if not settings.script_execution:
