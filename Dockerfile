@@ -4,7 +4,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
 COPY migrations migrations
 RUN python -m venv --without-pip /opt/perdure \
-    && python -m pip --python /opt/perdure/bin/python install --constraint constraints.txt .
+    && python -m pip --python /opt/perdure/bin/python install --constraint constraints.txt ".[otlp]"
 
 FROM python:3.11-slim-bookworm
 # bubblewrap confines scripts and commands. A new volume takes the owner of the folder that it covers.

@@ -9,7 +9,7 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import HttpError, call, wait_for
+from tests.support import HttpError, call, perdure, wait_for
 
 LOOK = '''
 import logging
@@ -69,6 +69,17 @@ def test_spans_are_exported_with_content_only_if_asked(
     )
     for content in ("prompt", "question", "place", "view", "answer"):
         assert (f"private {content}" in str(collector.spans)) == with_content
+
+
+def test_without_its_extra_the_exporter_says_what_to_install(project):
+    exporter = "opentelemetry.exporter.otlp.proto.http.trace_exporter"
+    absent = f"import sys\nsys.modules[{exporter!r}] = None"
+    files = {".env": "OTEL_EXPORTER_OTLP_ENDPOINT=http://traces.test", "tools/absent.py": absent}
+
+    served = perdure("serve", "--port", "0", cwd=project(FILES | files), check=False)
+
+    assert served.returncode != 0
+    assert 'pip install "perdure[otlp]"' in served.stderr
 
 
 def test_a_span_holds_no_secret_that_a_tool_echoed(project, host, model, collector):

@@ -71,6 +71,8 @@ def _exporter(name: str) -> "SpanExporter":
         raise ConfigError(
             "OTEL_TRACES_EXPORTER must be otlp (over http/protobuf), console or none."
         )
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    except ModuleNotFoundError:
+        raise ConfigError('To export traces over OTLP: pip install "perdure[otlp]"') from None
     return OTLPSpanExporter()
