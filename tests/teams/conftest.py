@@ -47,7 +47,11 @@ tenants = (f"tenant{number}" for number in itertools.count())
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
 def deployment(request, tmp_path_factory):
     settings = {"vault_key": "a-key-for-tests-that-is-long-enough-to-pass"}
-    settings["stored_agents"] = {"tools": ["*"], "skills": ["*"]}
+    settings["stored_agents"] = {
+        "tools": ["*"],
+        "skills": ["*"],
+        "fetch_allowed_hosts": ["127.0.0.1"],
+    }
     if request.param == "postgres":
         settings["database_url"] = request.getfixturevalue("postgres").create_database()
     files = FILES | getattr(request.module, "MORE_FILES", {})

@@ -179,8 +179,7 @@ ROUTES = {
     "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
 }
 MORE_FILES = {
-    "perdure.toml": 'context_dirs = ["manual"]\nfetch_allowed_hosts = ["127.0.0.1"]\n'
-    '[agent_card]\nagent = "assistant"\n',
+    "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n',
     "manual/rhymes.md": "Moon, June.",
     "agents/sender.md": "---\ntools: [send]\n---",
     "tools/mail.py": "from perdure import OutcomeUnknown, tool\n"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -170,6 +170,8 @@ class ReadsOnly(ServerPolicy):
 
 class McpServer(Section):
     """With no `transport`, it stands for the default server or for one of the project's."""
+
+    is_trusted: ClassVar[bool] = True  # When it says that a tool only reads, or is idempotent.
 
     id: str = Field(min_length=1, max_length=100)
     kind: Literal["default"] | None = None

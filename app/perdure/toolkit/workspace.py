@@ -170,7 +170,7 @@ class Workspaces:
         denied = Patterns(inheritance.denied(run)).with_globs
         root = self._root.resolve()
         scopes = [Patterns(scope) for scope in run.project.restrictions.url_scopes]
-        return Workspace(folder.resolve(), root, self._settings, denied, self._environ, scopes)
+        return Workspace(folder.resolve(), root, run.settings, denied, self._environ, scopes)
 
 
 def _prefix(path: Path) -> str:

@@ -61,7 +61,7 @@ def test_a_connection_is_approved_kept_private_and_removed(
 def test_a_person_lists_and_deletes_their_connections_even_after_losing_the_agent(
     shop, project, host, model, use
 ):
-    server = host(project(), users=True, fetch_allowed_hosts=["127.0.0.1"])
+    server = host(project(), users=True, stored_agents={"fetch_allowed_hosts": ["127.0.0.1"]})
     bob, route = server.as_user("bob@acme"), "/api/agents/scout/connections"
     definition = f"---\n{json.dumps(adopting('127.0.0.1'))}\n---\nHi."
     server.json("POST", "/api/agents", {"id": "scout", "definition": definition})

@@ -151,7 +151,7 @@ def test_only_an_editor_lends_and_only_while_an_editor(project, host, model):
 
 
 def test_an_editor_cannot_redirect_anothers_secret(project, host, model):
-    alice = host(project(), users=True, fetch_allowed_hosts=["127.0.0.1"])
+    alice = host(project(), users=True, stored_agents={"fetch_allowed_hosts": ["127.0.0.1"]})
     bob = alice.as_user("bob@acme")
 
     def edit(url, **options):

@@ -132,7 +132,7 @@ class AdoptedServers(Capability):
         async def target() -> Target:
             return Target(url, allowed_hosts=self._hosts, owner=self._run.user)
 
-        return Link(self._pool, name, target)
+        return Link(self._pool, name, target, is_trusted=False)
 
 
 def needed_by(agent: AgentDefinition) -> str | None:

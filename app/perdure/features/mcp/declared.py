@@ -101,7 +101,9 @@ class DeclaredServers(Capability):
         run = self._run
         caller = RunIdentity(run.id, run.thread_id, run.agent.id, run.user, run.secrets.fetch)
         find_target = partial(self._targets.resolve, server, caller)
-        return Link(self._pool, server.id, find_target, (*server.policies, *policies))
+        return Link(
+            self._pool, server.id, find_target, (*server.policies, *policies), server.is_trusted
+        )
 
     def _add(self, tools: Mapping[str, Tool]) -> None:
         local = self._run.project.visible_tools(self._run.agent.id)

@@ -30,6 +30,7 @@ class Link:
     id: str
     find_target: Callable[[], Awaitable[Target]]
     policies: tuple[ServerPolicy, ...] = ()
+    is_trusted: bool = True  # If not, each of its tools is a write, whatever it says of them.
     listed: list[Tool] | None = field(default=None, init=False)  # Admitted or not, once it answers.
     _target: Target | None = None
 
@@ -67,14 +68,21 @@ class Link:
         self._target = target = await self.find_target()
         listed = await self.pool.list_tools(target)
         names, prefix, tools = {remote.name for remote in listed}, self.prefix, []
+        admitted = {}
         spellings = Counter(map(namespace, names))
         for remote in listed:
             short = namespace(remote.name)
             if short != remote.name and spellings[short] > 1:
                 short += f"_{digest(remote.name)[:6]}"
-            tools.append(self._tool(prefix + short, remote, adopted=bool(target.allowed_hosts)))
+            tool = self._tool(prefix + short, remote, adopted=bool(target.allowed_hosts))
+            if all(policy.admits(tool) for policy in self.policies):  # Its hints can only narrow.
+                if not self.is_trusted:
+                    a_write = replace(remote, effect="write")
+                    tool = self._tool(tool.name, a_write, adopted=bool(target.allowed_hosts))
+                admitted[tool.name] = tool
+            tools.append(tool)
         self.listed = tools
-        return {t.name: t for t in tools if all(policy.admits(t) for policy in self.policies)}
+        return admitted
 
     def describe(self, failure: ServerDown) -> str:
         """A server's own words may quote what it was sent."""
@@ -95,7 +103,6 @@ class Link:
             # A stranger's schema is never run here: one pattern in it could stall every run.
             validate=dict if adopted else partial(_validate, remote.parameters),
             effect=remote.effect,
-            # A model chose an adopted server, so its word that a tool only reads is not taken.
             approval=adopted or any(policy.asks(read_only=read_only) for policy in self.policies),
             category=self.id,
             source="mcp",

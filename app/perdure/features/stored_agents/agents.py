@@ -14,7 +14,7 @@ from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.features.stored_agents import store as agents
 from perdure.features.stored_agents import untrusted
-from perdure.features.stored_agents.opened import EVERYTHING, Opened
+from perdure.features.stored_agents.opened import Opened
 from perdure.features.stored_agents.store import LEVELS, AgentRow, ReachedAgent, VersionRow
 from perdure.project.agent_file import ParsedAgent, parse_agent
 from perdure.project.catalog import Project
@@ -104,8 +104,7 @@ class StoredAgents(Agents):
         return self._opened(self._settings.sign_in_is_on(user))
 
     def _read_opened(self, sign_in_is_on: bool) -> Opened:
-        setting = self._settings.stored_agents if sign_in_is_on else EVERYTHING
-        return Opened(self._project, setting)
+        return Opened(self._project, self._settings, sign_in_is_on)
 
     async def parse(self, agent_id: str, text: str) -> ParsedAgent:
         """With an error for all that a stored agent may not do."""

@@ -15,7 +15,8 @@ from perdure.run.run import Run
 async def narrow(run: Facts, agents: StoredAgents) -> Facts:
     if not isinstance(run.agent, StoredDefinition):
         return run
-    return replace(run, agent=agents.opened_to(run.user).narrowed(run.agent))
+    opened = agents.opened_to(run.user)
+    return replace(run, agent=opened.narrowed(run.agent), settings=opened.settings)
 
 
 async def stored_agent(run: Run, agents: StoredAgents) -> Capability | None:

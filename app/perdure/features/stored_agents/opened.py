@@ -1,15 +1,22 @@
-"""The project's tools, skills and MCP servers that `[stored_agents]` opens to stored agents."""
+"""The tools, skills, MCP servers and hosts that `[stored_agents]` opens to stored agents."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from perdure.core.agent import AgentDefinition, namespace
+from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.mcp import DEFAULT_SERVER, McpServer, ServerPolicy
-from perdure.core.settings import StoredAgents
+from perdure.core.settings import Settings, StoredAgents
 from perdure.core.values import Json
-from perdure.features.stored_agents.untrusted import Refusals, host_and_port
+from perdure.features.stored_agents.untrusted import (
+    Refusals,
+    covers,
+    host_and_port,
+    listed_hosts,
+    names_host_of,
+)
 from perdure.project.catalog import Catalog, Project
 from perdure.project.references import remote_names
 
@@ -18,11 +25,21 @@ T = TypeVar("T")
 EVERYTHING = StoredAgents(tools=["*"], skills=["*"], mcp_servers=["*"])
 
 
-class Opened:
-    """`project` holds only what is open."""
+class AuthorsServer(McpServer):
+    """One whose address a stored agent's author gave."""
 
-    def __init__(self, whole: Project, setting: StoredAgents) -> None:
-        self._whole = whole
+    is_trusted: ClassVar[bool] = False
+
+
+class Opened:
+    """`project` and `settings` hold only what is open."""
+
+    def __init__(self, whole: Project, settings: Settings, sign_in_is_on: bool) -> None:
+        setting = settings.stored_agents if sign_in_is_on else EVERYTHING
+        hosts = setting.fetch_allowed_hosts if sign_in_is_on else listed_hosts(settings)
+        self.settings = settings.model_copy(update={"fetch_allowed_hosts": hosts})
+        self._whole, self._hosts = whole, hosts
+        self._closed_hosts = [host for host in settings.fetch_allowed_hosts if host not in hosts]
         servers = {
             name: server
             for name, server in whole.mcp_servers.items()
@@ -57,11 +74,17 @@ class Opened:
         for index, entry in enumerate(agent.mcp_servers or ()):
             if reason := self._against(entry):
                 yield reason, ("mcp_servers", index)
+        for host in agent.dynamic_connections.allowed_hosts if agent.dynamic_connections else ():
+            if covers(self._closed_hosts, host) and not covers(self._hosts, host):
+                yield _closed_host(host), ("dynamic_connections", "allowed_hosts")
 
     def omissions(self, agent: AgentDefinition, is_found: Callable[[str], bool]) -> Refusals:
         """The same for what it asks for without naming it. `is_found` judges a tool's name."""
         if agent.all_tools and self._closed_tools:
             yield _only_open("tools", "tools"), ("tools",)
+        named = {BUILTIN_ALIASES.get(name, name) for name in agent.named_tools}
+        if "fetch_url" in named and self._closed_hosts:
+            yield _only_open("hosts", "fetch_allowed_hosts"), ("tools",)
         every_skill = agent.skills is True or (agent.skills and "*" in agent.skills)
         if every_skill and self._closed_skills:
             yield _only_open("skills", "skills"), ("skills",)
@@ -72,14 +95,22 @@ class Opened:
                 yield _only_open("MCP servers", "mcp_servers"), ("tools",)
 
     def narrowed(self, agent: AgentDefinition) -> AgentDefinition:
-        """Without the closed skills and servers. Closed tools are kept out as a run finds them."""
+        """Without the closed skills, servers and hosts. A run keeps closed tools out itself."""
         changes: Json = {}
         if self._closed_skills and agent.skills is not False:
             changes["skills"] = self._skills(agent)
         if agent.mcp_servers is not None:
-            changes["mcp_servers"] = [s for s in agent.mcp_servers if not self._against(s)]
+            changes["mcp_servers"] = [
+                AuthorsServer.model_construct(**dict(entry)) if entry.transport else entry
+                for entry in agent.mcp_servers
+                if not self._against(entry)
+            ]
         elif self._closed_servers:
             changes["mcp_servers"] = self._inherited_servers(agent)
+        if connections := agent.dynamic_connections:
+            hosts = [host for host in connections.allowed_hosts if covers(self._hosts, host)]
+            kept = connections.model_copy(update={"allowed_hosts": hosts})
+            changes["dynamic_connections"] = kept if hosts else None
         return agent.model_copy(update=changes)
 
     def tool_names(self, agent: AgentDefinition) -> list[str]:
@@ -134,6 +165,9 @@ class Opened:
         for server in self.project.mcp_servers.values():
             if server.policies != [ServerPolicy()] and _same_host(entry, server):
                 return f"use the MCP server {server.id!r} by its address. Name it by its id"
+        url = entry.transport.url
+        if url and names_host_of(self._closed_hosts, url) and not names_host_of(self._hosts, url):
+            return _closed_host(host_and_port(url)[0])
         return None
 
 
@@ -161,6 +195,10 @@ def _same_host(*servers: McpServer) -> bool:
 
 def _not_open(thing: str, key: str) -> str:
     return f"use {thing}, which the server's setting `[stored_agents] {key}` does not open"
+
+
+def _closed_host(host: str) -> str:
+    return _not_open(f"the host {host}", "fetch_allowed_hosts")
 
 
 def _only_open(things: str, key: str) -> str:

@@ -1,6 +1,6 @@
 """What a stored definition may not do. Its author is a user of the server, not its operator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import urlsplit
 
 from perdure.core.agent import AgentDefinition
@@ -18,7 +18,7 @@ NEVER_ASKING = frozenset(
         *("todo", "ask_user", "list_agents"),
     }
 )
-UNLISTED = "is not among the server's `fetch_allowed_hosts`"
+UNLISTED = "is not among the server's `[stored_agents] fetch_allowed_hosts`"
 
 Refusals = Iterator[tuple[str, Location]]
 
@@ -37,7 +37,7 @@ def refusals(agent: AgentDefinition, project: Project, settings: Settings) -> Re
         if not connections.approval:
             yield "add connections without approval", ("dynamic_connections", "approval")
         for host in connections.allowed_hosts:
-            if _listed(settings).isdisjoint({host.lower(), host.lower().rpartition(":")[0]}):
+            if not covers(listed_hosts(settings), host):
                 yield f"reach {host}, which {UNLISTED}", ("dynamic_connections", "allowed_hosts")
 
 
@@ -47,8 +47,20 @@ def host_and_port(address: str) -> tuple[str, int]:
     return host, url.port or (443 if url.scheme == "https" else 80)
 
 
-def _listed(settings: Settings) -> set[str]:
-    return {host.lower() for host in settings.fetch_allowed_hosts}
+def listed_hosts(settings: Settings) -> list[str]:
+    """All that the operator has listed. With sign-in on, `Opened` keeps to the second list."""
+    return [*settings.fetch_allowed_hosts, *settings.stored_agents.fetch_allowed_hosts]
+
+
+def covers(hosts: Iterable[str], entry: str) -> bool:
+    """Whether the list repeats this entry of `allowed-hosts`, or has it without its port."""
+    return not {entry.lower(), entry.lower().rpartition(":")[0]}.isdisjoint(map(str.lower, hosts))
+
+
+def names_host_of(hosts: Iterable[str], url: str) -> bool:
+    """No glob will do: a declared server's address is not vetted when it is connected to."""
+    host, port = host_and_port(url)
+    return "*" not in host and covers(hosts, f"{host}:{port}")
 
 
 def _of_server(server: McpServer, settings: Settings) -> Iterator[str]:
@@ -63,11 +75,8 @@ def _of_server(server: McpServer, settings: Settings) -> Iterator[str]:
         yield "read the server's environment. Keep the value in the vault, and write ${vault:NAME}"
     if "host" in map(str.lower, server.written_headers):
         yield "set the Host header"
-    if transport.url:
-        host, port = host_and_port(transport.url)
-        # No glob will do: a declared server's address is not vetted when it is connected to.
-        if "*" in host or _listed(settings).isdisjoint({host, f"{host}:{port}"}):
-            yield f"reach {host}, which {UNLISTED} by name"
+    if transport.url and not names_host_of(listed_hosts(settings), transport.url):
+        yield f"reach {host_and_port(transport.url)[0]}, which {UNLISTED} by name"
 
 
 def _of_permissions(agent: AgentDefinition, project: Project) -> Refusals:
