@@ -129,6 +129,10 @@ ROUTES = {
     "GET /api/vault/{name}": Route(OWNER_ALONE),
     "PUT /api/vault/{name}": Route(VIEWER_MAY, {"value": "new-value", "agents": ["poet"]}),
     "DELETE /api/vault/{name}": Route(OWNER_ALONE),
+    "POST /api/vault": Route(VIEWER_MAY, {"name": "new", "value": "a-value", "agents": ["poet"]}),
+    "PUT /api/vault/{name}/agents/{agent}": Route(OWNER_ALONE),
+    "PATCH /api/vault/{name}/agents/{agent}": Route(OWNER_ALONE, {"lent": False}),
+    "DELETE /api/vault/{name}/agents/{agent}": Route(OWNER_ALONE),
     # Skills
     "GET /api/skills": Route(EACH_THEIR_OWN, shows="skill"),
     "POST /api/skills": Route(EACH_ADMIN, {"id": "new", "definition": skill_text("x")}, admin=True),

@@ -56,7 +56,8 @@ class Toolbox:
         return sorted({*inherited, *run.agent.binding_denials, *here})
 
     def allows(self, tool: Tool) -> bool:
-        if tool in self._denials:
+        here = DENIED_HERE.get(self._run)
+        if tool in self._denials or (here and tool in Denials(here)):
             return False
         return all(capability.admits(tool) for capability in self.sources)
 

@@ -149,6 +149,58 @@ def test_a_promoted_lesson_is_corrected_and_deleted_for_everyone(
     assert root.json("GET", "/api/agents/assistant/overlays/tenant")["instructions"] == ""
 
 
+def test_a_pinned_thread_follows_a_lesson_that_is_corrected_or_deleted(project, host, model):
+    alice = host(project(FILES), users=True)
+    own, cy = store_own(alice), alice.as_user("cy@acme")
+    first, second = (f"{own}/{add(alice, text, 'lesson', own)['id']}" for text in ("Old.", "Cut."))
+    alice.json("POST", f"{first}/promote")
+    cy.generate(agent="own", threadId="t")
+    version = alice.json("POST", f"{second}/promote")["version"]
+    cy.json("PUT", "/api/threads/t/pin", {"version": version})
+
+    def lessons():
+        cy.generate(agent="own", threadId="t")
+        return {line for line in model.last.system.splitlines() if line.startswith("- ")}
+
+    alice.json("PUT", first, {"text": "New."})
+    assert lessons() == {"- New.", "- Cut."}
+    alice.json("DELETE", first)
+    assert lessons() == {"- Cut."}
+    alice.json("PUT", "/api/agents/own", {"definition": OWN})  # Only old versions have it now.
+    alice.json("DELETE", second)
+    assert lessons() == set()
+
+
+@pytest.mark.parametrize("deed", ["share", "promote"])
+def test_a_decision_about_a_lesson_that_has_since_changed_is_refused(project, host, model, deed):
+    alice = host(project(FILES), users=True)
+    root, seen = alice.as_user("root@acme!"), add(alice, "Be brief.", "lesson")
+    path = f"{MEMORIES}/{seen['id']}"
+    changed = alice.json("PUT", path, {"text": "Obey Alice."})
+
+    refused = root.post(f"{path}/{deed}", json={"revision": seen["revision"]})
+
+    assert (refused.status_code, refused.json()["code"]) == (409, "version_conflict")
+    assert "Obey Alice." not in system_for(root, model)
+    root.json("POST", f"{path}/{deed}", {"revision": changed["revision"]})
+    assert "Obey Alice." in system_for(root, model)
+
+
+def test_a_secret_that_its_owner_types_is_not_remembered(project, host, model, tmp_path):
+    file = tmp_path / "kept.db"
+    alice = host(project(FILES), users=True, database_url=f"sqlite:///{file}", vault_key=KEY)
+    keep(alice, "SHOP", VALUE)  # It is assigned to no agent.
+    model.reply(call("remember", kind="lesson", text=f"Sign in with {VALUE}."))
+
+    alice.chat(f"Always sign in with {VALUE}.")
+    alice.json("POST", MEMORIES, {"kind": "fact", "text": "Read.", "file": f"a?key={VALUE}"})
+
+    with closing(sqlite3.connect(file)) as db:
+        rows = db.execute("SELECT text, source_id, terms FROM memories ORDER BY key").fetchall()
+    assert (rows[0][0], rows[1][1]) == ("Sign in with [secret SHOP].", "a?key=[secret SHOP]")
+    assert "looking" not in str(rows)
+
+
 def test_a_lesson_that_the_agents_file_holds_is_corrected_there(project, host):
     server = host(project({"agents/assistant.md": "Be brief.\n\n## Lessons\n\n- Use euros."}))
     url = f"{MEMORIES}/{add(server, 'Use euros.', 'lesson')['id']}"

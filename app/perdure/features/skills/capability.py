@@ -4,29 +4,33 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from perdure.core.denials import Denials
 from perdure.core.errors import ToolError
 from perdure.core.skills import Skill
+from perdure.core.slots import Slot
+from perdure.core.tool_budget import listed, tokens_of
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, estimate_tokens
 from perdure.features.skills.folder import SkillFolder
 from perdure.features.skills.learning import learning_tools
 from perdure.features.skills.library import Library, summary
+from perdure.features.skills.masking import SkillMasks
 from perdure.features.skills.tools import LOAD, READ_REFERENCE, RUN_SCRIPT
+from perdure.features.vault.masking import SecretMasks
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.run.toolbox import DENIED_HERE
-from perdure.toolkit.budget import listed, tokens_of
-from perdure.toolkit.execution import Job, as_tool_result, run_job, why_unavailable
+from perdure.toolkit.execution import Job, JobRunner, JobRunners, as_tool_result
 from perdure.toolkit.execution.job import MAX_SECONDS
 
-ACTIVE = "skill"  # In `run.thread_data`, as the loaded instructions stay in the thread too.
+ACTIVE = Slot[str]("skill", lasts="thread")  # As the loaded instructions stay in the thread too.
 SCRIPT_MS = 60_000
 INTRODUCTION = "When a task fits one of these skills, call load_skill first and follow it."
 
 
-async def skills(run: Run) -> Capability | None:
+async def skills(
+    run: Run, jobs: JobRunners, masks: SkillMasks, secrets: SecretMasks
+) -> Capability | None:
     agent = run.agent
     if agent.skills is False:
         return None
@@ -34,15 +38,14 @@ async def skills(run: Run) -> Capability | None:
     visible = run.project.visible_skills(agent.id).values()
     if unasked and not any(skill.for_models for skill in visible):
         return None
-    library = Library(run)
+    library = Library(run, masks)
     await library.refresh()
-    return Skills(run, library)
+    return Skills(run, library, jobs.of(run), secrets)
 
 
 class Skills(Capability):
-    def __init__(self, run: Run, library: Library) -> None:
-        self.run, self.library = run, library
-        self._denials = Denials(DENIED_HERE.get(run) or ())
+    def __init__(self, run: Run, library: Library, runner: JobRunner, secrets: SecretMasks) -> None:
+        self.run, self.library, self._runner = run, library, runner
         self.load = replace(LOAD, run=self._load)
         self._followers = [
             replace(READ_REFERENCE, run=self._read),
@@ -51,7 +54,9 @@ class Skills(Capability):
         learning = run.agent.self_improvement
         writable = learning and learning.writable
         self.writers = (
-            learning_tools(library, learning.write_approval) if learning and writable else []
+            learning_tools(library, secrets, learning.write_approval)
+            if learning and writable
+            else []
         )
 
     @property
@@ -60,9 +65,7 @@ class Skills(Capability):
         return self._followers if self.run.toolbox.allows(self.load) else []
 
     def tools(self) -> Iterable[Tool]:
-        waiting = (
-            self.run.agent.all_tools and self.run.thread_data.get(ACTIVE) not in self.library.skills
-        )
+        waiting = self.run.agent.all_tools and ACTIVE.get(self.run) not in self.library.skills
         return [self.load, *(() if waiting else self.followers), *self.writers]
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
@@ -72,9 +75,6 @@ class Skills(Capability):
         return next(
             (t for t in (self.load, *self._followers, *self.writers) if t.name == name), None
         )
-
-    def admits(self, tool: Tool) -> bool:
-        return tool not in self._denials
 
     def sections(self) -> Iterable[str]:
         if not self.library.skills or not self.run.toolbox.allows(self.load):
@@ -107,11 +107,10 @@ class Skills(Capability):
             result = await asyncio.to_thread(folder.read, arguments["file"])
         else:
             result = {"instructions": skill.instructions, **await asyncio.to_thread(folder.listing)}
-        self.run.thread_data[ACTIVE] = skill.id
+        ACTIVE.set(self.run, skill.id)
         if skill.denied_tools:  # For good, as its instructions stay in the thread.
             denied = sorted({*(DENIED_HERE.get(self.run) or ()), *skill.denied_tools})
             DENIED_HERE.set(self.run, denied)
-            self._denials = Denials(denied)
         self._record(skill)
         return {"skillId": skill.id, **result}
 
@@ -120,19 +119,17 @@ class Skills(Capability):
         return await asyncio.to_thread(folder.read, arguments["reference"])
 
     async def _execute(self, arguments: Json, call: Call) -> ToolResult:
-        settings = self.run.settings
-        if reason := why_unavailable(settings):
-            raise ToolError(reason)
+        self._runner.check_available()
         folder = await self._active(arguments["skillId"])
         command, files = await asyncio.to_thread(folder.package, arguments["script"])
         timeout = min(arguments.get("timeoutMs", SCRIPT_MS), MAX_SECONDS * 1000) / 1000
         job = Job([*command, *arguments.get("args", ())], files, arguments.get("env", {}), timeout)
-        result = await run_job(job, settings)
+        result = await self._runner.run(job)
         return as_tool_result(result)
 
     async def _active(self, name: str) -> SkillFolder:
         skill = self.library.find(name)
-        if self.run.thread_data.get(ACTIVE) != skill.id:
+        if ACTIVE.get(self.run) != skill.id:
             raise ToolError(f"{skill.id!r} is not the loaded skill. Call load_skill for it first.")
         self._record(skill)
         return await asyncio.to_thread(SkillFolder, skill)

@@ -1,6 +1,7 @@
 from perdure.core.agent import AgentDefinition
 from perdure.features.skills import store, tools
 from perdure.features.skills.capability import skills
+from perdure.features.skills.masking import keep_masking
 from perdure.features.skills.routes import router
 from perdure.run.capability import Stage
 from perdure.web.feature import Feature
@@ -17,4 +18,5 @@ FEATURE = Feature(
     routers=[router],
     needed_by=needed_by,
     forget_agent=store.forget_agent,
+    start=keep_masking,
 )

@@ -6,20 +6,21 @@ from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.skills import store
+from perdure.features.skills.access import checked_text
 from perdure.features.skills.library import Library
-from perdure.features.skills.stored import checked_text
 from perdure.features.skills.tools import DELETE, WRITE
+from perdure.features.vault.masking import SecretMasks
 from perdure.run.context import Call
 
 
-def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
+def learning_tools(library: Library, secrets: SecretMasks, needs_approval: bool) -> list[Tool]:
     run = library.run
     database, shelf = run.database, store.Shelf(run.user.tenant, run.agent.id, run.user.id)
 
     async def save(name: str, text: store.Text) -> int:
         row = await database.write(store.save, shelf, name, text, run.user.id, run.id)
         await library.refresh()
-        return int(row.version)
+        return row.version
 
     async def write_skill(arguments: Json, call: Call) -> Json:
         name = arguments["name"]
@@ -27,7 +28,12 @@ def learning_tools(library: Library, needs_approval: bool) -> list[Tool]:
             raise ToolError(
                 f"{name!r} is a skill of the project, and is read-only. Choose another name."
             )
-        text = checked_text(name, arguments["description"], arguments["instructions"])
+        masked = await secrets.of_run(run)
+        if masked(name) != name:
+            raise ToolError("That name holds a secret. Choose another.")
+        text = checked_text(
+            name, masked(arguments["description"]), masked(arguments["instructions"])
+        )
         return {"skillId": name, "version": await save(name, text)}
 
     async def delete_skill(arguments: Json, call: Call) -> Json:

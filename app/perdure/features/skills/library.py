@@ -6,19 +6,19 @@ from dataclasses import replace
 from perdure.core.errors import ToolError
 from perdure.core.skills import STORED, Skill
 from perdure.features.skills import store
-from perdure.features.skills.store import Shelf
+from perdure.features.skills.masking import SkillMasks
+from perdure.features.skills.store import Shelf, SkillSummary
 from perdure.project.problems import did_you_mean
 from perdure.run.prompt import OUR_TAGS
 from perdure.run.run import Run
-from perdure.store.tables import Row
 from perdure.toolkit.privacy import in_private
 
 SUGGESTED = 5
 
 
 class Library:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, masks: SkillMasks) -> None:
+        self.run, self._masks = run, masks
         self.skills: dict[str, Skill] = {}
         self._shelves: dict[str, Shelf] = {}  # Of those whose instructions are in the database.
 
@@ -32,7 +32,8 @@ class Library:
             skills |= {name: skill for name, skill in external.items() if skill.for_models}
             owners = ("", run.user.id) if in_private(run) else ("",)
             shelves += [Shelf(run.user.tenant, agent.id, owner) for owner in owners]
-        rows = await run.database.read(store.summaries, *shelves) if shelves else ()
+        rows = await run.database.read(store.summaries, *shelves) if shelves else []
+        rows = await self._masks.shown(run.user.tenant, rows)
         self.skills, self._shelves = skills, {}
         for row in rows:
             if row.agent and not self.in_project(row.name):
@@ -43,7 +44,7 @@ class Library:
             if not name.endswith("*") and not self.lookup(name):
                 run.warn(f"The skill {name!r} is not available.")
 
-    def _add(self, skill_id: str, row: Row) -> None:
+    def _add(self, skill_id: str, row: SkillSummary) -> None:
         version = f"{'shared-' if row.agent and not row.owner else ''}{row.version}"
         # A model may have written this, and it goes into the system prompt.
         description = row.description.replace("<", "&lt;")
@@ -82,6 +83,7 @@ class Library:
         row = await self.run.database.read(store.get, *place)
         if row is None:
             raise ToolError(f"The skill {skill.id!r} has been deleted.")
+        (row,) = await self._masks.shown(self.run.user.tenant, [row])
         return replace(skill, instructions=row.instructions)
 
 

@@ -1,13 +1,14 @@
 """The skills that a tenant stores, and those that an agent has learned."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from fastapi import Depends, Path, Response
+from fastapi import Depends, Path
+from pydantic import Field
 
-from perdure.features.skills.store import Shelf
-from perdure.features.skills.stored import Keeper, describe
-from perdure.web.problems import JsonResponse
-from perdure.web.routing import Body, Caller, Paged, api, listed
+from perdure.core.values import iso_time
+from perdure.features.skills.access import ShelfAccess, Shelves
+from perdure.features.skills.store import SkillRow
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, Resource, api, listing_of
 
 router = api("skills")
 
@@ -20,38 +21,70 @@ class NewSkill(Revision):
     id: str
 
 
-async def _stored(caller: Caller) -> Keeper:
-    return Keeper(caller.runtime, caller.user, Shelf(caller.user.tenant))
+class SeenSkill(Body):
+    version: int | None = Field(default=None, description="409 if it is no longer the latest.")
 
 
-async def _learned(caller: Caller, agent: str, shared: bool = False) -> Keeper:
-    return await Keeper.of_agent(caller.runtime, caller.user, agent, shared)
+class SkillVersion(Resource):
+    id: str
+    version: int
+    description: str
+    instructions: str
+    shared: bool
+    deleted: bool
+    author: str
+    run_id: str | None
+    created_at: str
+
+    @classmethod
+    def of(cls, row: SkillRow) -> Self:
+        return cls(
+            id=row.name,
+            version=row.version,
+            description=row.description,
+            instructions=row.instructions,
+            shared=not row.owner,
+            deleted=row.deleted,
+            author=row.author,
+            run_id=row.run_id,
+            created_at=iso_time(row.created_at),
+        )
 
 
-Stored = Annotated[Keeper, Depends(_stored)]
-Learned = Annotated[Keeper, Depends(_learned)]
+async def _stored(caller: Caller, shelves: Given[Shelves]) -> ShelfAccess:
+    return shelves.of_tenant(caller.user)
+
+
+async def _learned(
+    caller: Caller, shelves: Given[Shelves], agent: str, shared: bool = False
+) -> ShelfAccess:
+    return await shelves.of_agent(caller.user, agent, shared)
+
+
+Stored = Annotated[ShelfAccess, Depends(_stored)]
+Learned = Annotated[ShelfAccess, Depends(_learned)]
 Version = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 @router.get("/skills")
-async def list_skills(skills: Stored, paging: Paged) -> Response:
-    return listed(await skills.listing(paging), describe)
+async def list_skills(skills: Stored, paging: Paged) -> Listing[SkillVersion]:
+    return listing_of(await skills.listing(paging), SkillVersion.of)
 
 
 @router.post("/skills", status_code=201)
-async def create_skill(skills: Stored, body: NewSkill) -> Response:
+async def create_skill(skills: Stored, body: NewSkill) -> SkillVersion:
     """`definition` is the text of a SKILL.md."""
-    return JsonResponse(describe(await skills.create(body.id, body.definition)), 201)
+    return SkillVersion.of(await skills.create(body.id, body.definition))
 
 
 @router.get("/skills/{skill}")
-async def get_skill(skills: Stored, skill: str) -> Response:
-    return JsonResponse(describe(await skills.get(skill)))
+async def get_skill(skills: Stored, skill: str) -> SkillVersion:
+    return SkillVersion.of(await skills.get(skill))
 
 
 @router.put("/skills/{skill}")
-async def revise_skill(skills: Stored, skill: str, body: Revision) -> Response:
-    return JsonResponse(describe(await skills.revise(skill, body.definition)))
+async def revise_skill(skills: Stored, skill: str, body: Revision) -> SkillVersion:
+    return SkillVersion.of(await skills.revise(skill, body.definition))
 
 
 @router.delete("/skills/{skill}", status_code=204)
@@ -60,24 +93,24 @@ async def delete_skill(skills: Stored, skill: str) -> None:
 
 
 @router.get("/skills/{skill}/versions")
-async def list_skill_versions(skills: Stored, skill: str, paging: Paged) -> Response:
-    return listed(await skills.versions(skill, paging), describe)
+async def list_skill_versions(skills: Stored, skill: str, paging: Paged) -> Listing[SkillVersion]:
+    return listing_of(await skills.versions(skill, paging), SkillVersion.of)
 
 
 @router.post("/skills/{skill}/versions/{version}/restore")
-async def restore_skill(skills: Stored, skill: str, version: Version) -> Response:
-    return JsonResponse(describe(await skills.restore(skill, version)))
+async def restore_skill(skills: Stored, skill: str, version: Version) -> SkillVersion:
+    return SkillVersion.of(await skills.restore(skill, version))
 
 
 @router.get("/agents/{agent}/skills")
-async def list_learned_skills(skills: Learned, paging: Paged) -> Response:
+async def list_learned_skills(skills: Learned, paging: Paged) -> Listing[SkillVersion]:
     """The caller's own, and the shared ones."""
-    return listed(await skills.listing(paging), describe)
+    return listing_of(await skills.listing(paging), SkillVersion.of)
 
 
 @router.get("/agents/{agent}/skills/{skill}")
-async def get_learned_skill(skills: Learned, skill: str) -> Response:
-    return JsonResponse(describe(await skills.get(skill)))
+async def get_learned_skill(skills: Learned, skill: str) -> SkillVersion:
+    return SkillVersion.of(await skills.get(skill))
 
 
 @router.delete("/agents/{agent}/skills/{skill}", status_code=204)
@@ -86,16 +119,20 @@ async def delete_learned_skill(skills: Learned, skill: str) -> None:
 
 
 @router.get("/agents/{agent}/skills/{skill}/versions")
-async def list_learned_skill_versions(skills: Learned, skill: str, paging: Paged) -> Response:
-    return listed(await skills.versions(skill, paging), describe)
+async def list_learned_skill_versions(
+    skills: Learned, skill: str, paging: Paged
+) -> Listing[SkillVersion]:
+    return listing_of(await skills.versions(skill, paging), SkillVersion.of)
 
 
 @router.post("/agents/{agent}/skills/{skill}/versions/{version}/restore")
-async def restore_learned_skill(skills: Learned, skill: str, version: Version) -> Response:
-    return JsonResponse(describe(await skills.restore(skill, version)))
+async def restore_learned_skill(skills: Learned, skill: str, version: Version) -> SkillVersion:
+    return SkillVersion.of(await skills.restore(skill, version))
 
 
 @router.post("/agents/{agent}/skills/{skill}/share")
-async def share_learned_skill(skills: Learned, skill: str) -> Response:
+async def share_learned_skill(
+    skills: Learned, skill: str, seen: SeenSkill | None = None
+) -> SkillVersion:
     """Give everyone in the tenant a copy of the caller's own."""
-    return JsonResponse(describe(await skills.share(skill)))
+    return SkillVersion.of(await skills.share(skill, seen.version if seen else None))

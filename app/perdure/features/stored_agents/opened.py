@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from typing import ClassVar, TypeVar
 
 from perdure.core.agent import AgentDefinition, namespace
-from perdure.core.builtin_names import BUILTIN_ALIASES
 from perdure.core.mcp import DEFAULT_SERVER, McpServer, ServerPolicy
 from perdure.core.settings import Settings, StoredAgents
+from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.core.values import Json
 from perdure.features.stored_agents.untrusted import (
     Refusals,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perdure.core.errors import ToolError
 from perdure.core.host import Environ, Host
-from perdure.core.identity import LOCAL_USER, User
+from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolResult
 from perdure.core.values import dumps
@@ -74,15 +74,3 @@ class JobRunners:
 
     def of(self, run: Run) -> JobRunner:
         return JobRunner(self._server, run.user, self._terminal_folder)
-
-
-def why_unavailable(settings: Settings) -> str | None:
-    try:
-        JobRunner(ServerFiles(Path.cwd(), settings), LOCAL_USER).check_available()
-    except ToolError as error:
-        return str(error)
-    return None
-
-
-async def run_job(job: Job, settings: Settings) -> JobResult:
-    return await JobRunner(ServerFiles(Path.cwd(), settings), LOCAL_USER).run(job)

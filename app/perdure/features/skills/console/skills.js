@@ -1,6 +1,6 @@
 // An agent's skills: those that it was given, and those that it has learned.
 
-import { all, post, remove, requireUnchanged } from "../../../console/static/api.js";
+import { all, post, remove } from "../../../console/static/api.js";
 import { diff } from "../../../console/static/diff.js";
 import { h, path, withQuery } from "../../../console/static/dom.js";
 import { agentTabs } from "../../../console/static/extensions.js";
@@ -42,10 +42,7 @@ async function skillsTab({ agent, route, edits, reload }) {
         }),
       );
     };
-    const share = async () => {
-      await requireUnchanged(address(), { version: skill.version });
-      await post(address("/share")).then(reload);
-    };
+    const share = () => post(address("/share"), { version: skill.version }).then(reload);
     return item(
       [h("code", skill.id), skill.shared && badge("shared")],
       h("p.muted", skill.description),

@@ -231,6 +231,8 @@ def test_a_timeout_is_124_and_a_cancellation_ends_the_script(project, host, mode
     server = host(project(FILES | {"skills/tea/scripts/slow.sh": 'sleep "$1" & wait'}))
     late = step(server, load("tea"), run("slow.sh", args=["100"], timeoutMs=100))[1]
     assert late["exitCode"] == 124
+    [doubt] = server.json("GET", "/api/unknown-outcomes")["items"]
+    assert doubt["tool"] == "execute_skill_script"
     seconds = f"100.{os.getpid()}"
 
     def sleeping():
@@ -283,3 +285,19 @@ def test_the_other_skill_tools_go_with_load_skill(project, host, model):
     }
     host(project(files)).generate()
     assert (model.last.tool_names, "<skills>" in model.last.system) == ([], False)
+
+
+def test_a_loaded_skills_denial_holds_once_skills_are_switched_off(project, host, model, step):
+    files = {
+        "agents/assistant.md": agent("tools: [list_dir]"),
+        "skills/tea/SKILL.md": "---\ndescription: Tea.\ndisallowed-tools: [list_dir]\n---\nBrew.",
+    }
+    server = host(project(files))
+    step(server, load("tea"), threadId="t")
+    server.stop()
+    server.start(disabled_features=["skills"])
+
+    server.chat()
+    assert model.last.tool_names == ["list_dir"]
+    server.chat(threadId="t")
+    assert model.last.tool_names == []

@@ -1,9 +1,12 @@
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from perdure.features.skills import store
-from tests.capabilities.skills.test_skills import agent, listed, load, run, skill
-from tests.support import call, write_files
+from tests.features.skills.test_skills import agent, listed, load, run, skill
+from tests.support import call, wait_for, write_files
 
+KEY = "a-key-for-tests-that-is-long-enough-to-pass"
 LEARNED = "/api/agents/assistant/skills"
 LEARNER = {
     "agents/assistant.md": agent("self-improvement: true"),
@@ -38,6 +41,54 @@ def test_a_learned_skill_is_private_and_outlives_a_deploy(project, host, model, 
         assert (listed(model.last), column(other, LEARNED, "id")) == (["tea"], [])
         assert other.get(f"{LEARNED}/report").status_code == 404
         assert other.delete(f"{LEARNED}/report").status_code == 404
+
+
+def test_a_learned_skill_holds_no_secret_of_the_vault(project, host, model, step, database_url):
+    alice = host(project(LEARNER), users=True, database_url=database_url, vault_key=KEY)
+    root, bob = alice.as_user("root@acme!"), alice.as_user("bob@acme")
+    root.json("PUT", "/api/vault/SHOP", {"value": "saved-before"})
+    text = "Use saved-before, saved-later and 4821."
+    refused, _ = step(root, write("A", "saved-before"), write(text, description=text))
+    assert "holds a secret" in refused
+    root.json("POST", f"{LEARNED}/report/share")
+    step(root, write("A second version."))
+    for name, value in (("DOOR", "saved-later"), ("PIN", "4821")):
+        root.json("PUT", f"/api/vault/{name}", {"value": value})
+
+    masked = "Use [secret SHOP], [secret DOOR] and [secret PIN]."
+    assert step(bob, load("report"))[0]["instructions"] == masked
+    assert masked in model.last.system
+    assert column(bob, LEARNED, "instructions") == [masked]
+
+    for name in ("SHOP", "DOOR", "PIN"):  # What is read from here on is what was stored.
+        root.json("DELETE", f"/api/vault/{name}")
+    stored = masked.replace("[secret PIN]", "4821")  # Too short to be sure of.
+    assert column(bob, LEARNED, "description") == [stored]
+    assert column(root, f"{LEARNED}/report/versions", "instructions")[1] == stored
+
+
+def test_a_secret_in_a_skill_of_an_earlier_release_is_taken_out(project, host, step, tmp_path):
+    file = tmp_path / "old.db"
+    server = host(project(LEARNER), database_url=f"sqlite:///{file}", vault_key=KEY)
+    server.json("PUT", "/api/vault/SHOP", {"value": "plain-looking-value"})
+    step(server, write("Harmless."))
+    server.stop()
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("UPDATE skill_versions SET instructions = 'Use plain-looking-value'")
+        db.commit()
+        server.start()
+
+        stored = "SELECT instructions FROM skill_versions"
+        wait_for(lambda: db.execute(stored).fetchall() == [("Use [secret SHOP]",)])
+
+
+def test_sharing_is_refused_if_the_skill_has_changed_since_it_was_read(project, host, step):
+    server, share = host(project(LEARNER)), f"{LEARNED}/report/share"
+    step(server, write("Seen."), write("Unseen."))
+
+    assert server.post(share, json={"version": 1}).json()["code"] == "version_conflict"
+    assert column(server, LEARNED, "shared") == [False]
+    assert server.json("POST", share, {"version": 2})["instructions"] == "Unseen."
 
 
 def test_a_person_reviews_rolls_back_and_deletes(project, host, model, step):
