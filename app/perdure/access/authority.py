@@ -31,7 +31,8 @@ async def current_authority(database: Database, settings: Settings, person: User
     """For work that begins while a person is away. Raises Forbidden if they have lost access.
 
     Their keys tell whether they are an admin. Neither a host app nor an identity provider can be
-    asked about someone who is absent, so there a person without keys counts as `person` says.
+    asked about someone who is absent, so there a person without keys counts as `person` says,
+    unless their latest request was not an admin's.
     """
     if not settings.sign_in_is_on(replace(person, admin=True)):
         return LOCAL_USER
@@ -39,4 +40,4 @@ async def current_authority(database: Database, settings: Settings, person: User
     person = remaining_authority(settings, person, access)
     if settings.auth == "keys" or (access.key_ids and settings.auth != "none"):
         return replace(person, admin=access.has_admin_key)
-    return person
+    return replace(person, admin=False) if access.signs_in_as_admin is False else person

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from perdure.access import keys
+from perdure.access import admins, keys
 from perdure.access import lookup as access
 from perdure.access.authority import remaining_authority
 from perdure.core.errors import Unauthenticated
@@ -39,12 +39,19 @@ class Credentials:
         if not token:
             raise Unauthenticated("Send credentials, as `Authorization: Bearer …`.")
         if self._tokens and not token.startswith(keys.PREFIX):
-            return await self.of_user(*await self._tokens.holder(token))
+            return await self.of_caller(*await self._tokens.holder(token))
         if user := await self._database.read(keys.holder, token):
             return Credential(user, key_id=keys.id_of(token))
         raise Unauthenticated("This key is unknown or revoked. `perdure keys create` makes one.")
 
-    async def of_user(self, user: User, expires_at: float | None = None) -> Credential:
-        """For someone whom an identity provider or the host has named."""
+    async def of_caller(self, user: User, expires_at: float | None = None) -> Credential:
+        """For someone whom an identity provider or the host's `authenticate` has just named."""
         found = await self._database.read(access.of_person, user)
+        if user.admin != bool(found.signs_in_as_admin):
+            await self._database.write(admins.note, user)
         return Credential(remaining_authority(self._settings, user, found), expires_at=expires_at)
+
+    async def of_user(self, user: User) -> Credential:
+        """For someone whom the host's code or a stored run names."""
+        found = await self._database.read(access.of_person, user)
+        return Credential(remaining_authority(self._settings, user, found))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
+from perdure.access.admins import admins
 from perdure.access.keys import api_keys, revocations
 from perdure.access.suspensions import suspensions
 from perdure.core.identity import User
@@ -21,6 +22,7 @@ class Access:
     lost_key: bool = False
     lost_admin_key: bool = False
     suspended: bool = False
+    signs_in_as_admin: bool | None = None  # None for someone who never has.
 
 
 def _facts(
@@ -33,6 +35,7 @@ def _facts(
 _FACTS = sa.union_all(
     _facts(api_keys, api_keys.c.admin, api_keys.c.id),
     _facts(revocations, revocations.c.admin, sa.null()),
+    _facts(admins, admins.c.admin, sa.null()),
     _facts(suspensions, sa.false(), sa.null()),
 ).subquery()
 _OF_PERSON = _FACTS.select().where(
@@ -63,6 +66,8 @@ def _summed(facts: Iterable[Row]) -> Access:
         elif fact.source == revocations.name:
             access.lost_key = True
             access.lost_admin_key |= fact.admin
+        elif fact.source == admins.name:
+            access.signs_in_as_admin = bool(fact.admin)
         else:
             access.suspended = True
     return access

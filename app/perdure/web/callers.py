@@ -61,7 +61,7 @@ class SignIn:
             raise Unauthenticated("This request has no valid credentials.")
         if not isinstance(user, User):
             raise ConfigError("`authenticate` must return a perdure.User, or None to refuse.")
-        return await self._credentials.of_user(user)
+        return await self._credentials.of_caller(user)
 
 
 def require_operator(request: Request, settings: Settings) -> None:

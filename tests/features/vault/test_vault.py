@@ -118,6 +118,22 @@ def test_bad_requests_change_nothing(project, host):
     assert server.json("GET", "/api/vault")["items"] == [saved]
 
 
+def test_an_admins_loan_ends_when_they_sign_in_as_an_ordinary_user(
+    project, host, model, database_url
+):
+    key = "a-key-for-tests-that-is-long-enough-to-pass"
+    bob = host(project(FILES), users=True, database_url=database_url, vault_key=key)
+    loan = {"value": "roots", "agents": [], "lend": ["assistant"]}
+    bob.as_user("root@acme!").json("PUT", "/api/vault/TOKEN", loan)
+    bob.as_user("root@globex").json("GET", "/api/me")
+    assert used(bob, model) == "roots"
+
+    bob.as_user("root@acme").json("GET", "/api/me")
+
+    assert used(bob, model) is None
+    assert used(bob.as_user("root@acme"), model) == "roots"
+
+
 def test_only_an_editor_lends_and_only_while_an_editor(project, host, model):
     alice = host(project(FILES), users=True, stored_agents={"tools": ["*"]})
     bob, carol, root = map(alice.as_user, ("bob@acme", "carol@acme", "root@acme!"))
