@@ -37,7 +37,7 @@ FROM runs one, generate_series(1, %(length)s::int) n
 JOIN threads thread ON thread.key = 2 + n %% %(threads)s WHERE one.id = 'original' ORDER BY n"""
 MESSAGE = '[{"id": "PLACEHOLDER", "role": "user", "content": "Hello"}]'
 UNSORTED = """
-SELECT 1 FROM runs WHERE status = 'queued' AND NOT enqueued AND NOT behind AND awaits IS NULL
+SELECT 1 FROM runs WHERE status = 'queued' AND NOT enqueued AND NOT blocked AND awaits IS NULL
     AND executor IS NULL LIMIT 1"""
 
 

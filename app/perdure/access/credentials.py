@@ -1,7 +1,6 @@
 """The person to whom a bearer token belongs, and what would end it."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from perdure.access import admins, keys
 from perdure.access import lookup as access
@@ -10,11 +9,6 @@ from perdure.core.errors import Unauthenticated
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.store.database import Database
-
-
-class Context(Protocol):
-    settings: Settings
-    database: Database
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +21,8 @@ class Credential:
 class Credentials:
     """Each request costs one query, so that a refusal holds on every replica at once."""
 
-    def __init__(self, runtime: Context) -> None:
-        self._database, self._settings = runtime.database, runtime.settings
-        settings, self._tokens = runtime.settings, None
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings, self._tokens = database, settings, None
         if settings.auth == "jwt" and settings.jwt:
             from perdure.access.tokens import Tokens
 

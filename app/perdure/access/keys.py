@@ -3,14 +3,15 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from perdure.access import suspensions
 from perdure.core.identity import User
 from perdure.core.values import now_ms
-from perdure.store import audit
-from perdure.store.tables import Millis, Row, insert, metadata, required
+from perdure.store import audit, fetch
+from perdure.store.tables import Millis, insert, metadata, required
 
 PREFIX = "pdk_"
 OPERATOR = "(operator)"  # In the audit log: whoever runs `perdure keys` has no user.
@@ -45,6 +46,15 @@ _BY_HASH = sa.select(api_keys, _suspended.label("suspended")).where(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class KeyRow:
+    id: str
+    tenant: str
+    owner: str
+    admin: bool
+    created_at: int
+
+
 def _hash(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
@@ -72,8 +82,8 @@ def holder(db: sa.Connection, key: str) -> User | None:
     return user
 
 
-def listing(db: sa.Connection) -> Sequence[Row]:
-    return db.execute(sa.select(api_keys).order_by(api_keys.c.created_at)).all()
+def listing(db: sa.Connection) -> Sequence[KeyRow]:
+    return fetch.every(db, KeyRow, sa.select(api_keys).order_by(api_keys.c.created_at))
 
 
 def revoke(db: sa.Connection, key_or_id: str) -> bool:

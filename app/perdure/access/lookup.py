@@ -10,9 +10,8 @@ from perdure.access.admins import admins
 from perdure.access.keys import api_keys, revocations
 from perdure.access.suspensions import suspensions
 from perdure.core.identity import User
-from perdure.store.tables import Row
-
-NAMES_IN_A_QUERY = 30_000  # Both databases take about 32,000 parameters.
+from perdure.store import fetch
+from perdure.store.tables import among
 
 
 @dataclass(slots=True)
@@ -23,6 +22,15 @@ class Access:
     lost_admin_key: bool = False
     suspended: bool = False
     signs_in_as_admin: bool | None = None  # None for someone who never has.
+
+
+@dataclass(frozen=True, slots=True)
+class _Fact:
+    source: str  # The name of its table.
+    tenant: str
+    owner: str
+    admin: bool
+    id: str  # Of a key.
 
 
 def _facts(
@@ -41,23 +49,23 @@ _FACTS = sa.union_all(
 _OF_PERSON = _FACTS.select().where(
     _FACTS.c.owner == sa.bindparam("owner"), _FACTS.c.tenant == sa.bindparam("tenant")
 )
-# By name alone: Postgres plans a long list of pairs slowly, and namesakes do no harm.
-_OF_NAMES = _FACTS.select().where(_FACTS.c.owner.in_(sa.bindparam("names", expanding=True)))
 
 
 def of_person(db: sa.Connection, person: User) -> Access:
-    return _summed(db.execute(_OF_PERSON, {"owner": person.id, "tenant": person.tenant}))
+    return _summed(
+        fetch.every(db, _Fact, _OF_PERSON, {"owner": person.id, "tenant": person.tenant})
+    )
 
 
 def of_people(db: sa.Connection, people: Collection[User]) -> dict[User, Access]:
-    names, facts = list({person.id for person in people}), defaultdict(list)
-    for start in range(0, len(names), NAMES_IN_A_QUERY):
-        for row in db.execute(_OF_NAMES, {"names": names[start : start + NAMES_IN_A_QUERY]}):
-            facts[row.tenant, row.owner].append(row)
+    # By name alone: Postgres plans a long list of pairs slowly, and namesakes do no harm.
+    named, facts = among(db, _FACTS.c.owner, {person.id for person in people}), defaultdict(list)
+    for fact in fetch.every(db, _Fact, _FACTS.select().where(named)):
+        facts[fact.tenant, fact.owner].append(fact)
     return {person: _summed(facts[person.tenant, person.id]) for person in people}
 
 
-def _summed(facts: Iterable[Row]) -> Access:
+def _summed(facts: Iterable[_Fact]) -> Access:
     access = Access()
     for fact in facts:
         if fact.source == api_keys.name:

@@ -2,21 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Protocol
 
 from perdure.access.authority import remaining_authority
-from perdure.access.credentials import Context, Credential
+from perdure.access.credentials import Credential
 from perdure.access.lookup import Access, of_people, of_person
+from perdure.core.chores import Chores
 from perdure.core.errors import Forbidden, PerdureError, Unauthenticated
 from perdure.core.identity import User
+from perdure.core.settings import Settings
+from perdure.store.database import Database
 
 CHECK_SECONDS = 1.0
-
-
-class Scheduling(Context, Protocol):
-    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None: ...
 
 
 class Session:
@@ -57,11 +55,11 @@ class Session:
 
 
 class AccessMonitor:
-    def __init__(self, runtime: Scheduling) -> None:
-        self._database, self._settings = runtime.database, runtime.settings
+    def __init__(self, database: Database, settings: Settings, chores: Chores) -> None:
+        self._database, self._settings = database, settings
         self._sessions: dict[User, set[Session]] = {}
-        runtime.every(CHECK_SECONDS, self._check_all)
-        runtime.every(CHECK_SECONDS, self._expire)  # Apart, since the database may be away.
+        chores.every(CHECK_SECONDS, self._check_all)
+        chores.every(CHECK_SECONDS, self._expire)  # Apart, since the database may be away.
 
     @contextmanager
     def watching(self, session: Session) -> Iterator[Session]:

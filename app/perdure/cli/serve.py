@@ -90,7 +90,7 @@ def worker_app() -> ASGIApp:
                 app = app_for(server, debug=bool(os.environ[DEBUG]))
                 runtime = await server.runtime()
                 if os.environ[DEBUG]:
-                    runtime.service(LoopWatch).warn_after_seconds = DEV_STALL_SECONDS
+                    runtime.parts.get(LoopWatch).warn_after_seconds = DEV_STALL_SECONDS
                 if not (project := runtime.project).agents:
                     logger.warning("%s has no agents. `perdure init` makes one.", project.root)
                 gc.freeze()  # What is loaded by now stays, and need not be scanned again.

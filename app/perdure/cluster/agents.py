@@ -8,9 +8,7 @@ from perdure.core.identity import User
 from perdure.core.slots import HasOptions
 from perdure.project.catalog import Project
 from perdure.run.options import MODEL, PROJECT
-from perdure.store.rows import (
-    RunRow,
-)
+from perdure.store.rows import RunRow
 
 Level = Literal["use", "edit", "own"]
 

@@ -21,9 +21,7 @@ from perdure.run.worker import Worker
 from perdure.store import ownership, queued
 from perdure.store.database import Database, Postgres
 from perdure.store.queued import RunOutline
-from perdure.store.rows import (
-    RunRow,
-)
+from perdure.store.rows import RunRow
 
 logger = logging.getLogger("perdure")
 

@@ -1,10 +1,10 @@
 """The service behind every face: submit a run, follow it, cancel it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -19,7 +19,7 @@ from perdure.cluster.runs import Runs, Submitted
 from perdure.core.agent import AgentDefinition
 from perdure.core.chores import Chores
 from perdure.core.errors import AgentNotFound, Unavailable
-from perdure.core.host import Environ, Host
+from perdure.core.host import Environ
 from perdure.core.identity import User
 from perdure.core.parts import Parts
 from perdure.core.secrets import secret_values
@@ -34,11 +34,7 @@ from perdure.run.options import INLINE
 from perdure.run.submission import Submission, trace_parent
 from perdure.run.unstarted import RunOnThread, UnstartedRuns
 from perdure.store.database import Database
-from perdure.store.rows import (
-    RunRow,
-)
-
-S = TypeVar("S")
+from perdure.store.rows import RunRow
 
 
 class Runtime:
@@ -46,32 +42,27 @@ class Runtime:
         self, parts: Parts, hooks: Hooks, run_columns: Mapping[str, sa.ColumnElement[Any]]
     ) -> None:
         self.parts, self._run_columns = parts, run_columns
-        parts.add("runtime", self)  # TRANSITIONAL
-        parts.add(Runtime, self)  # TRANSITIONAL
-        parts.add(Runs, self)
         self.project, self.settings = project, settings = parts.get(Project), parts.get(Settings)
-        self.database = database = parts.get(Database)
-        self.environ, self.host = parts.get(Environ), parts.get(Host)
-        self.chores = parts.get(Chores)
+        self.database, self.models = parts.get(Database), parts.get(Models)
         self.durable = False  # Whether this is a server, whose runs outlive it.
-        self.models = parts.get(Models)
-        self.agents: Any = parts.get(Agents)  # TRANSITIONAL: the type is Agents.
-        self.equipper = Equipper(
+        self._agents, self._chores = parts.get(Agents), parts.get(Chores)
+        self._wakeups = parts.get(Wakeups)
+        equipper = Equipper(
             hooks=hooks,
-            find_agent=self.agents.for_run,
+            find_agent=self._agents.for_run,
             resolve_model=self.models.resolve,
-            server_secrets=secret_values(self.environ),
+            server_secrets=secret_values(parts.get(Environ)),
             settings=settings,
             project=project,
-            database=database,
+            database=self.database,
             replica=self,
         )
-        self._wakeups = parts.get(Wakeups)
-        self.journal = Journal(database, settings.lease_seconds / 2, self._wakeups.announce)
-        parts.add(Journal, self.journal)
-        parts.add(Equipper, self.equipper)
+        parts.add(Runs, self)
+        parts.add(Equipper, equipper)
+        parts.add(
+            Journal, Journal(self.database, settings.lease_seconds / 2, self._wakeups.announce)
+        )
         self.following, self.dispatcher = parts.get(Following), parts.get(Dispatcher)
-        self.closing = self.chores.closing  # TRANSITIONAL
         self._unstarted, self._routing = parts.get(UnstartedRuns), parts.get(Routing)
         self._load_shedder = LoadShedder(settings, self.dispatcher.workers)
 
@@ -80,25 +71,19 @@ class Runtime:
         self.durable = durable
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self.models.aclose)
-            await stack.enter_async_context(self.closing)
+            await stack.enter_async_context(self._chores.closing)
             if durable:
                 await stack.enter_async_context(self.parts.get(Membership).joined())
-            stack.push_async_callback(self.chores.stop)
+            stack.push_async_callback(self._chores.stop)
             stack.push_async_callback(self.drain)
-            self.dispatcher.keep_sweeping(self.chores)
-            self.chores.every(POLL_SECONDS, self.following.poll)
+            self.dispatcher.keep_sweeping(self._chores)
+            self._chores.every(POLL_SECONDS, self.following.poll)
             yield self
 
     async def drain(self) -> None:
         """Take no more runs, let steps finish for the grace period, and cut the streams."""
         await self.dispatcher.drain(self.settings.shutdown_grace_seconds if self.durable else 0)
         self.following.stop()
-
-    def service(self, kind: type[S]) -> S:  # TRANSITIONAL
-        return self.parts.get(kind)
-
-    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> None:  # TRANSITIONAL
-        self.chores.every(seconds, chore)
 
     @property
     def draining(self) -> bool:
@@ -135,7 +120,7 @@ class Runtime:
             local = {**submission.local, "agent": agent}
             submission = replace(submission, options=options, local=local, background=False)
         elif submission.parent and submission.parent.agent == agent:
-            agent = await self.agents.for_run(submission.parent)  # In its caller's version.
+            agent = await self._agents.for_run(submission.parent)  # In its caller's version.
         else:
             agent = await self._agent_of(submission, agent)
         check_options(agent, submission)
@@ -165,15 +150,12 @@ class Runtime:
 
     async def _agent_of(self, submission: Submission, name: str) -> AgentDefinition:
         try:
-            agent: AgentDefinition = await self.agents.get(
-                submission.user, name, submission.thread_id
-            )
+            return await self._agents.get(submission.user, name, submission.thread_id)
         except AgentNotFound:
             if submission.resume and await self._routing.worth_waiting_for(name):
                 message = "This replica does not have the agent that asked. Try again."
                 raise Unavailable(message, code="agent_elsewhere") from None
             raise
-        return agent
 
     async def cancel(self, key: int, by: User | None = None, *, yielding: bool = False) -> None:
         # Whoever asks may leave at once, as a client that disconnects does.

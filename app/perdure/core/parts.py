@@ -38,7 +38,5 @@ class Parts:
 
     def _arguments(self, function: Callable[..., Any], skipped: int) -> dict[str, Any]:
         names = list(inspect.signature(function).parameters)[skipped:]
-        if names == ["runtime"]:  # TRANSITIONAL
-            return {"runtime": self._made["runtime"]}
         hints = get_type_hints(function.__init__ if isinstance(function, type) else function)  # type: ignore[misc]
         return {name: self.get(hints[name]) for name in names}

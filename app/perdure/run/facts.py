@@ -46,10 +46,6 @@ class Facts:
     replica: Replica
 
     @property
-    def runtime(self) -> Any:  # TRANSITIONAL
-        return self.replica
-
-    @property
     def row(self) -> RunRow:
         return self.record.row
 

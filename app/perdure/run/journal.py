@@ -19,9 +19,7 @@ from perdure.core.values import dumps, now_ms
 from perdure.store import group_commit
 from perdure.store.database import Database, Postgres
 from perdure.store.log import Batch, Entry, OwnedRun
-from perdure.store.rows import (
-    RunRow,
-)
+from perdure.store.rows import RunRow
 
 logger = logging.getLogger("perdure")
 

@@ -18,8 +18,6 @@ def _places(kind: Any, columns: tuple[str, ...]) -> Sequence[int]:
 
 
 def typed(kind: type[R], columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> list[R]:
-    if kind is sa.Row:  # TRANSITIONAL
-        return list(rows)  # type: ignore[arg-type]
     places = _places(kind, tuple(columns))  # type: ignore[arg-type]
     return [kind(*[row[place] for place in places]) for row in rows]
 

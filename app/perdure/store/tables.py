@@ -1,7 +1,7 @@
 """The tables of the log. A feature's own tables stand beside its queries."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,7 +11,6 @@ from perdure.core.values import digest, dumps, well_formed
 
 metadata = sa.MetaData()
 
-Row = sa.Row[*tuple[Any, ...]]
 Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")  # Only INTEGER counts up in SQLite.
 Millis = sa.BigInteger  # Since 1970, UTC.
 
@@ -59,7 +58,7 @@ def among(
     """IN, for a list that has no limit. A statement takes 32,766 parameters, and this is one."""
     if db.dialect.name != "sqlite":
         return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
-    stored = column.type.bind_processor(db.dialect) or (lambda value: value)
+    stored: Callable[[object], object] = column.type.bind_processor(db.dialect) or (lambda v: v)
     each = sa.func.json_each(json.dumps([stored(value) for value in values])).table_valued("value")
     return column.in_(sa.select(each.c.value))
 

@@ -5,7 +5,7 @@ import ipaddress
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import Depends
@@ -24,7 +24,6 @@ CALLER = "perdure.caller"
 
 @dataclass(frozen=True, slots=True)
 class Identified:
-    runtime: Any  # TRANSITIONAL
     user: User
     request: Request
     session: Session | None  # None with sign-in off.

@@ -11,7 +11,6 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from perdure.access.monitor import AccessMonitor, Session
-from perdure.cluster.runs import Runs
 from perdure.core.errors import PerdureError
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.parts import Parts
@@ -39,10 +38,10 @@ async def guarded(
         parts = await server.parts()
         request = LimitedRequest(request, parts.get(Settings))
         if (credential := await parts.get(SignIn).identify(request, user)) is None:
-            response = await handle(Identified(parts.get(Runs), LOCAL_USER, request, None), parts)
+            response = await handle(Identified(LOCAL_USER, request, None), parts)
         else:
             with parts.get(AccessMonitor).watching(Session(credential)) as session:
-                caller = Identified(parts.get(Runs), credential.user, request, session)
+                caller = Identified(credential.user, request, session)
                 response = await handle(caller, parts)
         return parts.get(LongAnswers).paced(response)
     except PerdureError as error:
