@@ -22,6 +22,8 @@ NEEDS = [
     ("automations", {"dynamic-automations": True}),
     ("delegates", {"delegates": ["plain"]}),
     ("provider_tools", {"provider-tools": ["web_search"]}),
+    ("skills", {"skills": ["tea"]}),
+    ("skills", {"self-improvement": True}),
     ("stored_agents", {"tools": ["create_agent"]}),
     ("vault", {"mcp-servers": [VAULTED]}),
 ]

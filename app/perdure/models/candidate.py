@@ -52,7 +52,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class CandidateFacts:
     info: ModelInfo
     prices: PriceList | None
     capabilities: frozenset[str]
@@ -60,7 +60,7 @@ class Facts:
     deprecated: bool
 
 
-def learn(candidate: Candidate, *, priced: bool) -> Facts:
+def learn(candidate: Candidate, *, priced: bool) -> CandidateFacts:
     """The settings outrank the price data, which is slow to load and read only if `priced`."""
     provider, prices = candidate.provider, candidate.stated("prices")
     if provider.kind in OWN_WINDOWS:
@@ -81,10 +81,10 @@ def learn(candidate: Candidate, *, priced: bool) -> Facts:
     )
     deprecated = candidate.entry.deprecated
     deprecated = listing.deprecated if deprecated is None else deprecated
-    return Facts(info, price_list, capabilities, candidate.stated("residency"), deprecated)
+    return CandidateFacts(info, price_list, capabilities, candidate.stated("residency"), deprecated)
 
 
-def objections(candidate: Candidate, facts: Facts, policy: ModelPolicy) -> list[str]:
+def objections(candidate: Candidate, facts: CandidateFacts, policy: ModelPolicy) -> list[str]:
     found = []
     if isinstance(policy, TenantPolicy):
         if not candidate.matches(policy.allow):

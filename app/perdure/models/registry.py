@@ -12,7 +12,7 @@ from perdure.core.identity import LOCAL_USER, User
 from perdure.core.model import Model, ModelInfo
 from perdure.core.model_settings import ROLES, ModelEntry, model_problem
 from perdure.core.settings import Settings
-from perdure.models.candidate import Candidate, Facts, learn, objections
+from perdure.models.candidate import Candidate, CandidateFacts, learn, objections
 from perdure.models.endpoint import Endpoint
 from perdure.models.http import ModelClient
 from perdure.models.local import source
@@ -112,7 +112,7 @@ class Models:
 
     async def _select(
         self, name: str, policy: ModelPolicy, user: User | None, *, priced: bool
-    ) -> tuple[list[tuple[Candidate, Facts]], list[str]]:
+    ) -> tuple[list[tuple[Candidate, CandidateFacts]], list[str]]:
         """The candidates that fit, best first, and why others do not. Only a role has several."""
         if problem := model_problem(name, self._settings):
             raise ConfigError(problem)

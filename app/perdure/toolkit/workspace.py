@@ -23,7 +23,7 @@ from perdure.toolkit.execution import workspaces_folder
 from perdure.toolkit.execution.job import WORKSPACE_MOUNT
 from perdure.toolkit.execution.server_files import SECRET_NAME, ServerFiles, python_folders
 from perdure.toolkit.patterns import Patterns, Subject
-from perdure.toolkit.workspaces import workspace_name
+from perdure.toolkit.thread_folders import workspace_name
 
 MAX_PATH = 4096
 NO_PATTERNS = Patterns(())

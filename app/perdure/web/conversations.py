@@ -12,7 +12,7 @@ from perdure.run.unstarted import RunOnThread, unfinished_under
 from perdure.store import audit, messages, threads
 from perdure.store.database import Database
 from perdure.store.rows import ThreadRow
-from perdure.toolkit.workspaces import ThreadFolders
+from perdure.toolkit.thread_folders import ThreadFolders
 
 
 def attachment(db: sa.Connection, thread_key: int, seq: int, index: int) -> tuple[bytes, str]:

@@ -14,7 +14,7 @@ from perdure.run.facts import Facts
 from perdure.run.gate import APPROVED
 from perdure.run.options import DENIED_TOOLS, NO_CONTEXT_PROVIDERS, PROJECT, TIME_ZONE, UNATTENDED
 from perdure.run.run import Run
-from perdure.toolkit import workspaces
+from perdure.toolkit.thread_folders import workspace_name
 
 MAX_DEPTH = 8
 PASSED_ON = (PROJECT.name, TIME_ZONE.name, UNATTENDED.name)
@@ -46,7 +46,7 @@ def options_for_child(run: Run) -> Json:
         | DENIED_TOOLS.given(run.toolbox.denied_to_delegates())
         | CALLERS_APPROVALS.given(APPROVED.get(run) or [])
         | WHOLE_MESSAGES.given(WHOLE_MESSAGES.get(run) or not run.agent.streaming)
-        | inheritance.WORKSPACE.given(workspaces.workspace_name(run))
+        | inheritance.WORKSPACE.given(workspace_name(run))
         | inheritance.CALLERS.given([*callers, run.agent.id] if run.has_stored_things else callers)
         | inheritance.DENIED_CALLS.given(inheritance.denied(run))
         | inheritance.ASKED_CALLS.given(list(dict.fromkeys(restrictions.asked_calls)))

@@ -8,7 +8,7 @@ from perdure.core.settings import Settings
 from perdure.core.values import now_ms
 from perdure.features.retention import store as retention
 from perdure.store.database import Database
-from perdure.toolkit.workspaces import ThreadFolders
+from perdure.toolkit.thread_folders import ThreadFolders
 
 DAY_SECONDS = 24 * 3600
 BATCH_PAUSE_SECONDS = 0.05  # Leaves the database to the runs.

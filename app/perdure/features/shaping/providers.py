@@ -29,10 +29,12 @@ PROVIDED = Slot[Sections]("provided", lasts="turn")
 async def context_providers(run: Run, host: Host) -> Capability | None:
     host.check(run.agent)  # No start-up has seen one that was built in Python.
     names = list(dict.fromkeys(run.agent.context_providers or host.context_providers))
-    return Provided(run, host, names) if names and not NO_CONTEXT_PROVIDERS.get(run) else None
+    return (
+        ProvidedSections(run, host, names) if names and not NO_CONTEXT_PROVIDERS.get(run) else None
+    )
 
 
-class Provided(Capability):
+class ProvidedSections(Capability):
     quotes_data = True
 
     def __init__(self, run: Run, host: Host, names: list[str]) -> None:

@@ -18,12 +18,12 @@ from perdure.run.prompt import context_section, system_parts
 from perdure.run.run import Run
 
 
-class Context(TypedDict):
+class ChangedContext(TypedDict):
     run: str  # The id of the run for which it was changed.
     entries: list[Json]
 
 
-CHANGED_CONTEXT = Slot[Context]("context", lasts="turn")
+CHANGED_CONTEXT = Slot[ChangedContext]("context", lasts="turn")
 BETWEEN = "\n\n"
 
 
@@ -50,7 +50,7 @@ class Resolved(Capability):
         changes = _checked(await call_user(self._resolve, state))
         if "context" in changes:
             run.record.context = _entries(changes["context"])
-            CHANGED_CONTEXT.set(run, Context(run=run.id, entries=run.record.context))
+            CHANGED_CONTEXT.set(run, ChangedContext(run=run.id, entries=run.record.context))
         if (system := changes.get("parts", changes.get("system"))) is not None:
             parts = _retold(parts, system) if isinstance(system, str) else system_parts(system)
         system = [*parts, *sections, *context_section(run.record.context)]

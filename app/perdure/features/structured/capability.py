@@ -8,7 +8,7 @@ from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.slots import Slot
 from perdure.core.values import dumps
-from perdure.features.structured.shape import Shape, Verdict, invalid_output
+from perdure.features.structured.shape import Reading, Shape, invalid_output
 from perdure.run.capability import Capability, Outcome
 from perdure.run.run import Run
 
@@ -33,15 +33,15 @@ class StructuredOutput(Capability):
 
     def __init__(self, run: Run, shape: Shape) -> None:
         self._run, self._shape = run, shape
-        self._verdicts: dict[str, Verdict] = {}
+        self._readings: dict[str, Reading] = {}
 
-    async def _judge(self, text: str) -> Verdict:
-        if text not in self._verdicts:
-            self._verdicts[text] = await self._shape.read(text)
-        return self._verdicts[text]
+    async def _read(self, text: str) -> Reading:
+        if text not in self._readings:
+            self._readings[text] = await self._shape.read(text)
+        return self._readings[text]
 
     async def _fits(self, text: str) -> bool:
-        return not (await self._judge(text)).errors
+        return not (await self._read(text)).errors
 
     def sections(self) -> Iterable[str]:
         return [INSTRUCTION + dumps(self._shape.schema)] if self._shape.prompted else ()
@@ -58,7 +58,7 @@ class StructuredOutput(Capability):
 
     async def review(self, answer: Message) -> bool:
         run = self._run
-        if not (errors := (await self._judge(answer.text)).errors):
+        if not (errors := (await self._read(answer.text)).errors):
             return True
         retries = RETRIES.get(run) or 0
         if retries >= run.agent.output_retries or run.record.checkpoint.step >= run.agent.max_steps:
@@ -75,19 +75,19 @@ class StructuredOutput(Capability):
             return outcome
         reason = run.record.metadata.get("stopReason")
         if reason == "max_steps":
-            verdict = await self._last_text()
-            if verdict.errors:
-                run.record.metadata["outputSchemaError"] = invalid_output(verdict.errors).message
+            reading = await self._last_text()
+            if reading.errors:
+                run.record.metadata["outputSchemaError"] = invalid_output(reading.errors).message
         elif (last := run.record.history[-1]).role != "assistant" or last.tool_calls:
             raise invalid_output(f"the run stopped at {reason} before it had one")
-        elif (verdict := await self._judge(last.text)).errors:
-            raise invalid_output(verdict.errors)
-        return replace(outcome, result=verdict.value)
+        elif (reading := await self._read(last.text)).errors:
+            raise invalid_output(reading.errors)
+        return replace(outcome, result=reading.value)
 
-    async def _last_text(self) -> Verdict:
+    async def _last_text(self) -> Reading:
         run = self._run
         own = [m for m in run.record.history if m.role == "assistant"][
             -run.record.checkpoint.step :
         ]
         last = next((message for message in reversed(own) if message.text), None)
-        return await self._judge(last.text) if last else Verdict(errors="the model wrote no text")
+        return await self._read(last.text) if last else Reading(errors="the model wrote no text")

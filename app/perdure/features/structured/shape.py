@@ -37,7 +37,7 @@ FENCED = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Reading:
     value: Any = None  # JSON data.
     errors: str = ""
 
@@ -66,13 +66,13 @@ class Shape:
     def adapter(self) -> TypeAdapter[Any] | None:
         return None if self.type is None or isinstance(self.type, dict) else TypeAdapter(self.type)
 
-    async def read(self, text: str) -> Verdict:
+    async def read(self, text: str) -> Reading:
         if self.prompted and (blocks := FENCED.findall(text)):
             text = "".join(blocks[-1])
         try:
             value = parse_untrusted(text, self.max_nesting)
         except ValueError as error:
-            return Verdict(errors=f"it is not valid JSON ({error})")
+            return Reading(errors=f"it is not valid JSON ({error})")
         if self.adapter:
             return _read_as(self.adapter, value)
         try:
@@ -82,7 +82,7 @@ class Shape:
                 errors = await _errors_in_a_process(value, self.schema)
         except UnusableSchema as error:
             raise RunFailed(f"output-schema: {error}", code="invalid_output_schema") from None
-        return Verdict(errors="; ".join(errors)) if errors else Verdict(value)
+        return Reading(errors="; ".join(errors)) if errors else Reading(value)
 
 
 async def _errors_in_a_process(value: object, schema: Json) -> list[str]:
@@ -100,19 +100,19 @@ async def _errors_in_a_process(value: object, schema: Json) -> list[str]:
     return errors
 
 
-def _read_as(adapter: TypeAdapter[Any], value: Any) -> Verdict:
+def _read_as(adapter: TypeAdapter[Any], value: Any) -> Reading:
     try:
         typed = adapter.validate_json(dumps(value))
     except ValidationError as error:
         faults = error.errors()[:LISTED_ERRORS]
         errors = (f"{'.'.join(['$', *map(str, f['loc'])])}: {f['msg']}" for f in faults)
-        return Verdict(errors=well_formed("; ".join(errors)))
+        return Reading(errors=well_formed("; ".join(errors)))
     # The caller rebuilds the object from this data, so it is tidied only if nothing is lost.
     try:
         tidy = adapter.dump_json(typed, by_alias=True, round_trip=True, warnings=False)
-        return Verdict(parse_untrusted(tidy) if adapter.validate_json(tidy) == typed else value)
+        return Reading(parse_untrusted(tidy) if adapter.validate_json(tidy) == typed else value)
     except (ValueError, PydanticSerializationError):
-        return Verdict(value)
+        return Reading(value)
 
 
 def invalid_output(errors: str) -> RunFailed:
