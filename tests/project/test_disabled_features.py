@@ -33,7 +33,7 @@ def agent(keys):
     return f"---\n{json.dumps(keys)}\n---\nHelp."
 
 
-@pytest.mark.parametrize(("feature", "keys"), NEEDS)
+@pytest.mark.parametrize(("feature", "keys"), [need for need in NEEDS if need[0] in OPTIONAL])
 def test_an_agent_is_left_out_only_when_its_feature_is_off(load, feature, keys):
     files = {"agents/needs.md": agent(keys), "agents/plain.md": "Help."}
     files["skills/tea/SKILL.md"] = "---\nname: tea\ndescription: Tea.\n---\nBrew."
@@ -60,28 +60,28 @@ def test_a_denied_tool_and_a_project_tool_of_the_same_name_need_nothing(load):
 @pytest.mark.parametrize(
     ("off", "told"),
     [
-        ("memories", "agents/assistant.md:2: error: The key 'remember' needs the feature"),
+        ("builtins", "agents/assistant.md:2: error: The tool 'stat' needs the feature"),
         ("limits", "perdure.toml:2: error: disabled_features: 'limits' is not a feature that can"),
     ],
 )
 def test_check_reports_it(project, off, told):
-    files = {"agents/assistant.md": agent({"remember": True})}
+    files = {"agents/assistant.md": agent({"tools": ["stat"]})}
     files["perdure.toml"] = f'# Settings\ndisabled_features = ["{off}"]'
     checked = perdure("check", cwd=project(files), check=False)
     assert (checked.returncode, told in checked.stdout) == (1, True)
 
 
 def test_a_stored_agent_cannot_be_saved_or_run_without_its_feature(project, host, serve, model):
-    body = {"id": "notes", "definition": agent({"remember": True})}
-    folder = project({"agents/assistant.md": agent({"remember": True})})
+    body = {"id": "notes", "definition": agent({"tools": ["stat"]})}
+    folder = project({"agents/assistant.md": agent({"tools": ["stat"]})})
     with_it = serve(folder)
     with_it.json("POST", "/api/agents", body)
     with_it.terminate()
 
-    server = host(folder, disabled_features=["memories"])
+    server = host(folder, disabled_features=["builtins"])
     assert server.request("GET", "/api/agents/assistant").status_code == 404
     refusal = server.request("POST", "/api/agents", json=body | {"id": "more"})
-    assert "needs the feature 'memories'" in refusal.json()["detail"]
+    assert "needs the feature 'builtins'" in refusal.json()["detail"]
     assert server.chat(agent="notes")[-1]["code"] == "feature_disabled"
     assert model.requests == []
 
