@@ -106,6 +106,7 @@ def test_the_dependencies_are_exactly_what_is_imported():
     }
     modules.remove("pytest")  # Only the plugin imports it, and only pytest loads that.
     modules |= {"jq", "tzdata"}  # Imported by a child process, and by zoneinfo.
+    modules.add("fastapi_offline")  # Its files are served at /docs.
     sources = {module: names(providers.get(module, [module])) for module in modules}
     assert [module for module, found in sources.items() if not found & declared] == []
     assert declared - set().union(*sources.values()) == set()
