@@ -44,6 +44,5 @@ def test_a_released_database_opens(release, database_url, project, host, model, 
     ann.generate("Thanks", threadId="finished")
     assert model.requests[-1].texts("user") == ["Pay Bob", "Thanks"]
     assert ann.generate(agent="poet")["text"] == "A verse."
-    assert listed("/api/agents/assistant/memories?query=tea", "text") == ["Ann likes tea."]
     assert listed("/api/tasks", "title") == ["File it"]
     assert listed("/api/automations", "input") == ["Rhyme"]

@@ -18,7 +18,6 @@ NEEDS = [
     ("delegates", {"tools": ["spawn_agent"]}),
     ("mcp", {"mcp-servers": [SERVER]}),
     ("mcp", {"tools": ["depot__buy"]}),
-    ("memories", {"remember": True}),
     ("automations", {"dynamic-automations": True}),
     ("delegates", {"delegates": ["plain"]}),
     ("provider_tools", {"provider-tools": ["web_search"]}),

@@ -119,12 +119,12 @@ def test_changed_tools_and_calls_are_shown(folder):
 def test_every_kind_of_run_replays_as_it_was(project, host, model):
     skill = "---\nname: refunds\ndescription: Refunds.\n---\nRefund all."
     files = {
-        "agents/assistant.md": "---\ntools: true\nremember: true\n---\n",
+        "agents/assistant.md": "---\ntools: true\n---\n",
         "skills/refunds/SKILL.md": skill,
     }
     server = host(folder := project(FILES | files))
     server.json(
-        "POST", "/api/agents/assistant/memories", {"kind": "fact", "text": "Say hello in Welsh."}
+        "PUT", "/api/agents/assistant/overlays/user", {"instructions": "Say hello in Welsh."}
     )
     run_ids = []
 

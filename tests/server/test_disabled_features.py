@@ -6,7 +6,6 @@ from perdure.app import FEATURES
 from perdure.core.settings import Settings
 from perdure.run.capability import Stage
 from perdure.web.feature import Features
-from tests.support import call
 
 OPTIONAL = [feature for feature in FEATURES if not feature.always_on]
 NAMES = [feature.name for feature in OPTIONAL]
@@ -42,40 +41,9 @@ def test_routes_tools_and_pages_go(project, host, model):
         if route.include_in_schema
     }
     assert (status, refusal) == (200, 404)
-    assert "memories" in pages
+    assert "skills" in pages
     assert fewer_pages == pages - set(NAMES)
     assert ("load_skill" in tools, fewer_tools) == (True, [])
-
-
-def test_data_stays_and_is_not_used_meanwhile(project, host, model, database_url):
-    folder = project({"agents/assistant.md": "---\nremember: true\n---\nHi."})
-    server = host(folder, database_url=database_url)
-    model.reply(call("remember", kind="fact", text="Likes tea."))
-    server.chat()
-    server.json("POST", "/api/agents", {"id": "poet", "definition": "Rhyme."})
-    server.json(
-        "POST", "/api/agents", {"id": "keen", "definition": "---\nremember: true\n---\nHi."}
-    )
-    memories = server.json("GET", "/api/agents/assistant/memories")["items"]
-    assert [memory["text"] for memory in memories] == ["Likes tea."]
-    server.stop()
-
-    server = host(folder, database_url=database_url, disabled_features=["memories"])
-    assert server.post("/api/agents/assistant/generate", json={"input": "Hi"}).status_code == 404
-    refusal = server.post("/api/agents/keen/generate", json={"input": "Hi"}).json()
-    assert refusal["code"] == "feature_disabled"
-    assert "disabled_features" in refusal["detail"]
-    assert server.post("/api/agents/poet/generate", json={"input": "Hi"}).is_success
-    server.stop()
-
-    server = host(folder, database_url=database_url, disabled_features=["stored_agents"])
-    assert [agent["id"] for agent in server.json("GET", "/api/agents")["items"]] == ["assistant"]
-    assert server.post("/api/agents/poet/generate", json={"input": "Hi"}).status_code == 404
-    server.stop()
-
-    server = host(folder, database_url=database_url)
-    assert server.json("GET", "/api/agents/assistant/memories")["items"] == memories
-    assert server.json("GET", "/api/agents/poet")["definition"] == "Rhyme."
 
 
 def test_what_confines_a_run_outlasts_its_feature():

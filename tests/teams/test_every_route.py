@@ -7,10 +7,11 @@ and `view` the owner's thread. The outsider is another tenant's admin, with the 
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 
 import pytest
 
-from tests.support import call, user_message, wait_for
+from tests.support import ROOT, call, user_message, wait_for
 from tests.support.shop import Shop
 from tests.teams.conftest import new_team
 
@@ -149,15 +150,6 @@ ROUTES = {
         OWNER_ALONE, given=LEARNED
     ),
     f"POST {AGENT}/skills/{{skill}}/share": Route(OWNER_ALONE, given=LEARNED),
-    # Memories
-    f"GET {AGENT}/memories": Route(VIEWER_MAY, shows="memory"),
-    f"POST {AGENT}/memories": Route(VIEWER_MAY, {"kind": "lesson", "text": "Rhyme."}),
-    f"GET {AGENT}/memories/{{memory}}": Route(OWNER_ALONE),
-    f"PUT {AGENT}/memories/{{memory}}": Route(OWNER_ALONE, {"text": "Rhyme."}),
-    f"DELETE {AGENT}/memories/{{memory}}": Route(OWNER_ALONE),
-    f"POST {AGENT}/memories/{{memory}}/share": Route(OWNER_ALONE),
-    f"POST {AGENT}/memories/{{memory}}/unshare": Route(OWNER_ALONE),
-    f"POST {AGENT}/memories/{{memory}}/promote": Route(OWNER_ALONE),
     # Connections
     f"GET {AGENT}/connections": Route(VIEWER_MAY, shows="connection"),
     f"DELETE {AGENT}/connections/{{connection}}": Route(OWNER_ALONE),
@@ -281,11 +273,6 @@ class World:
         return "rhyme"
 
     @cached_property
-    def memory(self):
-        body = {"kind": "lesson", "text": OWN}
-        return self.ann.json("POST", "/api/agents/poet/memories", body)["id"]
-
-    @cached_property
     def connection(self):
         self.ann.json("PUT", "/api/agents/poet", {"definition": ADOPTING})
         with Shop() as shop:
@@ -311,8 +298,17 @@ class World:
         return self.ann.json("POST", "/api/automations", body)["id"]
 
 
-def faults(name, route, team):
-    world, (method, template) = World(team), name.split()
+def declared():
+    """Each route with its World. A feature may have both in the `routes.py` among its tests."""
+    found = {name: (route, World) for name, route in ROUTES.items()}
+    for file in ROOT.glob("tests/features/*/routes.py"):
+        its = import_module(f"tests.features.{file.parent.name}.routes")
+        found |= {name: (route, its.World) for name, route in its.ROUTES.items()}
+    return found
+
+
+def faults(name, route, world):
+    team, (method, template) = world.team, name.split()
     path = re.sub(r"{(\w+)}", lambda m: str(getattr(world, route.given.get(m[1], m[1]))), template)
     if route.shows:
         getattr(world, route.shows)
@@ -338,10 +334,12 @@ def test_each_route_answers_each_kind_of_caller_as_it_should(deployment):
     model.script = script
     paths = server.json("GET", "/openapi.json")["paths"]
     documented = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    routes = declared()
 
-    found = [f"{name}: say in ROUTES who may call it" for name in documented - ROUTES.keys()]
-    found += [f"{name}: there is no such route" for name in ROUTES.keys() - documented]
-    for name in sorted(documented & ROUTES.keys()):
-        found += faults(name, ROUTES[name], new_team(server, model))
+    found = [f"{name}: say in ROUTES who may call it" for name in documented - routes.keys()]
+    found += [f"{name}: there is no such route" for name in routes.keys() - documented]
+    for name in sorted(documented & routes.keys()):
+        route, world = routes[name]
+        found += faults(name, route, world(new_team(server, model)))
 
     assert not found, "\n".join(found)

@@ -3,6 +3,9 @@
 import pytest
 
 from tests.support import call
+from tests.teams.conftest import deployment, team
+
+__all__ = ["deployment", "team"]
 
 TUTOR = "/api/agents/tutor"
 DEFINITION = """---
