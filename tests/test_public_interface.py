@@ -96,12 +96,18 @@ def commands(command=None, name="perdure"):
         yield from commands(child, f"{name} {word}")
 
 
+def keys_of(model):
+    """An agent's `restrictions` is no key: a file's reader fills it in."""
+    internal = {"restrictions"} if model is AgentDefinition else ()
+    return {key: field for key, field in model.model_fields.items() if key not in internal}
+
+
 def keys(kind, name=""):
     """Each key at any depth, and each word that one takes."""
     if get_origin(kind) is Literal:
         yield from (f"{name} = {word}" for word in get_args(kind))
     elif inspect.isclass(kind) and not get_origin(kind) and issubclass(kind, BaseModel):
-        for key, field in kind.model_fields.items():
+        for key, field in keys_of(kind).items():
             yield (inner := f"{name}.{key}".lstrip("."))
             yield from keys(field.annotation, inner)
     else:
@@ -141,7 +147,7 @@ def test_every_setting_command_and_agent_key_is_in_the_manual():
     typed = {word for line in commands() for word in line.split() if word.islower()}
     assert typed - {"at", "required"} - code_in("reference.md") == set()
     manual = {word.replace("-", "_") for word in code_in("agents.md")}
-    assert AgentDefinition.model_fields.keys() - manual == set()
+    assert keys_of(AgentDefinition).keys() - manual == set()
 
 
 if __name__ == "__main__":
