@@ -1,5 +1,6 @@
 """Shared threads, overlays, switches, projects, isolation and the audit log."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
@@ -146,7 +147,8 @@ def test_a_file_agents_run_makes_no_query_for_what_it_does_not_use(team):
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
 
-    assert [s.split()[:3] for s in statements if "preferences" in s] == [["INSERT", "INTO", "runs"]]
+    on_the_table = [s for s in statements if re.search(r"(?<!has_)preferences", s)]
+    assert [s.split()[:3] for s in on_the_table] == [["INSERT", "INTO", "runs"]]
     assert not [s for s in statements if "stored_agents" in s]
 
 
