@@ -1,4 +1,5 @@
-"""No request that the OpenAPI document suggests, or that breaks its rules, is answered with a 500.
+"""No request that the OpenAPI document suggests, or that breaks its rules, is answered with a 500,
+and every answer is as the document says.
 
 It is seeded. For a longer search, set FUZZ_EXAMPLES to a number such as 50.
 """
@@ -8,6 +9,7 @@ import logging
 import os
 import re
 from contextlib import suppress
+from copy import deepcopy
 from urllib.parse import quote
 
 import pytest
@@ -15,11 +17,12 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
+from jsonschema import Draft202012Validator
 from schemathesis import GenerationMode
 from schemathesis.core.control import SkipTest
 
 from tests.teams.conftest import new_team
-from tests.teams.test_every_route import MORE_FILES, ROUTES, World, script  # noqa: F401
+from tests.teams.test_every_route import MORE_FILES, OK, ROUTES, World, script  # noqa: F401
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 REAL = {"agent": "poet", "folder": "manual"}  # In a body, so that it gets past the first check.
@@ -74,13 +77,32 @@ def requests(operation, name, real):
     yield real, {}, good
 
 
+def faults_in(response, operation, document):
+    """Where an answer differs from what the document says of its status."""
+    responses = document["paths"][operation.path][operation.method.lower()]["responses"]
+    described = responses.get(str(response.status_code) if response.is_success else "default")
+    if described is None:
+        return [f"{response.status_code} is not described"]
+    media_type = response.headers.get("content-type", "").partition(";")[0]
+    content = {name.partition(";")[0]: each for name, each in described.get("content", {}).items()}
+    if "*/*" in content or not (content or response.content):
+        return []
+    if media_type not in content:
+        return [f"{media_type} is not described"]
+    if not media_type.endswith("json"):
+        return []
+    schema = content[media_type]["schema"] | {"components": document["components"]}
+    return [fault.message for fault in Draft202012Validator(schema).iter_errors(response.json())]
+
+
 # The server's threads use `random`, which Hypothesis takes for a strategy's doing.
 @pytest.mark.filterwarnings("ignore:Do not use the `random` module")
-def test_no_request_is_a_server_error(deployment, caplog):
+def test_no_request_is_a_server_error_and_each_answer_fits_its_schema(deployment, caplog):
     server, model = deployment
     model.script = script
-    schema = schemathesis.openapi.from_dict(server.json("GET", "/openapi.json"))
-    failures, sent = [], 0
+    document = server.json("GET", "/openapi.json")
+    schema = schemathesis.openapi.from_dict(deepcopy(document))
+    failures, sent, succeeded = [], 0, set()
     for operation in (result.ok() for result in schema.get_all_operations()):
         name = f"{operation.method.upper()} {operation.path}"
         route, world = ROUTES[name], World(new_team(server, model))
@@ -88,6 +110,8 @@ def test_no_request_is_a_server_error(deployment, caplog):
             parameter: quote(str(getattr(world, route.given.get(parameter, parameter))), safe="")
             for parameter in re.findall(r"{(\w+)}", operation.path)
         }
+        if route.shows:  # Or a list would have no item to hold to its schema.
+            getattr(world, route.shows)
         caller = world.team.root if route.admin else world.ann
         for parameters, query, body in requests(operation, name, real):
             content = body if isinstance(body, bytes | None) else json.dumps(body)
@@ -96,6 +120,10 @@ def test_no_request_is_a_server_error(deployment, caplog):
             sent += 1
             if response.status_code == 500 or '"internal_error"' in response.text:
                 failures.append(f"{operation.method} {path} {query} {content!r}")
+            failures += [f"{name}: {each}" for each in faults_in(response, operation, document)]
+            if response.is_success:
+                succeeded.add(name)
     assert failures == []
+    assert {name for name, route in ROUTES.items() if route.owner_gets == OK} - succeeded == set()
     assert [r.getMessage() for r in caplog.records if r.levelno >= logging.ERROR] == []
     assert sent > 4 * len(ROUTES)

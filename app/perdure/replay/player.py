@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perdure import assembly
-from perdure.cluster.runtime import Runtime
+from perdure.cluster.runs import Runs
 from perdure.core.errors import ModelError
 from perdure.core.host import Host
 from perdure.core.messages import Message
@@ -20,6 +20,7 @@ from perdure.run.context import Call
 from perdure.run.run import Run
 from perdure.run.submission import Submission
 from perdure.store import runs, threads
+from perdure.store.database import Database
 from perdure.store.schema import memory_database
 from perdure.web.feature import Feature, Features
 
@@ -130,7 +131,7 @@ async def replay(
     runtime = assembly.build(loaded, memory_database(), host or Host())
     runtime.models.stand_in = player
     async with runtime.running(durable=False):
-        now = await _play(runtime, recorded, player)
+        now = await _play(runtime, runtime.parts.get(Database), recorded, player)
     for call in (call for step in now.steps for call in step.calls if call.id in player.asked):
         call.approval = player.calls[call.id].approval
     for step, was in zip(now.steps, recorded.steps, strict=False):
@@ -140,14 +141,16 @@ async def replay(
     return "".join(difflib.unified_diff(before, after, f"{file} (recorded)", f"{file} (now)"))
 
 
-async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Recording:
+async def _play(
+    runs_here: Runs, database: Database, recorded: Recording, player: Player
+) -> Recording:
     submission = Submission(
         recorded.agent, recorded.user, incoming(recorded), options=recorded.options
     )
     while True:
-        key = (await runtime.submit(submission)).key
-        await runtime.wait(key)
-        run = await runtime.database.read(runs.by_key, key)
+        key = (await runs_here.submit(submission)).key
+        await runs_here.wait(key)
+        run = await database.read(runs.by_key, key)
         assert run is not None and run.outcome is not None
         pending = (player.calls[call_id] for call_id in run.outcome["pendingToolCallIds"])
         results = [
@@ -166,6 +169,6 @@ async def _play(runtime: Runtime, recorded: Recording, player: Player) -> Record
             resume=answers,
             resume_in_part=True,
         )
-    now = await runtime.database.read(record, run)
-    await runtime.database.write(threads.delete, run.thread_key)
+    now = await database.read(record, run)
+    await database.write(threads.delete, run.thread_key)
     return now

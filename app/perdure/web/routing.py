@@ -75,10 +75,6 @@ else:
             return Annotated[kind, Depends(part)]
 
 
-def listed(page: Page[T], describe: Callable[[T], Json]) -> JsonResponse:  # TRANSITIONAL
-    return JsonResponse({"items": [describe(r) for r in page.rows], "nextCursor": page.next_cursor})
-
-
 def base_url(request: Request) -> str:
     """The service's own, wherever it is mounted."""
     host = request.headers.get("host", "localhost")
