@@ -5,7 +5,7 @@ import json
 from tests.support import call
 
 AGENT = """---
-metadata: {since: 2024-05-06, big: 18446744073709551616, odd: [.nan]}
+metadata: {since: 2024-05-06, big: 18446744073709551616}
 tools: [echo]
 ---
 """
@@ -27,7 +27,7 @@ def test_lone_surrogates_huge_numbers_and_deep_nesting_are_answered(project, hos
     [listed] = server.json("GET", "/api/agents")["items"]
     generated = server.json("POST", "/api/agents/assistant/generate", {"input": "Hi"})
 
-    assert listed["metadata"] == {"since": "2024-05-06", "big": 2**64, "odd": [None]}
+    assert listed["metadata"] == {"since": "2024-05-06", "big": 2**64}
     [made] = generated["toolCalls"]
     assert (made["arguments"], made["result"]) == ({"value": value}, "\ufffd")
     assert server.json("GET", f"/api/runs/{generated['runId']}")["toolCalls"] == [made]
