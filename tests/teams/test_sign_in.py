@@ -131,9 +131,9 @@ def checks():
     """The statements that look at people's access."""
     made = []
 
-    def note(connection, cursor, statement, *rest):
+    def note(connection, cursor, statement, parameters, *rest):
         if "suspensions" in statement:
-            made.append(statement)
+            made.append(f"{statement} {parameters}")
 
     sa.event.listen(sa.Engine, "before_cursor_execute", note)
     yield made
@@ -157,12 +157,12 @@ def test_a_stream_costs_one_check_and_a_share_of_each_round(project, host, model
     for stream in streams:
         stream.until("TEXT_MESSAGE_CONTENT")
 
-    wait_for(lambda: checks[-1].count("?") == len(streams))
+    wait_for(lambda: checks[-1].count('"user') == len(streams))
 
     assert len([statement for statement in checks if " IN " not in statement]) == len(streams)
 
 
-def test_an_upgrade_remembers_who_had_lost_a_key(database_url):
+def test_an_upgrade_remembers_who_had_lost_a_key_and_who_lent_as_an_admin(database_url):
     engine = sa.create_engine(database_url.replace("postgresql://", "postgresql+psycopg://"))
     with engine.begin() as db:
         options = config.Config(attributes={"connection": db, "version_table": VERSION_TABLE})
@@ -183,10 +183,18 @@ def test_an_upgrade_remembers_who_had_lost_a_key(database_url):
             ),
             [{"owner": "bob"}, {"owner": "local"}],
         )
+        db.execute(
+            sa.text(
+                "INSERT INTO secrets (tenant, owner, name, admin, key_id, sealed, updated_at) "
+                "VALUES ('default', :owner, 'TOKEN', :admin, '', '', 0)"
+            ),
+            [{"owner": "ann", "admin": True}, {"owner": "bob", "admin": False}],
+        )
 
-        command.upgrade(options, "0004")
+        command.upgrade(options, "head")
 
         found = access.of_people(db, [User("ann"), User("bob"), User("local"), User("ann", "b")])
     engine.dispose()
     lost = [(each.lost_key, each.lost_admin_key) for each in found.values()]
     assert lost == [(True, True), (True, False), (False, False), (False, False)]
+    assert [each.signs_in_as_admin for each in found.values()] == [True, None, None, None]

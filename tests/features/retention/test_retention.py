@@ -46,9 +46,10 @@ def sql(database_url):
 
 
 def tables():
-    """All but those that hold one row for a release, or for a tenant's place in the queue."""
+    """All but those of a release, a replica, a connection, or a tenant's place in the queue."""
     every = all_tables().tables
-    return {name: every[name] for name in every.keys() - {"compatibility", "head_starts"}}
+    no_threads = {"compatibility", "replica_agents", "last_commits", "head_starts"}
+    return {name: every[name] for name in every.keys() - no_threads}
 
 
 def occupied(sql):
