@@ -32,10 +32,10 @@ RUNS = """
 INSERT INTO runs (tenant, id, owner, admin, thread_key, agent, version, status, background, inbox,
     epoch, enqueued, crashes, cancelling, tailored, options, input, created_at)
 SELECT thread.tenant, n, one.owner, admin, thread.key, one.agent, version, 'queued', true, false,
-    0, false, 0, false, false, options, replace(input, 'PLACEHOLDER', n::text), one.created_at
+    0, false, 0, false, false, options, replace(%(input)s, 'ID', n::text), one.created_at
 FROM runs one, generate_series(1, %(length)s::int) n
 JOIN threads thread ON thread.key = 2 + n %% %(threads)s WHERE one.id = 'original' ORDER BY n"""
-MESSAGE = '[{"id": "PLACEHOLDER", "role": "user", "content": "Hello"}]'
+MESSAGE = '[{"id": "ID", "role": "user", "content": "Hello"}]'
 UNSORTED = """
 SELECT 1 FROM runs WHERE status = 'queued' AND NOT enqueued AND NOT blocked AND awaits IS NULL
     AND executor IS NULL LIMIT 1"""
@@ -63,9 +63,8 @@ def measure(folder: Path, postgres: Postgres, length: int, threads: int) -> dict
             server.start().submit(runId="original")
             hold.wait()
             sizes = {"length": length, "threads": threads, "tenants": TENANTS}
-            postgres.sql("UPDATE runs SET input = %s", [MESSAGE], url=url)
             postgres.sql(THREADS, sizes, url=url)
-            postgres.sql(RUNS, sizes, url=url)
+            postgres.sql(RUNS, sizes | {"input": MESSAGE}, url=url)
             while postgres.sql(UNSORTED, url=url):  # The server gives each run to the queue.
                 time.sleep(0.5)
             postgres.sql("VACUUM ANALYZE", url=url)  # Or autovacuum would, while it is measured.

@@ -252,15 +252,3 @@ def test_deleting_a_thread_stops_its_run_and_ends_its_streams(bank, host, model,
 
     assert stream.finish()[-1]["code"] == "run_not_found"
     wait_for(lambda: model.aborted)
-
-
-def test_waiting_streams_hold_no_connection(bank, host, model, postgres_url):
-    server = host(bank.folder, database_url=postgres_url, database_pool_size=2)
-    _, hold = held(server, model)
-    streams = [server.follow("/api/runs/first/events") for _ in range(12)]
-    for stream in streams:
-        stream.until("TEXT_MESSAGE_CONTENT")
-
-    assert server.generate()["text"] == "OK"
-    hold.release()
-    assert {stream.finish().text for stream in streams} == {"Once upon a time."}

@@ -5,7 +5,7 @@ from tests.support import Hold, call
 
 def test_an_inbox_refuses_past_its_limit_and_takes_a_repeat_once(project, host, model):
     server = host(project(), max_inbox_messages=2)
-    model.reply(hold := Hold(), "OK")
+    model.reply(hold := Hold(), call("anything"))  # So that the run has a next step.
     live = server.open("First", threadId="t")
     hold.wait()
 
