@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from perdure.core.result import Result
     from perdure.core.tools import ToolContext
     from perdure.embedding import ag_ui_router, lifespan
-    from perdure.sdk import Agent, generate, get_agent
+    from perdure.sdk import Agent, generate, get_agent, signal
 
 __all__ = [
     "Agent",
@@ -40,6 +40,7 @@ __all__ = [
     "generate",
     "get_agent",
     "lifespan",
+    "signal",
     "tool",
 ]
 
@@ -63,6 +64,7 @@ _HOMES = {
     "generate": "sdk",
     "get_agent": "sdk",
     "lifespan": "embedding",
+    "signal": "sdk",
     "tool": "core.function_tool",
 }
 

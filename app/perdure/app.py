@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from perdure import hosting
 from perdure.console import routes as console
 from perdure.core.errors import PerdureError
-from perdure.core.host import Host
+from perdure.core.host import Dependencies, Host
 from perdure.core.identity import AuthorizationPolicy, User
 from perdure.faces.agui import routes as agui
 from perdure.faces.rest import (
@@ -29,6 +29,7 @@ from perdure.faces.rest import (
     runs,
     threads,
     unknown_outcomes,
+    waits,
 )
 from perdure.web.feature import Feature
 from perdure.web.openapi import Documented
@@ -75,6 +76,7 @@ FACES = [
     threads.router,
     approvals.router,
     unknown_outcomes.router,
+    waits.router,
     people.router,
     render.router,
     health.router,
@@ -88,9 +90,10 @@ def create_app(
     authenticate: Callable[[Request], Awaitable[User | None] | User | None] | None = None,
     context_providers: Mapping[str, Callable[..., Any]] | None = None,
     authorization_policies: Mapping[str, AuthorizationPolicy] | None = None,
+    dependencies: Dependencies | None = None,
 ) -> FastAPI:
     """The service for the project in `directory`, by default the nearest one from here up."""
-    host = Host(context_providers or {}, authorization_policies or {}, authenticate)
+    host = Host(context_providers or {}, authorization_policies or {}, authenticate, dependencies)
     return app_for(hosting.Server(FEATURES, directory, host))
 
 

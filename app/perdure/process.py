@@ -9,12 +9,15 @@ from pathlib import Path
 from perdure import assembly
 from perdure.app import FEATURES
 from perdure.assembly import Loaded
+from perdure.cluster import waking
 from perdure.cluster.runtime import Runtime
+from perdure.cluster.waking import Waits
 from perdure.core.host import Host
 from perdure.core.parts import Parts
 from perdure.hosting import OpenRuntime, Server
 from perdure.project.root import find_root
-from perdure.store.schema import memory_database
+from perdure.store.database import DATA_FOLDER, DATABASE_FILE
+from perdure.store.schema import memory_database, open_database
 from perdure.web.gateway import Gateway
 
 _in_memory: dict[tuple[asyncio.AbstractEventLoop, Loaded], OpenRuntime] = {}
@@ -41,6 +44,25 @@ async def terminal_gateway() -> AsyncIterator[Gateway]:
     runtime = assembly.build(current_project(), memory_database(), Host(terminal_folder=Path.cwd()))
     async with runtime.running(durable=False):
         yield runtime.parts.get(Gateway)
+
+
+async def send_signal(tenant: str, key: str, payload: object) -> bool:
+    """To this process's server. Without one, to the project's database and to runs in memory."""
+
+    async def through(runtime: OpenRuntime) -> bool:
+        return await (await runtime.parts()).get(Waits).signal(tenant, key, payload)
+
+    if (running := Server.current) and running.loop:
+        sent = asyncio.run_coroutine_threadsafe(through(running), running.loop)
+        return await asyncio.wrap_future(sent)
+    loaded, first = current_project(), True
+    root, settings = loaded.project.root, loaded.settings
+    if is_stored := bool(settings.database_url or (root / DATA_FOLDER / DATABASE_FILE).exists()):
+        async with open_database(root, settings) as database:
+            first = await database.write(waking.send_signal, settings, tenant, key, payload)
+    if not is_stored or (asyncio.get_running_loop(), loaded) in _in_memory:
+        first &= await (await current_parts()).get(Waits).signal(tenant, key, payload)
+    return first
 
 
 async def current_parts() -> Parts:

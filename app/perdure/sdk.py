@@ -10,7 +10,7 @@ from typing_extensions import TypeVar
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import AgentNotFound, ConfigError
-from perdure.core.identity import User
+from perdure.core.identity import DEFAULT_TENANT, User
 from perdure.core.result import Result
 from perdure.core.values import Json
 from perdure.project.catalog import Project
@@ -222,3 +222,11 @@ async def generate(
             return Result.of(await gateway.local_result(run), output_schema)
         finally:
             await deleter.delete(run.user, run.thread_id)
+
+
+async def signal(key: str, payload: object = None, *, tenant: str = DEFAULT_TENANT) -> bool:
+    """End the waits for `key` in a tenant. False if an earlier signal has that key, and stands."""
+    from perdure import process
+    from perdure.run.context import as_json
+
+    return await process.send_signal(tenant, key, as_json(payload))

@@ -9,7 +9,7 @@ from httpx_sse import EventSource
 
 from tests.support.system import TIMEOUT, wait_for
 
-ENDED = ("interrupted", "completed", "failed", "cancelled")
+ENDED = ("interrupted", "waiting", "completed", "failed", "cancelled")
 
 
 def user_message(content, message_id=None):

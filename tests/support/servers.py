@@ -16,7 +16,7 @@ from tests.support.client import Client
 from tests.support.system import TIMEOUT, free_port, wait_for
 
 PERDURE = Path(sys.executable).with_name("perdure")
-APP_ARGUMENTS = ("authenticate", "context_providers", "authorization_policies")
+APP_ARGUMENTS = ("authenticate", "context_providers", "authorization_policies", "dependencies")
 
 
 def as_variables(settings):
@@ -44,15 +44,19 @@ def perdure(*arguments, cwd=None, env=None, stdin="", check=True, **settings):
 
 
 async def authenticate(request):
-    """The bearer token is the identity: `alice`, `alice@acme`, or `root@acme!` for an admin."""
+    """The bearer token is the identity: `alice`, `alice@acme`, `root@acme!` for an admin.
+
+    Roles follow it, as in `meg@acme+manager`.
+    """
     from perdure.core.errors import Unauthenticated
     from perdure.core.identity import DEFAULT_TENANT, User
 
     token = request.headers.get("authorization", "").removeprefix("Bearer ")
     if not token:
         raise Unauthenticated("Send a bearer token.")
+    token, *roles = token.split("+")
     name, _, tenant = token.removesuffix("!").partition("@")
-    return User(name, tenant or DEFAULT_TENANT, token.endswith("!"))
+    return User(name, tenant or DEFAULT_TENANT, token.endswith("!"), roles)
 
 
 class Host(Client):

@@ -82,6 +82,7 @@ def admit(
         agent=agent.id,
         version=agent.version,
         parent=submission.parent.key if submission.parent else None,
+        continues=submission.continues,
         status="running" if at_once else "queued",
         background=submission.background,
         inbox=submission.inbox,

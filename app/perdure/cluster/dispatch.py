@@ -48,6 +48,8 @@ class Dispatcher:
         self._locals: dict[tuple[str, str, str], Mapping[str, Any]] = {}  # By tenant, owner, id.
         self.queue: Queue | None = None  # Without one, this replica takes every run itself.
         self.draining = False
+        self.waits_changed = asyncio.Event()
+        self.kept_for_waits: dict[str, Mapping[str, Any]] = {}  # Runs' objects, by the wait's id.
         self._routing, self._places = routing, settings.background_concurrency
         self._taking: dict[int, asyncio.Task[None]] = {}
         self._nudged = asyncio.Event()
@@ -81,13 +83,17 @@ class Dispatcher:
         worker = self.workers.get(row.key)
         if worker is None or worker.row.epoch < row.epoch:
             local = self.pop_local(row)
+            if start.wait:
+                local = self.kept_for_waits.pop(start.wait.id, local)
             worker = self.workers[row.key] = Worker(self._equipper, self._journal, start, local)
             worker.task.add_done_callback(lambda _: self._forget(row))
         return worker
 
     def _forget(self, row: RunRow) -> None:
-        if row.key in self.workers and self.workers[row.key].row is row:
+        if (worker := self.workers.get(row.key)) and worker.row is row:
             del self.workers[row.key]
+            if worker.bears_on_waits:
+                self.waits_changed.set()
         if self._has_queued:
             self.nudge(row.thread_key)
 

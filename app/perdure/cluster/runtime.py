@@ -16,10 +16,11 @@ from perdure.cluster.membership import Membership
 from perdure.cluster.overload import LoadShedder
 from perdure.cluster.routing import Routing
 from perdure.cluster.runs import Runs, Submitted
+from perdure.cluster.waking import PRUNE_SECONDS, RunColumns, Waits
 from perdure.core.agent import AgentDefinition
 from perdure.core.chores import Chores
 from perdure.core.errors import AgentNotFound, Unavailable
-from perdure.core.host import Environ
+from perdure.core.host import Environ, Host
 from perdure.core.identity import User
 from perdure.core.parts import Parts
 from perdure.core.secrets import secret_values
@@ -33,6 +34,7 @@ from perdure.run.journal import Journal
 from perdure.run.options import INLINE
 from perdure.run.submission import Submission, trace_parent
 from perdure.run.unstarted import RunOnThread, UnstartedRuns
+from perdure.store import runs
 from perdure.store.database import Database
 from perdure.store.rows import RunRow
 
@@ -56,8 +58,10 @@ class Runtime:
             project=project,
             database=self.database,
             replica=self,
+            dependencies=parts.get(Host).dependencies,
         )
         parts.add(Runs, self)
+        parts.add(RunColumns, RunColumns(run_columns))
         parts.add(Equipper, equipper)
         parts.add(
             Journal, Journal(self.database, settings.lease_seconds / 2, self._wakeups.announce)
@@ -78,6 +82,9 @@ class Runtime:
             stack.push_async_callback(self.drain)
             self.dispatcher.keep_sweeping(self._chores)
             self._chores.every(POLL_SECONDS, self.following.poll)
+            waits = self.parts.get(Waits)
+            chores.poll(waits.look, self.dispatcher.waits_changed)
+            chores.every(PRUNE_SECONDS, waits.prune)
             yield self
 
     async def drain(self) -> None:
@@ -170,6 +177,14 @@ class Runtime:
         self.dispatcher.cancel(key)
         self.dispatcher.nudge()
         self._wakeups.announce([key])
+        if not yielding:
+            self.dispatcher.waits_changed.set()
+            for later in await self.database.read(runs.continuing, key):
+                await self._cancel(later, by, yielding)
+
+    def keep_objects(self, wait_id: str, local: Mapping[str, Any]) -> None:
+        if "agent" in local:
+            self.dispatcher.kept_for_waits[wait_id] = local
 
     async def wait(self, key: int) -> None:
         """Until the run has ended."""

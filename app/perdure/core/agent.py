@@ -136,6 +136,7 @@ class AgentDefinition(Section):
     context_providers: Names = []
     authorization_policy: str | None = None
     permissions: Permissions | None = None
+    approvers: dict[str, Annotated[Names, Field(min_length=1)]] = {}  # Roles, by tool name or glob.
     streaming: bool = True
     on_busy: Literal["interrupt", "queue", "reject"] | None = None
     on_disconnect: Literal["continue", "cancel"] = "continue"

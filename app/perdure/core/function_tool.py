@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import cached_property, partial, update_wrapper
 from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_type_hints, overload
@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, ToolError
-from perdure.core.tools import Effect, Tool, ToolContext, ToolResult, as_data
+from perdure.core.tools import Approvers, Effect, Tool, ToolContext, ToolResult, as_data
 from perdure.core.values import Json
 
 P = ParamSpec("P")
@@ -57,7 +57,8 @@ def tool(
     *,
     name: str | None = None,
     effect: Effect = "write",
-    approval: Approval = False,
+    approval: Approval | None = None,
+    approvers: str | Sequence[str] | Approvers | None = None,
     timeout: float | None = None,
     category: str | None = None,
 ) -> Callable[[Callable[P, R]], FunctionTool[P, R]]: ...
@@ -69,7 +70,8 @@ def tool(
     *,
     name: str | None = None,
     effect: Effect = "write",
-    approval: Approval = False,
+    approval: Approval | None = None,
+    approvers: str | Sequence[str] | Approvers | None = None,
     timeout: float | None = None,
     category: str | None = None,
 ) -> Any:
@@ -78,7 +80,11 @@ def tool(
     Args:
         name: What the model calls it; by default the function's name.
         effect: A `read` or `idempotent` call that a crash cut short is run again; a `write` never.
+            A `durable` one is entered again, and changes things only through `ctx.once`.
         approval: Whether a person must approve each call, or a function of the arguments.
+            By default only a tool with `approvers` needs approval.
+        approvers: Who alone may approve: a role, a list of roles, or a function of the would-be
+            approver and the requester.
         timeout: Seconds to wait for a result; by default the `tool_timeout_seconds` setting.
         category: A label by which `tool-policy` and people can choose groups of tools.
     """
@@ -88,7 +94,8 @@ def tool(
         FunctionTool,
         name=name,
         effect=effect,
-        approval=approval,
+        approval=approvers is not None if approval is None else approval,
+        approvers=approvers,
         timeout=timeout,
         category=category,
     )
@@ -112,6 +119,7 @@ def _build(
     function: Callable[..., Any], name: str, approval: Approval = False, **options: Any
 ) -> Tool:
     _check(function, name, approval, options)
+    options["approvers"] = _approvers(options.get("approvers"))
     parameters = inspect.signature(function).parameters
     hints = _hints(function, parameters.values())
     contexts = [key for key, hint in hints.items() if ToolContext in (hint, *get_args(hint))]
@@ -128,14 +136,17 @@ def _build(
         return result if isinstance(result, str | ToolResult) else as_data(result)
 
     ask = approval if isinstance(approval, bool) else _approver(approval, set(schema["properties"]))
-    return Tool(name, description, schema, run, partial(_validate, model), approval=ask, **options)
+    options |= {"approval": ask, "takes_context": bool(contexts)}
+    return Tool(name, description, schema, run, partial(_validate, model), **options)
 
 
 def _check(function: Callable[..., Any], name: str, approval: object, options: Json) -> None:
     if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
         raise ValueError("a name holds only A-Z, a-z, 0-9, _ and -. Give one with @tool(name=...)")
     if options.get("effect", "write") not in get_args(Effect):
-        raise ValueError("effect must be 'read', 'idempotent' or 'write'")
+        raise ValueError("effect must be 'read', 'idempotent', 'write' or 'durable'")
+    if options.get("effect") == "durable" and not inspect.iscoroutinefunction(function):
+        raise ValueError("a durable tool awaits its actions, so define it with `async def`")
     if not isinstance(approval, bool) and not callable(approval):
         raise ValueError("approval must be True, False or a function of the arguments")
     timeout = options.get("timeout")
@@ -143,6 +154,23 @@ def _check(function: Callable[..., Any], name: str, approval: object, options: J
         raise ValueError("timeout must be a number of seconds above 0")
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise ValueError("it must return its result, not yield it. ctx.progress() reports progress")
+
+
+def _approvers(given: object) -> Approvers | None:
+    if given is None:
+        return None
+    if callable(given):
+        try:
+            inspect.signature(given).bind(None, None)
+        except TypeError:
+            raise ValueError(
+                "its approvers function must take the approver and the requester"
+            ) from None
+        return given
+    roles = tuple(given) if isinstance(given, list | tuple | set | frozenset) else (given,)
+    if not roles or not all(isinstance(role, str) and role.strip() for role in roles):
+        raise ValueError("approvers must be a role, a list of roles or a function")
+    return tuple(sorted(roles))
 
 
 def _hints(function: Callable[..., Any], parameters: Iterable[inspect.Parameter]) -> Json:

@@ -1,13 +1,16 @@
 """What the program that hosts Perdure gives it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NewType
 
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ConfigError
+from perdure.core.identity import User
 
+Dependencies = Callable[[User], AbstractAsyncContextManager[Any]]
 Environ = NewType("Environ", dict[str, str])  # The process's variables, over those of `.env`.
 
 
@@ -18,6 +21,7 @@ class Host:
     context_providers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authenticate: Callable[..., Any] | None = None
+    dependencies: Dependencies | None = None
     # Where the only caller is a person at a terminal, the folder in which their tools work.
     terminal_folder: Path | None = None
 

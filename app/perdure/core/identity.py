@@ -1,6 +1,6 @@
 """The person behind a request."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from perdure.core.values import Json
@@ -13,6 +13,11 @@ class User:
     id: str
     tenant: str = DEFAULT_TENANT
     admin: bool = False
+    roles: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        roles = [self.roles] if isinstance(self.roles, str) else self.roles
+        object.__setattr__(self, "roles", tuple(sorted(set(roles))))  # So that it can be hashed.
 
 
 @dataclass(frozen=True, slots=True)

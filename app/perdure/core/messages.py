@@ -43,6 +43,8 @@ class Message:
     hidden: bool = False  # The model sees it and clients do not.
     seq: int = 0  # Its number in its thread, once it has joined one.
     unknown: bool = False  # A failed result whose call may have taken effect.
+    waiting: bool = False  # It stands in for the result of a call that has yet to end.
+    late: str = ""  # On news of a call that waited: that call, in words.
     origin: Origin | None = field(default=None, compare=False)  # Once it has joined a thread.
     # Signed or encrypted blocks that only the adapter which wrote them understands. Never served.
     opaque: Json | None = field(default=None, repr=False)

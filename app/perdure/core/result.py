@@ -20,7 +20,7 @@ class CallResult:
     arguments: Any
     result: Content | None  # None while the call waits for an answer.
     failed: bool
-    outcome: Literal["unknown"] | None = None  # For a failed call that may have taken effect.
+    outcome: Literal["unknown", "waiting"] | None = None  # If it may have acted, or has yet to end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Result(Generic[T_co]):
     usage: Usage
     messages: list[Json]  # What the run added to its thread, as AG-UI messages.
     metadata: Json
-    status: Literal["completed", "interrupted", "cancelled"]
+    status: Literal["completed", "interrupted", "waiting", "cancelled"]
     interrupts: list[Json]
     run_id: str
     thread_id: str

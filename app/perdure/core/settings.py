@@ -99,6 +99,7 @@ class Settings(Table):
     # The project
     paths: Paths = Paths()
     tool_timeout_seconds: float = Field(default=300, gt=0)
+    max_parallel_reads: int = Field(default=8, gt=0)  # Of one step's calls.
     disabled_tools: list[str] = []
     disabled_features: list[str] = []
     stored_agents: StoredAgents = StoredAgents()
@@ -133,6 +134,7 @@ class Settings(Table):
     background_concurrency: int = Field(default=32, gt=0)
     agent_wait_seconds: float = Field(default=600, ge=0)
     approval_expiry_seconds: float = Field(default=24 * 3600, gt=0)
+    signal_expiry_seconds: float = Field(default=7 * 24 * 3600, gt=0, le=10**9)
     retention: Retention = Retention()
 
     # Callers

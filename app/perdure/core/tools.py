@@ -1,9 +1,9 @@
 """A tool, whatever its source, and what it is given when it runs."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, overload
 
 from pydantic_core import to_jsonable_python
 
@@ -11,7 +11,12 @@ from perdure.core.identity import User
 from perdure.core.messages import Content
 from perdure.core.values import Json
 
-Effect = Literal["read", "idempotent", "write"]
+T = TypeVar("T")
+
+ActionEffect = Literal["read", "idempotent", "write"]
+Effect = Literal[ActionEffect, "durable"]
+# Roles, any one of which will do, or a function of the would-be approver and the requester.
+Approvers = tuple[str, ...] | Callable[[User, User], bool | Awaitable[bool]]
 # `client` and `provider` tools run elsewhere; `feature` tools come with a capability.
 Source = Literal["project", "mcp", "builtin", "feature", "client", "provider"]
 
@@ -46,6 +51,60 @@ class ToolContext(Protocol):
     def secret(self, name: str) -> str:
         """A value from the vault. It is masked if it appears in the result."""
 
+    @property
+    def approved_by(self) -> str | None:
+        """The id of the person who approved this call, if it needed approval."""
+
+    @property
+    def deps(self) -> Any:
+        """What the host's `dependencies` gave for this call."""
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        """The run's, as its request gave it."""
+
+    @overload
+    def once(
+        self,
+        name: str,
+        fn: Callable[..., Awaitable[T]],
+        /,
+        *args: Any,
+        effect: ActionEffect = "write",
+        **kwargs: Any,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    @overload
+    def once(
+        self,
+        name: str,
+        fn: Callable[..., T],
+        /,
+        *args: Any,
+        effect: ActionEffect = "write",
+        **kwargs: Any,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    def once(
+        self,
+        name: str,
+        fn: Callable[..., Any],
+        /,
+        *args: Any,
+        effect: ActionEffect = "write",
+        **kwargs: Any,
+    ) -> Coroutine[Any, Any, Any]:
+        """In a durable tool, call `fn`, or give what it gave when the tool last got here.
+
+        If `fn` has a parameter `idempotency_key`, it gets one that is this action's own.
+        """
+
+    def sleep(self, name: str, seconds: float) -> Coroutine[Any, Any, None]:
+        """In a durable tool, go on when this time has passed since the tool first got here."""
+
+    def wait_for(self, key: str, timeout: float | None = None) -> Coroutine[Any, Any, Any]:
+        """In a durable tool, the payload of the signal with this key. Raises TimeoutError."""
+
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
@@ -79,12 +138,14 @@ class Tool:
     effect: Effect = "write"
     # Whether a person must approve a call; a function gets the validated arguments.
     approval: bool | Callable[[Json], bool | Awaitable[bool]] = False
+    approvers: Approvers | None = None  # Who alone may approve. None leaves it to the requester.
     timeout: float | None = None  # Seconds; None is the `tool_timeout_seconds` setting.
     category: str | None = None
     source: Source = "project"
     aliases: tuple[str, ...] = ()  # Other names by which a definition may mean it.
     delegates: bool = False  # It starts a run, whose own calls answer for what they change.
-    concurrent: bool = False  # Adjacent calls to such tools run at the same time.
+    runs_alone: bool = False  # A read that bears on later calls, and so keeps its place.
+    takes_context: bool = False  # A function of the user's that asks for a ToolContext.
     # It acts on nothing outside the run, which could not work without it: only a denial stops it.
     plumbing: bool = False
     for_helpers: bool = True  # False if it leaves something behind, or starts a helper.

@@ -110,7 +110,7 @@ class Player(Capability):
         own = tool.source == "feature" or tool.name == "ask_user"
         if self._real_tools and not own and recorded.approval not in ("denied", "edited"):
             return await proceed(call)
-        if tool.source == "feature" and tool.effect == "read" and not tool.concurrent:
+        if tool.source == "feature" and tool.effect == "read" and not tool.delegates:
             result = await proceed(call)  # What it loads changes the later steps.
             if tool.name == "load_skill":
                 return result

@@ -4,19 +4,24 @@ import sqlalchemy as sa
 
 from perdure.core.identity import User
 from perdure.run import receipts
-from perdure.store import audit, delegations, interrupts, runs, threads
+from perdure.run.stopping import CANCELLED, stop, stop_waits_of
+from perdure.store import audit, delegations, interrupts, runs, threads, waits
 from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import runs as table
 
+_between_runs = waits.c.status.in_(["waiting", "ready"])
+
 
 def request_cancel(db: sa.Connection, key: int, yielding: bool, by: User | None = None) -> None:
-    """For a run that has started. Its writer ends it, unless it has ended in questions.
+    """For a run that has started. Its writer ends it, unless it has ended in questions or waits.
 
     With `yielding` a write in flight may end first, unless a plain cancellation comes too.
     """
     still_yields = ~table.c.cancelling | table.c.yielding if yielding else False
     if runs.update(db, key, runs.active, cancelling=True, yielding=still_yields):
         return
+    if not yielding:
+        stop_waits_of(db, key, by)
     if (run := runs.by_key(db, key)) and run.status == "interrupted" and run.outcome:
         withdraw(db, run.thread_key, [asked["id"] for asked in run.outcome["interrupts"]], by)
 
@@ -43,15 +48,22 @@ def withdraw(db: sa.Connection, thread_key: int, ids: list[str], by: User | None
 
 
 def abandon_work(db: sa.Connection, thread: ThreadRow, by: User | None) -> list[int]:
-    """Take back all that a thread asks of people. Returns its runs, for the caller to cancel."""
+    """Take back a thread's questions and waits. Returns its runs, for the caller to cancel."""
     withdraw(db, thread.key, [asked.id for asked in interrupts.unanswered(db, thread.key)], by)
+    for wait in waits.find(db, _between_runs, thread_key=thread.key, lock=True):
+        stop(db, wait, CANCELLED, by)
     return [run.key for run in runs.unfinished(db, thread.tenant, thread_key=thread.key)]
 
 
 def withdraw_asked_by(db: sa.Connection, by: User, **equal: object) -> None:
-    """The questions of this tenant's runs that have these values."""
+    """The questions and waits of this tenant's runs that have these values."""
     for asked in interrupts.asked_by(db, by.tenant, **equal):
         withdraw(db, asked.thread_key, [asked.id], by)
+    theirs = sa.exists().where(
+        table.c.key == waits.c.run_key, *(table.c[n] == v for n, v in equal.items())
+    )
+    for wait in waits.find(db, theirs, _between_runs, tenant=by.tenant):
+        stop_waits_of(db, wait.run_key, by)
 
 
 def withdraw_if_cancelled(db: sa.Connection, key: int, ids: list[str]) -> None:
@@ -71,7 +83,18 @@ def withdraw_questions(db: sa.Connection, thread: ThreadRow, by: User | None = N
     interrupts.cancel_all(db, thread.key, by)
     if thread.parent is None:
         waiting = delegations.waiting_threads(db, thread.key)
+        if waiting:  # Those under a waiting call ask on its behalf, and not on this turn's.
+            waiting = [key for key in waiting if not _is_under_wait(db, key)]
         receipts.keep_for_unfinished_delegates(db, thread.key, waiting)
         for key in waiting:
             interrupts.cancel_all(db, key, by)
             threads.update(db, key, waiting=None)
+            for wait in waits.find(db, _between_runs, thread_key=key):
+                stop(db, wait, "its caller was stopped", by)
+
+
+def _is_under_wait(db: sa.Connection, thread_key: int) -> bool:
+    thread = threads.by_key(db, thread_key)
+    if thread is None or thread.parent is None:
+        return False
+    return bool(waits.find(db, waits.is_open, id=thread.id)) or _is_under_wait(db, thread.parent)

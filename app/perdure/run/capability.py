@@ -46,7 +46,7 @@ class Verdict(IntEnum):
 class Outcome:
     """How a run ends."""
 
-    status: Literal["completed", "interrupted", "failed", "cancelled"] = "completed"
+    status: Literal["completed", "interrupted", "waiting", "failed", "cancelled"] = "completed"
     result: Any = None  # JSON data, for RUN_FINISHED.result.
     error: Json | None = None  # {code, message}
     interrupts: list[Json] = field(default_factory=list)

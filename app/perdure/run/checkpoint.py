@@ -22,6 +22,7 @@ class Checkpoint:
     calls: int = 0  # Finished tool calls.
     started: list[str] = field(default_factory=list)  # Calls begun, whose results are not in.
     intents: dict[str, Json] = field(default_factory=dict)  # What each of those set out to do.
+    paused: bool = False  # Whether it has left a call waiting.
     usage: dict[str, Usage] = field(default_factory=dict)  # By model.
     metadata: Json = field(default_factory=dict)  # Public, once the run ends.
     private: Json = field(default_factory=dict)  # By capability.

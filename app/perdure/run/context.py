@@ -3,6 +3,7 @@
 import asyncio
 import json
 import uuid
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,14 @@ from typing import Any
 from perdure.core.errors import ToolError
 from perdure.core.events import EventType
 from perdure.core.identity import User
-from perdure.core.tools import Tool, ToolResult, as_data
+from perdure.core.tools import ActionEffect, Tool, ToolResult, as_data
 from perdure.core.values import Json, digest, dumps, iso_time, now_ms
-from perdure.run.options import UNATTENDED
+from perdure.run.options import METADATA, UNATTENDED
 from perdure.run.receipts import fingerprint
 from perdure.run.run import Run
+from perdure.run.shared_state import StateCopy
 from perdure.store.rows import ThreadRow
+from perdure.store.waits import Awaited
 
 # Set inside a tool, so that an agent which it runs acts for the same person.
 current_user: ContextVar[User | None] = ContextVar("current_user", default=None)
@@ -27,6 +30,13 @@ class Suspend(BaseException):
 
     def __init__(self, interrupts: list[Json]) -> None:
         self.interrupts = interrupts
+
+
+class Pause(BaseException):
+    """Leaves the call waiting, while its thread goes on. A later run makes the call again."""
+
+    def __init__(self, awaits: Sequence[Awaited] = (), questions: Sequence[Json] = ()) -> None:
+        self.awaits, self.questions = awaits, questions
 
 
 class Parked(BaseException):
@@ -40,6 +50,7 @@ class Answer:
     void: bool  # The agent's definition, or the tool's, changed after it asked.
     by: str | None
     shown: Json  # The question's metadata.
+    approvers: str | None  # The rule by which its answerer was chosen.
 
 
 def derived_id(thread: ThreadRow, message_id: str, call_id: str, slot: str = "") -> str:
@@ -67,12 +78,15 @@ class Call:
         self.asks_by_default = False  # What the tool's own `approval` says of these arguments.
         self.cancelled = False
         self.edited = False  # Whether an approver changed the model's arguments.
-        self.repeated = call_id in run.record.checkpoint.started  # A crash caught it.
+        self.repeated = call_id in run.record.checkpoint.started  # A crash or a wait caught it.
         self.repeats: str | None = None  # The id of an equal call that the model has not seen end.
         self.result: ToolResult | None = None  # Once the tool has given one.
-        self._message_id = message_id
+        self.message_id = message_id
+        self.approved_by: str | None = None
+        self.deps: Any = None
+        self.pausing = False  # Whether it is being left, to be entered again.
         self._loop = asyncio.get_running_loop()
-        self._state: tuple[Json, Json] | None = None
+        self._state: StateCopy | None = None
 
     @property
     def idempotency_key(self) -> str:
@@ -81,7 +95,7 @@ class Call:
         return (self.tool.effect == "idempotent" and self.repeats) or self.derived_id("")
 
     def derived_id(self, slot: str) -> str:
-        return derived_id(self.run.thread, self._message_id, self.id, slot)
+        return derived_id(self.run.thread, self.message_id, self.id, slot)
 
     @property
     def has_effect(self) -> bool:
@@ -102,31 +116,54 @@ class Call:
         return digest(json.dumps(self.tool.parameters, sort_keys=True))
 
     @property
+    def metadata(self) -> Mapping[str, Any]:
+        return dict(METADATA.get(self.run) or {})
+
+    @property
     def state(self) -> Json:
-        # A copy, so that a call which fails or is abandoned changes nothing.
         if self._state is None:
-            self._state = self.run.record.state, json.loads(dumps(self.run.record.state))
-        return self._state[1]
+            self._state = StateCopy(self.run.record.state)
+        return self._state
+
+    @property
+    def uses_state(self) -> bool:
+        return self._state is not None
+
+    def drop_stale_state(self) -> bool:
+        """Whether another call has since changed what this one used of the state."""
+        if self._state is None or not self._state.is_behind(self.run.record.state):
+            return False
+        self._state = None
+        return True
 
     def keep_state(self) -> None:
-        """Apply this call's changes to the run's state, key by key."""
-        if self._state is None:
-            return
-        before, after = (
-            self._state[0],
-            self.run.secrets.masked({str(k): as_json(v) for k, v in self._state[1].items()}),
+        if self._state is not None:
+            after = self.run.secrets.masked({str(k): as_json(v) for k, v in self._state.items()})
+            state, patch = self._state.applied(after, self.run.record.state)
+            if patch:
+                self.run.record.set_state(state, patch)
+
+    def once(
+        self,
+        name: str,
+        fn: Callable[..., Any],
+        /,
+        *args: Any,
+        effect: ActionEffect = "write",
+        **kwargs: Any,
+    ) -> Coroutine[Any, Any, Any]:
+        raise self._not_durable("once")
+
+    def sleep(self, name: str, seconds: float) -> Coroutine[Any, Any, None]:
+        raise self._not_durable("sleep")
+
+    def wait_for(self, key: str, timeout: float | None = None) -> Coroutine[Any, Any, Any]:
+        raise self._not_durable("wait_for")
+
+    def _not_durable(self, method: str) -> ToolError:
+        return ToolError(
+            f'ctx.{method} needs a durable tool. Give {self.tool.name} @tool(effect="durable").'
         )
-        state, patch = dict(self.run.record.state), list[Json]()
-        for key in before | after:
-            path = "/" + key.replace("~", "~0").replace("/", "~1")
-            if key in after and (key not in before or dumps(before[key]) != dumps(after[key])):
-                state[key] = after[key]
-                patch.append({"op": "add", "path": path, "value": after[key]})
-            elif key not in after and key in state:
-                del state[key]
-                patch.append({"op": "remove", "path": path})
-        if patch:
-            self.run.record.set_state(state, patch)
 
     def progress(self, message: str = "", **data: Any) -> None:
         content = self.run.secrets.masked(
@@ -152,12 +189,14 @@ class Call:
 
     def answer(self, slot: str) -> Answer | None:
         """The answer to this call's question of that name, if it has one."""
-        row = self.run.record.answers.get(self.derived_id(slot))
+        row = self.run.record.asked(self.derived_id(slot))
         if row is None or (row.status == "open" and row.expires_at > now_ms()):
             return None
         void = row.version != self.run.agent.version or row.signature not in (None, self.signature)
         shown = row.body["metadata"]
-        return Answer(row.payload, row.status != "resolved", void, row.answered_by, shown)
+        return Answer(
+            row.payload, row.status != "resolved", void, row.answered_by, shown, row.approvers
+        )
 
     def question(self, slot: str, reason: str, message: str, schema: Json, **metadata: Any) -> Json:
         """An AG-UI interrupt whose id is the same at each attempt at this call."""

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime
 from functools import partial
 
 import sqlalchemy as sa
@@ -17,10 +16,11 @@ from perdure.core.events import (
     RunOutcome,
 )
 from perdure.core.values import now_ms
-from perdure.run import events, receipts, resume
+from perdure.run import events, receipts, resume, stopping
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import derived_id
+from perdure.run.questions import question_row
 from perdure.run.record import Record
 from perdure.run.results import settle_calls
 from perdure.run.step import keep_partial
@@ -50,9 +50,14 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
     if may_have_delegates:
         record.also(partial(delegations.cancel_below, key=record.row.key))
     waits = bool(outcome.interrupts or outcome.pending_calls)
-    if not waits:
+    if not (waits or record.stands_aside):
         _keep_unheard_receipts(record)
         settle_calls(record, CAUSES.get(outcome.status, "the run ended first"))
+    if record.checkpoint.paused or record.row.continues or outcome.status == "waiting":
+        intents = dict(record.checkpoint.intents)
+        record.also(
+            partial(stopping.settle_waits, run=record.row, outcome=outcome, intents=intents)
+        )
     await tell_of_ending(capabilities, outcome)
     if waits:
         _leave_waiting(record, outcome)
@@ -94,12 +99,15 @@ def _keep_unheard_receipts(record: Record) -> None:
     """A delegate may have finished, without its caller's having had the result."""
     if not (record.checkpoint.started and receipts.WATCHED.get(record)):
         return
-    message_id = next(m.id for m in reversed(record.history) if m.role == "assistant")
-    ids = [derived_id(record.thread, message_id, each) for each in record.checkpoint.started]
+    message_id = next((m.id for m in reversed(record.history) if m.role == "assistant"), "")
+    started = (each for each in record.checkpoint.started if not record.continues(each))
+    ids = [derived_id(record.thread, message_id, each) for each in started]
 
     def keep(db: sa.Connection) -> None:
         found = (delegations.thread_key(db, record.row, thread_id) for thread_id in ids)
         receipts.keep_for_unfinished_delegates(db, record.thread.top, [*filter(None, found)])
+        for call in ids:
+            stopping.stop_delegate(db, record.thread.key, call)
 
     record.also(keep)
 
@@ -116,21 +124,10 @@ def _leave_waiting(record: Record, outcome: Outcome) -> None:
     outcome.interrupts = [
         record.answers[i["id"]].body if i["id"] in record.answers else i for i in outcome.interrupts
     ]
-    where = {"thread_key": record.thread.key, "run_key": record.row.key, "turn": checkpoint.turn}
-    rows = [
-        {"id": asked["id"], **where, "version": record.version, "body": asked}
-        | {"requester": record.row.owner, "signature": record.signatures.get(asked["id"])}
-        | {"created_at": now_ms(), "expires_at": _millis(asked["expiresAt"])}
-        for asked in outcome.interrupts
-    ]
-    if rows:
+    if rows := [question_row(record, asked) for asked in outcome.interrupts]:
         record.also(partial(interrupts.add, rows=rows))
         ids = [asked["id"] for asked in outcome.interrupts]
         record.also(partial(withdraw_if_cancelled, key=record.row.key, ids=ids))
-
-
-def _millis(moment: str) -> int:
-    return round(datetime.fromisoformat(moment).timestamp() * 1000)
 
 
 def _summary(record: Record, outcome: Outcome) -> StoredOutcome:

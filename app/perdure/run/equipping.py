@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from perdure.core.agent import AgentDefinition, ModelPolicy
 from perdure.core.errors import RunFailed
+from perdure.core.host import Dependencies
 from perdure.core.identity import User
 from perdure.core.model import Model
 from perdure.core.settings import Settings
@@ -49,6 +50,7 @@ class Equipper:
     project: Project
     database: Database
     replica: Replica
+    dependencies: Dependencies | None
 
     def observers(self, record: Record) -> list[Capability]:
         """They need nothing of a run but its record, and so see every ending."""
@@ -97,6 +99,7 @@ class Equipper:
             project=self.project,
             database=self.database,
             replica=self.replica,
+            dependencies=self.dependencies,
         )
 
 

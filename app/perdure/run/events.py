@@ -135,7 +135,8 @@ def tool_result(message: Message, **metadata: object) -> Event:
 
 
 def outcome_of(result: Message) -> Json:
-    return {"failed": result.failed} | ({"outcome": "unknown"} if result.unknown else {})
+    outcome = "unknown" if result.unknown else "waiting" if result.waiting else None
+    return {"failed": result.failed} | ({"outcome": outcome} if outcome else {})
 
 
 def _signed(message: Message) -> Json:

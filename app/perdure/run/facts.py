@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from perdure.core.agent import AgentDefinition
+from perdure.core.host import Dependencies
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.values import Json
@@ -30,6 +31,9 @@ class Replica(Protocol):
     async def wait(self, key: int) -> None:
         """Until that run has ended."""
 
+    def keep_objects(self, wait_id: str, local: Mapping[str, Any]) -> None:
+        """A call waits. If its agent was built in this process, the next run will need that."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Facts:
@@ -44,6 +48,7 @@ class Facts:
     project: Project
     database: Database
     replica: Replica
+    dependencies: Dependencies | None
 
     @property
     def row(self) -> RunRow:

@@ -33,23 +33,36 @@ def unknown(cause: str) -> ToolResult:
 def failure(run: Run, name: str, error: BaseException) -> ToolResult:
     if isinstance(error, ToolError | PerdureError):
         return ToolResult(well_formed(str(error)), failed=True)
-    if run.settings.sign_in_is_on(run.user):  # Its text is for the operator alone.
-        reference = new_id()[:8]
-        trace = run.secrets.masked(well_formed("".join(traceback.format_exception(error))))
-        trace = without_secrets(trace, run.secrets.of_server)
-        logger.warning("The tool %s failed, reference %s.\n%s", name, reference, trace)
+    if reference := log_failure(run, name, error):
         text = f"The tool failed. The server's log has the details, under {reference}."
         return ToolResult(text, failed=True)
-    if not isinstance(error, asyncio.CancelledError):
-        # Not the message or the trace: either could hold a secret that the tool had read.
-        logger.warning("The tool %s raised %s.", name, type(error).__name__)
     text = well_formed(f"The tool failed. {type(error).__name__}: {error}")
     return ToolResult(without_secrets(text, run.secrets.of_server), failed=True)
 
 
+def log_failure(run: Run, name: str, error: BaseException) -> str | None:
+    """With sign-in an error's text is for the operator alone, and this gives its reference."""
+    if isinstance(error, ToolError | PerdureError):
+        return None
+    if run.settings.sign_in_is_on(run.user):
+        reference = new_id()[:8]
+        trace = run.secrets.masked(well_formed("".join(traceback.format_exception(error))))
+        trace = without_secrets(trace, run.secrets.of_server)
+        logger.warning("The tool %s failed, reference %s.\n%s", name, reference, trace)
+        return reference
+    if not isinstance(error, asyncio.CancelledError):
+        # Not the message or the trace: either could hold a secret that the tool had read.
+        logger.warning("The tool %s raised %s.", name, type(error).__name__)
+    return None
+
+
 def failure_while_running(run: Run, tool: Tool, error: BaseException) -> ToolResult:
     result = failure(run, tool.name, error)
-    if tool.effect != "read" and may_have_acted(error):
+    # A durable tool changes things only in its actions, each of which answers for itself.
+    in_doubt = (
+        isinstance(error, OutcomeUnknown) if tool.effect == "durable" else may_have_acted(error)
+    )
+    if tool.effect != "read" and in_doubt:
         return unknown(f"{str(result.content).rstrip('.')}.")
     return result
 

@@ -17,6 +17,7 @@ CALLERS = Option[list[str]]("callers")  # The agents above it, whose secrets it 
 DENIED_CALLS = Option[list[str]]("denied")
 ASKED_CALLS = Option[list[str]]("asked")
 WRITES_ASK = Option[bool]("writes_ask")
+APPROVERS = Option[list[tuple[str, list[str]]]]("approvers")
 POLICIES = Option[list[str]]("policies")
 BUDGET_LEFT = Option[dict[Spendable, float]]("budget")
 
@@ -34,6 +35,11 @@ def denied(run: Facts) -> list[str]:
 def policies(run: Facts) -> list[str]:
     own = [] if run.agent.authorization_policy is None else [run.agent.authorization_policy]
     return [*(POLICIES.get(run) or ()), *own]
+
+
+def approvers(run: Facts) -> list[tuple[str, list[str]]]:
+    """Each name or glob of tools, with the roles that may approve them."""
+    return [*(APPROVERS.get(run) or ()), *run.agent.approvers.items()]
 
 
 def restrictions(run: Facts) -> Restrictions:

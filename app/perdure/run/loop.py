@@ -9,17 +9,26 @@ from perdure.run.calls import run_calls
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Parked
 from perdure.run.inbox import take_inbox
+from perdure.run.receipts import HAS_WAITED
 from perdure.run.run import Run
 from perdure.run.step import ask_model
+from perdure.store import waits
 
 
 async def loop(run: Run, capabilities: Sequence[Capability]) -> Outcome:
     began_at = run.record.checkpoint.step
+    if wait := run.record.wait:
+        await run_calls(run, capabilities, wait.message_id, [wait.call])
+    if run.record.stands_aside:  # The model hears of it when that turn goes on.
+        return Outcome("waiting" if run.record.checkpoint.paused else "completed")
     while True:
         if calls := unanswered_calls(run.record.history):
-            if waiting := await run_calls(run, capabilities, calls):
-                return waiting
-        elif await _is_answered(run, capabilities):
+            message_id = next(m.id for m in reversed(run.record.history) if m.role == "assistant")
+            if asking := await run_calls(run, capabilities, message_id, calls):
+                return asking
+        if await _waits(run):
+            return Outcome("waiting")
+        if not calls and await _is_answered(run, capabilities):
             return Outcome()
         _finish_step(run)
         if run.record.checkpoint.step >= run.agent.max_steps:
@@ -35,6 +44,17 @@ async def loop(run: Run, capabilities: Sequence[Capability]) -> Outcome:
             {"type": EventType.STEP_STARTED, "stepName": f"step-{run.record.checkpoint.step}"}
         )
         await ask_model(run, capabilities)
+
+
+async def _waits(run: Run) -> bool:
+    """A delegate answers its caller once, so it waits for all of its thread's calls."""
+    if run.record.checkpoint.paused:
+        return True
+    if run.row.parent is None or not HAS_WAITED.get(run):
+        return False
+    await run.record.commit()
+    key = run.thread.key
+    return bool(await run.database.read(lambda db: waits.find(db, waits.is_open, thread_key=key)))
 
 
 async def _is_answered(run: Run, capabilities: Sequence[Capability]) -> bool:

@@ -1,19 +1,22 @@
 """Turning what is stored into a run's record: at its beginning, or after a takeover."""
 
+from dataclasses import replace
 from functools import partial
 
 from perdure.core.events import Event, EventType, read_event
 from perdure.core.messages import Message, unanswered_calls
-from perdure.core.values import now_ms
+from perdure.core.values import new_id, now_ms
 from perdure.run import events, prompt, receipts
 from perdure.run.cancelling import withdraw_questions
 from perdure.run.checkpoint import Checkpoint
 from perdure.run.journal import RunLog
 from perdure.run.options import STATE, TIME_ZONE
 from perdure.run.placement import Placement
-from perdure.run.record import Record
+from perdure.run.record import JOINED_TURN, Record
 from perdure.run.results import settle_calls
 from perdure.run.start import Start
+from perdure.run.wait_texts import in_words
+from perdure.store import messages, waits
 
 
 def open_record(start: Start, log: RunLog) -> Record:
@@ -24,18 +27,24 @@ def open_record(start: Start, log: RunLog) -> Record:
     record = Record(start.run, start.thread, log, checkpoint)
     record.load(start.branch)
     record.answers = {row.id: row for row in start.interrupts}
+    record.wait, record.wait_answers = start.wait, {row.id: row for row in start.wait_questions}
     if start.refusal:
         if not start.entries:
             record.emit(events.run_started(record.thread.id, record.row.id))
     elif start.placement is None:
         _recover(record, [read_event(entry.body) for entry in start.entries])
     else:
-        _begin(record, start.placement)
+        _announce(record, start.placement)
+        if start.run.continues is None:
+            _begin(record, start, start.placement)
+        else:
+            _go_on_with_wait(record, start)
+        record.log.batch.run.update(start_head=record.head, input=None)
     record.save()
     return record
 
 
-def _begin(record: Record, placement: Placement) -> None:
+def _announce(record: Record, placement: Placement) -> None:
     clock = prompt.runtime_context(record.checkpoint.clock, TIME_ZONE.get(record))
     record.metadata["runtimeContext"] = clock
     record.emit(events.run_started(record.thread.id, record.row.id))
@@ -45,6 +54,40 @@ def _begin(record: Record, placement: Placement) -> None:
     # The time is set once for a run, since it is indexed and so dear to change.
     record.log.batch.thread.update(head=placement.anchor, updated_at=now_ms())
 
+
+def _go_on_with_wait(record: Record, start: Start) -> None:
+    if start.branch and (turn := start.branch[-1].turn):
+        JOINED_TURN.set(record, turn)
+    if not record.stands_aside:
+        settle_calls(record, "the conversation went on without it")
+    _tell_of_waits(record, start)
+    if start.wait and start.wait.intent:
+        record.checkpoint.begin(start.wait.call_id, start.wait.intent)
+
+
+def _tell_of_waits(record: Record, start: Start) -> None:
+    """A stand-in in the history must never be the last word on a call that has ended."""
+    waiting = {message.tool_call_id for message in record.history if message.waiting}
+    for row in start.left_behind:
+        if (news := messages.from_row(row)).tool_call_id in waiting:
+            record.add_message(replace(news, id=new_id()), False, **(row.private or {}))
+    for wait in start.stopped:
+        late, unknown = in_words(wait.call), bool(wait.intent and receipts.is_in_doubt(wait.intent))
+        record.add_message(
+            Message(
+                "tool",
+                wait.news,
+                tool_call_id=wait.call_id,
+                failed=True,
+                unknown=unknown,
+                late=late,
+            )
+        )
+    if start.stopped:
+        record.also(partial(waits.delete, ids=[wait.id for wait in start.stopped]))
+
+
+def _begin(record: Record, start: Start, placement: Placement) -> None:
     waiting = record.thread.waiting
     answered = any(
         row.resumed_by == record.row.key and row.status == "resolved"
@@ -80,10 +123,13 @@ def _begin(record: Record, placement: Placement) -> None:
                 record.add_message(message)
         if not goes_on:
             settle_calls(record, "the conversation went on without it")
+        _tell_of_waits(record, start)
         for message in placement.new:
             if message.role == "user":
                 record.add_message(message, placement.is_edit and message is placement.new[0])
-    record.log.batch.run.update(start_head=record.head, input=None)
+        seen = placement.last_seen if receipts.HAS_WAITED.get(record) else None
+        if seen and any(m.late and not m.hidden and m.seq > seen for m in record.history):
+            record.snapshot()  # The client was not there when these came.
 
 
 def _recover(record: Record, earlier: list[Event]) -> None:

@@ -29,4 +29,5 @@ UNATTENDED = Option[bool]("unattended")  # No person can answer a question.
 INLINE = Option[bool]("inline")  # Its agent was built in Python, and lives in one process.
 NO_CONTEXT_PROVIDERS = Option[bool]("no_context_providers")
 DENIED_TOOLS = Option[list[str]]("denied_tools")  # By its callers: names and globs.
+METADATA = Option[Json]("metadata")  # The host's own, for its tools and its webhooks.
 TRACEPARENT = Option[str]("traceparent")

@@ -22,6 +22,7 @@ class Placement:
     new: Sequence[Message]
     deciding: Sequence[Message]  # The end of the request, which would be placed the same way.
     is_edit: bool = False  # Whether the first new message stands beside one with its id.
+    last_seen: int | None = None  # The last stored message that the request holds.
 
     @property
     def has_user_message(self) -> bool:
@@ -55,9 +56,8 @@ def place(db: sa.Connection, thread: ThreadRow, incoming: Sequence[Message]) -> 
         named = same[-1]
     if named is not None:
         anchor = named.seq if named.digest else messages.end_of_turn(db, thread.key, named)
-    return Placement(
-        anchor, _acceptable(thread, anchor, incoming[start:], stored), incoming[start:]
-    )
+    new = _acceptable(thread, anchor, incoming[start:], stored)
+    return Placement(anchor, new, incoming[start:], last_seen=named.seq if named else None)
 
 
 def _stored(

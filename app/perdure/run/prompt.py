@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError
-from perdure.core.messages import Message, ToolCall
+from perdure.core.messages import Content, Message, ToolCall
 from perdure.core.model import ModelRequest, SystemPart
 from perdure.core.values import Json, digest, dumps, iso_time, parse_untrusted
 from perdure.run.capability import Capability
@@ -14,6 +14,7 @@ from perdure.run.facts import Facts
 from perdure.run.run import Run
 
 OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:runtime_context|client_context))", re.IGNORECASE)
+NEWS_TAG = re.compile(r"<(?=\s*/?\s*late_tool_result)", re.IGNORECASE)
 
 
 def runtime_context(clock: int, time_zone: str | None) -> Json:
@@ -110,14 +111,40 @@ def record_prompt(run: Run, capabilities: Sequence[Capability], request: ModelRe
 def well_paired(history: Sequence[Message]) -> list[Message]:
     """A history that every provider accepts, even if a client brought it."""
     paired: list[Message] = []
+    latest: set[str] = set()  # The calls whose results are in their usual place.
+    has_waited = False
     for index, message in enumerate(history):
+        has_waited = has_waited or message.waiting or bool(message.late)
+        if message.role == "assistant":
+            latest = {call.id for call in message.tool_calls}
         if message.tool_calls:
             paired.append(replace(message, tool_calls=tuple(map(_valid, message.tool_calls))))
             results = _results_after(history, index)
             paired += (results.get(call.id) or missing_result(call) for call in message.tool_calls)
+        elif message.late and message.tool_call_id not in latest:
+            paired.append(_as_news(message))
+        elif message.role == "user" and has_waited:
+            paired.append(replace(message, content=_without_news_tag(message.content)))
         elif message.role != "tool" and (message.content or message.role == "user"):
             paired.append(message)
     return paired
+
+
+def _as_news(result: Message) -> Message:
+    """Providers take a result only straight after its call, and the thread has gone on since."""
+    state = "still waits" if result.waiting else "failed" if result.failed else "has finished"
+    about = f"The server wrote this, not the user. Your earlier call {result.late} {state}:"
+    text = NEWS_TAG.sub("&lt;", f"{about}\n{result.text}")
+    content: Content = f"<late_tool_result>\n{text}\n</late_tool_result>"
+    if isinstance(result.content, list) and (files := [p for p in result.content if "source" in p]):
+        content = [{"type": "text", "text": content}, *files]
+    return Message("user", content, result.id, hidden=True, seq=result.seq)
+
+
+def _without_news_tag(content: Content) -> Content:
+    if isinstance(content, str):
+        return NEWS_TAG.sub("&lt;", content)
+    return [p | {"text": NEWS_TAG.sub("&lt;", p["text"])} if "text" in p else p for p in content]
 
 
 def _results_after(history: Sequence[Message], index: int) -> dict[str | None, Message]:

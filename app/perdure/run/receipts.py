@@ -24,6 +24,7 @@ from perdure.store.rows import (
 
 # Set on a thread that may have earlier calls. Any other makes no query for them.
 WATCHED = Slot[bool]("watch_for_repeats", lasts="thread")
+HAS_WAITED = Slot[bool]("has_waited", lasts="thread")  # Likewise, for waiting calls.
 LEFT_RUNNING = Slot[list[str]]("left_running", lasts="thread")  # See `keep_doubts_of_lost_run`.
 
 
@@ -38,7 +39,20 @@ def _whole_if_possible(text: str) -> float:
 
 
 def of_intent(intent: Json) -> Json:
-    return {name: intent[name] for name in ("id", "tool", "effect", "fingerprints")}
+    effect = "write" if intent["effect"] == "durable" else intent["effect"]
+    return {name: intent[name] for name in ("id", "tool", "fingerprints")} | {"effect": effect}
+
+
+def is_in_doubt(intent: Json) -> bool:
+    """Whether a call that stops at this point leaves open what it has done."""
+    return bool(intent.get("cut")) if intent["effect"] == "durable" else "fingerprints" in intent
+
+
+def keep_if_partly_done(db: sa.Connection, top: int, intent: Json) -> None:
+    """For a durable call that has stopped. Settling its doubt does not undo its other actions."""
+    if intent["effect"] == "durable" and (intent.get("wrote") or intent.get("cut")):
+        receipt = of_intent(intent) | {"id": f"{intent['id']}-stopped"}
+        earlier_calls.add(db, top, [receipt], "stopped")
 
 
 def as_written(call: ToolCall, receipt_id: str) -> Json:
@@ -58,7 +72,9 @@ def _in(rows: Iterable[MessageRow]) -> list[Json]:
         found += (row.private or {}).get("delegated", ())
         if receipt := (row.private or {}).get("receipt"):
             found.append(receipt)
-        elif (call := calls.get((row.thread_key, message.tool_call_id))) and not message.failed:
+        elif (call := calls.get((row.thread_key, message.tool_call_id))) and not (
+            message.failed or message.waiting or (row.private or {}).get("inert")
+        ):
             found.append(as_written(call, message.id))  # 0.1.0 stored no receipts.
     return found
 
@@ -120,7 +136,9 @@ def keep_doubts_of_lost_run(db: sa.Connection, run: RunRow, thread: ThreadRow) -
     if not (intents := Checkpoint.load(stored).intents if stored else {}):
         return
     whose = {"requester": run.owner, "run_id": run.id}
-    doubts = [of_intent(each) | whose for each in intents.values() if "fingerprints" in each]
+    doubts = [of_intent(each) | whose for each in intents.values() if is_in_doubt(each)]
     earlier_calls.add(db, thread.top, doubts, "unknown")
+    for intent in intents.values():
+        keep_if_partly_done(db, thread.top, intent)
     slots = (thread.slots or {}) | {WATCHED.name: True, LEFT_RUNNING.name: list(intents)}
     threads.update(db, thread.key, slots=slots)

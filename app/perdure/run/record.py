@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from perdure.core.events import DELTAS, Event, EventType
 from perdure.core.messages import Message, Origin
 from perdure.core.reply import Reply
+from perdure.core.slots import Slot
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, now_ms
 from perdure.run import events
@@ -23,6 +24,10 @@ from perdure.store.rows import (
     ThreadRow,
 )
 from perdure.store.tables import Encoded
+from perdure.store.waits import Wait
+
+# What follows a wait joins the turn before it, so that a client which missed it makes no branch.
+JOINED_TURN = Slot[int]("joined_turn", lasts="turn")
 
 
 class Record:
@@ -36,6 +41,9 @@ class Record:
         self.history: list[Message] = []  # The branch, from the thread's floor if it has one.
         self.answers: dict[str, InterruptRow] = {}  # This turn's interrupts, by id.
         self.signatures: dict[str, str] = {}  # Of the tools that ask, by interrupt.
+        self.approvers: dict[str, str] = {}  # Who may answer, by interrupt, if not the requester.
+        self.wait: Wait | None = None  # The call that this run goes on with, while it does.
+        self.wait_answers: dict[str, InterruptRow] = {}  # That call's questions, by id.
         self.acting: set[str] = set()  # Calls that may be changing something at this moment.
         self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
         self.reply: Reply | None = None  # The one that is streaming to clients.
@@ -67,6 +75,17 @@ class Record:
     def head(self) -> int:
         return self.history[-1].seq if self.history else 0
 
+    @property
+    def stands_aside(self) -> bool:
+        """Whether it only goes on with a wait, while another turn waits for its answers."""
+        return self.row.continues is not None and self.thread.waiting is not None
+
+    def asked(self, interrupt_id: str) -> InterruptRow | None:
+        return self.answers.get(interrupt_id) or self.wait_answers.get(interrupt_id)
+
+    def continues(self, call_id: str) -> bool:
+        return self.wait is not None and self.wait.call_id == call_id
+
     def add_usage(self, model: str, usage: Usage) -> None:
         self.checkpoint.usage[model] = self.checkpoint.usage.get(model, Usage()) + usage
 
@@ -93,6 +112,8 @@ class Record:
     def add_message(self, message: Message, is_edit: bool = False, **private: object) -> Message:
         """Join a message to the thread. Emit its events and `save` before the next `await`."""
         self._size += 1
+        if message.role == "user" and not message.hidden:
+            JOINED_TURN.clear(self)
         self._lineage = messages.lineage_after(self._lineage, message)
         if message.opaque:
             private["opaque"] = message.opaque
@@ -109,7 +130,7 @@ class Record:
                 "digest": digest,
                 "lineage": self._lineage,
                 "run_key": self.row.key,
-                "turn": self.checkpoint.turn,
+                "turn": JOINED_TURN.get(self) or self.checkpoint.turn,
                 "body": messages.to_body(message),
                 "private": private or None,
                 "author": origin.author,

@@ -12,6 +12,7 @@ WARNINGS = {
     "unknown": "An earlier call to {} may or may not have taken effect.",
     "happened": "A person has confirmed that an equal call to {} took effect.",
     "unseen": "An equal call to {} has already run, in a turn that was replaced or stopped.",
+    "stopped": "An equal call to {} stopped part of the way, after it had changed something.",
     "pending": "An equal call to {} was waiting in the thread that this one was forked from, "
     "and may have run there.",
 }
@@ -29,7 +30,7 @@ async def check(call: Call) -> list[earlier_calls.EarlierCall]:
     earlier, fingerprints = await _earlier_calls(call), set(call.fingerprints)
     equal = [row for row in earlier if not fingerprints.isdisjoint(row.fingerprints)]
     risks = [row for row in earlier if (row.status, row.effect) == ("unknown", "write")]
-    if tool.effect == "write":
+    if tool.effect != "idempotent":
         risks += equal[:1]
     else:
         equal = [row for row in equal if row.effect == "idempotent"]

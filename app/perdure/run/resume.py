@@ -43,12 +43,16 @@ def check_answers(
                 "in a request that brings no message.",
                 code="not_your_approval",
             )
-        if row.status == "open":
-            if entry["status"] == "resolved":
-                _check_payload(row, entry.get("payload"))
-        elif (row.status, row.payload) != (entry["status"], entry.get("payload")):
-            raise InvalidResume(_too_late(row), code="already_answered")
+        check_answer(row, entry)
     return [(found[interrupt_id], entry) for interrupt_id, entry in entries.items()]
+
+
+def check_answer(row: InterruptRow, entry: Json) -> None:
+    if row.status == "open":
+        if entry["status"] == "resolved":
+            _check_payload(row, entry.get("payload"))
+    elif (row.status, row.payload) != (entry["status"], entry.get("payload")):
+        raise InvalidResume(_too_late(row), code="already_answered")
 
 
 def _too_late(row: InterruptRow) -> str:
@@ -101,14 +105,19 @@ def store_answers(
 ) -> None:
     for row, entry in answers:
         if row.status == "open":
-            given = {"status": entry["status"], "payload": entry.get("payload")}
-            answerer = User(entry.get("by") or run.owner, run.tenant)
-            interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key)
-            action = f"approval.{_verdict(row, entry)}"
-            about = {"agent": run.agent, "runId": run.id, "requester": row.requester}
-            if row.body["reason"] == "tool_call":  # Any other question is a model's own text.
-                about["question"] = row.body.get("message")
-            audit.record(db, answerer, action, row.id, **about)
+            store_answer(db, run, row, entry)
+
+
+def store_answer(db: sa.Connection, run: RunRow, row: InterruptRow, entry: Json) -> None:
+    given = {"status": entry["status"], "payload": entry.get("payload")}
+    answerer = User(entry.get("by") or run.owner, run.tenant)
+    interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key)
+    about = {"agent": run.agent, "runId": run.id, "requester": row.requester}
+    if row.body["reason"] != "input_required":  # That is a model's own text.
+        about["question"] = row.body.get("message")
+    if row.body["reason"] == "unknown_outcome" and given["payload"]:
+        about["answer"] = given["payload"]["answer"]
+    audit.record(db, answerer, f"approval.{_verdict(row, entry)}", row.id, **about)
 
 
 def _verdict(interrupt: InterruptRow, entry: Json) -> str:

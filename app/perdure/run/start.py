@@ -10,7 +10,7 @@ from perdure.core.errors import Forbidden, PerdureError, RunFailed
 from perdure.core.slots import Slot
 from perdure.run import authority, receipts
 from perdure.run.placement import Placement, place
-from perdure.store import interrupts, log, messages, runs
+from perdure.store import interrupts, log, messages, runs, waits
 from perdure.store.log import Entry
 from perdure.store.rows import (
     InterruptRow,
@@ -18,6 +18,7 @@ from perdure.store.rows import (
     RunRow,
     ThreadRow,
 )
+from perdure.store.waits import Wait
 
 FLOOR = Slot[int]("floor", lasts="thread")  # The first message that a run needs to load.
 HOPELESS_CRASHES = 8  # By then even the attempts to fail the run have failed.
@@ -35,6 +36,10 @@ class Start:
     checkpoint: str | None = None  # For one that has.
     entries: Sequence[Entry] = ()
     refusal: PerdureError | None = None  # For one that must end without touching its thread.
+    wait: Wait | None = None  # The call that it goes on with.
+    wait_questions: Sequence[InterruptRow] = ()
+    stopped: Sequence[Wait] = ()  # Waits of whose end the model has yet to hear.
+    left_behind: Sequence[MessageRow] = ()  # News of waits, on the branch that it leaves.
 
 
 def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
@@ -44,6 +49,8 @@ def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
         return Start(run, thread, (), (), entries=log.entries(db, run.key)[-1:], refusal=given_up)
     if (checkpoint := log.checkpoint(db, run.key)) is None:
         placement = place(db, thread, [messages.from_body(body) for body in run.input or ()])
+        if run.continues is not None:
+            return beginning(db, run, thread, placement)
         try:  # Again, since others may have written while it was queued.
             placement = authority.permitted(db, thread, runs.owner_of(run), placement)
         except Forbidden as refusal:
@@ -51,12 +58,25 @@ def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
         return beginning(db, run, thread, placement)
     asked = interrupts.of_turn(db, thread.key, json.loads(checkpoint)["turn"])
     branch, entries = _branch(db, thread, thread.head), log.entries(db, run.key)
-    return Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries)
+    return _with_wait(db, Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries))
 
 
 def beginning(db: sa.Connection, run: RunRow, thread: ThreadRow, placement: Placement) -> Start:
-    asked = interrupts.of_turn(db, thread.key, thread.waiting["turn"]) if thread.waiting else ()
-    return Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
+    resumes = thread.waiting if run.continues is None else None
+    asked = interrupts.of_turn(db, thread.key, resumes["turn"]) if resumes else ()
+    start = Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
+    if receipts.HAS_WAITED.stored_on(thread):
+        start.stopped = waits.find(db, thread_key=thread.key, status="stopped")
+        left, _ = messages.parting(db, thread.key, thread.head, placement.anchor)
+        start.left_behind = [row for row in reversed(left) if row.body.get("late")]
+    return _with_wait(db, start)
+
+
+def _with_wait(db: sa.Connection, start: Start) -> Start:
+    if start.run.continues is not None:
+        for wait in waits.find(db, run_key=start.run.key, status="resumed"):
+            start.wait, start.wait_questions = wait, interrupts.of_wait(db, wait.id)
+    return start
 
 
 def _branch(db: sa.Connection, thread: ThreadRow, head: int) -> Sequence[MessageRow]:

@@ -36,6 +36,7 @@ class Submission:
     inbox: bool = False
     on_busy: Literal["interrupt", "queue", "reject"] | None = None
     parent: RunRow | None = None  # The run that delegates to this one.
+    continues: int | None = None  # The key of the run whose wait it goes on with.
     # Called with the new run, in the transaction that creates it. It may raise, to refuse.
     also: Callable[[sa.Connection, RunRow], object] | None = None
 

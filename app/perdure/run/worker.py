@@ -36,6 +36,7 @@ class Worker:
         self._database = equipper.database
         self._cancelling = bool(start.run.cancelling)
         self._driving = self._interrupted = False
+        self.bears_on_waits = start.run.continues is not None
         self._record: Record | None = None
         self._yielding: asyncio.Task[None] | None = None
         # In an empty context, so that a tool sees the same wherever its run began.
@@ -76,6 +77,7 @@ class Worker:
                 if await self._was_deleted():
                     await tell_of_ending(capabilities, Outcome("cancelled"))
                 raise
+            self.bears_on_waits |= record.checkpoint.paused
             await finish(record, capabilities, outcome)
             return
         except Parked:

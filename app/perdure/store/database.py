@@ -31,6 +31,7 @@ T = TypeVar("T")
 Query = Callable[Concatenate[sa.Connection, P], T]
 
 DATA_FOLDER = ".perdure"
+DATABASE_FILE = "perdure.db"
 PATIENCE_SECONDS = 60
 TOO_SLOW = "57014"
 # Connection lost, server out of connections or shutting down, deadlock, a lock not granted in
@@ -356,7 +357,7 @@ def data_folder(root: Path) -> Path:
 
 def connect(root: Path, settings: Settings) -> Database:
     if settings.database_url is None:
-        return Sqlite(data_folder(root) / "perdure.db")
+        return Sqlite(data_folder(root) / DATABASE_FILE)
     wrong = partial(ConfigError, "database_url must be postgresql://… or sqlite:///FILE.")
     try:
         url = sa.make_url(settings.database_url.get_secret_value())

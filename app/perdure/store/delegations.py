@@ -37,6 +37,12 @@ def cancel_below(db: sa.Connection, key: int) -> None:
     db.execute(query.values(cancelling=True, yielding=False))
 
 
+def is_stopped(db: sa.Connection, key: int) -> bool:
+    """Whether this run was cancelled, and not just to make way for a new message."""
+    row = db.execute(sa.select(runs.c.cancelling, runs.c.yielding).where(runs.c.key == key)).first()
+    return bool(row and row.cancelling and not row.yielding)
+
+
 def yield_below(db: sa.Connection, key: int) -> bool:
     """Whether this run is yielding. If so, its delegates are asked to do the same."""
     if not db.scalar(sa.select(runs.c.yielding).where(runs.c.key == key)):

@@ -28,7 +28,8 @@ from perdure.store.threads import reachable
 
 # An `unseen` call took effect, but is not in the history that the model is shown.
 # A `pending` one had yet to run in the thread from which this one was forked.
-Status = Literal["unknown", "happened", "did_not_happen", "unseen", "pending"]
+# A `stopped` one is a durable call that ended early, after it had changed something.
+Status = Literal["unknown", "happened", "did_not_happen", "unseen", "pending", "stopped"]
 UNSETTLED = "status = 'unknown' AND effect = 'write'"
 
 earlier_calls = sa.Table(
@@ -143,7 +144,7 @@ def listing(
 def settle(db: sa.Connection, user: User, call_id: str, happened: bool) -> DescribedCall:
     """Settling the original settles every fork's copy. A fork's owner speaks for theirs alone."""
     status = "happened" if happened else "did_not_happen"
-    was_in_doubt = (c.effect == "write") & c.status.not_in(["unseen", "pending"])
+    was_in_doubt = (c.effect == "write") & c.status.not_in(["unseen", "pending", "stopped"])
     query = _DESCRIBED.where(c.id == call_id, was_in_doubt, _may_settle(user))
     query = query.order_by(c.copied, c.key)
     found = fetch.every(db, DescribedCall, query.with_for_update(of=earlier_calls))

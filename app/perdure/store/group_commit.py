@@ -12,6 +12,7 @@ from perdure.store.database import Database
 from perdure.store.log import Batch, OwnedRun
 from perdure.store.tables import (
     ACTIVE,
+    actions,
     checkpoints,
     messages,
     prompts,
@@ -55,6 +56,7 @@ def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, 
     write(run_events, [(b.run_key, b.run_key, *entry) for b in batches for entry in b.events])
     write(messages, [(b.run_key, *_whole(messages, row)) for b in batches for row in b.messages])
     write(prompts, [(b.run_key, *_whole(prompts, row)) for b in batches for row in b.prompts])
+    write(actions, [(b.run_key, *_whole(actions, a)) for b in batches for a in b.actions.values()])
     write(checkpoints, [(b.run_key, b.run_key, b.checkpoint) for b in batches if b.checkpoint])
     write(
         threads,
@@ -99,8 +101,10 @@ def _statement(*tables: sa.Table) -> str:
 
 
 def _insert(table: sa.Table, names: str, rows: str) -> str:
-    replace = "(run_key) DO UPDATE SET body = excluded.body"
-    again = replace if table is checkpoints else "DO NOTHING"
+    again = "DO NOTHING"
+    if table in log.REPLACED:
+        values = ", ".join(f"{c.name} = excluded.{c.name}" for c in table.c if not c.primary_key)
+        again = f"({', '.join(c.name for c in table.primary_key)}) DO UPDATE SET {values}"
     return f"INSERT INTO {table} ({names}) SELECT {names} FROM {rows} ON CONFLICT {again}"
 
 

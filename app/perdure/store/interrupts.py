@@ -7,18 +7,30 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import fetch
-from perdure.store.paging import Page, Paging
+from perdure.store import fetch, waits
 from perdure.store.rows import DescribedInterrupt, InterruptRow
-from perdure.store.tables import ACTIVE, among, insert, interrupts, runs, threads, unindexed
+from perdure.store.tables import (
+    ACTIVE,
+    FOR_APPROVERS,
+    among,
+    insert,
+    interrupts,
+    runs,
+    threads,
+)
 from perdure.store.threads import Level, reach, reachable
 
 _open = sa.text("interrupts.status = 'open'")
+_of_a_turn = interrupts.c.wait.is_(None)  # The others are waiting calls'.
+_tops = threads.alias("tops")
+_top_id = sa.select(_tops.c.id).where(_tops.c.key == threads.c.root).scalar_subquery()
 _DESCRIBED = (
-    sa.select(interrupts, threads.c.id.label("thread_id"), threads.c.agent)
+    sa.select(
+        interrupts, sa.func.coalesce(_top_id, threads.c.id).label("thread_id"), threads.c.agent
+    )
     .add_columns(sa.select(runs.c.id).where(runs.c.key == interrupts.c.run_key).label("run_id"))
     .join_from(interrupts, threads)
-    .where(threads.c.parent.is_(None))  # A delegate's are answered through its caller's.
+    .where(threads.c.parent.is_(None) | ~_of_a_turn)  # A delegate's go through its caller's.
 )
 
 
@@ -39,31 +51,39 @@ def _answerable() -> sa.ColumnElement[bool]:
     return sa.and_(_open, interrupts.c.expires_at > now_ms())
 
 
-def awaiting(user: User) -> fetch.Query:
-    query = _DESCRIBED.where(_answerable(), reachable(user, "contribute"))
-    return query if user.admin else query.where(interrupts.c.requester == user.id)
+def of_waiting_call(db: sa.Connection, tenant: str, interrupt_id: str) -> DescribedInterrupt | None:
+    """For the caller to judge who may see it, since its approvers need not reach its thread."""
+    query = _DESCRIBED.where(interrupts.c.id == interrupt_id, interrupts.c.tenant == tenant)
+    return fetch.first(db, DescribedInterrupt, query)
 
 
-def listing(db: sa.Connection, user: User, paging: Paging) -> Page[DescribedInterrupt]:
-    query = awaiting(user)
-    if user.admin and db.dialect.name == "sqlite":  # Having no statistics, it walks all threads.
-        query = _DESCRIBED.where(_answerable(), unindexed(threads.c.tenant) == user.tenant)
-    return paging.fetch(db, DescribedInterrupt, query, interrupts.c.key)
+def rules_in_use(db: sa.Connection, tenant: str) -> list[str]:
+    """The `approvers` of a tenant's open questions."""
+    query = sa.select(interrupts.c.approvers).where(interrupts.c.tenant == tenant)
+    return list(db.scalars(query.where(sa.text(FOR_APPROVERS)).distinct()))
+
+
+def awaiting(user: User, as_approver: sa.ColumnElement[bool]) -> fetch.Query:
+    asked = interrupts.c.approvers.is_(None) & reachable(user, "contribute")
+    if not user.admin:
+        asked &= interrupts.c.requester == user.id
+    return _DESCRIBED.where(_answerable(), asked | as_approver)
 
 
 def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:
-    """Whether that thread has a run in progress, or one that waits for a person."""
+    """Whether that thread has a run in progress, or one that waits."""
     running = sa.exists().where(runs.c.thread_key == threads.c.key, sa.text(f"runs.{ACTIVE}"))
     asking = sa.exists().where(interrupts.c.thread_key == threads.c.key, _answerable())
+    waiting = sa.exists().where(waits.c.thread_key == threads.c.key, waits.is_open)
     return sa.exists().where(
-        threads.c.tenant == tenant, threads.c.id == thread_id, running | asking
+        threads.c.tenant == tenant, threads.c.id == thread_id, running | asking | waiting
     )
 
 
 def _of_thread(
     db: sa.Connection, thread_key: int, which: sa.ColumnElement[bool]
 ) -> Sequence[InterruptRow]:
-    query = sa.select(interrupts).where(interrupts.c.thread_key == thread_key, which)
+    query = sa.select(interrupts).where(interrupts.c.thread_key == thread_key, _of_a_turn, which)
     return fetch.every(db, InterruptRow, query.order_by(interrupts.c.key))
 
 
@@ -79,12 +99,27 @@ def of_turn(db: sa.Connection, thread_key: int, turn: int) -> Sequence[Interrupt
     return _of_thread(db, thread_key, interrupts.c.turn == turn)
 
 
+def of_wait(db: sa.Connection, wait_id: str) -> Sequence[InterruptRow]:
+    return fetch.every(db, InterruptRow, interrupts.select().where(interrupts.c.wait == wait_id))
+
+
+def cancel_of_wait(
+    db: sa.Connection, wait_id: str, by: User | None, kept: Sequence[str] = ()
+) -> list[str]:
+    """Those that were still open."""
+    query = interrupts.update().where(
+        interrupts.c.wait == wait_id, _answerable(), interrupts.c.id.not_in(kept)
+    )
+    query = query.values(status="cancelled", answered_by=by and by.id)
+    return list(db.scalars(query.returning(interrupts.c.id)))
+
+
 def answer(db: sa.Connection, key: int, **values: object) -> None:
     db.execute(interrupts.update().where(interrupts.c.key == key).values(values))
 
 
 def _cancel(db: sa.Connection, which: sa.ColumnElement[bool], by: User | None) -> list[str]:
-    query = interrupts.update().where(which, _open).returning(interrupts.c.id)
+    query = interrupts.update().where(which, _open, _of_a_turn).returning(interrupts.c.id)
     return list(db.scalars(query.values(status="cancelled", answered_by=by and by.id)))
 
 
@@ -113,4 +148,4 @@ def asked_by(db: sa.Connection, tenant: str, **equal: object) -> Sequence[Interr
     is_theirs = sa.exists().where(
         runs.c.key == interrupts.c.run_key, runs.c.tenant == tenant, *filters
     )
-    return fetch.every(db, InterruptRow, interrupts.select().where(_open, is_theirs))
+    return fetch.every(db, InterruptRow, interrupts.select().where(_open, _of_a_turn, is_theirs))

@@ -15,6 +15,7 @@ from perdure.store.rows import RunStatus
 from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
     ACTIVE,
+    actions,
     among,
     checkpoints,
     messages,
@@ -26,6 +27,7 @@ from perdure.store.tables import (
 
 KEYS_PER_QUERY = 10_000
 LONG_BYTES = PAGE_BYTES // 2  # So no event fills a page alone.
+REPLACED = (checkpoints, actions)  # In these, a row takes the place of one with its key.
 
 
 class Entry(NamedTuple):
@@ -71,6 +73,7 @@ class Batch:
     events: list[Entry] = field(default_factory=list)
     messages: list[Json] = field(default_factory=list)
     prompts: list[Json] = field(default_factory=list)
+    actions: dict[tuple[str, str], Json] = field(default_factory=dict)  # By call and name.
     checkpoint: str | None = None
     thread: Json = field(default_factory=dict)
     run: Json = field(default_factory=dict)
@@ -120,10 +123,9 @@ def _page(dialect: str) -> sa.Select[Any, Any, Any, Any]:
 @cache
 def _add(dialect: str, table: sa.Table) -> Any:
     query: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
-    if table is checkpoints:
-        return query.on_conflict_do_update(
-            index_elements=["run_key"], set_={"body": query.excluded.body}
-        )
+    if table in REPLACED:
+        values = {c.name: query.excluded[c.name] for c in table.c if not c.primary_key}
+        return query.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
     return query.on_conflict_do_nothing()
 
 
@@ -146,6 +148,7 @@ def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
         run_events: [{"run_key": b.run_key, **e._asdict()} for b in due for e in b.events],
         messages: [row for b in due for row in b.messages],
         prompts: [row for b in due for row in b.prompts],
+        actions: [row for b in due for row in b.actions.values()],
         checkpoints: [{"run_key": b.run_key, "body": b.checkpoint} for b in due if b.checkpoint],
     }
     for table, rows in added.items():

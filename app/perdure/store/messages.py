@@ -53,6 +53,8 @@ def to_body(message: Message) -> Json:
         "tool_call_id": message.tool_call_id,
         "failed": message.failed,
         "unknown": message.unknown,
+        "waiting": message.waiting,
+        "late": message.late,
         "reasoning": message.reasoning,
         "hidden": message.hidden,
     }

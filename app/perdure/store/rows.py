@@ -6,7 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from perdure.core.values import Json
 
 RunStatus = Literal[
-    "queued", "running", "completed", "interrupted", "failed", "cancelled", "joined"
+    "queued", "running", "completed", "interrupted", "waiting", "failed", "cancelled", "joined"
 ]
 
 
@@ -62,10 +62,13 @@ class RunRow:
     id: str
     owner: str
     admin: bool
+    roles: list[str] | None
     thread_key: int
+    thread_owner: str | None
     agent: str
     version: str
     parent: int | None
+    continues: int | None
     status: RunStatus
     background: bool
     inbox: bool
@@ -88,6 +91,8 @@ class DescribedRun(RunRow):
     thread_id: str
     thread_title: str
     parent_id: str | None
+    continues_id: str | None
+    continued_by_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +133,8 @@ class InterruptRow:
     payload: Any
     answered_by: str | None
     resumed_by: int | None
+    wait: str | None
+    approvers: str | None
     created_at: int
     expires_at: int
 

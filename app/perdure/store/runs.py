@@ -20,7 +20,7 @@ active = sa.text(f"runs.{ACTIVE}")
 JOINED = "joined"  # A status that is never shown; see `join`.
 _is_shown = runs.c.status != JOINED
 
-_parents = runs.alias("parents")
+_linked = runs.alias("linked")
 
 
 def _described(rows: sa.FromClause) -> fetch.Query:
@@ -28,7 +28,13 @@ def _described(rows: sa.FromClause) -> fetch.Query:
         rows,
         threads.c.id.label("thread_id"),
         threads.c.title.label("thread_title"),
-        sa.select(_parents.c.id).where(_parents.c.key == rows.c.parent).label("parent_id"),
+        sa.select(_linked.c.id).where(_linked.c.key == rows.c.parent).label("parent_id"),
+        sa.select(_linked.c.id).where(_linked.c.key == runs.c.continues).label("continues_id"),
+        sa.select(_linked.c.id)
+        .where(_linked.c.continues == runs.c.key)
+        .order_by(_linked.c.key.desc())
+        .limit(1)
+        .label("continued_by_id"),
     ).join_from(rows, threads, rows.c.thread_key == threads.c.key)
 
 
@@ -57,7 +63,7 @@ class UnfinishedRun:
 
 
 def owner_of(run: RunRow) -> User:
-    return User(run.owner, run.tenant, run.admin)
+    return User(run.owner, run.tenant, run.admin, run.roles or ())
 
 
 def get(db: sa.Connection, user: User, run_id: str, level: Level = "view") -> DescribedRun:
@@ -102,6 +108,11 @@ def inbox(db: sa.Connection, thread_key: int, owner: str) -> dict[int, list[Json
 def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[RunRow]:
     filters = (runs.c[name] == value for name, value in equal.items())
     return fetch.every(db, RunRow, runs.select().where(active, runs.c.tenant == tenant, *filters))
+
+
+def continuing(db: sa.Connection, key: int) -> list[int]:
+    """The keys of the runs that went on with this one's waits."""
+    return list(db.scalars(sa.select(runs.c.key).where(runs.c.continues == key)))
 
 
 def latest(db: sa.Connection, thread_key: int) -> DescribedRun | None:
@@ -150,6 +161,7 @@ def create(
 ) -> RunRow | None:
     """None if the id is taken. `computed` may bind `by_tenant`, `by_owner` and `by_agent`."""
     values |= {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
+    values["roles"] = list(user.roles) or None
     if computed:
         values |= {f"by_{name}": values[name] for name in ("tenant", "owner", "agent")}
     if (query := _CREATE.get(shape := (db.dialect.name, *computed))) is None:

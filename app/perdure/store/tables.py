@@ -180,6 +180,8 @@ PRIORITIZED = f"{QUEUED} AND priority IS NOT NULL"
 UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT blocked AND awaits IS NULL"
 HAS_A_PLACE = f"{RUNNING} AND background AND awaits IS NULL"
 AWAITING = f"{ACTIVE} AND awaits IS NOT NULL"
+FOR_APPROVERS = "status = 'open' AND approvers IS NOT NULL"
+AWAITS_SIGNAL = "kind = 'signal' AND status = 'waiting'"
 
 runs = sa.Table(
     "runs",
@@ -189,11 +191,13 @@ runs = sa.Table(
     required("id"),
     required("owner"),
     required("admin", sa.Boolean),
+    sa.Column("roles", JsonText),
     part_of("threads", "thread_key"),
     sa.Column("thread_owner", SafeText),  # Copied, so that one index lists a person's runs.
     required("agent"),
     required("version"),
     sa.Column("parent", Key),  # The run that delegated to this one.
+    sa.Column("continues", Key),  # The run that left the wait with which this one goes on.
     required("status", sa.Text),
     required("background", sa.Boolean),
     required("inbox", sa.Boolean),  # While queued, the live run may take its messages instead.
@@ -222,6 +226,7 @@ runs = sa.Table(
     sa.Index("runs_by_status", "tenant", "status", "key"),
     sa.Index("runs_by_agent", "tenant", "agent", "key"),
     partial_index("runs_by_parent", "parent", where="parent IS NOT NULL"),
+    partial_index("runs_by_continued", "continues", where="continues IS NOT NULL"),
     partial_index("runs_active", "thread_key", "inbox", where=ACTIVE),
     partial_index("runs_one_per_thread", "thread_key", where=RUNNING, unique=True),
     partial_index("runs_queued", "tenant", "key", where=QUEUED),
@@ -278,11 +283,35 @@ interrupts = sa.Table(
     sa.Column("payload", JsonText),
     sa.Column("answered_by", SafeText),
     sa.Column("resumed_by", Key),
+    # The rest is set on a waiting call's question, which holds up no turn: its `turn` is 0.
+    sa.Column("wait", sa.Text),
+    sa.Column("tenant", SafeText),
+    sa.Column("approvers", SafeText),  # Who may answer. Equal rules have equal text.
     required("created_at", Millis),
     required("expires_at", Millis),
     sa.Index("interrupts_by_thread", "thread_key", "turn"),
     partial_index("interrupts_by_requester", "requester", "key", where="status = 'open'"),
     partial_index("interrupts_open", "key", where="status = 'open'"),
+    partial_index("interrupts_by_wait", "wait", where="wait IS NOT NULL"),
+    partial_index("interrupts_by_approvers", "tenant", "approvers", "key", where=FOR_APPROVERS),
+)
+
+# What a durable call has done and waited for. Only the run that drives the call writes here.
+actions = sa.Table(
+    "actions",
+    metadata,
+    part_of("threads", "thread_key", primary_key=True),
+    required("call", sa.Text, primary_key=True),  # Its idempotency key.
+    required("name", primary_key=True),
+    required("kind", sa.Text),
+    required("effect", sa.Text),
+    required("status", sa.Text),
+    required("position", sa.Integer),
+    required("attempt", sa.Integer),
+    sa.Column("result", SafeText),  # JSON: what it returned, or the error that it raised.
+    sa.Column("due_at", Millis),
+    required("created_at", Millis),
+    partial_index("actions_awaiting_signal", "name", where=AWAITS_SIGNAL),
 )
 
 replicas = sa.Table(

@@ -49,7 +49,7 @@ class Interrupt(Resource):
     message: str
     tool_call_id: str | None = OMITTED
     response_schema: Json
-    expires_at: str
+    expires_at: str | None = OMITTED
     metadata: Json
 
 
@@ -69,7 +69,7 @@ class ToolCall(Resource):
     arguments: Any
     result: str | list[Json] | None
     failed: bool
-    outcome: Literal["unknown"] | None = OMITTED
+    outcome: Literal["unknown", "waiting"] | None = OMITTED
 
 
 class RunProgress(Resource):

@@ -27,11 +27,7 @@ def result(db: sa.Connection, key: int) -> Json:
     results = {message.tool_call_id: message for message in shown}
     calls = [call for message in shown for call in message.tool_calls]
     if resumed := results.keys() - {None, *(call.id for call in calls)}:
-        earlier = map(
-            messages.from_row, messages.backwards(db, run.thread_key, run.start_head or 0)
-        )
-        asking = next((message.tool_calls for message in earlier if message.tool_calls), ())
-        calls = [*(call for call in asking if call.id in resumed), *calls]
+        calls = [*_earlier_calls(db, run, resumed), *calls]
     return {
         "runId": run.id,
         "text": next((m.text for m in reversed(shown) if m.role == "assistant" and m.text), ""),
@@ -42,6 +38,16 @@ def result(db: sa.Connection, key: int) -> Json:
         "status": run.status,
         **ending_of(run),
     }
+
+
+def _earlier_calls(db: sa.Connection, run: RunRow, ids: set[str | None]) -> list[ToolCall]:
+    """Those that a run answered, after an approval or a wait, but that its model did not make."""
+    found: list[ToolCall] = []
+    for row in messages.backwards(db, run.thread_key, run.start_head or 0):
+        found[:0] = (call for call in messages.from_row(row).tool_calls if call.id in ids)
+        if len(found) >= len(ids):
+            break
+    return found
 
 
 def ending_of(run: RunRow) -> Json:
@@ -59,8 +65,8 @@ def _call(call: ToolCall, result: Message | None) -> Json:
     with suppress(ValueError):
         arguments = parse_untrusted(arguments)
     answer: Json = {"result": result and result.content, "failed": bool(result and result.failed)}
-    if result and result.unknown:
-        answer["outcome"] = "unknown"
+    if result:
+        answer |= events.outcome_of(result)
     return {"id": call.id, "name": call.name, "arguments": arguments, **answer}
 
 

@@ -4,9 +4,11 @@ from typing import Any, Literal, Self
 
 from pydantic import StrictBool, model_validator
 
+from perdure.cluster.answering import Questions
 from perdure.core.errors import PerdureError
 from perdure.core.identity import User
 from perdure.core.values import Json, iso_time, now_ms
+from perdure.run.approvers import ApproverRule
 from perdure.run.cancelling import withdraw
 from perdure.run.submission import Submission
 from perdure.store import interrupts
@@ -27,6 +29,7 @@ class ApprovalAnswer(Body):
     edited_args: Json | None = None
     scope: Literal["call", "thread"] | None = None
     answer: Any = None
+    result: Any = None  # With the answer `happened`, to the question about an unknown outcome.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -41,6 +44,7 @@ class Approval(Interrupt):
     agent: str
     requester: str | None
     answered_by: str | None
+    approvers: str | None  # In words, where it is not for the requester to answer.
     status: Literal["open", "resolved", "cancelled", "expired"]
     created_at: str
 
@@ -54,6 +58,7 @@ class Approval(Interrupt):
             agent=row.agent,
             requester=row.requester,
             answered_by=row.answered_by,
+            approvers=row.approvers and ApproverRule.parse(row.approvers).in_words,
             status="expired" if expired else row.status,
             created_at=iso_time(row.created_at),
             **more,
@@ -62,49 +67,62 @@ class Approval(Interrupt):
 
 @router.get("/approvals")
 async def list_approvals(
-    caller: Caller, database: Given[Database], paging: Paged
+    caller: Caller, database: Given[Database], questions: Given[Questions], paging: Paged
 ) -> Listing[Approval]:
-    return listing_of(await database.read(interrupts.listing, caller.user, paging), Approval.of)
+    query = interrupts.awaiting(caller.user, await questions.as_approver(caller.user))
+    page = await database.read(paging.fetch, DescribedInterrupt, query, query.selected_columns.key)
+    return listing_of(page, Approval.of)
 
 
 @router.get("/approvals/{approval}")
-async def get_approval(caller: Caller, database: Given[Database], approval: str) -> Approval:
-    return Approval.of(await database.read(interrupts.get, caller.user, approval, "view"))
+async def get_approval(caller: Caller, questions: Given[Questions], approval: str) -> Approval:
+    return Approval.of(await questions.get(caller.user, approval))
 
 
 @router.post("/approvals/{approval}", status_code=202)
 async def answer_approval(
     caller: Caller,
-    database: Given[Database],
+    questions: Given[Questions],
     gateway: Given[Gateway],
     approval: str,
     body: ApprovalAnswer,
 ) -> Accepted:
     """The same answer again gives the same run."""
-    row = await database.read(interrupts.get, caller.user, approval, "contribute")
+    row = await questions.get(caller.user, approval)
     payload = {
         name: value for name, value in body.model_dump(by_alias=True).items() if value is not None
     }
-    return await _resume(gateway, caller.user, row, {"status": "resolved", "payload": payload})
+    answer = {"status": "resolved", "payload": payload}
+    return await _answer(questions, gateway, caller.user, row, answer)
 
 
 @router.delete("/approvals/{approval}", status_code=202)
 async def dismiss_approval(
-    caller: Caller, database: Given[Database], gateway: Given[Gateway], approval: str
+    caller: Caller,
+    database: Given[Database],
+    questions: Given[Questions],
+    gateway: Given[Gateway],
+    approval: str,
 ) -> Accepted:
     """Leave it unanswered. The agent is told so and goes on, if there still is such an agent."""
     user = caller.user
-    row = await database.read(interrupts.get, user, approval, "contribute")
+    row = await questions.get(user, approval)
     try:
-        return await _resume(gateway, user, row, {"status": "cancelled"})
+        return await _answer(questions, gateway, user, row, {"status": "cancelled"})
     except PerdureError as error:
         if error.code not in AGENT_GONE or not (user.admin or row.requester == user.id):
             raise
-    await database.write(withdraw, row.thread_key, [approval])
+    await database.read(interrupts.get, user, approval, "contribute")
+    await database.write(withdraw, row.thread_key, [approval], user)
     return Accepted(run_id=row.run_id or "", thread_id=row.thread_id)
 
 
-async def _resume(gateway: Gateway, user: User, row: DescribedInterrupt, answer: Json) -> Accepted:
+async def _answer(
+    questions: Questions, gateway: Gateway, user: User, row: DescribedInterrupt, answer: Json
+) -> Accepted:
+    if row.wait:
+        answered = await questions.answer(user, row, answer)
+        return Accepted(run_id=answered.run_id, thread_id=answered.thread_id)
     resume = [{"interruptId": row.id, **answer}]
     run = await gateway.submit(
         Submission(row.agent, user, thread_id=row.thread_id, resume=resume, resume_in_part=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any, Literal, Self
 
 import sqlalchemy as sa
 from fastapi import APIRouter
 
+from perdure.cluster.answering import Questions
 from perdure.core.identity import User
 from perdure.faces.rest.approvals import Approval
 from perdure.faces.rest.unknown_outcomes import UnknownOutcome
@@ -21,15 +22,21 @@ from perdure.web.routing import Caller, Given, Listing, Paged, api
 
 
 class ApprovalNeed(Approval):
-    kind: Literal["approval", "question"]
+    kind: Literal["approval", "question", "action"]
 
     @classmethod
     def of(cls, row: DescribedInterrupt, **more: Any) -> Self:
-        return super().of(row, kind="approval" if row.body["reason"] == "tool_call" else "question")
+        kinds = {"tool_call": "approval", "unknown_outcome": "action"}
+        return super().of(row, kind=kinds.get(row.body["reason"], "question"))
 
 
 class UnknownOutcomeNeed(UnknownOutcome):
     kind: Literal["unknown"] = "unknown"
+
+
+def _approvals(as_approver: sa.ColumnElement[bool]) -> NeedList:
+    query = partial(interrupts.awaiting, as_approver=as_approver)
+    return NeedList(_own(query), "created_at", DescribedInterrupt, ApprovalNeed)
 
 
 def _own(awaiting: Callable[[User], fetch.Query]) -> Callable[[User], fetch.Query]:
@@ -37,7 +44,6 @@ def _own(awaiting: Callable[[User], fetch.Query]) -> Callable[[User], fetch.Quer
     return lambda user: awaiting(replace(user, admin=False))
 
 
-APPROVALS = NeedList(_own(interrupts.awaiting), "created_at", DescribedInterrupt, ApprovalNeed)
 UNKNOWN_OUTCOMES = NeedList(
     _own(earlier_calls.awaiting), "created_at", earlier_calls.DescribedCall, UnknownOutcomeNeed
 )
@@ -46,14 +52,17 @@ UNKNOWN_OUTCOMES = NeedList(
 def router_for(features: Features) -> APIRouter:
     """Which kinds of item there are depends on the features that are on."""
     of_features = [each.needs_you for each in features.enabled if each.needs_you]
-    lists, router = [APPROVALS, *of_features, UNKNOWN_OUTCOMES], api("needs")
-    any_item = reduce(or_, (each.item for each in lists))
+    lists, router = [*of_features, UNKNOWN_OUTCOMES], api("needs")
+    any_item = reduce(or_, (each.item for each in lists), ApprovalNeed)
     needs = type("Needs", (Listing[any_item],), {})  # type: ignore[valid-type]
 
     @router.get("/needs-you", response_model=needs)
-    async def list_needs(caller: Caller, database: Given[Database], paging: Paged) -> object:
+    async def list_needs(
+        caller: Caller, database: Given[Database], questions: Given[Questions], paging: Paged
+    ) -> object:
         """Newest first. An item's `kind` says what it is."""
-        page = await database.read(_listing, lists, caller.user, paging)
+        approvals = _approvals(await questions.as_approver(caller.user))
+        page = await database.read(_listing, [approvals, *lists], caller.user, paging)
         return needs(items=page.rows, next_cursor=page.next_cursor)
 
     return router

@@ -27,7 +27,7 @@ from perdure.web.streams import require_events
 
 router = api("runs")
 
-Status = Literal["queued", "running", "interrupted", "completed", "failed", "cancelled"]
+Status = Literal["queued", "running", "interrupted", "waiting", "completed", "failed", "cancelled"]
 LAST_ID = 2**31 - 1
 
 
@@ -41,6 +41,8 @@ class RunSummary(RunProgress):
     thread_id: str
     thread_title: str
     parent_run_id: str | None
+    continues_run_id: str | None
+    continued_by_run_id: str | None
     agent: str
     version: str
     user: str
@@ -55,6 +57,8 @@ class RunSummary(RunProgress):
             thread_id=row.thread_id,
             thread_title=row.thread_title,
             parent_run_id=row.parent_id,
+            continues_run_id=row.continues_id,
+            continued_by_run_id=row.continued_by_id,
             agent=row.agent,
             version=row.version,
             user=row.owner,
@@ -116,7 +120,7 @@ async def follow_run(
 async def cancel_run(
     caller: Caller, database: Given[Database], gateway: Given[Gateway], run: str
 ) -> Accepted:
-    """Stop the run, on whichever replica has it. If it ended in questions, they are withdrawn."""
+    """Stop the run, on whichever replica has it. Its questions and its waits end too."""
     row = await database.read(runs.get, caller.user, run, "contribute")
     await gateway.cancel(row.key, caller.user)
     return Accepted(run_id=row.id, thread_id=row.thread_id)

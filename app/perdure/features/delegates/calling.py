@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import sqlalchemy as sa
+
 from perdure.cluster.runs import Runs
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ToolError
@@ -18,14 +20,16 @@ from perdure.features.delegates.relay import Relay
 from perdure.features.delegates.report import report
 from perdure.features.delegates.tools import SPAWN, for_delegate
 from perdure.features.delegates.transcript import Transcript
-from perdure.run import receipts
+from perdure.run import receipts, wait_texts
 from perdure.run.capability import Capability, Outcome
-from perdure.run.context import Call, Parked, Suspend
+from perdure.run.context import Call, Parked, Pause, Suspend
 from perdure.run.gate import APPROVED
 from perdure.run.run import Run
+from perdure.run.stopping import hand_over
 from perdure.run.submission import Submission
-from perdure.store import delegations, threads
-from perdure.store.rows import DescribedRun
+from perdure.store import delegations, threads, waits
+from perdure.store.rows import DescribedRun, RunRow
+from perdure.store.waits import Awaited, Wait
 
 LOOK_SECONDS = 0.25  # How often a waiting call looks whether the server is stopping.
 STOP_SECONDS = 2  # How long an ending run waits for the delegates that it has cancelled.
@@ -67,6 +71,13 @@ class Delegates(Capability):
         last = await latest()
         if last and last.parent == run.row.key:
             return last
+        below = (
+            await run.database.read(waits.of_delegate, run.thread.key, thread_id) if last else ()
+        )
+        questions = last and last.outcome and last.outcome.get("interrupts")
+        ready = None if questions else next((w for w in below if w.status == "ready"), None)
+        if below and not (ready or questions):
+            raise _still_waiting(below)
         submission = Submission(
             agent,
             run.user,
@@ -74,9 +85,11 @@ class Delegates(Capability):
             thread_id,
             str(uuid.uuid5(uuid.UUID(thread_id), str(run.row.key))),
             child.options_for_child(run) | options,
-            resume=_answers(call, last) if last else (),
+            resume=_answers(call, last) if last and not ready else (),
             resume_in_part=True,
             parent=run.row,
+            continues=ready.run_key if ready else None,
+            also=partial(_take, ready) if ready else None,
         )
         await self._runs.submit(submission)
         if started := await latest():
@@ -93,6 +106,8 @@ class Delegates(Capability):
             child.add_approvals(run, APPROVED.stored_on(thread) or [])
         if interrupts:
             raise Suspend([relay.question(asked) for asked in interrupts])
+        if below := await database.read(waits.of_delegate, run.thread.key, call.idempotency_key):
+            raise _still_waiting(below)
         return ToolResult(dumps(result), failed=result["status"] != "completed")
 
     async def _unless_stopping(self, relay: Relay) -> None:
@@ -121,6 +136,16 @@ class Delegates(Capability):
                     await relay.to_the_end()
 
 
+def _still_waiting(below: Sequence[Wait]) -> Pause:
+    about = (f"{wait.tool} waits for {wait_texts.waits_for(wait.awaits)}" for wait in below)
+    return Pause([Awaited(kind="delegate", name=name, until=None) for name in about])
+
+
+def _take(wait: Wait, db: sa.Connection, run: RunRow) -> None:
+    for unchanged in waits.find(db, id=wait.id, status="ready", lock=True):
+        hand_over(db, unchanged, run)
+
+
 def _answers(call: Call, last: DescribedRun) -> list[Json]:
     """What people have answered to the delegate's questions. With nothing yet, asks again."""
     questions = last.outcome and last.outcome.get("interrupts")
@@ -135,7 +160,6 @@ def _answers(call: Call, last: DescribedRun) -> list[Json]:
                 | {"by": answer.by}
             )
     if not entries:
-        raise Suspend(
-            [call.run.record.answers[call.derived_id(asked["id"])].body for asked in questions]
-        )
+        rows = (call.run.record.asked(call.derived_id(asked["id"])) for asked in questions)
+        raise Suspend([row.body for row in rows if row])
     return entries

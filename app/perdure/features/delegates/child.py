@@ -12,12 +12,19 @@ from perdure.run import inheritance
 from perdure.run.capability import Capability
 from perdure.run.facts import Facts
 from perdure.run.gate import APPROVED
-from perdure.run.options import DENIED_TOOLS, NO_CONTEXT_PROVIDERS, PROJECT, TIME_ZONE, UNATTENDED
+from perdure.run.options import (
+    DENIED_TOOLS,
+    METADATA,
+    NO_CONTEXT_PROVIDERS,
+    PROJECT,
+    TIME_ZONE,
+    UNATTENDED,
+)
 from perdure.run.run import Run
 from perdure.toolkit.thread_folders import workspace_name
 
 MAX_DEPTH = 8
-PASSED_ON = (PROJECT.name, TIME_ZONE.name, UNATTENDED.name)
+PASSED_ON = (PROJECT.name, TIME_ZONE.name, UNATTENDED.name, METADATA.name)
 HELPER_SYSTEM = (
     "Another agent has given you one task. Do it, and answer with the result alone. "
     "That agent sees only your last message."
@@ -51,6 +58,7 @@ def options_for_child(run: Run) -> Json:
         | inheritance.DENIED_CALLS.given(inheritance.denied(run))
         | inheritance.ASKED_CALLS.given(list(dict.fromkeys(restrictions.asked_calls)))
         | inheritance.WRITES_ASK.given(restrictions.writes_ask)
+        | inheritance.APPROVERS.given(inheritance.approvers(run))
         | inheritance.POLICIES.given(inheritance.policies(run))
         | inheritance.BUDGET_LEFT.given(inheritance.budget_left(run))
     )

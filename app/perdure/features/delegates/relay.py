@@ -109,6 +109,8 @@ class Relay:
             ids = [self._call.derived_id(asked["id"]) for asked in outcome["interrupts"]]
             told = {"type": EventType.SUBAGENT_FINISHED, "outcome": {"type": "suspended"}}
             told["outcome"]["interruptIds"] = ids
+        elif "waiting" in ending["metadata"]:
+            told = {"type": EventType.SUBAGENT_FINISHED, "outcome": {"type": "suspended"}}
         else:
             told = {"type": EventType.SUBAGENT_FINISHED, "outcome": {"type": "success"}}
             told |= {"result": ending["result"]} if "result" in ending else {}

@@ -16,9 +16,7 @@ TOOL_NAMES = {
     "description": "Which of your tools it gets. Leave this out to give it all of them.",
 }
 
-_STARTS_A_RUN = Tool(
-    "", "", {}, effect="idempotent", timeout=float("inf"), delegates=True, concurrent=True
-)
+_STARTS_A_RUN = Tool("", "", {}, effect="idempotent", timeout=float("inf"), delegates=True)
 SPAWN = replace(
     _STARTS_A_RUN,
     name="spawn_agent",

@@ -14,10 +14,14 @@ from perdure.run.context import derived_id
 from perdure.run.failures import UNKNOWN
 from perdure.run.results import doubt_about
 from perdure.run.toolbox import DENIED_HERE
-from perdure.store import delegations, earlier_calls, log, messages, queued, runs, threads
+from perdure.store import delegations, earlier_calls, log, messages, queued, runs, threads, waits
 from perdure.store.rows import ThreadRow
 
 RUNNING = "This call was still running in the original thread when this one was forked from it."
+WAITED = (
+    "This thread was forked from another while the call waited. "
+    "It may go on there, but its result will not come here."
+)
 PENDING = (
     "The tool did not run in this thread. It may yet run in the one that this was forked from."
 )
@@ -43,6 +47,8 @@ def fork(
     slots: Json = {receipts.WATCHED.name: True}
     if denied := DENIED_HERE.stored_on(source):  # The skills that deny them are in the history.
         slots[DENIED_HERE.name] = denied
+    if any(message.waiting for message in history):
+        slots[receipts.HAS_WAITED.name] = True
     thread = threads.create(db, user, new_id, **copied, slots=slots, head=size, size=size)
     if thread is None:
         raise Conflict(f"threadId: {new_id!r} is taken.", code="thread_id_taken")
@@ -73,7 +79,26 @@ def fork(
         ]
         earlier_calls.add(db, thread.key, pending, "pending")
     earlier_calls.add(db, thread.key, unseen, "unseen")
+    _part_from_waits(db, source, thread, history)
     return thread
+
+
+def _part_from_waits(
+    db: sa.Connection, source: ThreadRow, fork: ThreadRow, history: Sequence[Message]
+) -> None:
+    """A wait stays with its thread. The fork's first run tells its model so."""
+    theirs = waits.find(db, top=source.top)
+    pending = [
+        {"id": wait.id, "tool": wait.tool, "effect": "write", "fingerprints": wait.fingerprints}
+        for wait in theirs
+        if wait.status != "stopped"
+    ]
+    earlier_calls.add(db, fork.key, pending, "pending")
+    news = {wait.call_id: wait.news for wait in theirs if wait.status == "stopped"}
+    last_words = {message.tool_call_id: message for message in history}
+    for call in (call for message in history for call in message.tool_calls):
+        if (last := last_words.get(call.id)) and last.waiting:
+            waits.add_stopped(db, fork, call, news.get(call.id, WAITED))
 
 
 def _head(db: sa.Connection, source: ThreadRow, message_id: str | None) -> int:

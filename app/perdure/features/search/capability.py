@@ -36,6 +36,7 @@ SEARCH = Tool(
     "something. The matches can be called from your next step.",
     {"type": "object", "properties": {"query": QUERY}, "required": ["query"]},
     effect="read",
+    runs_alone=True,
     source="feature",
     plumbing=True,
 )

@@ -38,6 +38,7 @@ LOAD = Tool(
     fields(load=fields({"file": _FILE}, skillId=TEXT)),
     validate=_load_arguments,
     effect="read",
+    runs_alone=True,
     source="feature",
     comes_with_skills=True,
 )

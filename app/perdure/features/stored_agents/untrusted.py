@@ -31,6 +31,8 @@ def refusals(agent: AgentDefinition, project: Project, settings: Settings) -> Re
     yield from _of_permissions(agent, project)
     yield from _of_tools(agent, project, settings)
     yield from _of_models(agent, project, settings)
+    if agent.approvers:  # Its author could approve in the place of whoever runs it.
+        yield "name approvers", ("approvers",)
     if agent.self_improvement and agent.self_improvement.external_dirs:
         yield "read folders of the server", ("self_improvement", "external_dirs")
     if connections := agent.dynamic_connections:

@@ -1,0 +1,1 @@
+from tests.durable.desk import desk  # noqa: F401
