@@ -236,7 +236,7 @@ def test_a_fork_is_told_that_the_wait_stays_behind(desk, host, model):
 
 
 @pytest.mark.parametrize("prefix", ["", "clerk: ", "boss: clerk: "])
-def test_two_calls_of_one_step_wait_apart(desk, host, prefix, database_url):
+def test_two_calls_of_one_step_wait_apart(desk, host, model, prefix, database_url):
     server = host(desk.folder, database_url=database_url)
     first = server.chat(f"{prefix}refund 1 50 & refund 2 60", threadId="t")
     assert status(server, first.run_id) == "waiting"
@@ -245,7 +245,9 @@ def test_two_calls_of_one_step_wait_apart(desk, host, prefix, database_url):
     desk.wait("mail2")
     send(server, 1)
 
-    told(server, "settled 50")
+    desk.wait("mail1")
+    told(server, "settled")
+    assert any("settled 50" in str(r.body) and "settled 60" in str(r.body) for r in model.requests)
     assert set(desk.counts.values()) == {1} and len(desk.counts) == 6
     assert waits(server) == server.json("GET", "/api/runs?status=waiting")["items"] == []
 

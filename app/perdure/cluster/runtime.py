@@ -83,8 +83,8 @@ class Runtime:
             self.dispatcher.keep_sweeping(self._chores)
             self._chores.every(POLL_SECONDS, self.following.poll)
             waits = self.parts.get(Waits)
-            chores.poll(waits.look, self.dispatcher.waits_changed)
-            chores.every(PRUNE_SECONDS, waits.prune)
+            self._chores.poll(waits.look, self.dispatcher.waits_changed)
+            self._chores.every(PRUNE_SECONDS, waits.prune)
             yield self
 
     async def drain(self) -> None:
