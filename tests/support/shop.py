@@ -9,6 +9,7 @@ from concurrent.futures import Future
 import mcp_types as types
 import uvicorn
 from mcp.server import Server
+from mcp.server.sse import SseServerTransport
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
@@ -25,11 +26,13 @@ def remote_tool(name, description="", schema=SCHEMA, **hints):
 class Shop:
     """A call with `item="hold"` waits for `release`; with `item="crash"` it ends the server.
 
-    `legacy` speaks only the protocol with sessions. `intercept` may answer a request itself.
+    `legacy` speaks only the protocol with sessions, and `sse` only the older transport.
+    `intercept` may answer a request itself.
     """
 
-    def __init__(self, name="shop", *, legacy=False):
+    def __init__(self, name="shop", *, legacy=False, sse=False, instructions=None):
         self.name, self.legacy, self.port = name, legacy, 0
+        self.sse, self.instructions = sse, instructions
         self.tools = [
             remote_tool("price", "Look up a price.", read_only_hint=True),
             remote_tool("reserve", "Put an item aside.", idempotent_hint=True),
@@ -44,7 +47,12 @@ class Shop:
         return f"http://127.0.0.1:{self.port}/mcp"
 
     def server(self):
-        return Server(self.name, on_list_tools=self._list, on_call_tool=self._call)
+        return Server(
+            self.name,
+            instructions=self.instructions,
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+        )
 
     async def _list(self, context, params):
         start = int(params.cursor) if params and params.cursor else 0
@@ -75,6 +83,17 @@ class Shop:
     async def _serve(self, listener, ready):
         any_host = TransportSecuritySettings(enable_dns_rebinding_protection=False)
         app = self.server().streamable_http_app(transport_security=any_host)
+        older = SseServerTransport("/messages", any_host)
+
+        async def over_sse(scope, receive, send):
+            if scope["path"] == "/messages":
+                await older.handle_post_message(scope, receive, send)
+            elif scope["method"] == "GET":
+                server = self.server()
+                async with older.connect_sse(scope, receive, send) as streams:
+                    await server.run(*streams, server.create_initialization_options())
+            else:
+                await Response(status_code=405)(scope, receive, send)
 
         async def front(scope, receive, send):
             headers = {name.decode(): value.decode() for name, value in scope["headers"]}
@@ -84,7 +103,7 @@ class Shop:
             answer = self.intercept and self.intercept(scope["path"], headers)
             if self.legacy and headers.get("mcp-method") == "server/discover":
                 answer = answer or Response(status_code=400)
-            await (answer or app)(scope, receive, send)
+            await (answer or (over_sse if self.sse else app))(scope, receive, send)
 
         config = uvicorn.Config(front, lifespan="off", log_config=None, access_log=False, ws="none")
         config.load()

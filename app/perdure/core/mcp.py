@@ -1,13 +1,22 @@
 """How an MCP server is declared, on an agent or in `.agents/mcp.json`."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
 from perdure.core.denials import Denials
 from perdure.core.section import Names, Section, snake_case, split_names
@@ -20,13 +29,24 @@ VARIABLE = re.compile(
     r"\$\{(?:(?P<source>\w+):(?!-))?(?P<name>[^${}:]+)(?::-(?P<fallback>[^${}]*))?\}"
 )
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-HTTP_SPELLINGS = ("streamable_http", "remote")
+TYPE_SPELLINGS = {"streamable_http": "http", "remote": "http", "local": "stdio"}
+# VS Code prompts for an input, and GitHub fills a secret. Here both come from the environment.
+EDITORS_INPUT = re.compile(r"\$\{input:([^${}:]+)\}")
+GITHUBS_VARIABLE = re.compile(r"\$\{\{\s*(?:secrets|vars?|env)\.(\w+)\s*\}\}")
+SHELL_FLAGS = ("-c", "-lc", "-ec")
 URL_SPELLINGS = ("server_url", "http_url")
 
 
 def _as_text(value: object) -> object:
-    """People write `PORT: 8080` and `DEBUG: true`."""
-    return str(value).lower() if isinstance(value, int | float) else value
+    """People write `PORT: 8080` and `DEBUG: true`, and other programs' variables."""
+    if not isinstance(value, str):
+        return str(value).lower() if isinstance(value, int | float) else value
+    text = GITHUBS_VARIABLE.sub(r"${env:\1}", value).replace("${userHome}", "${env:HOME}")
+    return EDITORS_INPUT.sub(lambda match: f"${{env:{_input_variable(match[1])}}}", text)
+
+
+def _input_variable(name: str) -> str:
+    return "INPUT_" + re.sub(r"\W+", "_", name).upper()
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
@@ -43,7 +63,7 @@ def read_url(url: str) -> str:
     """Raises ValueError."""
     url = url.strip()
     if VARIABLE.search(url):
-        raise ValueError("variables are filled only in env and headers, not in a url")
+        raise ValueError("variables are not filled in this url")
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("a url starts with http:// or https:// and a host")
@@ -55,8 +75,8 @@ def read_url(url: str) -> str:
 Url = Annotated[str, AfterValidator(read_url)]
 
 
-def _check_variables(texts: Mapping[str, str], *sources: str) -> None:
-    for text in texts.values():
+def _check_variables(texts: Iterable[str], *sources: str) -> None:
+    for text in texts:
         for source, name, _ in variables_in(text):
             if source not in sources:
                 forms = " or ".join(f"${{{known}:NAME}}" for known in sources)
@@ -64,7 +84,7 @@ def _check_variables(texts: Mapping[str, str], *sources: str) -> None:
 
 
 def _check_headers(headers: Mapping[str, str]) -> None:
-    _check_variables(headers, "env", "vault")
+    _check_variables(headers.values(), "env", "vault")
     for name in headers:
         if not HEADER_NAME.fullmatch(name):
             raise ValueError(f"{name!r} is not a name for a header")
@@ -73,21 +93,27 @@ def _check_headers(headers: Mapping[str, str]) -> None:
 class Transport(Section):
     """Has `url` or `command`, never both."""
 
-    type: Literal["http", "stdio"] | None = None
-    url: Url | None = None
+    type: Literal["http", "sse", "stdio"] | None = None
+    url: Text | None = None
     headers: dict[str, Text] = Field(default={}, repr=False)
-    command: str | None = Field(default=None, min_length=1)
+    command: Text | None = Field(default=None, min_length=1)
     args: list[Text] = []
     env: dict[str, Text] = Field(default={}, repr=False)
-    cwd: str | None = None
+    cwd: Text | None = None
+
+    _filled_url: str | None = PrivateAttr(None)
 
     @field_validator("type", mode="before")
     @classmethod
     def _read_type(cls, value: object) -> object:
         kind = snake_case(str(value))
-        if kind == "sse":
-            raise ValueError("the older SSE transport is not supported; use the server's http url")
-        return "http" if kind in HTTP_SPELLINGS else kind
+        return TYPE_SPELLINGS.get(kind, kind)
+
+    @field_validator("url")
+    @classmethod
+    def _read_url(cls, url: str | None) -> str | None:
+        """One with variables is checked once they are filled."""
+        return url if url is None or any(variables_in(url)) else read_url(url)
 
     @field_validator("headers")
     @classmethod
@@ -95,18 +121,40 @@ class Transport(Section):
         _check_headers(headers)
         return headers
 
-    @field_validator("env")
+    @field_validator("command", "args", "cwd", "env", "url")
     @classmethod
-    def _read_env(cls, env: dict[str, str]) -> dict[str, str]:
-        _check_variables(env, "env")  # One process serves everyone, so it gets nobody's vault.
-        return env
+    def _read_variables(cls, value: str | list[str] | dict[str, str] | None) -> object:
+        """One process or address serves everyone, so it gets nobody's vault."""
+        texts = value.values() if isinstance(value, dict) else value or ()
+        _check_variables([texts] if isinstance(texts, str) else texts, "env")
+        return value
+
+    @property
+    def address(self) -> str | None:
+        """Its url, if that has no variables or `locate` has filled them."""
+        return self._filled_url if any(variables_in(self.url or "")) else self.url
+
+    def locate(self, environ: Mapping[str, str]) -> None:
+        url = VARIABLE.sub(lambda m: environ.get(m["name"]) or m["fallback"] or "", self.url or "")
+        with suppress(ValueError):
+            self._filled_url = read_url(url)
+
+    @property
+    def texts(self) -> list[str]:
+        """Where `${env:NAME}` is filled, besides the headers."""
+        given = (self.url, self.command, *self.args, self.cwd, *self.env.values())
+        return [text for text in given if text]
+
+    def leaves_to_shell(self, text: str) -> bool:
+        """Whether it is the script of `sh -c`, whose own variables look like ours."""
+        return any(flag in SHELL_FLAGS and arg == text for flag, arg in pairwise(self.args))
 
     @model_validator(mode="after")
     def _check_one_kind(self) -> Self:
         http = [key for key in ("url", "headers") if getattr(self, key)]
         stdio = [key for key in ("command", "args", "env", "cwd") if getattr(self, key)]
         if self.type:
-            (http if self.type == "http" else stdio).append(f"type {self.type}")
+            (stdio if self.type == "stdio" else http).append(f"type {self.type}")
         if http and stdio:
             raise ValueError(f"transports are mixed: {http[0]} does not go with {stdio[0]}")
         if not self.url and not self.command:
@@ -251,8 +299,9 @@ class McpServer(Section):
 
     def variables(self) -> list[tuple[str, str, str | None]]:
         """The source (`env` or `vault`), name and fallback of every variable that it reads."""
-        env = self.transport.env if self.transport else {}
-        texts = [*env.values(), *self.written_headers.values()]
+        texts = list(self.written_headers.values())
+        if transport := self.transport:
+            texts += [text for text in transport.texts if not transport.leaves_to_shell(text)]
         return [variable for text in texts for variable in variables_in(text)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from perdure.core.agent import namespace
-from perdure.core.mcp import DEFAULT_SERVER, VARIABLE, Auth, McpServer, Transport
+from perdure.core.mcp import DEFAULT_SERVER, Auth, McpServer, Transport
 from perdure.core.settings import Settings
 from perdure.project.frontmatter import Location
 from perdure.project.json_file import read_json
@@ -60,11 +60,6 @@ def server_warnings(server: McpServer, environ: Mapping[str, str]) -> Iterator[s
     for source, name, fallback in dict.fromkeys(server.variables()):
         if source == "env" and fallback is None and not environ.get(name):
             yield f"The MCP server {server.id!r} needs {name}, which is not set."
-    if transport := server.transport:
-        for text in (transport.command or "", transport.cwd or "", *transport.args):
-            for match in VARIABLE.finditer(text):
-                if match["source"]:
-                    yield f"{match[0]} stays as it is: only env and headers are filled."
 
 
 def _may_restrict_all(key: str, value: object) -> bool:
@@ -83,6 +78,8 @@ class _Reader:
             if (server := self.server(where, entry)) is None:
                 continue
             line = self.lines[where]
+            if server.transport:
+                server.transport.locate(environ)
             if (taken := servers.setdefault(namespace(server.id), server)) is not server:
                 message = f"{server.id!r} would give its tools the same names as {taken.id!r}."
                 self.report.error(self.path, f"{message} Rename one.", line)

@@ -11,7 +11,7 @@ from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.features.mcp import pool as pool_module
 from perdure.features.mcp.pool import Pool
-from perdure.features.mcp.remote_tool import RemoteTool
+from perdure.features.mcp.remote_tool import Listener, RemoteTool
 from perdure.features.mcp.target import ServerDown, Target
 from tests.support import ROOT, wait_for
 from tests.support.shop import Shop, remote_tool
@@ -40,7 +40,7 @@ def shop(request):
 
 async def use(pool, server, tool, item):
     target = server if isinstance(server, Target) else Target(server.url)
-    return (await pool.call(target, tool, {"item": item}, print)).content
+    return (await pool.call(target, tool, {"item": item}, Listener(print, print))).content
 
 
 async def until(condition):
@@ -60,11 +60,11 @@ def handshakes(shop):
 
 async def test_every_page_is_listed_and_hints_give_the_effect(shop, pool):
     lists = await asyncio.gather(*(pool.list_tools(Target(shop.url)) for _ in range(20)))
-    effects = {tool.name: tool.effect for tool in lists[0]}
+    effects = {tool.name: tool.effect for tool in lists[0].tools}
     assert effects == {"price": "read", "reserve": "idempotent", "buy": "write"}
     assert await pool.list_tools(Target(shop.url)) is lists[-1]
     shop.tools[0] = remote_tool("quote")
-    assert (await pool.list_tools(Target(shop.url)))[0].name == "quote"
+    assert (await pool.list_tools(Target(shop.url))).tools[0].name == "quote"
     assert handshakes(shop) == 1
 
 
@@ -175,9 +175,9 @@ for line in sys.stdin:
 async def test_a_process_that_speaks_one_version_and_changes_its_tools(pool, era, lists):
     target = Target(command=(sys.executable, "-c", BY_HAND, era))
     for _ in range(2):
-        assert [tool.name for tool in await pool.list_tools(target)] == ["first"]
+        assert [tool.name for tool in (await pool.list_tools(target)).tools] == ["first"]
     assert await use(pool, target, WRITE, "a") == lists
-    assert [tool.name for tool in await pool.list_tools(target)] == ["second"]
+    assert [tool.name for tool in (await pool.list_tools(target)).tools] == ["second"]
 
 
 async def test_a_process_that_never_answers_is_ended(tmp_path):

@@ -58,6 +58,7 @@ class AdoptedServers(Capability):
         self._add_tool = replace(ADD, run=self._add, approval=options.approval)
         self._remove_tool = replace(REMOVE, run=self._remove)
         self._tools: dict[str, dict[str, Tool]] = {}  # By connection.
+        self._links: dict[str, Link] = {}
 
     async def connect(self) -> None:
         run = self._run
@@ -69,6 +70,7 @@ class AdoptedServers(Capability):
                 run.warn(f"The connection {name!r} is left out: a declared server has its name.")
             else:
                 links.append(self._link(name, url))
+        self._links = {link.id: link for link in links}
         listings = await asyncio.gather(*(link.tools_or_warning(run) for link in links))
         self._tools.update(zip((link.id for link in links), listings, strict=True))
 
@@ -85,6 +87,8 @@ class AdoptedServers(Capability):
         yield f"add_connection can reach these hosts: {', '.join(self._hosts)}."
         if self._tools:
             yield f"This person's connections: {', '.join(sorted(self._tools))}."
+        for name in sorted(self._tools.keys() & self._links.keys()):
+            yield from self._links[name].instructions(self._run)
 
     async def permit(self, call: Call) -> None:
         """Nobody is asked to approve what would be refused anyway."""
@@ -110,6 +114,7 @@ class AdoptedServers(Capability):
             tools = self._tools[name] = await link.tools()
         except ServerDown as failure:
             raise ToolError(f"{link.describe(failure)} It was not added.") from None
+        self._links[name] = link
         run.record.also(lambda db: connections.put(db, run.user, run.agent.id, name, url))
         return {"name": name, "toolCount": len(tools), "tools": list(tools)[:NAMED_TOOLS]}
 

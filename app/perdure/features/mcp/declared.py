@@ -1,8 +1,8 @@
 """The tools of the servers that an agent, its project or the settings declare."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 
 from perdure.core.denials import names_of, tool_in, unmatched
 from perdure.core.mcp import McpServer, ServerPolicy
@@ -17,6 +17,8 @@ from perdure.run.run import Run
 
 
 class DeclaredServers(Capability):
+    quotes_data = True
+
     def __init__(self, run: Run, pool: Pool, targets: Targets) -> None:
         self._run, self._pool, self._targets = run, pool, targets
         self._tools: dict[str, Tool] = {}
@@ -27,6 +29,9 @@ class DeclaredServers(Capability):
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
         return [self._tools] if self._run.agent.all_tools else []
 
+    def sections(self) -> Iterable[str]:
+        return self._instructions
+
     def resolve(self, name: str) -> Tool | None:
         if tool := self._tools.get(name) or self._looked_up.get(name):
             return tool
@@ -34,6 +39,14 @@ class DeclaredServers(Capability):
         return (
             tools[0] if len(tools) == 1 and name not in self._run.project.provided.names else None
         )
+
+    @cached_property
+    def _instructions(self) -> list[str]:
+        """Of the servers that have a tool for this agent."""
+        run, toolbox = self._run, self._run.toolbox
+        tools = [*toolbox.named, *(self._tools.values() if run.agent.all_tools else ())]
+        used = {tool.category for tool in tools if tool.source == "mcp" and toolbox.allows(tool)}
+        return [text for link in self._asked if link.id in used for text in link.instructions(run)]
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""

@@ -1,6 +1,6 @@
 """The HTTP client under the SDK. It tells a refusal from a loss, and holds a server to limits."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import httpx2
@@ -20,6 +20,10 @@ class Refused(Failed):
 
 class SessionUnknown(Refused):
     """The server has restarted, or has let the session expire."""
+
+
+class NotStreamable(Refused):
+    """What a server of the older SSE transport answers to a first POST."""
 
 
 class McpHttpClient(OutboundClient):
@@ -64,6 +68,27 @@ class McpHttpClient(OutboundClient):
         raise Refused(f"redirects more than {MAX_REDIRECTS} times")
 
 
+class SseHttpClient(McpHttpClient):
+    """The SDK's SSE transport only logs a POST that fails, and would leave its caller waiting."""
+
+    def __init__(
+        self, target: Target, settings: Settings, broken: Callable[[Exception], None]
+    ) -> None:
+        super().__init__(target, settings)
+        self._broken = broken
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            response = await super().send(request, **options)
+            if response.is_error:
+                await _raise_for_status(request, response)
+                raise Refused(f"answered HTTP {response.status_code}")
+        except httpx2.RequestError as error:
+            self._broken(error)
+            raise
+        return response
+
+
 async def _raise_for_status(request: httpx2.Request, response: httpx2.Response) -> None:
     status = response.status_code
     try:
@@ -74,6 +99,8 @@ async def _raise_for_status(request: httpx2.Request, response: httpx2.Response) 
     # The specification says 404, and servers built from the TypeScript examples say 400.
     if status in (400, 404) and "mcp-session-id" in request.headers:
         raise SessionUnknown(answer)
+    if status in (400, 404, 405) and not explained:
+        raise NotStreamable(answer)
     if status in (401, 403) or not explained:
         raise Refused(answer) if status < 500 else Failed(answer)
 

@@ -12,7 +12,7 @@ from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolResult
 from perdure.core.values import Json
-from perdure.features.mcp.remote_tool import Progress, RemoteTool
+from perdure.features.mcp.remote_tool import Listener, Offer, RemoteTool
 from perdure.features.mcp.target import Lost, ServerDown, Target
 
 if TYPE_CHECKING:
@@ -35,18 +35,18 @@ class Pool:
         self._sessions: set[Session] = set()
         self._sdk: asyncio.Future[ModuleType] | None = None
 
-    async def list_tools(self, target: Target) -> tuple[RemoteTool, ...]:
+    async def list_tools(self, target: Target) -> Offer:
         """The same object for as long as the list is unchanged."""
         await self._import_sdk()
         with self._using(target) as connection:
             return await connection.list_tools()
 
     async def call(
-        self, target: Target, tool: RemoteTool, arguments: Json, progress: Progress
+        self, target: Target, tool: RemoteTool, arguments: Json, listener: Listener
     ) -> ToolResult:
         await self._import_sdk()
         with self._using(target) as connection:
-            return await connection.call(tool, arguments, progress)
+            return await connection.call(tool, arguments, listener)
 
     async def aclose(self) -> None:
         for target in list(self._connections):
@@ -99,36 +99,36 @@ class _Connection:
     def __init__(self, open_session: Callable[[], "Session"], timeout: float) -> None:
         self._open_session, self._timeout = open_session, timeout
         self._session: Session | None = None
-        self._listing: asyncio.Task[tuple[RemoteTool, ...]] | None = None
-        self._tools: tuple[RemoteTool, ...] = ()
+        self._listing: asyncio.Task[Offer] | None = None
+        self._offer = Offer()
         self._calls = 0
         self._short_deadline = 0.0
         self._hung = self._closed = False
         self.users = 0
 
-    async def list_tools(self) -> tuple[RemoteTool, ...]:
+    async def list_tools(self) -> Offer:
         session = self._session
         if session and session.usable and monotonic() < session.listed_until:
-            return self._tools
+            return self._offer
         if self._listing is None or self._listing.done():
             self._short_deadline = monotonic() + SHORT_WAIT_SECONDS
             self._listing = asyncio.create_task(self._list())
             self._listing.add_done_callback(lambda task: task.cancelled() or task.exception())
         # A server that does one thing at a time cannot list its tools during a call.
-        busy = bool(self._calls and self._tools)
+        busy = bool(self._calls and self._offer.tools)
         listing, short = self._listing, max(0, self._short_deadline - monotonic())
         await asyncio.wait([listing], timeout=short if busy or self._hung else None)
         if listing.done() and not listing.cancelled() and not (busy and self._hung):
             return listing.result()
         if busy:
-            return self._tools
+            return self._offer
         raise self._silent()
 
-    async def call(self, tool: RemoteTool, arguments: Json, progress: Progress) -> ToolResult:
+    async def call(self, tool: RemoteTool, arguments: Json, listener: Listener) -> ToolResult:
         self._calls += 1
         try:
             return await self._attempt(
-                lambda session: session.call(tool.name, arguments, progress),
+                lambda session: session.call(tool.name, arguments, listener),
                 repeatable=tool.effect != "write",
             )
         except TimeoutError:
@@ -143,11 +143,11 @@ class _Connection:
         if self._session:
             self._session.close()
 
-    async def _list(self) -> tuple[RemoteTool, ...]:
+    async def _list(self) -> Offer:
         hung = False
         try:
             async with asyncio.timeout(self._timeout):
-                tools = await self._attempt(lambda session: session.list_tools(), repeatable=True)
+                offer = await self._attempt(lambda session: session.list_tools(), repeatable=True)
         except TimeoutError:
             hung = True
             if self._session and not self._calls:
@@ -155,9 +155,9 @@ class _Connection:
             raise self._silent() from None
         finally:
             self._hung = hung
-        if tools != self._tools:
-            self._tools = tools
-        return self._tools
+        if offer != self._offer:
+            self._offer = offer
+        return self._offer
 
     async def _attempt(self, send: Callable[["Session"], Awaitable[T]], *, repeatable: bool) -> T:
         try:

@@ -8,7 +8,7 @@ import asyncio
 import contextvars
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from importlib.metadata import version
 from time import monotonic
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ import anyio
 import httpx2
 import mcp_types as types
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -24,8 +25,16 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from perdure.core.settings import Settings
 from perdure.core.tools import Effect, ToolResult
 from perdure.core.values import Json
-from perdure.features.mcp.http import Failed, McpHttpClient, Refused, SessionUnknown
-from perdure.features.mcp.remote_tool import Progress, RemoteTool
+from perdure.features.mcp.http import (
+    Failed,
+    McpHttpClient,
+    NotStreamable,
+    Refused,
+    SessionUnknown,
+    SseHttpClient,
+)
+from perdure.features.mcp.oddities import readable_listing, readable_result
+from perdure.features.mcp.remote_tool import Listener, Offer, RemoteTool
 from perdure.features.mcp.results import read_result
 from perdure.features.mcp.target import Lost, ServerDown, Target
 
@@ -35,6 +44,11 @@ MAX_TOOLS = 10_000
 CLOSING_SECONDS = 3
 NO_ANSWER = ("Connection closed", "Unexpected content type", "Server returned an error response")
 PERDURE = types.Implementation(name="perdure", version=version("perdure"))
+OLDEST_CHECKED = "2025-11-25"  # What the SDK reads an answer as, until a version is agreed.
+
+# Each request has a task of its own, whose context the SDK carries to its middleware.
+_listener = contextvars.ContextVar[Listener]("listener")
+_left_out = contextvars.ContextVar[dict[str, str]]("left_out")
 
 
 class Session:
@@ -50,6 +64,7 @@ class Session:
         self._requests: set[asyncio.Task[Any]] = set()
         self._retired = False
         self._changes = 0
+        self._refusal: Exception | None = None  # Of the only request that was under way.
         self.listed_until = 0.0  # How long the last list of tools is known to hold.
         # An empty context, or it would keep that of the run which happened to come first.
         self.task = asyncio.create_task(self._live(), context=contextvars.Context())
@@ -69,14 +84,15 @@ class Session:
         grace = CLOSING_SECONDS if self._client else 0
         self._life.deadline = min(self._life.deadline, anyio.current_time() + grace)
 
-    async def list_tools(self) -> tuple[RemoteTool, ...]:
+    async def list_tools(self) -> Offer:
         return await self._request(self._list_tools)
 
-    async def call(self, name: str, arguments: Json, tell: Progress) -> ToolResult:
+    async def call(self, name: str, arguments: Json, listener: Listener) -> ToolResult:
         async def report(progress: float, total: float | None, message: str | None) -> None:
-            tell(message or "", progress=progress, total=total)
+            listener.progress(message or "", progress=progress, total=total)
 
         async def call(client: Client) -> ToolResult:
+            _listener.set(listener)
             try:
                 return read_result(await client.call_tool(name, arguments, None, report))
             except MCPError as error:
@@ -87,14 +103,15 @@ class Session:
 
         return await self._request(call)
 
-    async def _list_tools(self, client: Client) -> tuple[RemoteTool, ...]:
+    async def _list_tools(self, client: Client) -> Offer:
         if (offer := client.server_capabilities.tools) is None:
-            return ()
+            return Offer()
         changes, tools, cursors, cursor = self._changes, {}, set(), None
+        _left_out.set(left_out := dict[str, str]())
         while True:
             page = await client.list_tools(cursor=cursor)
             tools.update({tool.name: _read_tool(tool) for tool in page.tools})
-            if len(tools) > MAX_TOOLS:
+            if len(tools) + len(left_out) > MAX_TOOLS:
                 raise ServerDown(f"lists more than {MAX_TOOLS} tools")
             if not (cursor := page.next_cursor):
                 break
@@ -106,7 +123,8 @@ class Session:
         if changes == self._changes:
             seconds = float("inf") if notifies and offer.list_changed else (page.ttl_ms or 0) / 1000
             self.listed_until = monotonic() + seconds
-        return tuple(tools.values())
+        reasons = tuple(each for each in left_out.items() if each[0] not in tools)
+        return Offer(tuple(tools.values()), reasons, (client.instructions or "").strip())
 
     async def _request(self, send: Callable[[Client], Awaitable[T]]) -> T:
         try:
@@ -127,7 +145,7 @@ class Session:
             self.listed_until = 0  # If it hangs, the next run's listing finds that out.
             raise
         except Exception as error:
-            raise _explain(error) from None
+            raise _explain(self._refusal or error) from None
 
     def _request_ended(self, task: asyncio.Task[Any]) -> None:
         self._requests.discard(task)
@@ -139,7 +157,7 @@ class Session:
     async def _live(self) -> None:
         try:
             with self._life:
-                await (self._serve_stdio() if self._target.command else self._serve(self._http()))
+                await (self._serve_stdio() if self._target.command else self._serve_http())
         except Exception as error:
             if self._client is None:
                 self._failure = _explain_start(error, self._target)
@@ -153,6 +171,7 @@ class Session:
             mode=mode,
             client_info=PERDURE,
             message_handler=self._notice,
+            middleware=[_made_readable],
             cache=None,
             validate_tool_results=False,  # A call that ran must not be told as failed.
         ) as self._client:
@@ -168,6 +187,21 @@ class Session:
             if self._ended.is_set() or not isinstance(refusal, MCPError):
                 raise
             await self._serve(self._stdio())
+
+    async def _serve_http(self) -> None:
+        """The specification's way to tell the two transports apart, where none was named."""
+        protocols = self._target.protocols
+        if protocols == ("sse",):
+            return await self._serve(self._sse(), "legacy")
+        try:
+            await self._serve(self._http())
+        except Exception as error:
+            if "sse" not in protocols or not isinstance(_cause(error), NotStreamable):
+                raise
+            try:
+                await self._serve(self._sse(), "legacy")
+            except Exception:
+                raise error from error.__cause__
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -187,12 +221,29 @@ class Session:
         ):
             yield streams
 
-    @asynccontextmanager
-    async def _stdio(self) -> AsyncIterator[Any]:
-        """The SDK tells nobody that a process has ended, so its output passes through here."""
+    def _sse(self) -> AbstractAsyncContextManager[Any]:
+        def broken(error: Exception) -> None:
+            self._refusal = error if len(self._requests) == 1 else None
+            self.close()
+
+        streams = sse_client(
+            self._target.url,
+            httpx_client_factory=lambda *_, **__: SseHttpClient(
+                self._target, self._settings, broken
+            ),
+            max_sse_event_size=self._settings.max_request_bytes,
+        )
+        return self._watched(streams)
+
+    def _stdio(self) -> AbstractAsyncContextManager[Any]:
         command, *args = self._target.command
         env, cwd = dict(self._target.env), self._target.cwd
         server = StdioServerParameters(command=command, args=args, env=env, cwd=cwd)
+        return self._watched(stdio_client(server, errlog=sys.__stderr__ or sys.stderr))
+
+    @asynccontextmanager
+    async def _watched(self, streams: AbstractAsyncContextManager[Any]) -> AsyncIterator[Any]:
+        """The SDK tells nobody that a process or a stream has ended, so it is read through here."""
         sender, receiver = anyio.create_memory_object_stream[Any]()
 
         async def relay() -> None:
@@ -201,14 +252,20 @@ class Session:
                     await sender.send(message)
                 self._ended.set()
 
-        async with (
-            stdio_client(server, errlog=sys.__stderr__ or sys.stderr) as (output, input_),
-            receiver,
-            anyio.create_task_group() as tasks,
-        ):
+        async with streams as (output, input_), receiver, anyio.create_task_group() as tasks:
             tasks.start_soon(relay)
             yield receiver, input_
             tasks.cancel_scope.cancel()
+
+
+async def _made_readable(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+    answer = await send(message)
+    version = message.context.protocol_version or OLDEST_CHECKED
+    if message.method == "tools/call":
+        return readable_result(answer, version, _listener.get().warn)
+    if message.method == "tools/list":
+        return await asyncio.to_thread(readable_listing, answer, version, _left_out.get({}))
+    return answer
 
 
 def _read_tool(tool: types.Tool) -> RemoteTool:
@@ -233,9 +290,14 @@ def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
+def _cause(error: BaseException) -> BaseException | None:
+    error = _first(error)
+    return error.__cause__ if isinstance(error, ConnectionClosedError) else error
+
+
 def _explain(error: BaseException) -> ServerDown:
     error = _first(error)
-    match error.__cause__ if isinstance(error, ConnectionClosedError) else None:
+    match _cause(error):
         case SessionUnknown() as cause:
             return Lost(str(cause), sent=False)
         case Failed() as cause:
@@ -244,7 +306,7 @@ def _explain(error: BaseException) -> ServerDown:
             return Lost(f"cannot be reached: {str(cause) or 'no answer'}", sent=False)
     if isinstance(error, ServerDown):
         return error
-    if isinstance(error, ConnectionClosedError):
+    if isinstance(error, ConnectionClosedError | httpx2.TransportError):
         return Lost("closed the connection", sent=True)
     if isinstance(error, MCPError):
         return ServerDown(f"answered with an error: {error.message}", sent=True)

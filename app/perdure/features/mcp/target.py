@@ -3,19 +3,30 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from perdure.core.calling import call_user
 from perdure.core.errors import PerdureError, ToolError
 from perdure.core.host import Environ
 from perdure.core.identity import User
-from perdure.core.mcp import HEADER_NAME, VARIABLE, WORKSPACE, Auth, McpServer
+from perdure.core.mcp import (
+    HEADER_NAME,
+    VARIABLE,
+    WORKSPACE,
+    Auth,
+    McpServer,
+    Transport,
+    read_url,
+    variables_in,
+)
 from perdure.core.settings import Settings
 from perdure.models.vertex import VertexTokens
 from perdure.project.catalog import Project
 
 Pairs = tuple[tuple[str, str], ...]
+Protocol = Literal["http", "sse"]
 Secrets = Callable[[str], Awaitable[str]]
 
 
@@ -37,12 +48,18 @@ class Target:
 
     url: str = field(default="", repr=False)
     headers: Pairs = field(default=(), repr=False)
-    command: tuple[str, ...] = ()
+    protocols: tuple[Protocol, ...] = ("http", "sse")  # To be tried in this order.
+    command: tuple[str, ...] = field(default=(), repr=False)
     env: Pairs = field(default=(), repr=False)
     cwd: Path | None = None
     # For a server that a model chose: where it may lead, and whose it is.
     allowed_hosts: tuple[str, ...] = ()
     owner: User | None = None
+    filled: tuple[str, ...] = field(default=(), repr=False)  # What variables put in its address.
+
+    @property
+    def confidential(self) -> list[str]:
+        return [*(value for _, value in self.headers + self.env), *self.filled]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +83,18 @@ class Targets:
         """Raises ServerDown."""
         transport, secret = server.transport, run.secret
         assert transport is not None
+        names = (name for text in transport.texts for _, name, _ in variables_in(text))
+        filled = tuple(filter(None, map(self._environ.get, names)))
         if transport.command:
-            command = tuple(map(self._in_root, (transport.command, *transport.args)))
+            words = (transport.command, *transport.args)
+            command = tuple([await self._word(transport, word, secret) for word in words])
             env = [(name, await self._fill(text, secret)) for name, text in transport.env.items()]
-            cwd = self._root / self._in_root(transport.cwd or "")
-            return Target(command=command, env=tuple(env), cwd=cwd)
+            cwd = self._root / await self._word(transport, transport.cwd or "", secret)
+            return Target(command=command, env=tuple(env), cwd=cwd, filled=filled)
+        try:
+            url = read_url(await self._fill(transport.url or "", secret))
+        except ValueError:  # Its text may quote what was filled in.
+            raise ServerDown("has a url that is no http or https address once filled") from None
         headers = {
             name.lower(): await self._fill(text, secret)
             for name, text in server.written_headers.items()
@@ -78,10 +102,15 @@ class Targets:
         if server.auth:
             headers |= await self._computed_headers(server.auth, run)
         checked = sorted(_checked(name, value) for name, value in headers.items())
-        return Target(url=transport.url or "", headers=tuple(checked))
+        target = Target(url, tuple(checked), filled=filled)
+        if transport.type in ("http", "sse"):
+            return replace(target, protocols=(transport.type,))
+        return target
 
-    def _in_root(self, text: str) -> str:
-        text = text.replace(WORKSPACE, str(self._root))
+    async def _word(self, transport: Transport, text: str, secret: Secrets) -> str:
+        if transport.leaves_to_shell(text):
+            return text.replace(WORKSPACE, str(self._root))
+        text = await self._fill(text, secret)
         return str(Path(text).expanduser()) if text.startswith("~/") else text
 
     async def _fill(self, text: str, secret: Secrets) -> str:

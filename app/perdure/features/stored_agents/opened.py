@@ -165,7 +165,7 @@ class Opened:
         for server in self.project.mcp_servers.values():
             if server.policies != [ServerPolicy()] and _same_host(entry, server):
                 return f"use the MCP server {server.id!r} by its address. Name it by its id"
-        url = entry.transport.url
+        url = entry.transport.address
         if url and names_host_of(self._closed_hosts, url) and not names_host_of(self._hosts, url):
             return _closed_host(host_and_port(url)[0])
         return None
@@ -189,7 +189,7 @@ def _claims(server: McpServer, tool: str) -> bool:
 
 
 def _same_host(*servers: McpServer) -> bool:
-    urls = [server.transport and server.transport.url for server in servers]
+    urls = [server.transport and server.transport.address for server in servers]
     return all(urls) and len({host_and_port(url) for url in urls if url}) == 1
 
 

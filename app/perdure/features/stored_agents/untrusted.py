@@ -75,6 +75,7 @@ def _of_server(server: McpServer, settings: Settings) -> Iterator[str]:
     from_environment = any(source != "vault" for source, _, _ in server.variables())
     if from_environment or any(WORKSPACE in text for text in server.written_headers.values()):
         yield "read the server's environment. Keep the value in the vault, and write ${vault:NAME}"
+        return
     if "host" in map(str.lower, server.written_headers):
         yield "set the Host header"
     if transport.url and not names_host_of(listed_hosts(settings), transport.url):
