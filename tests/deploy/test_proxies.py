@@ -1,6 +1,7 @@
 """Behind nginx, and through PgBouncer."""
 
 import os
+import re
 import subprocess
 import tempfile
 from contextlib import ExitStack
@@ -81,5 +82,7 @@ def test_every_link_holds_under_a_path_prefix(project, serve):
         assert interface["url"] == f"{client.url}/api/agents/assistant/ag-ui"
         assert client.get("/", follow_redirects=True).url == f"{client.url}/ui/"
         assert client.get("/api/threads/", follow_redirects=True).json()["items"]
-        assert "/team/agents/openapi.json" in client.get("/docs").text
+        docs = client.get("/docs/", follow_redirects=True)
+        links = re.findall(r"""(?:href=|src=|\burl: )["'](.+?)["']""", docs.text)
+        assert [proxy.get(docs.url.join(link)).status_code for link in links] == [200] * 4
         assert client.json("GET", "/openapi.json")["servers"] == [{"url": "/team/agents"}]

@@ -22,7 +22,7 @@ from schemathesis import GenerationMode
 from schemathesis.core.control import SkipTest
 
 from tests.teams.conftest import new_team
-from tests.teams.test_every_route import MORE_FILES, OK, ROUTES, World, script  # noqa: F401
+from tests.teams.test_every_route import MORE_FILES, OK, declared, script  # noqa: F401
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 REAL = {"agent": "poet", "folder": "manual"}  # In a body, so that it gets past the first check.
@@ -53,11 +53,11 @@ def drawn(operation):
     return found
 
 
-def requests(operation, name, real):
+def requests(operation, name, route, real):
     """Each as its path parameters, query and body."""
     if name not in cases:
         cases[name] = drawn(operation)
-    good = ROUTES[name].body("ann") if callable(ROUTES[name].body) else ROUTES[name].body
+    good = route.body("ann") if callable(route.body) else route.body
     for number, case in enumerate(cases[name]):
         body = case.body if isinstance(case.body, dict | list | str | bytes | int) else None
         if isinstance(body, dict):
@@ -102,10 +102,12 @@ def test_no_request_is_a_server_error_and_each_answer_fits_its_schema(deployment
     model.script = script
     document = server.json("GET", "/openapi.json")
     schema = schemathesis.openapi.from_dict(deepcopy(document))
+    routes = declared()
     failures, sent, succeeded = [], 0, set()
     for operation in (result.ok() for result in schema.get_all_operations()):
         name = f"{operation.method.upper()} {operation.path}"
-        route, world = ROUTES[name], World(new_team(server, model))
+        route, make_world = routes[name]
+        world = make_world(new_team(server, model))
         real = {
             parameter: quote(str(getattr(world, route.given.get(parameter, parameter))), safe="")
             for parameter in re.findall(r"{(\w+)}", operation.path)
@@ -113,7 +115,7 @@ def test_no_request_is_a_server_error_and_each_answer_fits_its_schema(deployment
         if route.shows:  # Or a list would have no item to hold to its schema.
             getattr(world, route.shows)
         caller = world.team.root if route.admin else world.ann
-        for parameters, query, body in requests(operation, name, real):
+        for parameters, query, body in requests(operation, name, route, real):
             content = body if isinstance(body, bytes | None) else json.dumps(body)
             path = operation.path.format_map(parameters)
             response = caller.request(operation.method, path, params=query, content=content)
@@ -124,6 +126,8 @@ def test_no_request_is_a_server_error_and_each_answer_fits_its_schema(deployment
             if response.is_success:
                 succeeded.add(name)
     assert failures == []
-    assert {name for name, route in ROUTES.items() if route.owner_gets == OK} - succeeded == set()
+    assert {
+        name for name, (route, _) in routes.items() if route.owner_gets == OK
+    } - succeeded == set()
     assert [r.getMessage() for r in caplog.records if r.levelno >= logging.ERROR] == []
-    assert sent > 4 * len(ROUTES)
+    assert sent > 4 * len(routes)

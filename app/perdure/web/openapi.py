@@ -41,7 +41,7 @@ class Documented(FastAPI):
         self.docs_url = self.redoc_url = None
         super().setup()
         self.add_route("/docs", _docs_page, include_in_schema=False)
-        self.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
+        self.mount("/docs/files", StaticFiles(packages=[("fastapi_offline", "static")]))
 
     def openapi(self) -> Json:
         if self.openapi_schema is None:
@@ -53,9 +53,9 @@ async def _docs_page(request: Request) -> Response:
     return get_swagger_ui_html(  # The addresses are relative, so they hold behind any prefix.
         title="Perdure's API",
         openapi_url="openapi.json",
-        swagger_js_url="docs/swagger-ui-bundle.js",
-        swagger_css_url="docs/swagger-ui.css",
-        swagger_favicon_url="docs/favicon.png",
+        swagger_js_url="docs/files/swagger-ui-bundle.js",
+        swagger_css_url="docs/files/swagger-ui.css",
+        swagger_favicon_url="docs/files/favicon.png",
     )
 
 
