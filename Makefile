@@ -52,10 +52,10 @@ secrets:
 # Pin the newest version of every dependency.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet --editable ".[local,otlp,dev]"
+	build/pins/bin/pip install --quiet --editable ".[azure,bedrock,local,otlp,dev]"
 	build/pins/bin/pip freeze --exclude-editable > constraints.txt
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[local,otlp,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[azure,bedrock,local,otlp,dev]"
 	touch $@

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool
@@ -45,6 +46,24 @@ class ModelInfo:
     structured_output: bool = True
     provider_tools: frozenset[str] = frozenset()
     priced: bool = False
+
+
+class ModelDown(ModelError):
+    """The same request may succeed later."""
+
+    code = "model_unavailable"
+
+    def __init__(self, message: str, retry_after: float | None, *, overloaded: bool) -> None:
+        super().__init__(message)
+        self.retry_after, self.overloaded = retry_after, overloaded
+
+
+class RequestRefused(ModelError):
+    """For a reason that is not understood, which may be the length of the history."""
+
+
+class RequestBlocked(ModelError):
+    """By the provider's policy."""
 
 
 class Model(Protocol):

@@ -15,11 +15,14 @@ Role = Literal["fast", "smart"]
 ROLES = ("fast", "smart")
 BUILT_IN_PROVIDERS = (
     *("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-vertex"),
-    *("google", "google-vertex", "ollama", "local"),
+    *("google", "google-vertex", "azure", "bedrock", "ollama", "local"),
 )
 LOCAL_APIS = ("openai-chat", "openai-responses", "anthropic")
 # Some providers take the model's name in the URL, which these would change.
 ALTERS_URL = re.compile(r"[?#\\\x00-\x1f]|(^|/)\.\.(/|$)")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HEADER_VARIABLE = re.compile(r"\$\{(\w+)\}")
+OWN_HEADERS = ("content-length", "content-type", "transfer-encoding")
 
 
 def _web_address(url: str) -> str:
@@ -34,13 +37,26 @@ def _variable(name: str) -> str:
     return name
 
 
+def _headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not HEADER_NAME.fullmatch(name) or name.lower() in OWN_HEADERS:
+            raise ValueError(f"cannot set a header named {name!r}")
+        if not value.isprintable():
+            raise ValueError(f"{name} must be one line of text")
+    return headers
+
+
 class Prices(Section):
-    """US dollars for a million tokens. Cache reads and writes default to the input's price."""
+    """US dollars for a million tokens. Cache reads and writes default to the input's price.
+
+    A write that is kept for an hour defaults to twice that, as at Anthropic, which alone has them.
+    """
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
     cache_write: float | None = Field(default=None, ge=0)
+    cache_write_1h: float | None = Field(default=None, ge=0)
 
 
 class ModelFacts(Section):
@@ -60,6 +76,7 @@ class ProviderSettings(ModelFacts):
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
     model: str | None = None
+    headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default={}, repr=False)
 
 
 class ModelEntry(ModelFacts):
@@ -109,6 +126,8 @@ def check_model_tables(settings: ModelTables) -> None:
             raise ValueError(f"providers.{name} needs a base_url.")
         if provider.api and name in ("google-vertex", "anthropic-vertex"):
             raise ValueError(f"providers.{name}.api: Vertex AI has one format; leave it out.")
+        if provider.api == "google" and name in ("azure", "bedrock"):
+            raise ValueError(f"providers.{name}.api: it does not serve Google's format.")
         if name == "local" and not provider.base_url and provider.api not in (None, *LOCAL_APIS):
             raise ValueError(f"providers.local.api must be one of: {', '.join(LOCAL_APIS)}.")
         if provider.model and (problem := _full_name_problem(f"{name}/{provider.model}", settings)):
@@ -123,7 +142,7 @@ def check_model_tables(settings: ModelTables) -> None:
 def _full_name_problem(name: str, settings: ModelTables) -> str | None:
     provider, _, model = name.partition("/")
     if not model:
-        return f"The model {name!r} is not written as provider/model, like openai/gpt-5.4."
+        return f"The model {name!r} is not written as provider/model, like openai/gpt-6-luna."
     if provider != "local" and ALTERS_URL.search(model):
         return f"The model {name!r} holds `..`, `?`, `#`, a backslash or a control character."
     if provider in BUILT_IN_PROVIDERS or provider in settings.providers:

@@ -56,6 +56,7 @@ class Reply:
     ) -> None:
         """With `more_taken`, the thread may hold call ids besides `taken_ids`."""
         self.model = ""  # provider/model of whichever model answered.
+        self.response_model = ""  # As its provider named it, which may resolve an alias or a route.
         self.usage = Usage()
         self.stop: Stop = "end"
         self.opaque: Json | None = None
@@ -74,6 +75,10 @@ class Reply:
     def started(self) -> bool:
         """Whether anything was written. A request may be sent again only while nothing was."""
         return bool(self._text or self._reasoning or self._calls)
+
+    @property
+    def has_text(self) -> bool:
+        return self._text is not None
 
     def text(self, delta: str) -> None:
         if not delta:

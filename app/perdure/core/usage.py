@@ -15,6 +15,7 @@ class Usage:
     cached_input_tokens: int = 0
     cache_write_input_tokens: int = 0
     cost_usd: float | None = None  # None where no price is known.
+    cache_write_1h_input_tokens: int = 0  # Those of the cache writes that are kept for an hour.
 
     @classmethod
     def load(cls, stored: Json) -> "Usage":
@@ -34,6 +35,7 @@ class Usage:
             self.cached_input_tokens + other.cached_input_tokens,
             self.cache_write_input_tokens + other.cache_write_input_tokens,
             sum(costs) if costs else None,
+            self.cache_write_1h_input_tokens + other.cache_write_1h_input_tokens,
         )
 
     def tokens_json(self) -> Json:

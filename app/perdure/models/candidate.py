@@ -1,7 +1,7 @@
 """One model of one provider: what is known about it, and whether a policy admits it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from perdure.core.agent import ModelPolicy
 from perdure.core.model import ModelInfo
 from perdure.core.model_settings import ModelEntry, Prices, TenantPolicy
+from perdure.models import bedrock
+from perdure.models.endpoint import WireApi
 from perdure.models.prices import Listing, PriceList, look_up
 from perdure.models.providers import OPENAI_FORMATS, Provider
 from perdure.models.wire import WRITERS
@@ -37,6 +39,18 @@ class Candidate:
     @property
     def name(self) -> str:
         return f"{self.provider.name}/{self.model}"
+
+    @property
+    def route(self) -> tuple[WireApi, str]:
+        """Its format and its base URL."""
+        provider = self.provider
+        if provider.kind == "bedrock":
+            return bedrock.route(provider.base_url, self.model, provider.entry.api)
+        return provider.api, provider.base_url
+
+    @property
+    def hosted_tools(self) -> Collection[str]:
+        return () if self.provider.kind == "bedrock" else WRITERS[self.provider.api].provider_tools
 
     def matches(self, patterns: Sequence[str]) -> bool:
         """`openai/*` covers OpenAI under the names of its two formats too."""
@@ -76,7 +90,7 @@ def learn(candidate: Candidate, *, priced: bool) -> CandidateFacts:
         candidate.name,
         candidate.stated("context_window") or listing.context_window or ASSUMED_WINDOW,
         structured_output="structured_output" in capabilities,
-        provider_tools=capabilities.intersection(WRITERS[provider.api].provider_tools),
+        provider_tools=capabilities.intersection(candidate.hosted_tools),
         priced=price_list is not None,
     )
     deprecated = candidate.entry.deprecated
@@ -112,7 +126,6 @@ def objections(candidate: Candidate, facts: CandidateFacts, policy: ModelPolicy)
 
 def _presumed(candidate: Candidate) -> list[str]:
     model = candidate.model.lower().rpartition("/")[2]
-    hosted_tools = WRITERS[candidate.provider.api].provider_tools
     # llama.cpp accepts a schema over its other formats, and then ignores it.
     drops_schema = candidate.provider.kind == "local" and candidate.provider.api != "openai-chat"
     known = {
@@ -120,7 +133,7 @@ def _presumed(candidate: Candidate) -> list[str]:
         "structured_output": not (drops_schema or NO_SCHEMA.search(model)),
         "reasoning": REASONS.search(model),
         "vision": SEES.search(model),
-        "web_search": "web_search" in hosted_tools and SEARCHES.search(model),
+        "web_search": "web_search" in candidate.hosted_tools and SEARCHES.search(model),
     }
     return [capability for capability, present in known.items() if present]
 

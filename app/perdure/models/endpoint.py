@@ -1,12 +1,16 @@
 """Where a model is served, and how to be let in."""
 
-from collections.abc import Awaitable, Callable
+import functools
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
+from urllib.parse import urlsplit
 
 WireApi = Literal[
     "openai-chat", "openai-responses", "anthropic", "anthropic-vertex", "google", "google-vertex"
 ]
+# From a request's URL, headers and body to the headers that it is sent with.
+Signer = Callable[[str, Mapping[str, str], bytes], Awaitable[Mapping[str, str]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +25,24 @@ class Endpoint:
     api_key_env: str | None = None  # The variable to name when the key is rejected.
     token: Callable[[], Awaitable[str]] | None = field(default=None, repr=False)
     max_output_tokens: int | None = None
+    key_header: str | None = None  # Carries the key, in place of the format's own header.
+    sign: Signer | None = field(default=None, repr=False)
+    sign_in_advice: str | None = None  # What to check when a token or a signature is rejected.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    header_secrets: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def name(self) -> str:
         return f"{self.provider}/{self.model}"
+
+
+def is_openai_host(url: str) -> bool:
+    return host_of(url).endswith((".openai.com", ".azure.com"))
+
+
+@functools.lru_cache(maxsize=1024)
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:  # Reported when the request is sent.
+        return ""

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from perdure.core.errors import ModelError
+from perdure.core.model import ModelDown, RequestBlocked, RequestRefused
 from perdure.core.values import dumps, well_formed
 from perdure.models.endpoint import Endpoint
 
@@ -16,8 +17,28 @@ OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key")
-OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+OUT_OF_CREDIT = re.compile(
+    r"insufficient.(quota|balance|credits)|credit.balance|billing_(error|hard_limit)"
+    r"|spend(ing)?.(limit|cap)|API usage limits|budget.{0,12}exceeded|key limit exceeded",
+    re.IGNORECASE,
+)
+# Codes count only as whole values, since an error may list its filters' verdicts or quote a field.
+BLOCKED = re.compile(
+    r'"(code|type|error_code)":"(\w+_policy|\w*policy_violation|content_filter|invalid_prompt'
+    r'|moderation_blocked|data_inspection_failed)"|ResponsibleAIPolicyViolation'
+    r"|(content|usage) (filtering |management )?polic(y|ies)|ContentPolicyViolation"
+    r"|input was flagged|blocked by (model armor|.{0,20}guardrail)",
+    re.IGNORECASE,
+)
+# What a chat template raises. llama.cpp and some gateways report it as their own fault, with a 500.
+TEMPLATE = re.compile(r"roles must alternate|raise_exception|jinja|TemplateError", re.IGNORECASE)
+NO_MEDIA = re.compile(r"(image|audio) input is not supported|missing data required for image")
 NO_FORMAT = re.compile(r"response.?(format|json.?schema)|(output|text)\S*format", re.IGNORECASE)
+NOT_ABOUT_HISTORY = re.compile(
+    r"schema|response.?format|\btools[.\[]\d|(unknown|unsupported|unrecognized) (param|field|arg)"
+    r"|model.{0,80}(not found|does not exist)|(invalid|unknown) model|support tools",
+    re.IGNORECASE,
+)
 RETRY_DELAY = re.compile(r'"retryDelay":"(\d+(\.\d+)?)s"')  # Google sends no Retry-After.
 # An error inside a stream has no status of its own. One that says nothing counts as passing.
 STATUS_OF_KIND = {
@@ -26,7 +47,10 @@ STATUS_OF_KIND = {
     "not_found_error": 404,
     "invalid_request_error": 400,
     "invalid_prompt": 400,
+    "billing_error": 402,
+    "data_residency_mismatch": 400,
 }
+IMAGE_CODE = re.compile(r"\w*image\w*")  # The Responses API has a dozen, none of them passing.
 
 
 class Failure(Exception):
@@ -38,6 +62,7 @@ class Failure(Exception):
         self.detail = detail or cause  # The whole error, with its codes.
         delay = RETRY_DELAY.search(self.detail)
         self.retry_after = float(delay[1]) if delay else None
+        self.should_retry: bool | None = None  # The server's own word, in `x-should-retry`.
 
     @classmethod
     def from_body(cls, body: Any, status: int | None = None) -> "Failure":
@@ -53,26 +78,49 @@ class Failure(Exception):
             value = error.get(key)
             is_status = isinstance(value, int) and 400 <= value < 600
             status = status or (value if is_status else STATUS_OF_KIND.get(str(value)))
+            status = status or (400 if IMAGE_CODE.fullmatch(str(value)) else None)
         return cls(cause, status or 500, dumps(error))
 
     @property
+    def blocked(self) -> bool:
+        """By the provider's policy. Such a request is not reworded, repeated or sent elsewhere."""
+        return bool(BLOCKED.search(self.detail))
+
+    @property
     def code(self) -> str:
+        if self.blocked:
+            return "model_error"
+        if self.status == 402 or OUT_OF_CREDIT.search(self.detail):
+            return "model_unavailable"
         if self.status in (401, 403) or BAD_KEY.search(self.detail):
             return "model_auth"
         if self.status == 413 or (self.status != 429 and OVERFLOW.search(self.detail)):
             return "context_overflow"
-        if self.status in (None, 402, 408, 409, 429) or (self.status or 0) >= 500:
-            return "model_unavailable"
-        return "model_unavailable" if OUT_OF_CREDIT.search(self.detail) else "model_error"
+        if self.status in (None, 408, 409, 429) or (self.status or 0) >= 500:
+            return "model_error" if self._misreported else "model_unavailable"
+        return "model_error"
+
+    @property
+    def _misreported(self) -> bool:
+        return self.status == 500 and any(p.search(self.detail) for p in (TEMPLATE, NO_MEDIA))
+
+    @property
+    def objects(self) -> bool:
+        """Whether something in the request is at fault, so that another form of it may pass."""
+        bad_request = self.status in (400, 415, 422) or self._misreported
+        return bad_request and self.code == "model_error" and not self.blocked
 
     @property
     def passing(self) -> bool:
-        unpaid = self.status == 402 or OUT_OF_CREDIT.search(self.detail)
-        return self.code == "model_unavailable" and not unpaid
+        if self.blocked or self.status == 402 or OUT_OF_CREDIT.search(self.detail):
+            return False
+        return self.code == "model_unavailable" if self.should_retry is None else self.should_retry
 
-    def explained(self, endpoint: Endpoint, secret: str | None) -> ModelError:
+    def explained(self, endpoint: Endpoint, secret: str | None, advice: str = "") -> ModelError:
+        cause = self.cause
         # Servers quote the key that they reject. A very short one is a placeholder, not a secret.
-        cause = self.cause.replace(secret, "[key]") if secret and len(secret) > 7 else self.cause
+        for value in filter(None, (secret, *endpoint.header_secrets)):
+            cause = cause.replace(value, "[key]") if len(value) > 7 else cause
         cause = " ".join(well_formed(cause[:MAX_CAUSE_CHARS]).split()).rstrip(".")
         said = f"{cause or 'no reason given'}{f' (HTTP {self.status})' if self.status else ''}."
         text = {
@@ -81,7 +129,12 @@ class Failure(Exception):
             "model_unavailable": f"is unavailable: {said}",
             "model_error": f"failed: {said}",
         }[self.code]
-        if self.status == 404:
+        name = f"The model {endpoint.name}"
+        if self.blocked:
+            return RequestBlocked(f"{name} blocked the request under its provider's policy: {said}")
+        if advice and self.objects:
+            text += f" {advice}"
+        elif self.status == 404:
             text += " Check the model's name and the provider's base URL."
         elif 300 <= (self.status or 0) < 400:
             text += " Redirects are not followed. Check the provider's base URL."
@@ -89,12 +142,17 @@ class Failure(Exception):
             text += " `output-mode: prompted` works with any model and schema."
         elif self.retry_after and self.passing:
             text += f" It asked for a wait of {self.retry_after:g} seconds."
-        return ModelError(f"The model {endpoint.name} {text}", code=self.code)
+        if self.passing and self.code == "model_unavailable":
+            overloaded = self.status == 529 or "overloaded" in self.detail.lower()
+            return ModelDown(f"{name} {text}", self.retry_after, overloaded=overloaded)
+        if self.objects and not NOT_ABOUT_HISTORY.search(self.cause):
+            return RequestRefused(f"{name} {text}")
+        return ModelError(f"{name} {text}", code=self.code)
 
 
 def _key_advice(endpoint: Endpoint) -> str:
-    if endpoint.token:
-        return "Check the Google Cloud credentials and their access to Vertex AI."
+    if endpoint.sign_in_advice:
+        return endpoint.sign_in_advice
     if not endpoint.api_key_env:
         return f"Name the key's variable in providers.{endpoint.provider}.api_key_env."
     return f"{'Replace the key in' if endpoint.api_key else 'Set'} {endpoint.api_key_env}."

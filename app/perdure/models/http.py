@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import random
+import ssl
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
@@ -12,9 +13,11 @@ from email.utils import parsedate_to_datetime
 import aiohttp
 from yarl import URL
 
+from perdure.models.endpoint import Signer
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
 from perdure.models.sse import MAX_EVENT_BYTES, EventSplitter
+from perdure.models.trust import Trust
 
 FIRST_BACKOFF_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60  # A provider that asks for longer is down, as far as a run is concerned.
@@ -24,8 +27,9 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class ModelClient:
-    def __init__(self, retries: int, idle_seconds: float) -> None:
+    def __init__(self, retries: int, idle_seconds: float, trust: Trust | None = None) -> None:
         self._retries, self._idle_seconds = retries, idle_seconds
+        self._trust = trust or Trust()
         self._session: aiohttp.ClientSession | None = None
         self._proxies: dict[URL, str | None] = {}
 
@@ -35,14 +39,20 @@ class ModelClient:
             await session.close()
 
     async def post(
-        self, url: URL, headers: Mapping[str, str], body: bytes, new_reader: Callable[[], Reader]
+        self,
+        url: URL,
+        headers: Mapping[str, str],
+        body: bytes,
+        new_reader: Callable[[], Reader],
+        sign: Signer | None = None,
     ) -> None:
         """Feed one complete answer to a reader, or raise the last attempt's Failure."""
         retries, redialled = 0, False
         while True:
             reader = new_reader()
+            signed = await sign(str(url), headers, body) if sign else headers  # Good for minutes.
             try:
-                return await self._attempt(url, headers, body, reader)
+                return await self._attempt(url, signed, body, reader)
             except Failure as failure:
                 if reader.reply.started or not failure.passing:
                     raise
@@ -60,7 +70,7 @@ class ModelClient:
     async def _attempt(
         self, url: URL, headers: Mapping[str, str], body: bytes, reader: Reader
     ) -> None:
-        response = None
+        response, tls = None, self.tls_for(url)
         try:
             async with asyncio.timeout(None) as timeout:
                 with contextlib.closing(_Watchdog(timeout, self._idle_seconds)) as watchdog:
@@ -71,6 +81,7 @@ class ModelClient:
                         headers=headers,
                         proxy=self._proxy(url),
                         allow_redirects=False,
+                        ssl=tls,
                     )
                     async with response:
                         await _read(response, reader, watchdog)
@@ -85,6 +96,9 @@ class ModelClient:
         finally:
             reader.add_usage()
 
+    def tls_for(self, url: URL) -> ssl.SSLContext | bool:
+        return self._trust.context if url.scheme == "https" else True
+
     def _broken(self, error: Exception, url: URL, *, answered: bool) -> Failure:
         server = url.host_port_subcomponent
         if isinstance(error, aiohttp.ConnectionTimeoutError):
@@ -93,6 +107,10 @@ class ModelClient:
             return Failure(f"{server} sent nothing for {self._idle_seconds:g} seconds")
         if isinstance(error, aiohttp.ClientHttpProxyError | aiohttp.ClientProxyConnectionError):
             return Failure(f"the proxy did not connect to {server}")
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            why = getattr(error.certificate_error, "verify_message", "not valid")
+            advice = "For a private authority, name its certificate's file in SSL_CERT_FILE"
+            return Failure(f"the certificate of {server} is not trusted ({why}). {advice}")
         if isinstance(error, aiohttp.ClientConnectorError):
             return Failure(f"could not connect to {server}: {error.os_error}")
         if answered:
@@ -190,6 +208,8 @@ async def _read_whole(
         failure = Failure.from_body(body or text, response.status)
         if (wait := _retry_after(response.headers)) is not None:
             failure.retry_after = wait
+        hint = response.headers.get("x-should-retry", "").lower()
+        failure.should_retry = {"true": True, "false": False}.get(hint)
         return reader.error(failure)
     if isinstance(body, dict) and body.get("error"):
         return reader.error(Failure.from_body(body))

@@ -1,5 +1,6 @@
 """Prices and context windows, from the data that ships inside genai-prices."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from perdure.core.model_settings import Prices
 from perdure.core.usage import Usage
 
 PriceList = Callable[[int], Prices]  # By input tokens: long prompts often cost more for each.
+KEPT_FOR_OUTPUT = 128_000  # Since GPT-5, input may not use this much of the window.
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +23,14 @@ class Listing:
 def cost(usage: Usage, price_list: PriceList) -> float:
     prices = price_list(usage.input_tokens)
     read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
+    for_an_hour = min(usage.cache_write_1h_input_tokens, written)
+    write_price = prices.input if prices.cache_write is None else prices.cache_write
+    hour_price = 2 * prices.input if prices.cache_write_1h is None else prices.cache_write_1h
     return (
         max(0, usage.input_tokens - read - written) * prices.input
         + read * (prices.input if prices.cached_input is None else prices.cached_input)
-        + written * (prices.input if prices.cache_write is None else prices.cache_write)
+        + (written - for_an_hour) * write_price
+        + for_an_hour * hour_price
         + usage.output_tokens * prices.output
     ) / 1e6
 
@@ -35,14 +41,24 @@ def look_up(model: str, vendor: str | None, base_url: str) -> Listing:
 
     *prefixes, bare = model.split("/")
     attempts = [(model, None, base_url), (model, vendor, None)]
+    if vendor == "aws":  # As in `us.anthropic.claude-haiku-5-5`.
+        attempts.insert(0, (f"regional.{model}", vendor, None))
+        bare = re.sub(r"^([a-z-]+\.)+(?=[a-z])", "", bare)
     attempts += [(bare, prefix, None) for prefix in (*prefixes, None)]
     for name, provider, url in attempts:
         try:
             _, found = get_snapshot().find_provider_model(name, None, provider, url)
         except LookupError:
             continue
-        return Listing(_price_list(found), found.context_window, bool(found.deprecated))
+        return Listing(_price_list(found), _input_limit(found), bool(found.deprecated))
     return Listing()
+
+
+def _input_limit(model: Any) -> int | None:
+    window: int | None = model.context_window
+    if window and window > 2 * KEPT_FOR_OUTPUT and re.search(r"gpt-[5-9]", model.id):
+        return window - KEPT_FOR_OUTPUT
+    return window
 
 
 def _price_list(model: Any) -> PriceList | None:
@@ -53,6 +69,7 @@ def _price_list(model: Any) -> PriceList | None:
             output=_rate(now.output_mtok, input_tokens) or 0,
             cached_input=_rate(now.cache_read_mtok, input_tokens),
             cache_write=_rate(now.cache_write_mtok, input_tokens),
+            cache_write_1h=_rate(now.cache_write_1h_mtok, input_tokens),
         )
 
     return None if model.get_prices(datetime.now(UTC)).input_mtok is None else prices

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing
 from pathlib import Path
 
@@ -12,14 +12,18 @@ from perdure.core.identity import LOCAL_USER, User
 from perdure.core.model import Model, ModelInfo
 from perdure.core.model_settings import ROLES, ModelEntry, model_problem
 from perdure.core.settings import Settings
+from perdure.models.azure import EntraTokens
+from perdure.models.bedrock import IamSigner
 from perdure.models.candidate import Candidate, CandidateFacts, learn, objections
 from perdure.models.endpoint import Endpoint
 from perdure.models.http import ModelClient
 from perdure.models.local import source
 from perdure.models.local.model import LocalModel
 from perdure.models.ollama import newest_model
-from perdure.models.providers import Provider, find_providers
+from perdure.models.providers import Provider, aws_region, find_providers
+from perdure.models.retirements import deprecation_of
 from perdure.models.routing import Fallback, Metered
+from perdure.models.trust import Trust
 from perdure.models.vertex import VertexTokens
 from perdure.models.wire import WireModel
 
@@ -29,6 +33,7 @@ REMEMBERED = 1024  # Names can come from stored agents, so there is no end to th
 WAYS = f"""To get a model, do one of these:
 - set OPENAI_API_KEY, GEMINI_API_KEY or ANTHROPIC_API_KEY, in the environment or in .env
 - for Vertex AI, set GOOGLE_GENAI_USE_VERTEXAI=true and GOOGLE_CLOUD_PROJECT
+- for Azure or Bedrock, name a model as azure/DEPLOYMENT or bedrock/MODEL
 - for Ollama, set OLLAMA_HOST
 - for a gateway or compatible server, add [providers.NAME] with base_url and model to perdure.toml
 - for a small model on this machine, run {source.INSTALL}"""
@@ -36,6 +41,12 @@ ONLY_A_TRIAL = (
     "This small model proves an install and is not fit for production. For a better one, set "
     "OPENAI_API_KEY, GEMINI_API_KEY, ANTHROPIC_API_KEY or OLLAMA_HOST, or the `model` setting."
 )
+KEY_HEADERS = {"azure": "api-key", "bedrock": "Authorization"}
+SIGN_IN_ADVICE = {
+    "vertex": "Check the Google Cloud credentials and their access to Vertex AI.",
+    "azure": "Give the Entra identity the role Cognitive Services OpenAI User on the resource.",
+    "bedrock": "Check the AWS credentials, their region and their access to Bedrock.",
+}
 
 
 class Models:
@@ -50,8 +61,13 @@ class Models:
     ) -> None:
         self._settings, self._environ, self._root = settings, environ, root
         self._providers = find_providers(settings, environ)
-        self._http = ModelClient(settings.model_retries, settings.model_idle_seconds)
-        self._tokens = VertexTokens(root, environ)
+        trust = Trust.of(root, environ)
+        self._http = ModelClient(settings.model_retries, settings.model_idle_seconds, trust)
+        self._tokens: dict[str, Callable[[], Awaitable[str]]] = {
+            "vertex": VertexTokens(root, environ),
+            "azure": EntraTokens(environ, trust),
+        }
+        self._signer = IamSigner(environ, aws_region(environ), trust)
         self._resolved: dict[tuple[object, ...], Model] = {}
         self._own_names = {  # What the operator wrote, as opposed to a caller.
             settings.model,
@@ -86,8 +102,7 @@ class Models:
                     lines.append(f"Model {name} is {order}.")
                 lines += [f"Model {name} passed over {failure}." for failure in failures]
                 for candidate, facts in chosen:
-                    if facts.deprecated:
-                        lines.append(f"Model {candidate.name} is deprecated.")
+                    lines += _deprecation(candidate, facts)
                     if isinstance(model := self._connect(candidate, facts.info), LocalModel):
                         await model.start()
                         lines += [ONLY_A_TRIAL] if candidate.model == source.DEFAULT_MODEL else []
@@ -107,6 +122,9 @@ class Models:
         chosen, failures = await self._select(name, policy, user, priced=True)
         for failure in failures:
             log.info("Model %s passed over %s.", name, failure)
+        for candidate, facts in chosen:  # Only now is the price data sure to have been read.
+            if facts.deprecated:
+                log.warning("Model %s is deprecated.", candidate.name)
         models = [Metered(self._connect(each, facts.info), facts.prices) for each, facts in chosen]
         return Fallback(models) if len(models) > 1 else models[0]
 
@@ -188,7 +206,7 @@ class Models:
         if model := provider.roles.get(role):
             return f"{provider.name}/{model}"
         if provider.kind == "ollama":
-            return f"ollama/{await newest_model(provider)}"
+            return f"ollama/{await newest_model(provider, self._http)}"
         raise ConfigError(f"give providers.{provider.name} a model")
 
     def _candidate(self, name: str) -> Candidate:
@@ -205,20 +223,33 @@ class Models:
 
     def _connect(self, candidate: Candidate, info: ModelInfo) -> WireModel | LocalModel:
         provider = candidate.provider
+        api, base_url = candidate.route
+        keyless = not provider.api_key
         endpoint = Endpoint(
-            provider.api,
+            api,
             provider.name,
             candidate.model,
-            provider.base_url,
+            base_url,
             api_key=provider.api_key,
             api_key_env=provider.api_key_env,
-            token=self._tokens if provider.kind == "vertex" else None,
+            token=self._tokens.get(provider.kind) if keyless else None,
             max_output_tokens=candidate.stated("max_output_tokens"),
+            key_header=None if keyless else KEY_HEADERS.get(provider.kind),
+            sign=self._signer if keyless and provider.kind == "bedrock" else None,
+            sign_in_advice=SIGN_IN_ADVICE.get(provider.kind) if keyless else None,
+            headers=provider.headers,
+            header_secrets=provider.header_secrets,
         )
         if provider.kind == "local":
             location = source.locate(candidate.model, self._root)
             return LocalModel(location, endpoint, info, self._http, self._environ)
         return WireModel(endpoint, info, self._http)
+
+
+def _deprecation(candidate: Candidate, facts: CandidateFacts) -> list[str]:
+    if candidate.entry.deprecated is not False and (words := deprecation_of(candidate.model)):
+        return [f"Model {candidate.name} {words}."]
+    return [f"Model {candidate.name} is deprecated."] if facts.deprecated else []
 
 
 def _nothing_fits(name: str, failures: list[str], *, advise: bool) -> ConfigError:

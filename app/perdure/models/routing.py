@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from perdure.core.errors import ModelError
-from perdure.core.model import Model, ModelInfo, ModelRequest
+from perdure.core.model import Model, ModelDown, ModelInfo, ModelRequest
 from perdure.core.reply import Reply
 from perdure.core.usage import Usage
 from perdure.models.prices import PriceList, cost
@@ -50,7 +50,7 @@ class Fallback:
         return replace(self._info, context_window=self._in_order()[0].info.context_window)
 
     async def stream(self, request: ModelRequest, reply: Reply) -> None:
-        failures = []
+        failures, passing = [], []
         for model in self._in_order():
             if model is not self._models[0] and not _can_serve(model.info, request):
                 failures.append(f"- {model.info.name} cannot take this schema or provider tool.")
@@ -64,15 +64,20 @@ class Fallback:
                 if error.code != "model_unavailable":
                     raise
                 self._down_until[model.info.name] = time.monotonic() + REST_SECONDS
-                if reply.started:  # What a client has seen cannot be taken back.
+                if reply.started:  # Only a step that is redone takes back what a client has seen.
                     raise
                 log.warning("%s", error.message)
                 failures.append(f"- {error.message}")
+                passing += [error] if isinstance(error, ModelDown) else []
                 reply.opaque, reply.warnings, reply.sources = None, [], []
             finally:
                 if spent.total_tokens:
                     reply.usage += spent
-        raise ModelError("\n".join(["No model could answer.", *failures]), code="model_unavailable")
+        message = "\n".join(["No model could answer.", *failures])
+        if not passing:
+            raise ModelError(message, code="model_unavailable")
+        soonest = min(error.retry_after or 0 for error in passing)
+        raise ModelDown(message, soonest or None, overloaded=any(e.overloaded for e in passing))
 
     def _in_order(self) -> list[Model]:
         now = time.monotonic()

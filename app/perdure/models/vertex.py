@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from perdure.core.errors import ModelError
+from perdure.core.model import ModelDown
+from perdure.models.trust import Trust
 
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 TIMEOUT_SECONDS = 15
@@ -18,7 +20,7 @@ class VertexTokens:
     def __init__(
         self, root: Path, environ: Mapping[str, str], scopes: Sequence[str] = SCOPES
     ) -> None:
-        self._scopes = list(scopes)
+        self._scopes, self._trust = list(scopes), Trust.of(root, environ)
         # Read here, since google-auth would not see one that only .env names.
         named = environ.get("GOOGLE_APPLICATION_CREDENTIALS")
         self._key_file = root / Path(named).expanduser() if named else None
@@ -39,11 +41,12 @@ class VertexTokens:
 
         try:
             self._credentials = self._credentials or self._load()
-            self._credentials.refresh(partial(Request(), timeout=TIMEOUT_SECONDS))
+            request = partial(Request(), timeout=TIMEOUT_SECONDS, verify=self._trust.verify)
+            self._credentials.refresh(request)
         except GoogleAuthError as error:
             cause = f"Google gave no token: {str(error.args[0]).rstrip('.')}."
             if isinstance(error, TransportError) or error.retryable:
-                raise ModelError(cause, code="model_unavailable") from error
+                raise ModelDown(cause, None, overloaded=False) from error
             raise ModelError(f"{cause} {ADVICE}", code="model_auth") from error
 
     def _load(self) -> Any:

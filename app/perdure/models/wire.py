@@ -80,7 +80,7 @@ class WireModel:
                 break
             except Failure as failure:
                 if reply.started or not (feature := writer.blamed_for(failure)):
-                    raise failure.explained(self.endpoint, secret) from None
+                    raise failure.explained(self.endpoint, secret, writer.advice) from None
                 refused |= {feature}
                 lasting += [feature] if writer.lasts(feature, failure) else []
         reply.warnings += [text for text in writer.warnings if text not in reply.warnings]
@@ -96,8 +96,21 @@ class WireModel:
                 url = _url(self.endpoint.base_url, writer.path())
             except ValueError:
                 raise ModelError(f"The base URL of {self.endpoint.name} is not valid.") from None
-            await self._http.post(url, writer.headers(secret), body, lambda: writer.reader(reply))
+            headers, sign = self._headers(writer, secret), self.endpoint.sign
+            await self._http.post(url, headers, body, lambda: writer.reader(reply), sign)
             more = writer.continues()
+
+    def _headers(self, writer: Writer, secret: str | None) -> dict[str, str]:
+        if secret and (name := self.endpoint.key_header):
+            key = f"Bearer {secret}" if name == "Authorization" else secret
+            headers = writer.headers(None) | {name: key}
+        else:
+            headers = writer.headers(secret)
+        for name, value in self.endpoint.headers.items():
+            own = headers.pop(next((n for n in headers if n.lower() == name.lower()), ""), None)
+            is_list = own and name.lower() == "anthropic-beta"
+            headers[name] = f"{value},{own}" if is_list else value
+        return headers
 
 
 @functools.lru_cache(maxsize=1024)

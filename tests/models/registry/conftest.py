@@ -34,7 +34,7 @@ async def models(tmp_path):
 
 @pytest.fixture(autouse=True)
 def _only_loopback(monkeypatch):
-    """Providers and Google's library have default addresses, which no test may reach for."""
+    """Providers and credential libraries have default addresses, which no test may reach for."""
     look_up, others = socket.getaddrinfo, []
 
     def guarded(host, *arguments, **options):
@@ -45,5 +45,7 @@ def _only_loopback(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setenv("NO_GCE_CHECK", "true")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
     yield
     assert not others

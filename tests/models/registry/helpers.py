@@ -16,7 +16,7 @@ async def ask(model, *messages, reply=None, **fields):
 
 
 @contextmanager
-def web_server(answer):
+def web_server(answer, tls=None):
     """`answer(request)` gives a status, JSON data or bytes, and optionally headers."""
     requests = []
 
@@ -42,9 +42,12 @@ def web_server(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
-            yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", requests=requests)
+            yield SimpleNamespace(url=url, requests=requests)
         finally:
             server.shutdown()
 

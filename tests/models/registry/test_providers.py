@@ -24,7 +24,7 @@ def ollama(*names):
 async def test_auto_takes_the_first_configured_provider(models):
     with ollama("nomic-embed-text:latest", "qwen3:8b", "llama3.2:latest") as server:
         order = [
-            ({"OPENAI_API_KEY": "k"}, "openai/gpt-5.4-nano"),
+            ({"OPENAI_API_KEY": "k"}, "openai/gpt-6-luna"),
             (VERTEX, "google-vertex/gemini-3.5-flash-lite"),
             ({"GEMINI_API_KEY": "k"}, "google/gemini-3.5-flash-lite"),
             ({"GOOGLE_API_KEY": "k"}, "google/gemini-3.5-flash-lite"),
@@ -59,7 +59,7 @@ print(*asyncio.run(models.prepare(["auto", "smart"])))
 print({"genai_prices", "google.auth", "numpy", "xllamacpp", "huggingface_hub"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() == [
-        "Model auto is openai/gpt-5.4-nano. Model smart is openai/gpt-5.4.",
+        "Model auto is openai/gpt-6-luna. Model smart is openai/gpt-6.2-sol.",
         "set()",
     ]
 

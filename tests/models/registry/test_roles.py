@@ -95,7 +95,7 @@ async def test_what_is_not_known_does_not_pass_a_policy(models):
 async def test_unlisted_roles_range_over_the_configured_providers(models):
     registry = models(**KEYS)
     assert await registry.prepare(["smart"]) == [
-        "Model smart is openai/gpt-5.4, then google/gemini-3.8-flash, "
+        "Model smart is openai/gpt-6.2-sol, then google/gemini-3.8-flash, "
         "then anthropic/claude-sonnet-5-5."
     ]
     only = models('model_policies."*".allow = ["anthropic/*"]', **KEYS)

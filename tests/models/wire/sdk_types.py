@@ -58,6 +58,7 @@ def _check_gemini(body):
     check(gemini.ToolConfig, body.pop("toolConfig", {}))
     for tool in body.pop("tools", ()):
         check(gemini.Tool, tool)
+    check(gemini.GenerateContentConfig, {"continuationToken": body.pop("continuationToken", None)})
     assert not body
 
 

@@ -86,7 +86,12 @@ async def test_vertex_takes_a_token_and_the_model_in_the_path(provider, api, pat
         return "a-token"
 
     place = "/v1/projects/p/locations/global"
-    provider.connect(base_url=provider.url + place, api_key=None, token=token)
+    provider.connect(
+        base_url=provider.url + place,
+        api_key=None,
+        token=token,
+        sign_in_advice="Check the Google Cloud credentials.",
+    )
     provider.play(stream(api, Thought(["Hm."]), Call("weather", ["{}"])), refusal(api, 403))
     message = (await provider.ask(tools=[TOOL], reasoning="low")).message
     with pytest.raises(ModelError, match="Google Cloud credentials"):

@@ -1,7 +1,7 @@
 """Anthropic's Messages API, directly and through Vertex."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from perdure.core.messages import Message
@@ -27,6 +27,10 @@ MAX_PAUSES = 10
 MAX_CACHE_MARKS = 4
 THINKING = ("thinking", "redacted_thinking")
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
+# The first version of each family that cannot stop thinking, and that heeds `role: system` in
+# mid-conversation. Sonnet 5 accepts that role and ignores it, so no refusal would tell.
+ALWAYS_THINKS_FROM = {"fable": 0, "mythos": 0, "opus": 5.5, "sonnet": 5.6}
+SYSTEM_ROLE_FROM = {"fable": 5, "mythos": 5, "opus": 4.8, "sonnet": 5.5, "haiku": 5.5}
 STOPS: dict[str, Stop] = {
     **dict.fromkeys(("end_turn", "tool_use", "stop_sequence"), "end"),
     **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), "length"),
@@ -50,6 +54,7 @@ class AnthropicReader(Reader):
                 self._start(event["index"], event["content_block"])
             case "message_start":
                 self.counts = event["message"].get("usage") or {}
+                self.answered_by(event["message"].get("model"))
             case "message_delta":
                 self._stop(event["delta"].get("stop_reason"), event.get("usage") or {})
             case "message_stop":
@@ -58,6 +63,7 @@ class AnthropicReader(Reader):
     def whole(self, body: Json) -> None:
         for index, block in enumerate(body["content"]):
             self._start(index, block)
+        self.answered_by(body.get("model"))
         self._stop(body.get("stop_reason"), body.get("usage") or {})
         self.complete = True
 
@@ -65,7 +71,7 @@ class AnthropicReader(Reader):
         self.blocks[index], self._pieces[index] = block, []
         match block["type"]:
             case "text":
-                self.reply.text(block["text"])
+                self.say(block["text"])
             case "thinking":
                 self.reply.reasoning(block["thinking"])
             case "tool_use":
@@ -80,7 +86,7 @@ class AnthropicReader(Reader):
         match delta["type"]:
             case "text_delta":
                 self._pieces[index].append(delta["text"])
-                self.reply.text(delta["text"])
+                self.say(delta["text"])
             case "thinking_delta":
                 self._pieces[index].append(delta["thinking"])
                 self.reply.reasoning(delta["thinking"])
@@ -101,7 +107,7 @@ class AnthropicReader(Reader):
             self.complete, self.paused = True, reason == "pause_turn"
             self.stopped(STOPS.get(reason, "unknown"))
 
-    def finish(self) -> None:
+    def keep_blocks(self) -> None:
         intact = self.paused or self.reply.stop == "end"
         for index, block in self.blocks.items():
             streamed, kind = "".join(self._pieces[index]), block["type"]
@@ -129,6 +135,9 @@ class AnthropicReader(Reader):
             count(counts, "output_tokens_details", "thinking_tokens"),
             read,
             written,
+            cache_write_1h_input_tokens=count(
+                counts, "cache_creation", "ephemeral_1h_input_tokens"
+            ),
         )
 
 
@@ -143,6 +152,9 @@ class AnthropicWriter(Writer):
         self._paused: list[Json] = []
         self._pauses = 0
         self._drops_thinking = False
+
+    def can_stop_reasoning(self) -> bool:
+        return not _is_from(self.endpoint.model, ALWAYS_THINKS_FROM)
 
     def path(self) -> str:
         if self._vertex:
@@ -191,7 +203,8 @@ class AnthropicWriter(Writer):
     def _thinking(self, limit: int) -> Json:
         level, fields = self.reasoning, dict[str, Any]()
         if level == "off":
-            return {"thinking": {"type": "disabled"}}
+            between = "sonnet" in self.endpoint.model and self._version == 5.5
+            return {"thinking": {"type": "between_tools" if between else "disabled"}}
         if level and self._version >= 4.6:
             top = "max" if self._version == 4.6 else "xhigh"
             fields["thinking"] = {"type": "adaptive", "display": "summarized"}
@@ -211,7 +224,11 @@ class AnthropicWriter(Writer):
     def _prompt(self) -> Json:
         request = self.request
         context = self.parts(request.runtime_context)
-        late = bool(context) and self._version >= 4.8 and self.uses("late context")
+        late = (
+            bool(context)
+            and _is_from(self.endpoint.model, SYSTEM_ROLE_FROM)
+            and self.uses("late context")
+        )
         system = [
             block | part.metadata.get("anthropic", {})
             for part in request.system
@@ -278,6 +295,11 @@ class AnthropicWriter(Writer):
             "file": {"type": "file", "file_id": media.value},
         }
         return {"type": media.kind, "source": source[media.source]}
+
+
+def _is_from(model: str, first_versions: Mapping[str, float]) -> bool:
+    version = model_version(model, "claude")
+    return any(family in model and version >= first for family, first in first_versions.items())
 
 
 def _sendable(blocks: list[Json]) -> list[Json]:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from perdure.core.messages import Message
+from perdure.core.model import Reasoning
 from perdure.core.reply import Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps
-from perdure.models.endpoint import Endpoint
+from perdure.models.endpoint import Endpoint, host_of
 from perdure.models.failures import Failure
 from perdure.models.formats.openai import OpenAiWriter, file_fields
 from perdure.models.formats.reader import Reader, count
-from perdure.models.formats.writer import Media, at_openai, host_of, wire_name
+from perdure.models.formats.writer import Media, at_openai, wire_name
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 # OpenAI's words, those of compatible servers, and those that gateways pass on from other providers.
@@ -62,10 +63,11 @@ class ChatReader(Reader):
         for choice in event.get("choices") or ():
             if delta := choice.get("delta"):
                 if len(delta) == 1 and type(text := delta.get("content")) is str:
-                    self.reply.text(text)
+                    self.say(text)
                 else:
                     self._delta(delta)
             if reason := choice.get("finish_reason"):
+                self.answered_by(event.get("model"))
                 self._stop(reason, choice)
 
     def whole(self, body: Json) -> None:
@@ -99,10 +101,10 @@ class ChatReader(Reader):
                 break
         for detail in delta.get("reasoning_details") or ():
             self._detail(detail)
-        self._content(delta.get("content"), self.reply.text)
+        self._content(delta.get("content"), self.say)
         if refusal := delta.get("refusal"):
             self.stopped("refusal")
-            self.reply.text(refusal)
+            self.say(refusal)
         for piece in delta.get("tool_calls") or ():
             self._call_piece(piece)
         for note in delta.get("annotations") or ():
@@ -155,7 +157,7 @@ class ChatReader(Reader):
         self.complete = True
         self.stopped(STOPS.get(reason.lower(), "unknown"))
 
-    def finish(self) -> None:
+    def keep_blocks(self) -> None:
         if any(call.arguments and not call.named for call in self._by_index.values()):
             raise Failure("it sent a tool call without a name", 0)
         fields = {"reasoning_details": self._details, "extra_content": self._extra}
@@ -186,6 +188,18 @@ class ChatWriter(OpenAiWriter):
     @staticmethod
     def mixes_schema(endpoint: Endpoint) -> bool:
         return at_openai(endpoint)
+
+    def _reasoning(self) -> Reasoning | None:
+        if not self.request.tools or self.uses("reasoning beside tools"):
+            return super()._reasoning()
+        provider = self.endpoint.provider
+        setting = f'set api = "openai-responses" under [providers.{provider}] in perdure.toml'
+        if provider == "openai-chat":
+            setting = f"name it openai-responses/{self.endpoint.model}"
+        self.advice = f"To use tools while it reasons, {setting}."
+        if self.request.reasoning != "off":
+            self.warn(f"did not reason, since Chat Completions then takes no tools: {setting}")
+        return "off"
 
     def path(self) -> str:
         return "/chat/completions"

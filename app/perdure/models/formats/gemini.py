@@ -5,6 +5,7 @@ import re
 from typing import Any, ClassVar
 
 from perdure.core.messages import Message
+from perdure.core.reply import Reply
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, well_formed
 from perdure.models.endpoint import Endpoint
@@ -19,7 +20,10 @@ from perdure.models.formats.writer import (
     wire_name,
 )
 
-REFUSALS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|MODEL_ARMOR")
+REFUSALS = re.compile(
+    r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|MODEL_ARMOR|ESCALATION|PUP_LIMITED"
+)
+MAX_CONTINUATIONS = 10
 UNSIGNED = "skip_thought_signature_validator"  # Google's stand-in, for calls by another model.
 SIGNATURE = "thoughtSignature"
 
@@ -29,6 +33,10 @@ class GeminiReader(Reader):
         super().__init__(*args)
         self._parts: list[Json] = []
         self._texts: list[str] = []  # Unsigned text since the last part that was kept.
+        self.continuation: str | None = None  # The token with which to ask for the rest.
+
+    def follow(self, earlier: "GeminiReader") -> None:
+        self._parts = list(earlier._parts)
 
     def data(self, data: bytes) -> None:
         if b'"functionCall"' in data:  # orjson would round a huge integer in the arguments.
@@ -48,7 +56,9 @@ class GeminiReader(Reader):
                 for chunk in grounding.get("groundingChunks") or ():
                     page = chunk.get("web") or {}
                     self.cite(page.get("uri"), page.get("title"))
+            self.continuation = candidate.get("continuationToken") or self.continuation
             if reason := candidate.get("finishReason"):
+                self.answered_by(event.get("modelVersion"))
                 self._stop(reason, candidate.get("finishMessage"))
 
     def whole(self, body: Json) -> None:
@@ -56,7 +66,7 @@ class GeminiReader(Reader):
 
     def _part(self, part: Json) -> None:
         if "text" in part:
-            (self.reply.reasoning if part.get("thought") else self.reply.text)(part["text"])
+            (self.reply.reasoning if part.get("thought") else self.say)(part["text"])
             if SIGNATURE not in part:
                 if not part.get("thought"):
                     self._texts.append(part["text"])
@@ -77,9 +87,11 @@ class GeminiReader(Reader):
         self._texts.clear()
 
     def _stop(self, reason: str, explanation: str | None) -> None:
+        if reason != "CONTINUATION":
+            self.continuation = None
         if reason == "STOP":
             self.stopped("end")
-        elif reason == "MAX_TOKENS":
+        elif reason in ("MAX_TOKENS", "CONTINUATION"):
             self.stopped("length")
         elif REFUSALS.search(reason):
             self.stopped("refusal")
@@ -89,7 +101,7 @@ class GeminiReader(Reader):
             raise Failure(f"the answer stopped with {reason}. {explanation or ''}")
         self.complete = True
 
-    def finish(self) -> None:
+    def keep_blocks(self) -> None:
         self._flush_text()
         if any(part.keys() - {"text", "functionCall"} for part in self._parts):
             self.keep(parts=self._parts)
@@ -111,6 +123,26 @@ def _is_before_3(endpoint: Endpoint) -> bool:
 class GeminiWriter(Writer):
     reader_type = GeminiReader
     provider_tools: ClassVar = {"web_search": {"googleSearch": {}}}
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._earlier: list[GeminiReader] = []
+
+    def reader(self, reply: Reply) -> Reader:
+        reader = super().reader(reply)
+        assert isinstance(reader, GeminiReader)
+        if self._earlier:
+            reader.follow(self._earlier[-1])
+        self._reader = reader
+        return reader
+
+    def continues(self) -> bool:
+        written = self._reader.reply.usage.output_tokens
+        spent = self.max_tokens is not None and written >= self.max_tokens
+        if not self._reader.continuation or spent or len(self._earlier) >= MAX_CONTINUATIONS:
+            return False
+        self._earlier.append(self._reader)
+        return True
 
     @staticmethod
     def mixes_schema(endpoint: Endpoint) -> bool:
@@ -135,6 +167,8 @@ class GeminiWriter(Writer):
         if (schema := self.request.output_schema) is not None:
             config |= {"responseMimeType": "application/json", "responseJsonSchema": schema}
         body: Json = {"contents": self._contents(), "generationConfig": config}
+        if self._earlier:
+            body["continuationToken"] = self._earlier[-1].continuation
         if system := self.parts(self.system_text(with_context=True)):
             body["systemInstruction"] = {"parts": system}
         functions, hosted = self.tools(_function), self.hosted_tools()

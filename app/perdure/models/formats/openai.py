@@ -16,7 +16,8 @@ class OpenAiWriter(Writer):
 
     def sampling(self) -> Json:
         model = self.endpoint.model
-        reasons = model_version(model, "gpt") >= 5 and self.reasoning not in (None, "off")
+        version = model_version(model, "gpt")  # From 5.5 on they reason unless told not to.
+        reasons = self.reasoning != "off" and version >= (5 if self.reasoning else 5.5)
         return self.temperature(not reasons and not ALWAYS_REASONS.match(model))
 
     def output_format(self, schema: Json) -> Json:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 
@@ -11,6 +12,10 @@ from perdure.core.reply import Reply, Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, well_formed
 from perdure.models.failures import Failure
+from perdure.models.formats.think_tags import ThinkTags
+
+# A comment or a ping that a gateway has wrapped as data.
+KEEP_ALIVE = re.compile(rb"^\s*(:.*|ping|keep.?alive|heartbeat)\s*$", re.IGNORECASE | re.MULTILINE)
 
 
 class Reader(ABC):
@@ -23,6 +28,8 @@ class Reader(ABC):
         self.counts: Json = {}  # Its latest usage figures, in its own words.
         self._origin, self._tool_names = origin, tool_names
         self._stopped_early = False
+        self._tags = ThinkTags(reply)
+        self.say = self._tags.add  # Takes the answer's text.
         reply.stop = "unknown"  # Until the provider says, and whatever an earlier attempt heard.
 
     @abstractmethod
@@ -32,8 +39,12 @@ class Reader(ABC):
     def whole(self, body: Json) -> None:
         """Read an answer that was not streamed."""
 
-    @abstractmethod
     def finish(self) -> None:
+        self._tags.flush()
+        self.keep_blocks()
+
+    @abstractmethod
+    def keep_blocks(self) -> None:
         """Keep what must go back. An answer that was cut off keeps nothing."""
 
     @abstractmethod
@@ -45,11 +56,14 @@ class Reader(ABC):
         try:
             event = orjson.loads(data)
         except ValueError:
+            data = KEEP_ALIVE.sub(b"", data)
             if data.strip() == b"[DONE]":
                 return self.done()
             if not data.strip():
                 return None
             event = json.loads(data.decode(errors="replace"))  # It takes half a surrogate pair.
+        if event is None or type(event) is str:
+            return None
         if event.get("error"):
             return self.error(Failure.from_body(event))
         return self.event(event)
@@ -65,6 +79,10 @@ class Reader(ABC):
         if not self._stopped_early:
             self.reply.stop, self._stopped_early = stop, stop != "end"
 
+    def answered_by(self, model: object) -> None:
+        if model and isinstance(model, str):
+            self.reply.response_model = well_formed(model[:200])
+
     def add_usage(self) -> None:
         if self.counts:
             # Odd figures spoil no answer.
@@ -74,6 +92,7 @@ class Reader(ABC):
     def call(self, key: Hashable, call_id: str | None, name: str) -> None:
         if self.reply.stop == "end":  # Some servers end each call, which says nothing of the next.
             self.reply.stop = "unknown"
+        self._tags.flush()
         self.reply.call(key, call_id, self._tool_names.get(name, name))
 
     def keep(self, **blocks: object) -> None:

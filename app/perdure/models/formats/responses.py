@@ -26,10 +26,10 @@ class ResponsesReader(Reader):
     def event(self, event: Json) -> None:
         match event.get("type"):
             case "response.output_text.delta":
-                self.reply.text(event["delta"])
+                self.say(event["delta"])
             case "response.refusal.delta":
                 self.stopped("refusal")
-                self.reply.text(event["delta"])
+                self.say(event["delta"])
             case "response.function_call_arguments.delta":
                 self.reply.arguments(event.get("item_id"), event["delta"])
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
@@ -73,7 +73,7 @@ class ResponsesReader(Reader):
             self.reply.reasoning("\n\n".join(part["text"] for part in parts))
         elif item["type"] == "message":
             text = _text(item)  # A damaged item must fail here, and not in every later request.
-            self.reply.text(text if unsent else "")
+            self.say(text if unsent else "")
             for part in item["content"]:
                 if part["type"] == "refusal":
                     self.stopped("refusal")
@@ -84,6 +84,7 @@ class ResponsesReader(Reader):
 
     def _end(self, response: Json, status: str | None) -> None:
         self.counts = response.get("usage") or {}
+        self.answered_by(response.get("model"))
         statuses = {status, response.get("status") or status}
         if "failed" in statuses or response.get("error"):
             raise Failure.from_body(response.get("error") or "the response failed")
@@ -96,7 +97,7 @@ class ResponsesReader(Reader):
             self.stopped("end")
         self.complete = self.closed = True
 
-    def finish(self) -> None:
+    def keep_blocks(self) -> None:
         items = [item for item in self._items if _can_go_back(item)]
         while items and items[-1]["type"] == "reasoning":  # Refused without what it led to.
             items.pop()

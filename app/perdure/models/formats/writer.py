@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import ClassVar
-from urllib.parse import urlsplit
 
 from perdure.core.errors import ModelError
 from perdure.core.messages import Content, Message, ToolCall
@@ -17,7 +16,7 @@ from perdure.core.model import ModelRequest, Reasoning
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool
 from perdure.core.values import Json, digest, dumps
-from perdure.models.endpoint import Endpoint
+from perdure.models.endpoint import Endpoint, is_openai_host
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
 from perdure.models.formats.schemas import UNIONS, merged, portable
@@ -27,6 +26,7 @@ Feature = tuple[str, str]
 
 # How servers object to each feature. The first that a request used and its error matches is blamed.
 OBJECTIONS = {
+    "reasoning beside tools": r"tools with reasoning|reasoning.{0,200}/v1/responses",
     "bound thinking": r"bound to a different conversation",
     "encrypted reasoning": r"encrypted content is not supported",
     "bare answers": r"(?=.*reasoning_content).*(missing|must be passed back)",
@@ -46,6 +46,7 @@ OBJECTIONS = {
     "references": r"\$ref|\$defs|recursi|circular",
     "exact schema": r"schema",
 }
+ALWAYS_LASTING = ("reasoning beside tools", "bound thinking", "encrypted reasoning", "bare answers")
 NEAREST_LEVEL: dict[Reasoning, Reasoning] = {"off": "low", "minimal": "low", "xhigh": "high"}
 THINKING_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576}
 
@@ -99,6 +100,7 @@ class Writer(ABC):
         # Behind a gateway, the start of a model's name tells who signs its blocks.
         self.origin = f"{endpoint.api}:{endpoint.name.rpartition('/')[0]}"
         self.warnings: dict[str, None] = {}
+        self.advice = ""  # For the error, if this request is refused too.
         self._used: dict[str, Feature] = {}
         self._tool_names: dict[str, str] = {}
         self.reasoning = self._reasoning()
@@ -110,6 +112,10 @@ class Writer(ABC):
     @staticmethod
     def mixes_schema(endpoint: Endpoint) -> bool:
         """Whether the model still calls tools when it is given a response format."""
+        return True
+
+    def can_stop_reasoning(self) -> bool:
+        """False where that is known. A refusal tells of the rest."""
         return True
 
     @abstractmethod
@@ -143,7 +149,7 @@ class Writer(ABC):
         return True
 
     def blamed_for(self, failure: Failure) -> Feature | None:
-        if failure.status in (400, 422) and failure.code == "model_error":
+        if failure.objects:
             for name, objection in OBJECTIONS.items():
                 if name in self._used and re.search(objection, failure.cause[:500], re.I | re.S):
                     return self._used[name]
@@ -152,7 +158,7 @@ class Writer(ABC):
     @staticmethod
     def lasts(feature: Feature, failure: Failure) -> bool:
         """Whether a refusal is about the model, and not about one conversation's signed blocks."""
-        if feature[0] in ("bound thinking", "encrypted reasoning", "bare answers"):
+        if feature[0] in ALWAYS_LASTING:
             return True
         if feature[0] == "output limit":
             return False
@@ -173,7 +179,10 @@ class Writer(ABC):
 
     def _reasoning(self) -> Reasoning | None:
         wanted = self.request.reasoning
-        if wanted is None or (wanted in NEAREST_LEVEL and self.uses("reasoning level", wanted)):
+        if wanted is None:
+            return None
+        possible = wanted != "off" or self.can_stop_reasoning()
+        if wanted in NEAREST_LEVEL and possible and self.uses("reasoning level", wanted):
             return wanted
         level = NEAREST_LEVEL.get(wanted, wanted)
         if not self.uses("reasoning", level):
@@ -265,15 +274,7 @@ def arguments_of(call: ToolCall) -> Json:
 
 def at_openai(endpoint: Endpoint) -> bool:
     """Whether this is OpenAI's own service, rather than a server that imitates it."""
-    return host_of(endpoint.base_url).endswith((".openai.com", ".azure.com"))
-
-
-@functools.lru_cache(maxsize=1024)
-def host_of(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:  # Reported when the request is sent.
-        return ""
+    return endpoint.provider == "azure" or is_openai_host(endpoint.base_url)
 
 
 @functools.lru_cache(maxsize=1024)
