@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 from perdure.core.values import Json, new_id
 
@@ -15,6 +15,11 @@ def text_of(content: Content) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(part["text"] for part in content if part["type"] == "text")
+
+
+class Source(TypedDict):
+    url: str  # One that starts with `/api/` is this server's, below wherever it is mounted.
+    title: NotRequired[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +50,7 @@ class Message:
     unknown: bool = False  # A failed result whose call may have taken effect.
     waiting: bool = False  # It stands in for the result of a call that has yet to end.
     late: str = ""  # On news of a call that waited: that call, in words.
+    sources: tuple[Source, ...] = ()  # What a call cited, or what an answer rests on.
     origin: Origin | None = field(default=None, compare=False)  # Once it has joined a thread.
     # Signed or encrypted blocks that only the adapter which wrote them understands. Never served.
     opaque: Json | None = field(default=None, repr=False)

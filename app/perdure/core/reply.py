@@ -8,7 +8,7 @@ from typing import Literal
 
 from perdure.core import message_events
 from perdure.core.events import Event, EventType
-from perdure.core.messages import Message, ToolCall
+from perdure.core.messages import Message, Source, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, new_id, well_formed
 
@@ -61,7 +61,7 @@ class Reply:
         self.stop: Stop = "end"
         self.opaque: Json | None = None
         self.warnings: list[str] = []  # What was asked for and could not be honoured.
-        self.sources: list[Json] = []  # {url, title?} from a provider's own tools.
+        self.sources: list[Source] = []  # From a provider's own tools.
         self._emit, self._taken_ids = emit, set(taken_ids)
         self._shortest_id = RANDOM_ID_LENGTH if more_taken else 1
         self._blank = Message("assistant")
@@ -132,6 +132,7 @@ class Reply:
                 self._blank.id,
                 tuple(self._end_call(call, stream) for call, stream in self._calls.values()),
                 reasoning="".join(self._reasoning.pieces) if self._reasoning else "",
+                sources=tuple(self.sources),
                 opaque=self.opaque,
             )
         return self._message

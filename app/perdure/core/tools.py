@@ -48,6 +48,9 @@ class ToolContext(Protocol):
     def progress(self, message: str = "", **data: Any) -> None:
         """Tell the client how the call is going."""
 
+    def cite(self, title: str, url: str) -> None:
+        """Name a source of this call's result. The answer that follows carries it."""
+
     def secret(self, name: str) -> str:
         """A value from the vault. It is masked if it appears in the result."""
 

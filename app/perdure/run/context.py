@@ -12,8 +12,10 @@ from typing import Any
 from perdure.core.errors import ToolError
 from perdure.core.events import EventType
 from perdure.core.identity import User
+from perdure.core.messages import Source
+from perdure.core.sources import MAX_TITLE
 from perdure.core.tools import ActionEffect, Tool, ToolResult, as_data
-from perdure.core.values import Json, digest, dumps, iso_time, now_ms
+from perdure.core.values import Json, digest, dumps, iso_time, now_ms, well_formed
 from perdure.run.options import METADATA, UNATTENDED
 from perdure.run.receipts import fingerprint
 from perdure.run.run import Run
@@ -85,6 +87,7 @@ class Call:
         self.approved_by: str | None = None
         self.deps: Any = None
         self.pausing = False  # Whether it is being left, to be entered again.
+        self.sources: list[Source] = []
         self._loop = asyncio.get_running_loop()
         self._state: StateCopy | None = None
 
@@ -183,6 +186,10 @@ class Call:
                     "content": content,
                 }
             )
+
+    def cite(self, title: str, url: str) -> None:
+        title, url = self.run.secrets.masked([well_formed(str(v or "")) for v in (title, url)])
+        self.sources.append({"url": url, "title": title[:MAX_TITLE]})
 
     def secret(self, name: str) -> str:
         return self.run.secrets.get(name)

@@ -171,7 +171,10 @@ def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[J
         if message.role == "tool":
             entry |= {"toolCallId": message.tool_call_id, "metadata": outcome_of(message)}
         if len(entry) > 2:
-            shown.append(entry | _signed(message))
+            entry |= _signed(message)
+            if message.role == "assistant" and message.sources:
+                entry["metadata"] = entry.get("metadata", {}) | {"sources": list(message.sources)}
+            shown.append(entry)
     return shown
 
 

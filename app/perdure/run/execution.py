@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from perdure.core.errors import OutcomeUnknown, PerdureError
 from perdure.core.messages import ToolCall
+from perdure.core.sources import distinct
 from perdure.core.tools import ToolResult
 from perdure.core.values import Json, dumps, well_formed
 from perdure.run.capability import Capability, wrapped
@@ -192,7 +193,8 @@ def _finish(asked: ToolCall, call: Call, result: ToolResult, seconds: float) -> 
         result = replace(result, unknown=True)
     run.record.checkpoint.calls += 1
     run.record.note_progress()
-    give_result(run.record, asked, result, durationMs=round(seconds * 1000))
+    cited = () if result.failed else distinct(call.sources)
+    give_result(run.record, asked, result, cited, durationMs=round(seconds * 1000))
 
 
 def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:

@@ -6,7 +6,7 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from perdure.core.messages import Message, ToolCall, text_of, unanswered_calls
+from perdure.core.messages import Message, Source, ToolCall, text_of, unanswered_calls
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, parse_untrusted
 from perdure.run import events, receipts, wait_texts
@@ -16,7 +16,13 @@ from perdure.run.record import Record
 from perdure.store import earlier_calls, interrupts, waits
 
 
-def give_result(record: Record, asked: ToolCall, result: ToolResult, **metadata: object) -> None:
+def give_result(
+    record: Record,
+    asked: ToolCall,
+    result: ToolResult,
+    sources: tuple[Source, ...] = (),
+    **metadata: object,
+) -> None:
     intent, top = record.checkpoint.forget(asked.id) or {}, record.thread.top
     if intent.get("effect") == "durable" and result.failed:
         result = _with_progress(result, intent)
@@ -33,7 +39,12 @@ def give_result(record: Record, asked: ToolCall, result: ToolResult, **metadata:
         if repeated := intent.get("repeats"):
             record.also(partial(earlier_calls.mark_repeated, thread_key=top, call_id=repeated))
     message = Message(
-        "tool", result.content, tool_call_id=asked.id, failed=result.failed, unknown=result.unknown
+        "tool",
+        result.content,
+        tool_call_id=asked.id,
+        failed=result.failed,
+        unknown=result.unknown,
+        sources=sources,
     )
     if record.wait and record.continues(asked.id):
         message = replace(message, late=wait_texts.in_words(asked))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from perdure.core import sources
 from perdure.core.events import EventType
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -40,6 +41,7 @@ async def ask_model(run: Run, capabilities: Sequence[Capability]) -> None:
         for event in events.whole_message(message):
             run.record.emit(event)
     run.record.reply = None
+    message = _with_sources(run.record, message)
     run.record.add_message(
         message, prompt=prompt.record_prompt(run, capabilities, sent[-1] if sent else request)
     )
@@ -49,6 +51,17 @@ async def ask_model(run: Run, capabilities: Sequence[Capability]) -> None:
     run.record.checkpoint.step += 1
     run.record.note_progress()
     run.record.save()
+
+
+def _with_sources(record: Record, message: Message) -> Message:
+    """Tells clients of them too."""
+    cited = [] if message.tool_calls else sources.since_last_answer(record.history)
+    if message.hidden or not (found := sources.distinct([*cited, *message.sources])):
+        return message
+    earlier = record.metadata.get("sources", ())
+    record.metadata["sources"] = list(sources.distinct([*earlier, *found]))
+    record.emit(events.custom("sources", {"messageId": message.id, "sources": list(found)}))
+    return replace(message, sources=found)
 
 
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
@@ -68,11 +81,6 @@ async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Me
     message = reply.close()
     for warning in filter(None, [*reply.warnings, STOPS.get(reply.stop)]):
         run.warn(warning)
-    if reply.sources:
-        run.record.metadata.setdefault("sources", []).extend(reply.sources)
-        run.record.emit(
-            events.custom("sources", {"messageId": message.id, "sources": reply.sources})
-        )
     run.record.metadata["model"] = model
     took = round((time.monotonic() - began) * 1000)
     details = {"model": model, "usage": reply.usage.json(), "modelMs": took, "stop": reply.stop}

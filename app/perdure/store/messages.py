@@ -57,6 +57,7 @@ def to_body(message: Message) -> Json:
         "late": message.late,
         "reasoning": message.reasoning,
         "hidden": message.hidden,
+        "sources": list(message.sources),
     }
     body = {"id": message.id, "role": message.role, "content": message.content}
     return body | {name: value for name, value in optional.items() if value}
@@ -66,7 +67,9 @@ def from_body(body: Json, **more: Any) -> Message:
     """A newer release may store more in a message."""
     calls = tuple(ToolCall(*call[:3]) for call in body.get("tool_calls", ()))
     known = body if body.keys() <= FIELDS else {name: body[name] for name in body.keys() & FIELDS}
-    return Message(**{**known, "tool_calls": calls}, **more)
+    return Message(
+        **{**known, "tool_calls": calls, "sources": tuple(body.get("sources", ()))}, **more
+    )
 
 
 def from_row(row: MessageRow) -> Message:

@@ -101,7 +101,7 @@ class Delegates(Capability):
         relay = self._relays[row.key] = Relay(call, row, name, self._transcript, self._runs)
         await self._unless_stopping(relay)
         del self._relays[row.key]
-        result, interrupts = await database.read(report, row.key)
+        result, interrupts, call.sources = await database.read(report, row.key)
         if thread := await database.read(threads.by_key, row.thread_key):
             child.add_approvals(run, APPROVED.stored_on(thread) or [])
         if interrupts:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from perdure.core.errors import ToolError
-from perdure.core.messages import Message
+from perdure.core.messages import Message, Source
 from perdure.core.values import Json
 from perdure.store import messages, runs
 
@@ -11,8 +11,8 @@ SHOWN_CALLS = 20
 SHOWN_CHARS = 1000
 
 
-def report(db: sa.Connection, run_key: int) -> tuple[Json, list[Json]]:
-    """The call's result, and the questions in which the run ended."""
+def report(db: sa.Connection, run_key: int) -> tuple[Json, list[Json], list[Source]]:
+    """The call's result, the questions in which the run ended, and its answer's sources."""
     run = runs.by_key(db, run_key)
     if run is None or run.outcome is None:
         raise ToolError("The delegate's thread was deleted.")
@@ -30,7 +30,7 @@ def report(db: sa.Connection, run_key: int) -> tuple[Json, list[Json]]:
         calls := _calls_made([*map(messages.from_row, messages.of_threads(db, [run.thread_key]))])
     ):
         result["calls"] = calls
-    return result, outcome["interrupts"]
+    return result, outcome["interrupts"], outcome["metadata"].get("sources", [])
 
 
 def _calls_made(history: list[Message]) -> list[Json]:
