@@ -20,7 +20,8 @@ def _thread(primary_key: bool) -> sa.Column[int]:
 
 
 def upgrade() -> None:
-    op.add_column("runs", sa.Column("roles", sa.Text()))
+    for table in ("runs", "api_keys", "revocations", "sign_ins"):
+        op.add_column(table, sa.Column("roles", sa.Text()))
     op.add_column("runs", sa.Column("continues", KEY))
     _partial_index("runs_by_continued", "runs", ["continues"], "continues IS NOT NULL")
 

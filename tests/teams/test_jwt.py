@@ -72,7 +72,7 @@ def test_tokens_work_beside_keys(start, provider):
 
     for bearer in good:
         expected = {"id": "ann", "tenant": "default", "admin": False, "auth": "jwt", "dev": False}
-        assert me(server, bearer).json() == expected
+        assert me(server, bearer).json() == expected | {"roles": []}
     assert provider.fetches == 1
     assert server.as_user(token()).generate()["text"] == "OK"
     key = perdure("keys", "create", "robot", cwd=server.folder).stdout.strip()
@@ -122,6 +122,7 @@ def test_claims_name_the_user_the_tenant_and_the_admin(start):
         "id": "ann@a.test",
         "tenant": "7",
         "admin": True,
+        "roles": [],
         "auth": "jwt",
         "dev": False,
     }

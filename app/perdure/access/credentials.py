@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from perdure.access import admins, keys
+from perdure.access import keys, sign_ins
 from perdure.access import lookup as access
-from perdure.access.authority import remaining_authority
+from perdure.access.authority import authority_after_wait, remaining_authority
 from perdure.core.errors import Unauthenticated
 from perdure.core.identity import User
 from perdure.core.settings import Settings
@@ -40,11 +40,15 @@ class Credentials:
     async def of_caller(self, user: User, expires_at: float | None = None) -> Credential:
         """For someone whom an identity provider or the host's `authenticate` has just named."""
         found = await self._database.read(access.of_person, user)
-        if user.admin != bool(found.signs_in_as_admin):
-            await self._database.write(admins.note, user)
+        if (user.admin, set(user.roles)) != (bool(found.signs_in_as_admin), found.sign_in_roles):
+            await self._database.write(sign_ins.note, user)
         return Credential(remaining_authority(self._settings, user, found), expires_at=expires_at)
 
     async def of_user(self, user: User) -> Credential:
         """For someone whom the host's code or a stored run names."""
         found = await self._database.read(access.of_person, user)
         return Credential(remaining_authority(self._settings, user, found))
+
+    async def after_wait(self, user: User) -> Credential:
+        found = await self._database.read(access.of_person, user)
+        return Credential(authority_after_wait(self._settings, user, found))

@@ -11,7 +11,7 @@ from perdure.access import suspensions
 from perdure.core.identity import User
 from perdure.core.values import now_ms
 from perdure.store import audit, fetch
-from perdure.store.tables import Millis, insert, metadata, required
+from perdure.store.tables import JsonText, Millis, insert, metadata, required
 
 PREFIX = "pdk_"
 OPERATOR = "(operator)"  # In the audit log: whoever runs `perdure keys` has no user.
@@ -24,6 +24,7 @@ api_keys = sa.Table(
     required("tenant"),
     required("owner"),
     required("admin", sa.Boolean),
+    sa.Column("roles", JsonText),
     required("created_at", Millis),
     sa.Index("api_keys_by_owner", "owner", "tenant"),
 )
@@ -35,6 +36,7 @@ revocations = sa.Table(
     required("owner", primary_key=True),
     required("tenant", primary_key=True),
     required("admin", sa.Boolean, primary_key=True),
+    sa.Column("roles", JsonText),  # Of all those keys.
 )
 
 _suspended = sa.exists().where(
@@ -52,6 +54,7 @@ class KeyRow:
     tenant: str
     owner: str
     admin: bool
+    roles: list[str] | None
     created_at: int
 
 
@@ -62,7 +65,7 @@ def _hash(key: str) -> str:
 def create(db: sa.Connection, user: User) -> str:
     key_id = PREFIX + secrets.token_hex(4)
     key = f"{key_id}_{secrets.token_hex(24)}"
-    person = {"tenant": user.tenant, "owner": user.id, "admin": user.admin}
+    person = {"tenant": user.tenant, "owner": user.id, "admin": user.admin, "roles": user.roles}
     db.execute(api_keys.insert().values(id=key_id, hash=_hash(key), created_at=now_ms(), **person))
     _audit(db, "key.create", key_id, user)
     return key
@@ -76,7 +79,7 @@ def holder(db: sa.Connection, key: str) -> User | None:
     """Raises Forbidden if they are suspended."""
     if (row := db.execute(_BY_HASH, {"hash": _hash(key)}).first()) is None:
         return None
-    user = User(row.owner, row.tenant, row.admin)
+    user = User(row.owner, row.tenant, row.admin, row.roles or ())
     if row.suspended:
         raise suspensions.refusal(user)
     return user
@@ -90,11 +93,20 @@ def revoke(db: sa.Connection, key_or_id: str) -> bool:
     named = (api_keys.c.id == key_or_id) | (api_keys.c.hash == _hash(key_or_id))
     row = db.execute(api_keys.delete().where(named).returning(api_keys)).first()
     if row:
-        lost = {"owner": row.owner, "tenant": row.tenant, "admin": row.admin}
-        db.execute(insert(db, revocations).values(lost).on_conflict_do_nothing())
-        _audit(db, "key.revoke", row.id, User(row.owner, row.tenant, row.admin))
+        user = User(row.owner, row.tenant, row.admin, row.roles or ())
+        _note_revocation(db, user)
+        _audit(db, "key.revoke", row.id, user)
     return row is not None
 
 
+def _note_revocation(db: sa.Connection, user: User) -> None:
+    lost = {"owner": user.id, "tenant": user.tenant, "admin": user.admin}
+    db.execute(insert(db, revocations).values(lost).on_conflict_do_nothing())
+    earlier = db.scalar(sa.select(revocations.c.roles).filter_by(**lost).with_for_update())
+    roles = sorted({*(earlier or ()), *user.roles})
+    db.execute(revocations.update().filter_by(**lost).values(roles=roles))
+
+
 def _audit(db: sa.Connection, action: str, key_id: str, of: User) -> None:
-    audit.record(db, User(OPERATOR, of.tenant), action, key_id, user=of.id, admin=of.admin)
+    roles = {"roles": of.roles} if of.roles else {}
+    audit.record(db, User(OPERATOR, of.tenant), action, key_id, user=of.id, admin=of.admin, **roles)

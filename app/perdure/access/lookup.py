@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from perdure.access.admins import admins
 from perdure.access.keys import api_keys, revocations
+from perdure.access.sign_ins import sign_ins
 from perdure.access.suspensions import suspensions
 from perdure.core.identity import User
 from perdure.store import fetch
@@ -21,7 +21,10 @@ class Access:
     lost_key: bool = False
     lost_admin_key: bool = False
     suspended: bool = False
-    signs_in_as_admin: bool | None = None  # None for someone who never has.
+    signs_in_as_admin: bool | None = None  # None for someone who never has, nor with a role.
+    key_roles: set[str] = field(default_factory=set)
+    revoked_roles: set[str] = field(default_factory=set)
+    sign_in_roles: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +34,16 @@ class _Fact:
     owner: str
     admin: bool
     id: str  # Of a key.
+    roles: list[str] | None
 
 
-def _facts(
-    table: sa.Table, admin: sa.ColumnElement[bool], key_id: sa.ColumnElement[str] | sa.Null
-) -> sa.Select[*tuple[object, ...]]:
-    source = sa.literal_column(f"'{table.name}'", sa.Text).label("source")
-    return sa.select(source, table.c.tenant, table.c.owner, admin, key_id)
+def _facts(table: sa.Table) -> sa.Select[*tuple[object, ...]]:
+    source, c = sa.literal_column(f"'{table.name}'", sa.Text).label("source"), table.c
+    optional = c.get("admin", sa.false()), c.get("id", sa.null()), c.get("roles", sa.null())
+    return sa.select(source, c.tenant, c.owner, *optional)
 
 
-_FACTS = sa.union_all(
-    _facts(api_keys, api_keys.c.admin, api_keys.c.id),
-    _facts(revocations, revocations.c.admin, sa.null()),
-    _facts(admins, admins.c.admin, sa.null()),
-    _facts(suspensions, sa.false(), sa.null()),
-).subquery()
+_FACTS = sa.union_all(*map(_facts, (api_keys, revocations, sign_ins, suspensions))).subquery()
 _OF_PERSON = _FACTS.select().where(
     _FACTS.c.owner == sa.bindparam("owner"), _FACTS.c.tenant == sa.bindparam("tenant")
 )
@@ -71,11 +69,14 @@ def _summed(facts: Iterable[_Fact]) -> Access:
         if fact.source == api_keys.name:
             access.key_ids.add(fact.id)
             access.has_admin_key |= fact.admin
+            access.key_roles.update(fact.roles or ())
         elif fact.source == revocations.name:
             access.lost_key = True
             access.lost_admin_key |= fact.admin
-        elif fact.source == admins.name:
+            access.revoked_roles.update(fact.roles or ())
+        elif fact.source == sign_ins.name:
             access.signs_in_as_admin = bool(fact.admin)
+            access.sign_in_roles.update(fact.roles or ())
         else:
             access.suspended = True
     return access

@@ -94,9 +94,13 @@ class AccessMonitor:
         if key_id and key_id not in access.key_ids:
             session.refuse(Unauthenticated("This key has been revoked."))
         try:
-            if remaining_authority(self._settings, user, access) != user:
+            left = remaining_authority(self._settings, user, access)
+            if left.admin != user.admin:
                 message = f"This began with an admin key of {user.id!r}, which has been revoked."
                 session.refuse(Forbidden(message, code="admin_revoked"))
+            elif lost := sorted(set(user.roles) - set(left.roles)):
+                message = f"This began with the role {lost[0]!r}, which {user.id!r} has lost."
+                session.refuse(Forbidden(message, code="role_revoked"))
         except Forbidden as refusal:
             session.refuse(refusal)
 

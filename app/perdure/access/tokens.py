@@ -56,12 +56,13 @@ class Tokens:
         except (jwt.PyJWTError, RecursionError) as error:
             raise Unauthenticated(f"This token is refused: {str(error)[:200]}.") from None
         tenant = self._name(claims, settings.tenant_claim) if settings.tenant_claim else None
-        roles = _claim(claims, settings.admin_claim) if settings.admin_claim else None
+        marks = _claim(claims, settings.admin_claim) if settings.admin_claim else None
         admin = any(
-            role == settings.admin_value or (role is True and settings.admin_value == "true")
-            for role in (roles if isinstance(roles, list) else [roles])
+            mark == settings.admin_value or (mark is True and settings.admin_value == "true")
+            for mark in (marks if isinstance(marks, list) else [marks])
         )
-        user = User(self._name(claims, settings.user_claim), tenant or DEFAULT_TENANT, admin)
+        roles = _roles(_claim(claims, settings.roles_claim)) if settings.roles_claim else ()
+        user = User(self._name(claims, settings.user_claim), tenant or DEFAULT_TENANT, admin, roles)
         end = int(claims["exp"])
         # One that was let in past its time, since clocks differ, lasts as long as it is let in.
         return user, end if end > time.time() else end + CLOCK_SKEW_SECONDS
@@ -128,6 +129,12 @@ def _read_keys(document: Any) -> Keys:
                 keys[key.key_id, key.algorithm_name] = key
                 keys.setdefault((None, key.algorithm_name), key)  # For a token that names none.
     return keys
+
+
+def _roles(claim: object) -> list[str]:
+    """A list, or names between spaces as in OAuth's `scope`. Anything else grants nothing."""
+    named = claim.split() if isinstance(claim, str) else claim if isinstance(claim, list) else []
+    return [role for role in named if isinstance(role, str) and role and well_formed(role) == role]
 
 
 def _claim(claims: Json, name: str) -> Any:

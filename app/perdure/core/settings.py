@@ -49,6 +49,7 @@ class Jwt(Table):
     tenant_claim: str | None = None
     admin_claim: str | None = None
     admin_value: str = "admin"
+    roles_claim: str | None = None
     refresh_seconds: float = Field(default=300, ge=1)
 
 

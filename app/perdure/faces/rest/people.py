@@ -15,6 +15,7 @@ class Me(Resource):
     id: str
     tenant: str
     admin: bool
+    roles: list[str]
     auth: str
     dev: bool
 
@@ -40,7 +41,14 @@ class AuditEntry(Resource):
 @router.get("/me")
 async def get_me(caller: Caller, settings: Given[Settings]) -> Me:
     user, dev = caller.user, caller.request.app.state.dev
-    return Me(id=user.id, tenant=user.tenant, admin=user.admin, auth=settings.auth, dev=dev)
+    return Me(
+        id=user.id,
+        tenant=user.tenant,
+        admin=user.admin,
+        roles=list(user.roles),
+        auth=settings.auth,
+        dev=dev,
+    )
 
 
 @router.get("/audit")

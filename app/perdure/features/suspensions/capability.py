@@ -60,9 +60,10 @@ async def with_present_authority(
 ) -> Facts:
     if not _is_checked(run) or _just_signed_in(run, monitor):
         return run
-    user = (await credentials.of_user(run.user)).user
+    look_up = credentials.of_user if run.row.continues is None else credentials.after_wait
+    user = (await look_up(run.user)).user
     if user != run.user:
-        await _go_on_without_admin(run, user, agents)
+        await _go_on_with_less(run, user, agents)
     return replace(run, user=user)
 
 
@@ -74,12 +75,14 @@ def _just_signed_in(run: Facts, monitor: AccessMonitor) -> bool:
     """Whether it began at once, at the request of its own person, who has just been checked."""
     answerers = {row.answered_by for row in run.record.answers.values()} - {None, run.user.id}
     at_once = run.row.epoch == 0 and run.row.parent is None and not answerers
-    return at_once and monitor.is_watching(run.user)
+    return at_once and run.row.continues is None and monitor.is_watching(run.user)
 
 
-async def _go_on_without_admin(run: Facts, user: User, agents: Agents) -> None:
+async def _go_on_with_less(run: Facts, user: User, agents: Agents) -> None:
     """Raises if only an admin could have started this run."""
-    await run.database.read(threads.get, user, run.thread_id, "contribute")
-    if not INLINE.get(run):
-        await agents.get(user, run.row.agent)
-    run.record.also(lambda db: runs.update(db, run.row.key, admin=False))
+    if user.admin != run.user.admin:
+        await run.database.read(threads.get, user, run.thread_id, "contribute")
+        if not INLINE.get(run):
+            await agents.get(user, run.row.agent)
+    left = {"admin": user.admin, "roles": list(user.roles) or None}
+    run.record.also(lambda db: runs.update(db, run.row.key, **left))
