@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/installed
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test lint ruff mypy layers bench scale queue chaos soak secrets constraints
+.PHONY: run install test lint ruff mypy layers bench scale queue waits chaos soak secrets constraints
 
 # Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
 run: $(INSTALLED)
@@ -38,6 +38,9 @@ scale: $(INSTALLED)
 
 queue: $(INSTALLED)
 	$(BIN)/python -m benchmarks.queue $(ARGS)
+
+waits: $(INSTALLED)
+	$(BIN)/python -m benchmarks.waits $(ARGS)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m benchmarks.chaos $(ARGS)

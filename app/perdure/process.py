@@ -1,10 +1,11 @@
 """What this process serves: its server, or else the runtime in memory that Python calls use."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 from perdure import assembly
 from perdure.app import FEATURES
@@ -19,6 +20,8 @@ from perdure.project.root import find_root
 from perdure.store.database import DATA_FOLDER, DATABASE_FILE
 from perdure.store.schema import memory_database, open_database
 from perdure.web.gateway import Gateway
+
+T = TypeVar("T")
 
 _in_memory: dict[tuple[asyncio.AbstractEventLoop, Loaded], OpenRuntime] = {}
 
@@ -46,15 +49,21 @@ async def terminal_gateway() -> AsyncIterator[Gateway]:
         yield runtime.parts.get(Gateway)
 
 
+async def with_parts(work: Callable[[Parts], Coroutine[Any, Any, T]]) -> T:
+    """Do it on the event loop of this process's server, which may be another thread's."""
+
+    async def do() -> T:
+        return await work(await current_parts())
+
+    if Server.current and (loop := Server.current.loop):
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(do(), loop))
+    return await do()
+
+
 async def send_signal(tenant: str, key: str, payload: object) -> bool:
     """To this process's server. Without one, to the project's database and to runs in memory."""
-
-    async def through(runtime: OpenRuntime) -> bool:
-        return await (await runtime.parts()).get(Waits).signal(tenant, key, payload)
-
-    if (running := Server.current) and running.loop:
-        sent = asyncio.run_coroutine_threadsafe(through(running), running.loop)
-        return await asyncio.wrap_future(sent)
+    if Server.current and Server.current.loop:
+        return await with_parts(lambda parts: parts.get(Waits).signal(tenant, key, payload))
     loaded, first = current_project(), True
     root, settings = loaded.project.root, loaded.settings
     if is_stored := bool(settings.database_url or (root / DATA_FOLDER / DATABASE_FILE).exists()):

@@ -1,11 +1,11 @@
-"""For tests of your own agents, with no network: a scripted model, and replays of real runs.
+"""For tests of your own agents, with no network: a scripted model, waits, and replays.
 
 Pytest loads this as a plugin, so it imports the rest of Perdure only when a test asks for it.
 """
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,10 +13,13 @@ from typing import TYPE_CHECKING, Any, Self
 import pytest
 
 if TYPE_CHECKING:
+    from perdure.core.identity import User
     from perdure.core.model import ModelRequest
     from perdure.core.reply import Reply
+    from perdure.core.result import Result
+    from perdure.replay.steering import Steering
 
-__all__ = ["ScriptedModel", "call"]
+__all__ = ["ScriptedModel", "answer", "call", "signal", "skip_time"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,36 @@ class ScriptedModel:
         from perdure.models.registry import Models
 
         Models.stand_in = self._replaced
+
+
+async def signal(
+    key: str, payload: object = None, *, tenant: str = "default"
+) -> "list[Result[Any]]":
+    """Send a signal. Returns the results of the runs that go on because of it."""
+    from perdure.run.context import as_json
+
+    return await _steer(lambda steering: steering.signal(tenant, key, as_json(payload)))
+
+
+async def skip_time(seconds: float) -> "list[Result[Any]]":
+    """Let this much time pass for every waiting call. Returns as `signal` does."""
+    return await _steer(lambda steering: steering.skip_time(seconds))
+
+
+async def answer(by: "User | None" = None, /, **payload: Any) -> "list[Result[Any]]":
+    """Answer the oldest question of a waiting call that `by` may. Returns as `signal` does."""
+    from perdure.core.identity import LOCAL_USER
+
+    return await _steer(lambda steering: steering.answer(by or LOCAL_USER, payload))
+
+
+async def _steer(
+    move: "Callable[[Steering], Coroutine[Any, Any, list[Result[Any]]]]",
+) -> "list[Result[Any]]":
+    from perdure import process
+    from perdure.replay.steering import Steering
+
+    return await process.with_parts(lambda parts: move(parts.get(Steering)))
 
 
 @pytest.fixture

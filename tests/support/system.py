@@ -15,7 +15,7 @@ import pytest
 from filelock import FileLock
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT = 60  # Only a failing test waits this long.
+TIMEOUT = float(os.environ.get("TEST_TIMEOUT", 60))  # Only a failing test waits this long.
 OUTSIDE_ENV = dict(os.environ)
 
 _PRIVATE = re.compile(

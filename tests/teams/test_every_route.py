@@ -67,6 +67,8 @@ ROUTES = {
     "GET /readyz": Route(PUBLIC),
     "GET /.well-known/agent-card.json": Route(PUBLIC),
     "GET /metrics": Route(answers(401, 401, 401, 401), admin=True, owner_gets=401),
+    "GET /api/waits": Route(EACH_THEIR_OWN),
+    "POST /api/signals/{key}": Route(EACH_ADMIN, {}, given={"key": "suspended"}, admin=True),
     "GET /api/suspensions": Route(EACH_ADMIN, shows="suspended", admin=True),
     "PUT /api/users/{user}/suspension": Route(EACH_ADMIN, given=SUSPENDED, admin=True),
     "DELETE /api/users/{user}/suspension": Route(EACH_ADMIN, given=SUSPENDED, admin=True),

@@ -74,6 +74,10 @@ class Questions:
     async def answer(self, user: User, row: DescribedInterrupt, entry: Json) -> Answered:
         """`entry` has `status` and `payload`. The same answer again gives the same run."""
         await self._check_may_answer(user, row, entry)
+        return await self.take_answer(user, row, entry)
+
+    async def take_answer(self, user: User, row: DescribedInterrupt, entry: Json) -> Answered:
+        """Whoever it comes from."""
         answered = await self._database.write(self._store, user, row, entry)
         self._dispatcher.nudge()
         return answered

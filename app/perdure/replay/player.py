@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perdure import assembly
+from perdure.cluster.answering import Questions
 from perdure.cluster.runs import Runs
 from perdure.core.errors import ModelError
 from perdure.core.host import Host
@@ -16,11 +17,12 @@ from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
 from perdure.replay.recording import Recording, Step, incoming, known_secrets, record
 from perdure.run.capability import Capability, Stage
-from perdure.run.context import Call
+from perdure.run.context import Call, Pause
 from perdure.run.run import Run
 from perdure.run.submission import Submission
-from perdure.store import runs, threads
+from perdure.store import interrupts, runs, threads
 from perdure.store.database import Database
+from perdure.store.rows import DescribedRun
 from perdure.store.schema import memory_database
 from perdure.web.feature import Feature, Features
 
@@ -96,7 +98,11 @@ class Player(Capability):
         answers = []
         for asked in interrupts:
             recorded = self.calls.get(asked["toolCallId"])
-            if recorded and recorded.approval and recorded.result is not None:
+            if (
+                recorded
+                and recorded.approval not in (None, "asked")
+                and (recorded.waited or recorded.result is not None)
+            ):
                 self.asked.add(recorded.id)
                 answers.append({"interruptId": asked["id"], **APPROVED})
         return answers
@@ -107,7 +113,9 @@ class Player(Capability):
         recorded, tool = self.calls[call.id], call.tool
         if recorded.result is None and tool.name == "ask_user":
             return await proceed(call)
-        own = tool.source == "feature" or tool.name == "ask_user"
+        if recorded.waited and recorded.result is None and not self._steps:
+            raise Pause
+        own = recorded.waited or tool.source == "feature" or tool.name == "ask_user"
         if self._real_tools and not own and recorded.approval not in ("denied", "edited"):
             return await proceed(call)
         if tool.source == "feature" and tool.effect == "read" and not tool.delegates:
@@ -131,9 +139,15 @@ async def replay(
     runtime = assembly.build(loaded, memory_database(), host or Host())
     runtime.models.stand_in = player
     async with runtime.running(durable=False):
-        now = await _play(runtime, runtime.parts.get(Database), recorded, player)
+        now = await _play(
+            runtime, runtime.parts.get(Database), runtime.parts.get(Questions), recorded, player
+        )
     for call in (call for step in now.steps for call in step.calls if call.id in player.asked):
         call.approval = player.calls[call.id].approval
+    for call in (call for step in now.steps for call in step.calls):
+        if (earlier := player.calls.get(call.id)) and earlier.waited:  # A replay waits for nothing.
+            call.waited = True
+            call.result = None if earlier.result is None else call.result
     for step, was in zip(now.steps, recorded.steps, strict=False):
         step.data = was.data
     secrets = known_secrets(loaded.settings, loaded.environ)
@@ -142,16 +156,15 @@ async def replay(
 
 
 async def _play(
-    runs_here: Runs, database: Database, recorded: Recording, player: Player
+    runs_here: Runs, database: Database, questions: Questions, recorded: Recording, player: Player
 ) -> Recording:
     submission = Submission(
         recorded.agent, recorded.user, incoming(recorded), options=recorded.options
     )
     while True:
-        key = (await runs_here.submit(submission)).key
-        await runs_here.wait(key)
-        run = await database.read(runs.by_key, key)
-        assert run is not None and run.outcome is not None
+        submitted = await runs_here.submit(submission)
+        run = await _to_the_end(runs_here, database, questions, submitted.key, player)
+        assert run.outcome is not None
         pending = (player.calls[call_id] for call_id in run.outcome["pendingToolCallIds"])
         results = [
             Message("tool", c.result, tool_call_id=c.id, failed=c.failed)
@@ -172,3 +185,21 @@ async def _play(
     now = await database.read(record, run)
     await database.write(threads.delete, run.thread_key)
     return now
+
+
+async def _to_the_end(
+    runs_here: Runs, database: Database, questions: Questions, key: int, player: Player
+) -> DescribedRun:
+    """The last of the runs that follow from this one, as approvers decide what they decided."""
+    while True:
+        await runs_here.wait(key)
+        run = await database.read(runs.by_key, key)
+        assert run is not None
+        asked = await database.read(interrupts.of_waits_on, run.thread_key)
+        answers = player.approvals([row.body for row in asked if row.status == "open"])
+        if not answers or run.status != "waiting":
+            return run
+        user = runs.owner_of(run)
+        question = await questions.get(user, answers[0]["interruptId"])
+        answered = await questions.take_answer(user, question, answers[0])
+        key = (await database.read(runs.get, user, answered.run_id)).key

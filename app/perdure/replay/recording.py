@@ -46,6 +46,8 @@ class RecordedCall(Part):
     name: str
     arguments: Json | str  # Text where the model wrote no JSON object.
     approval: Literal["asked", "approved", "edited", "denied"] | None = None
+    # Of a call that waited. It has a result only if that had come by the end of the run.
+    waited: bool = False
     result: Content | None = None
     failed: bool = False
 
@@ -105,7 +107,7 @@ def known_secrets(settings: Settings, environ: Mapping[str, str]) -> Mask:
 
 
 def record(db: sa.Connection, run: RunRow) -> Recording:
-    """The run, with those that it resumed."""
+    """The run, with those that it resumed or continued. Turns in between are left out."""
     outcome = run.outcome
     if outcome is None or run.status == "cancelled" or run.start_head is None:
         raise Conflict(
@@ -113,15 +115,25 @@ def record(db: sa.Connection, run: RunRow) -> Recording:
         )
     added = messages.of_run(db, run)
     branch = messages.branch(db, run.thread_key, added[-1].seq if added else run.start_head)
-    turn = next((row.turn for row in reversed(branch) if row.run_key == run.key), None) or run.key
-    first = runs.by_key(db, turn) or run
+    first, turns = run, []
+    while True:
+        own = (_turn_of(row) for row in reversed(branch) if row.run_key == first.key)
+        turns.append(next(own, None) or first.key)
+        first = runs.by_key(db, turns[-1]) or first
+        if not (first.continues and (earlier := runs.by_key(db, first.continues))):
+            break
+        first = earlier
     start = first.start_head or 0
     given = [messages.to_body(messages.from_row(row)) for row in branch if row.seq <= start]
     answered = max((at + 1 for at, body in enumerate(given) if body["role"] != "user"), default=0)
-    asked = interrupts.of_turn(db, run.thread_key, turn)
+    asked = [row for turn in turns for row in interrupts.of_turn(db, run.thread_key, turn)]
+    asked += interrupts.of_waits_on(db, run.thread_key)
     approvals = {
         row.body["toolCallId"]: _approval(row) for row in asked if row.body["reason"] == "tool_call"
     }
+    waiting = {row.body["tool_call_id"] for row in branch if row.body.get("waiting")}
+    ended = {row.body["tool_call_id"] for row in branch if row.body.get("late")}
+    approvals |= dict.fromkeys(approvals.keys() & waiting - ended, "asked")  # When the run ended.
     return Recording(
         format=1,
         agent=run.agent,
@@ -130,11 +142,20 @@ def record(db: sa.Connection, run: RunRow) -> Recording:
         options={name: first.options[name] for name in KEPT_OPTIONS if name in first.options},
         history=given[:answered],
         input=given[answered:],
-        steps=_steps(db, [row for row in branch if row.seq > start], approvals),
-        status=run.status,
+        steps=_steps(
+            db, [row for row in branch if row.seq > start and _turn_of(row) in turns], approvals
+        ),
+        status="waiting"
+        if run.status == "completed" and "waiting" in outcome["metadata"]
+        else run.status,
         error=outcome["error"],
         result=outcome["result"],
     )
+
+
+def _turn_of(row: MessageRow) -> int | None:
+    """Its run's, where it has joined another for clients' sake."""
+    return (row.private or {}).get("turn") or row.turn
 
 
 def _approval(interrupt: InterruptRow) -> str:
@@ -157,13 +178,16 @@ def _steps(
         if message.role == "user" and not message.hidden:
             inbox.append(message.content)
         elif call := calls.get(message.tool_call_id):
-            call.result, call.failed = message.content, message.failed
+            call.waited |= message.waiting
+            if not message.waiting:
+                call.result, call.failed = message.content, message.failed
         elif digest := (row.private or {}).get("prompt"):
             prompt = _prompt(json.loads(messages.prompt(db, row.thread_key, digest)))
             changed = {name: value for name, value in prompt.items() if sent.get(name) != value}
-            calls = {c.id: _recorded(c, approvals.get(c.id)) for c in message.tool_calls}
+            made = [_recorded(c, approvals.get(c.id)) for c in message.tool_calls]
+            calls |= {call.id: call for call in made}
             said: Json = {"reasoning": message.reasoning, "text": message.text}
-            steps.append(Step(inbox=inbox, **changed, **said, calls=list(calls.values())))
+            steps.append(Step(inbox=inbox, **changed, **said, calls=made))
             sent, inbox = prompt, []
     return steps
 

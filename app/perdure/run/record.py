@@ -115,6 +115,8 @@ class Record:
         if message.role == "user" and not message.hidden:
             JOINED_TURN.clear(self)
         self._lineage = messages.lineage_after(self._lineage, message)
+        if JOINED_TURN.get(self):
+            private["turn"] = self.checkpoint.turn
         if message.opaque:
             private["opaque"] = message.opaque
         author = self.row.owner if message.role == "user" else self.row.agent

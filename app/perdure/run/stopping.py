@@ -11,7 +11,7 @@ from perdure.run.capability import Outcome
 from perdure.run.failures import UNKNOWN
 from perdure.run.results import doubt_about
 from perdure.store import audit, delegations, earlier_calls, interrupts, runs, threads, waits
-from perdure.store.rows import RunRow
+from perdure.store.rows import RunRow, RunStatus
 from perdure.store.tables import runs as table
 from perdure.store.waits import Wait
 
@@ -64,14 +64,14 @@ def stop(db: sa.Connection, wait: Wait, cause: str, by: User | None = None) -> s
             audit.record(db, by, "approval.withdraw", interrupt_id, agent=run.agent)
     if by:
         audit.record(db, by, "wait.cancel", wait.id, tool=wait.tool, runId=run.id)
-    end_if_nothing_waits(db, run.key, "cancelled")
+    end_if_nothing_waits(db, run.thread_key, "cancelled")
     tell_caller(db, wait)
     return summary and f"{wait.tool}: {summary}"
 
 
 def hand_over(db: sa.Connection, wait: Wait, run: RunRow) -> None:
     waits.update(db, wait, status="resumed", run_key=run.key, due_at=None)
-    end_if_nothing_waits(db, wait.run_key, "completed")
+    end_if_nothing_waits(db, wait.thread_key, "completed")
 
 
 def tell_caller(db: sa.Connection, wait: Wait) -> str | None:
@@ -83,9 +83,11 @@ def tell_caller(db: sa.Connection, wait: Wait) -> str | None:
     return thread.id
 
 
-def end_if_nothing_waits(db: sa.Connection, run_key: int, status: str) -> None:
-    if not waits.find(db, waits.is_open, run_key=run_key):
-        runs.update(db, run_key, table.c.status == "waiting", status=status)
+def end_if_nothing_waits(db: sa.Connection, thread_key: int, status: RunStatus) -> None:
+    """A run is `waiting` for as long as a call that it left is."""
+    has_wait = sa.exists().where(waits.c.run_key == table.c.key, waits.is_open)
+    ended = table.update().where(table.c.thread_key == thread_key, table.c.status == "waiting")
+    db.execute(ended.where(~has_wait).values(status=status))
 
 
 def settle_waits(
@@ -101,7 +103,7 @@ def settle_waits(
         elif wait.status == "resumed":
             _put_back(db, wait, outcome)
     if run.parent is None or not waits.find(db, waits.is_open, thread_key=run.thread_key):
-        end_if_nothing_waits(db, run.key, "cancelled" if stopped else "completed")
+        end_if_nothing_waits(db, run.thread_key, "cancelled" if stopped else "completed")
 
 
 def _put_back(db: sa.Connection, wait: Wait, outcome: Outcome) -> None:

@@ -103,6 +103,11 @@ def of_wait(db: sa.Connection, wait_id: str) -> Sequence[InterruptRow]:
     return fetch.every(db, InterruptRow, interrupts.select().where(interrupts.c.wait == wait_id))
 
 
+def of_waits_on(db: sa.Connection, thread_key: int) -> Sequence[InterruptRow]:
+    query = interrupts.select().where(interrupts.c.thread_key == thread_key, ~_of_a_turn)
+    return fetch.every(db, InterruptRow, query.order_by(interrupts.c.key))
+
+
 def cancel_of_wait(
     db: sa.Connection, wait_id: str, by: User | None, kept: Sequence[str] = ()
 ) -> list[str]:

@@ -88,7 +88,7 @@ class Delegates(Capability):
             resume=_answers(call, last) if last and not ready else (),
             resume_in_part=True,
             parent=run.row,
-            continues=ready.run_key if ready else None,
+            continues=last.key if last and ready else None,
             also=partial(_take, ready) if ready else None,
         )
         await self._runs.submit(submission)
