@@ -52,7 +52,7 @@ class Steering:
         c, read = tables.runs.c, self._database.read
         last = await read(lambda db: db.scalar(sa.select(sa.func.max(c.key)))) or 0
         await move
-        results = []
+        results: list[Result[Any]] = []
         while True:
             while not await self._waits.look():
                 pass
