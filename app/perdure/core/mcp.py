@@ -165,24 +165,54 @@ class Transport(Section):
 class Auth(Section):
     """A function gets the run, and may be async."""
 
-    type: Literal["bearer", "headers", "google"] | None = None
+    type: Literal["bearer", "headers", "google", "oauth"] | None = None
     token: Text | Callable[..., Any] | None = Field(default=None, repr=False)
     headers: dict[str, Text] | Callable[..., Any] | None = Field(default=None, repr=False)
     scopes: Names = []
+    # For `oauth`, where the authorization server does not let clients register themselves.
+    client_id: Text | None = None
+    client_secret: Text | None = Field(default=None, repr=False)
+    issuer: Url | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_short_forms(cls, data: object) -> object:
+        if isinstance(data, Mapping) and "clientid" in (
+            snake_case(str(key)).replace("_", "") for key in data
+        ):
+            return {"type": "oauth", **data}
+        return {"type": data} if isinstance(data, str) else data
 
     @field_validator("type", mode="before")
     @classmethod
     def _read_type(cls, value: object) -> object:
-        return snake_case(str(value)).removesuffix("_oauth")
+        return snake_case(str(value)).removesuffix("_oauth").replace("oauth2", "oauth")
 
     @model_validator(mode="after")
     def _check_one_kind(self) -> Self:
         kinds = {"bearer": self.token, "headers": self.headers, "google": self.scopes}
+        if self.type == "oauth":
+            kinds |= {"google": None, "oauth": "oauth"}
+        elif self.client_secret or self.issuer:
+            raise ValueError("client-secret and issuer go with the type oauth")
         given = [kind for kind, value in kinds.items() if value]
         if len(given) != 1 or self.type not in (None, *given):
-            raise ValueError("give one of token (bearer), headers (headers) and scopes (google)")
+            raise ValueError(
+                "give one of token (bearer), headers (headers), scopes (google) and the type oauth"
+            )
+        if self.client_secret and not self.client_id:
+            raise ValueError("a client-secret needs its client-id")
+        _check_variables(self.client_texts, "env")
         _check_headers(self.written_headers)
         return self
+
+    @property
+    def is_google(self) -> bool:
+        return bool(self.scopes) and self.type != "oauth"
+
+    @property
+    def client_texts(self) -> list[str]:
+        return [text for text in (self.client_id, self.client_secret) if text]
 
     @property
     def written_headers(self) -> dict[str, str]:
@@ -251,6 +281,8 @@ class McpServer(Section):
         server = dict(data)
         if server.get("kind") == DEFAULT_SERVER:
             server.setdefault("id", DEFAULT_SERVER)
+        if isinstance(oauth := server.pop("oauth", None), Mapping) and "auth" not in server:
+            server["auth"] = _as_auth(oauth)
         transport = server.pop("transport", None) or {}
         if isinstance(transport, str):
             transport = {"type": transport}
@@ -299,10 +331,19 @@ class McpServer(Section):
 
     def variables(self) -> list[tuple[str, str, str | None]]:
         """The source (`env` or `vault`), name and fallback of every variable that it reads."""
-        texts = list(self.written_headers.values())
+        texts = [*self.written_headers.values(), *(self.auth.client_texts if self.auth else ())]
         if transport := self.transport:
             texts += [text for text in transport.texts if not transport.leaves_to_shell(text)]
         return [variable for text in texts for variable in variables_in(text)]
+
+
+def _as_auth(oauth: Mapping[object, object]) -> dict[str, object]:
+    """Other programs' `oauth`, less what is about their own callback."""
+    auth = {snake_case(str(key)): value for key, value in oauth.items()}
+    if isinstance(scopes := auth.get("scopes", auth.get("scope")), str):
+        auth["scopes"] = scopes.split()
+    known = ("client_id", "client_secret", "issuer", "scopes")
+    return {"type": "oauth", **{key: auth[key] for key in known if key in auth}}
 
 
 def list_servers(value: object) -> object:

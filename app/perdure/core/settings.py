@@ -111,6 +111,8 @@ class Settings(Table):
     project_slug: str | None = Field(default=None, pattern=r"^[\w.-]+$")
     mcp_timeout_seconds: float = Field(default=20, gt=0)
     mcp_idle_seconds: float = Field(default=300, gt=0)
+    mcp_sign_in_page: Url | None = None  # In place of the console's, it finishes a sign-in.
+    mcp_client_metadata_url: str | None = Field(default=None, pattern=r"^https://[^/\s]+/\S+$")
 
     # Scripts and built-in tools
     script_execution: bool = True
@@ -142,6 +144,7 @@ class Settings(Table):
     auth: Literal["none", "keys", "jwt"] = "none"
     jwt: Jwt | None = None
     vault_key: SecretStr | None = None  # Several, between commas, during a rotation.
+    public_url: Url | None = None  # Where browsers reach the service, with any prefix.
     root_path: str = Field(default="", pattern=r"^(/[\w.~-]+)*/?$")  # The prefix a proxy removes.
     cors_origins: list[Annotated[str, AfterValidator(_origin)]] = []
     ping_seconds: float = Field(default=15, gt=0)

@@ -15,6 +15,7 @@ from perdure.core.errors import PerdureError
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.parts import Parts
 from perdure.core.settings import Settings
+from perdure.web.addresses import Addresses
 from perdure.web.bodies import LimitedRequest
 from perdure.web.callers import CALLER, Caller, Identified, SignIn
 from perdure.web.filters import declared_filters, refuse_unknown_filters
@@ -56,7 +57,8 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler, filters = super().get_route_handler(), declared_filters(self)
 
-        async def handle(caller: Caller, _: Parts) -> Response:
+        async def handle(caller: Caller, parts: Parts) -> Response:
+            parts.get(Addresses).note(caller.user, caller.request)
             refuse_unknown_filters(caller.request, filters)
             caller.request.scope[CALLER] = caller
             if self.body_field and await caller.request.body():

@@ -73,9 +73,3 @@ else:
                 return (await request.scope[SERVER].parts()).get(kind)
 
             return Annotated[kind, Depends(part)]
-
-
-def base_url(request: Request) -> str:
-    """The service's own, wherever it is mounted."""
-    host = request.headers.get("host", "localhost")
-    return f"{request.scope['scheme']}://{host}{request.scope.get('root_path', '')}"

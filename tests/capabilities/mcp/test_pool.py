@@ -11,7 +11,7 @@ from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.features.mcp import pool as pool_module
 from perdure.features.mcp.pool import Pool
-from perdure.features.mcp.remote_tool import Listener, RemoteTool
+from perdure.features.mcp.remote_tool import Listener, RemoteTool, Request
 from perdure.features.mcp.target import ServerDown, Target
 from tests.support import ROOT, wait_for
 from tests.support.shop import Shop, remote_tool
@@ -40,7 +40,9 @@ def shop(request):
 
 async def use(pool, server, tool, item):
     target = server if isinstance(server, Target) else Target(server.url)
-    return (await pool.call(target, tool, {"item": item}, Listener(print, print))).content
+    return (
+        await pool.call(target, Request(tool, {"item": item}), Listener(None, print, print, None))
+    ).content
 
 
 async def until(condition):

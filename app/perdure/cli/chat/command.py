@@ -1,6 +1,7 @@
 """Finding the server and the thread, and holding the conversation."""
 
 import asyncio
+import re
 import socket
 import tempfile
 from collections.abc import AsyncIterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import httpx2
 from prompt_toolkit.patch_stdout import patch_stdout
+from starlette.types import Receive, Scope, Send
 
 from perdure.cli.chat import keyboard
 from perdure.cli.chat.api import Api, path
@@ -18,6 +20,7 @@ from perdure.core.errors import ConfigError, InvalidRequest, NotFound, Unavailab
 from perdure.core.values import new_id
 
 TIMEOUT = httpx2.Timeout(10, read=60)  # An idle stream is pinged.
+CALLBACK = re.compile(r"/oauth/\w+/callback")
 
 
 async def chat(agent: str | None, url: str | None, key: str | None, thread_id: str | None) -> int:
@@ -91,11 +94,13 @@ async def _choose(api: Api, agent: str | None, thread_id: str | None) -> tuple[s
 async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
     """The project's service, on a socket that only this user can open."""
     import uvicorn
+    from starlette.responses import Response
 
     from perdure import hosting
     from perdure.app import FEATURES, app_for
     from perdure.cli.project import enter
     from perdure.core.host import Host
+    from perdure.web.addresses import Addresses
 
     service = hosting.Server(FEATURES, enter(), Host(terminal_folder=Path.cwd()))
     try:
@@ -105,13 +110,26 @@ async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
             raise
         message = "A server is running this project. Join it: perdure chat --url localhost:8000"
         raise ConfigError(message) from None
-    config = uvicorn.Config(app_for(service), lifespan="off", log_config=None, ws="none")
+    app = app_for(service)
+
+    async def entry(scope: Scope, receive: Receive, send: Send) -> None:
+        """A browser comes back from a sign-in by TCP, where anyone on this machine could call."""
+        is_ours = not (scope["server"] and scope["server"][1])
+        is_let_in = is_ours or CALLBACK.fullmatch(scope["path"])
+        await (app if is_let_in else Response(status_code=404))(scope, receive, send)
+
+    config = uvicorn.Config(entry, lifespan="off", log_config=None, ws="none")
     server = uvicorn.Server(config)
     server.capture_signals = nullcontext  # type: ignore[assignment,method-assign]
-    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.socket(socket.AF_UNIX) as listener,
+        socket.create_server(("127.0.0.1", 0)) as for_browsers,
+    ):
         listener.bind(f"{folder}/socket")
         listener.listen()
-        serving = asyncio.create_task(server.serve([listener]))
+        runtime.parts.get(Addresses).fixed = f"http://127.0.0.1:{for_browsers.getsockname()[1]}"
+        serving = asyncio.create_task(server.serve([listener, for_browsers]))
         try:
             yield httpx2.AsyncHTTPTransport(uds=f"{folder}/socket")
         finally:

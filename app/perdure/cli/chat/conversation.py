@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Coroutine
 from typing import Any
 
 from perdure.cli.chat.api import Api, path
+from perdure.cli.chat.forms import prompt_for, read_field
 from perdure.cli.chat.keyboard import Key
 from perdure.cli.chat.screen import Screen
 from perdure.cli.chat.unknown_outcomes import UnknownOutcomes, is_answer
@@ -145,7 +146,13 @@ class Conversation:
 
     async def _ask(self, interrupt: Json) -> Json | None:
         about, is_approval = interrupt.get("metadata", {}), interrupt["reason"] == "tool_call"
+        asked = interrupt.get("responseSchema", {}).get("properties", {}).get("answer", {})
+        if asked.get("type") == "object":
+            self._screen.note(interrupt["message"], "yellow")
+            return await self._fill_in(asked)
         hint = " / ".join(about.get("choices", ()))
+        if "url" in about:
+            hint = "\nPress Enter when you have been there."
         if is_approval:
             hint = f"{dumps(about.get('arguments', {}))}\n{APPROVAL_HINT}"
         while interrupt["expiresAt"] > iso_time(now_ms()):
@@ -156,10 +163,32 @@ class Conversation:
                 return None
             if line is Key.INTERRUPT:
                 break
-            line = line.strip()
+            line = line.strip() or (about["choices"][0] if "url" in about else "")
             if line and is_approval:
                 denial = {"approved": False, "reason": line}
                 return {"status": "resolved", "payload": APPROVALS.get(line.lower(), denial)}
             if line and line in (about.get("choices") or [line]):
                 return {"status": "resolved", "payload": {"answer": line}}
         return {"status": "cancelled"}
+
+    async def _fill_in(self, form: Json) -> Json | None:
+        answer: Json = {}
+        for name, field in (form["properties"] or {"": {"type": "string"}}).items():
+            required = name in form["required"]
+            while name not in answer:
+                prompt = prompt_for(name, field, required) if name else "Press Enter to agree."
+                self._screen.note(prompt, "yellow")
+                if (line := await self._next_line()) is Key.END:
+                    self._screen.note(
+                        f"Still waiting for an answer: use --thread {self._thread_id}"
+                    )
+                    return None
+                if line is Key.INTERRUPT or (line.strip() and not name):
+                    return {"status": "cancelled"}
+                if not (line.strip() or required):
+                    break
+                try:
+                    answer |= {name: read_field(line.strip(), field)} if line.strip() else {}
+                except ValueError as error:
+                    self._screen.note(str(error), "red")
+        return {"status": "resolved", "payload": {"answer": answer}}

@@ -34,6 +34,7 @@ class ExtensionPoint {
 /**
  * `{label, symbol, show, showOne?, counter?}`: an entry in the navigation. `show` draws #/NAME and
  * `showOne` #/NAME/ID/TAB. Both get `{id, tab, query, me, signal, reload}`, and may be async.
+ * With `unlisted: true` it is reached only by its address.
  */
 export const pages = new ExtensionPoint();
 

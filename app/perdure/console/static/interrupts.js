@@ -5,6 +5,7 @@ import { hesitate } from "./click-guard.js";
 import { h, icon, path } from "./dom.js";
 import { parse, when } from "./format.js";
 import { ask, checkbox, editor, field, form, input } from "./forms.js";
+import { schemaForm } from "./schema-form.js";
 import { button, dotted } from "./widgets.js";
 
 /** `answered` is called with the ids of the run that goes on, if one does. */
@@ -60,11 +61,15 @@ function approval({ metadata }, answer, dismiss) {
   return [h("pre", written), h(".row.spread", lasting, h(".row.end", buttons))];
 }
 
-function question({ responseSchema }, answer, dismiss) {
-  const choices = responseSchema?.properties?.answer?.enum;
+function question({ responseSchema, metadata }, answer, dismiss) {
+  const asked = responseSchema?.properties?.answer;
+  if (asked?.type === "object") return schemaForm(asked, (data) => answer({ answer: data }), dismiss);
+  const choices = asked?.enum;
   if (choices) {
+    const href = /^https?:\/\//i.test(metadata?.url ?? "") && metadata.url;
     return h(
       ".row",
+      href && h("a", { href, target: "_blank", rel: "noreferrer" }, `Open ${new URL(href).host}`),
       choices.map((choice) => button(String(choice), () => answer({ answer: choice }))),
       dismiss,
     );

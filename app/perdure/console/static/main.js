@@ -47,7 +47,8 @@ async function requireSamePerson() {
 }
 
 function shell() {
-  const links = pages.all.map(({ name, label, symbol, counter }) =>
+  const listed = pages.all.filter((page) => !page.unlisted);
+  const links = listed.map(({ name, label, symbol, counter }) =>
     h("a", { href: `#/${name}`, "data-place": name }, icon(symbol), h("span", label), counter),
   );
   const account = h(

@@ -3,7 +3,8 @@
 from fastapi import Response
 
 from perdure.faces.agui.exchange import Exchange
-from perdure.web.routing import EVENT_STREAM, Caller, Given, api, base_url
+from perdure.web.addresses import base_url
+from perdure.web.routing import EVENT_STREAM, Caller, Given, api
 
 router = api("agents")
 

@@ -10,6 +10,7 @@ from perdure.store import runs
 from perdure.store.database import Database
 from perdure.store.rows import DescribedRun
 from perdure.web import views
+from perdure.web.addresses import base_url
 from perdure.web.gateway import Gateway
 from perdure.web.resources import Accepted, RunOutput, RunProgress
 from perdure.web.routing import (
@@ -20,7 +21,6 @@ from perdure.web.routing import (
     Paged,
     Resource,
     api,
-    base_url,
     listing_of,
 )
 from perdure.web.streams import require_events

@@ -14,6 +14,7 @@ from perdure.run.submission import Submission
 from perdure.store import threads
 from perdure.store.database import Database
 from perdure.web import conversations, views
+from perdure.web.addresses import base_url
 from perdure.web.conversations import ThreadDeleter
 from perdure.web.gateway import Gateway
 from perdure.web.inputs import said
@@ -28,7 +29,6 @@ from perdure.web.routing import (
     Paged,
     Resource,
     api,
-    base_url,
     listing_of,
 )
 from perdure.web.streams import Streams

@@ -13,9 +13,9 @@ from perdure.core.mcp import DEFAULT_SERVER, read_url
 from perdure.core.tools import Tool
 from perdure.core.values import Json
 from perdure.features.connections import store as connections
-from perdure.features.mcp.link import Link
-from perdure.features.mcp.pool import Pool
-from perdure.features.mcp.target import ServerDown, Target
+from perdure.features.mcp.access import SignInNeeded
+from perdure.features.mcp.link import Link, Links
+from perdure.features.mcp.target import OAuthClient, ServerDown, Target
 from perdure.net.hosts import vetted_addresses
 from perdure.run.capability import Capability
 from perdure.run.context import Call
@@ -53,8 +53,8 @@ REMOVE = Tool(
 class AdoptedServers(Capability):
     quotes_data = True
 
-    def __init__(self, run: Run, pool: Pool, options: DynamicConnections) -> None:
-        self._run, self._pool, self._hosts = run, pool, tuple(options.allowed_hosts)
+    def __init__(self, run: Run, links: Links, options: DynamicConnections) -> None:
+        self._run, self._new_link, self._hosts = run, links.new, tuple(options.allowed_hosts)
         self._add_tool = replace(ADD, run=self._add, approval=options.approval)
         self._remove_tool = replace(REMOVE, run=self._remove)
         self._tools: dict[str, dict[str, Tool]] = {}  # By connection.
@@ -71,11 +71,16 @@ class AdoptedServers(Capability):
             else:
                 links.append(self._link(name, url))
         self._links = {link.id: link for link in links}
-        listings = await asyncio.gather(*(link.tools_or_warning(run) for link in links))
+        listings = await asyncio.gather(*(link.tools_or_warning() for link in links))
         self._tools.update(zip((link.id for link in links), listings, strict=True))
 
     def tools(self) -> Iterable[Tool]:
-        return [self._add_tool, self._remove_tool] if self._tools else [self._add_tool]
+        yield self._add_tool
+        if self._tools:
+            yield self._remove_tool
+        for name, link in self._links.items():
+            if name in self._tools and (link.is_locked or link.is_signing_in):
+                yield link.sign_in_tool
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
         return [tools for tools in self._tools.values() if tools]
@@ -88,7 +93,7 @@ class AdoptedServers(Capability):
         if self._tools:
             yield f"This person's connections: {', '.join(sorted(self._tools))}."
         for name in sorted(self._tools.keys() & self._links.keys()):
-            yield from self._links[name].instructions(self._run)
+            yield from self._links[name].instructions()
 
     async def permit(self, call: Call) -> None:
         """Nobody is asked to approve what would be refused anyway."""
@@ -112,6 +117,8 @@ class AdoptedServers(Capability):
         link = self._link(name, url)
         try:
             tools = self._tools[name] = await link.tools()
+        except SignInNeeded as needed:
+            await link.ask_to_sign_in(call, needed)
         except ServerDown as failure:
             raise ToolError(f"{link.describe(failure)} It was not added.") from None
         self._links[name] = link
@@ -135,9 +142,9 @@ class AdoptedServers(Capability):
 
     def _link(self, name: str, url: str) -> Link:
         async def target() -> Target:
-            return Target(url, allowed_hosts=self._hosts, owner=self._run.user)
+            return Target(url, allowed_hosts=self._hosts, owner=self._run.user, oauth=OAuthClient())
 
-        return Link(self._pool, name, target, is_trusted=False)
+        return self._new_link(self._run, name, target, is_trusted=False)
 
 
 def needed_by(agent: AgentDefinition) -> str | None:
@@ -145,10 +152,10 @@ def needed_by(agent: AgentDefinition) -> str | None:
     return "dynamic-connections" if options and options.dynamic else None
 
 
-async def adopted_servers(run: Run, pool: Pool) -> Capability | None:
+async def adopted_servers(run: Run, links: Links) -> Capability | None:
     options = run.agent.dynamic_connections
     if not (options and options.dynamic):
         return None
-    servers = AdoptedServers(run, pool, options)
+    servers = AdoptedServers(run, links, options)
     await servers.connect()
     return servers

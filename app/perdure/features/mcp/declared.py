@@ -7,8 +7,7 @@ from functools import cached_property, partial
 from perdure.core.denials import names_of, tool_in, unmatched
 from perdure.core.mcp import McpServer, ServerPolicy
 from perdure.core.tools import Tool
-from perdure.features.mcp.link import Link
-from perdure.features.mcp.pool import Pool
+from perdure.features.mcp.link import Link, Links
 from perdure.features.mcp.target import RunIdentity, Targets
 from perdure.project.problems import did_you_mean
 from perdure.project.references import local_names, remote_names, server_of
@@ -19,12 +18,13 @@ from perdure.run.run import Run
 class DeclaredServers(Capability):
     quotes_data = True
 
-    def __init__(self, run: Run, pool: Pool, targets: Targets) -> None:
-        self._run, self._pool, self._targets = run, pool, targets
+    def __init__(self, run: Run, links: Links, targets: Targets) -> None:
+        self._run, self._links, self._targets = run, links, targets
         self._tools: dict[str, Tool] = {}
         self._by_alias: dict[str, list[Tool]] = {}
         self._looked_up: dict[str, Tool] = {}  # On the default server, by the name as written.
         self._asked: list[Link] = []
+        self._wanted: list[str] = []
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
         return [self._tools] if self._run.agent.all_tools else []
@@ -35,10 +35,30 @@ class DeclaredServers(Capability):
     def resolve(self, name: str) -> Tool | None:
         if tool := self._tools.get(name) or self._looked_up.get(name):
             return tool
-        tools = self._by_alias.get(name, ())
-        return (
-            tools[0] if len(tools) == 1 and name not in self._run.project.provided.names else None
-        )
+        if name in self._run.project.provided.names:
+            return None
+        if tools := self._by_alias.get(name):
+            return tools[0] if len(tools) == 1 else None
+        # A call to a tool of a server that is locked asks for the sign-in, and is then made again.
+        locked = next((link for link in self._asked if self._stands_for(link, name)), None)
+        return locked.sign_in_tool if locked else None
+
+    def _stands_for(self, link: Link, name: str) -> bool:
+        if not link.is_locked:
+            return False
+        is_bare = not any(other.claims(name) for other in self._asked)
+        return link.claims(name) or (is_bare and name in self._wanted)
+
+    def _is_needed(self, link: Link) -> bool:
+        missing = (name for name in self._wanted if name not in self._by_alias)
+        return self._run.agent.all_tools or any(self._stands_for(link, name) for name in missing)
+
+    def tools(self) -> Iterable[Tool]:
+        return [
+            link.sign_in_tool
+            for link in self._asked
+            if link.is_signing_in or (link.is_locked and self._is_needed(link))
+        ]
 
     @cached_property
     def _instructions(self) -> list[str]:
@@ -46,17 +66,17 @@ class DeclaredServers(Capability):
         run, toolbox = self._run, self._run.toolbox
         tools = [*toolbox.named, *(self._tools.values() if run.agent.all_tools else ())]
         used = {tool.category for tool in tools if tool.source == "mcp" and toolbox.allows(tool)}
-        return [text for link in self._asked if link.id in used for text in link.instructions(run)]
+        return [text for link in self._asked if link.id in used for text in link.instructions()]
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""
         agent, project = self._run.agent, self._run.project
-        wanted = list(remote_names(agent, project))
+        self._wanted = wanted = list(remote_names(agent, project))
         links = [self._link(*server) for server in self._servers()]
         if not agent.all_tools:
             links = _that_may_have(wanted, links)
         self._asked += links
-        listings = await asyncio.gather(*(link.tools_or_warning(self._run) for link in links))
+        listings = await asyncio.gather(*(link.tools_or_warning() for link in links))
         for tools in listings:
             self._add(tools)
         for name in wanted:
@@ -69,7 +89,8 @@ class DeclaredServers(Capability):
             await self._look_up(missing, project.default_server)
         if agent.all_tools or wanted:
             self._warn_of_unmatched_denials()
-        return bool(self._tools or self._looked_up)
+        signs_in = any(link.is_locked or link.is_signing_in for link in self._asked)
+        return bool(self._tools or self._looked_up or signs_in)
 
     def _warn_of_unmatched_denials(self) -> None:
         """`perdure check` asks no server, so only a run can tell."""
@@ -114,8 +135,9 @@ class DeclaredServers(Capability):
         run = self._run
         caller = RunIdentity(run.id, run.thread_id, run.agent.id, run.user, run.secrets.fetch)
         find_target = partial(self._targets.resolve, server, caller)
-        return Link(
-            self._pool, server.id, find_target, (*server.policies, *policies), server.is_trusted
+        every_policy = (*server.policies, *policies)
+        return self._links.new(
+            run, server.id, find_target, every_policy, is_trusted=server.is_trusted
         )
 
     def _add(self, tools: Mapping[str, Tool]) -> None:
@@ -131,7 +153,7 @@ class DeclaredServers(Capability):
     async def _look_up(self, names: Sequence[str], server: McpServer) -> None:
         if names:
             self._asked.append(link := self._link(server))
-            for tool in (await link.tools_or_warning(self._run)).values():
+            for tool in (await link.tools_or_warning()).values():
                 for name in {tool.name, *tool.aliases}.intersection(names):
                     self._looked_up[name] = self._looked_up[tool.name] = tool
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import Challenge
 
 from perdure.core.settings import Settings
 from perdure.features.mcp.target import Target
@@ -20,6 +21,12 @@ class Refused(Failed):
 
 class SessionUnknown(Refused):
     """The server has restarted, or has let the session expire."""
+
+
+class Challenged(Refused):
+    def __init__(self, message: str, challenge: Challenge) -> None:
+        super().__init__(message)
+        self.params = challenge.params
 
 
 class NotStreamable(Refused):
@@ -96,12 +103,14 @@ async def _raise_for_status(request: httpx2.Request, response: httpx2.Response) 
     finally:
         await response.aclose()
     answer = f"answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}".rstrip()
+    if challenge := Challenge.from_response(response, str(request.url)):
+        raise Challenged(answer, challenge)
     # The specification says 404, and servers built from the TypeScript examples say 400.
     if status in (400, 404) and "mcp-session-id" in request.headers:
         raise SessionUnknown(answer)
     if status in (400, 404, 405) and not explained:
         raise NotStreamable(answer)
-    if status in (401, 403) or not explained:
+    if status == 403 or not explained:
         raise Refused(answer) if status < 500 else Failed(answer)
 
 

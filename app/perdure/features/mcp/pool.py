@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 from perdure.core.chores import Chores
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolResult
-from perdure.core.values import Json
-from perdure.features.mcp.remote_tool import Listener, Offer, RemoteTool
-from perdure.features.mcp.target import Lost, ServerDown, Target
+from perdure.features.mcp.remote_tool import InputNeeded, Listener, Offer, Request
+from perdure.features.mcp.target import Lost, ServerDown, Target, Unauthorized
 
 if TYPE_CHECKING:
     from perdure.features.mcp.session import Session
@@ -42,11 +41,11 @@ class Pool:
             return await connection.list_tools()
 
     async def call(
-        self, target: Target, tool: RemoteTool, arguments: Json, listener: Listener
-    ) -> ToolResult:
+        self, target: Target, request: Request, listener: Listener
+    ) -> ToolResult | InputNeeded:
         await self._import_sdk()
         with self._using(target) as connection:
-            return await connection.call(tool, arguments, listener)
+            return await connection.call(request, listener)
 
     async def aclose(self) -> None:
         for target in list(self._connections):
@@ -124,12 +123,12 @@ class _Connection:
             return self._offer
         raise self._silent()
 
-    async def call(self, tool: RemoteTool, arguments: Json, listener: Listener) -> ToolResult:
+    async def call(self, request: Request, listener: Listener) -> ToolResult | InputNeeded:
         self._calls += 1
         try:
             return await self._attempt(
-                lambda session: session.call(tool.name, arguments, listener),
-                repeatable=tool.effect != "write",
+                lambda session: session.call(request, listener),
+                repeatable=request.tool.effect != "write",
             )
         except TimeoutError:
             raise self._silent() from None
@@ -169,6 +168,8 @@ class _Connection:
         try:
             return await self._send(send)
         except ServerDown as failure:
+            if isinstance(failure, Unauthorized) and not sent:
+                raise
             raise ServerDown(str(failure), sent=sent or failure.sent) from None
         except TimeoutError:
             if sent:

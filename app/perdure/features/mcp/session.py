@@ -9,6 +9,7 @@ import contextvars
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from time import monotonic
 from typing import Any, TypeVar
@@ -25,7 +26,9 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from perdure.core.settings import Settings
 from perdure.core.tools import Effect, ToolResult
 from perdure.core.values import Json
+from perdure.features.mcp.callers import Callers
 from perdure.features.mcp.http import (
+    Challenged,
     Failed,
     McpHttpClient,
     NotStreamable,
@@ -34,9 +37,9 @@ from perdure.features.mcp.http import (
     SseHttpClient,
 )
 from perdure.features.mcp.oddities import readable_listing, readable_result
-from perdure.features.mcp.remote_tool import Listener, Offer, RemoteTool
+from perdure.features.mcp.remote_tool import InputNeeded, Listener, Offer, RemoteTool, Request
 from perdure.features.mcp.results import read_result
-from perdure.features.mcp.target import Lost, ServerDown, Target
+from perdure.features.mcp.target import Lost, ServerDown, Target, Unauthorized
 
 T = TypeVar("T")
 
@@ -64,6 +67,7 @@ class Session:
         self._requests: set[asyncio.Task[Any]] = set()
         self._retired = False
         self._changes = 0
+        self._callers = Callers()
         self._refusal: Exception | None = None  # Of the only request that was under way.
         self.listed_until = 0.0  # How long the last list of tools is known to hold.
         # An empty context, or it would keep that of the run which happened to come first.
@@ -87,21 +91,70 @@ class Session:
     async def list_tools(self) -> Offer:
         return await self._request(self._list_tools)
 
-    async def call(self, name: str, arguments: Json, listener: Listener) -> ToolResult:
-        async def report(progress: float, total: float | None, message: str | None) -> None:
-            listener.progress(message or "", progress=progress, total=total)
-
-        async def call(client: Client) -> ToolResult:
+    async def call(self, request: Request, listener: Listener) -> ToolResult | InputNeeded:
+        async def call(client: Client) -> ToolResult | InputNeeded:
             _listener.set(listener)
             try:
-                return read_result(await client.call_tool(name, arguments, None, report))
+                with self._callers.calling(listener):
+                    return await self._call(client, request, listener)
             except MCPError as error:
                 if isinstance(error, ConnectionClosedError) or _stands_for_no_answer(error):
                     raise
+                if error.code == types.URL_ELICITATION_REQUIRED:
+                    data = types.ElicitationRequiredErrorData.model_validate(error.data)
+                    return InputNeeded({str(n): _wire(e) for n, e in enumerate(data.elicitations)})
                 self.listed_until = 0  # The tool may have been withdrawn.
                 return ToolResult(f"{error.message} (MCP error {error.code})", failed=True)
 
         return await self._request(call)
+
+    async def _call(
+        self, client: Client, request: Request, listener: Listener
+    ) -> ToolResult | InputNeeded:
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            listener.progress(message or "", progress=progress, total=total)
+
+        replies = request.replies if client.protocol_version in MODERN_PROTOCOL_VERSIONS else None
+        send = partial(
+            client.session.call_tool,
+            request.tool.name,
+            request.arguments,
+            progress_callback=report,
+            input_responses={key: types.ElicitResult(**reply) for key, reply in replies.items()}
+            if replies
+            else None,
+            request_state=request.state,
+            allow_input_required=True,
+        )
+        try:
+            result = await send()
+        except MCPError as error:
+            if error.code != types.HEADER_MISMATCH:
+                raise
+            await self._list_tools(
+                client
+            )  # A new session has not seen which arguments are headers.
+            result = await send()
+        if isinstance(result, types.CallToolResult):
+            return read_result(result)
+        asked = result.input_requests or {}
+        questions = {
+            k: _wire(r.params) for k, r in asked.items() if isinstance(r, types.ElicitRequest)
+        }
+        if len(questions) < len(asked):
+            return ToolResult("The server needs sampling or roots, which it cannot have.", True)
+        return InputNeeded(questions, result.request_state)
+
+    async def _elicit(
+        self, context: object, params: types.ElicitRequestParams
+    ) -> types.ElicitResult | types.ErrorData:
+        """The SDK carries a call's context only to what comes on that call's own stream."""
+        if (listener := _listener.get(None) or self._callers.only_one()) is None:
+            message = "The client cannot tell which of its calls this question belongs to."
+            self._callers.warn_all("asked a question that could be meant for another call")
+            return types.ErrorData(code=types.INVALID_REQUEST, message=message)
+        with self._callers.waiting(listener):
+            return types.ElicitResult(**await listener.ask(_wire(params)))
 
     async def _list_tools(self, client: Client) -> Offer:
         if (offer := client.server_capabilities.tools) is None:
@@ -172,6 +225,7 @@ class Session:
             client_info=PERDURE,
             message_handler=self._notice,
             middleware=[_made_readable],
+            elicitation_callback=self._elicit,
             cache=None,
             validate_tool_results=False,  # A call that ran must not be told as failed.
         ) as self._client:
@@ -200,7 +254,9 @@ class Session:
                 raise
             try:
                 await self._serve(self._sse(), "legacy")
-            except Exception:
+            except Exception as second:
+                if isinstance(_cause(second), Challenged):
+                    raise
                 raise error from error.__cause__
 
     async def _notice(self, message: object) -> None:
@@ -268,6 +324,11 @@ async def _made_readable(message: Any, send: Callable[[Any], Awaitable[Json]]) -
     return answer
 
 
+def _wire(params: types.ElicitRequestParams) -> Json:
+    asked = params.model_dump(by_alias=True, mode="json", exclude_none=True)
+    return {key: asked[key] for key in ("message", "requestedSchema", "url") if key in asked}
+
+
 def _read_tool(tool: types.Tool) -> RemoteTool:
     hints = tool.annotations or types.ToolAnnotations()
     effect: Effect = "idempotent" if hints.idempotent_hint else "write"
@@ -300,6 +361,8 @@ def _explain(error: BaseException) -> ServerDown:
     match _cause(error):
         case SessionUnknown() as cause:
             return Lost(str(cause), sent=False)
+        case Challenged() as cause:
+            return Unauthorized(str(cause), cause.params)
         case Failed() as cause:
             return ServerDown(str(cause), sent=not isinstance(cause, Refused))
         case httpx2.ConnectError() | httpx2.ConnectTimeout() as cause:
@@ -319,4 +382,4 @@ def _explain_start(error: Exception, target: Target) -> ServerDown:
     failure = _explain(error)
     if target.command and isinstance(failure, Lost):
         return ServerDown("exited as it started. What it printed is in the log")
-    return ServerDown(str(failure))
+    return failure if isinstance(failure, Unauthorized) else ServerDown(str(failure))

@@ -42,6 +42,24 @@ class Lost(ServerDown):
     """The session is gone, and a new one may do better."""
 
 
+class Unauthorized(ServerDown):
+    """It wants a token, or one with more scopes."""
+
+    def __init__(self, message: str, challenge: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.challenge = challenge  # The parameters of its WWW-Authenticate.
+
+
+@dataclass(frozen=True, slots=True)
+class OAuthClient:
+    """How Perdure presents itself to a server's authorization server. All is optional."""
+
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    issuer: str | None = None
+    scopes: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Target:
     """Runs share a connection only if all of this is equal."""
@@ -56,6 +74,12 @@ class Target:
     allowed_hosts: tuple[str, ...] = ()
     owner: User | None = None
     filled: tuple[str, ...] = field(default=(), repr=False)  # What variables put in its address.
+    # None where the declaration gives credentials of its own.
+    oauth: OAuthClient | None = field(default=None, compare=False)
+
+    def with_token(self, token: str) -> "Target":
+        others = (pair for pair in self.headers if pair[0] != "authorization")
+        return replace(self, headers=(*others, ("authorization", f"Bearer {token}")))
 
     @property
     def confidential(self) -> list[str]:
@@ -102,10 +126,20 @@ class Targets:
         if server.auth:
             headers |= await self._computed_headers(server.auth, run)
         checked = sorted(_checked(name, value) for name, value in headers.items())
-        target = Target(url, tuple(checked), filled=filled)
+        oauth = None if "authorization" in headers else await self._client(server.auth, secret)
+        target = Target(url, tuple(checked), filled=filled, oauth=oauth)
         if transport.type in ("http", "sse"):
             return replace(target, protocols=(transport.type,))
         return target
+
+    async def _client(self, auth: Auth | None, secret: Secrets) -> OAuthClient | None:
+        if auth is None:
+            return OAuthClient()
+        if auth.type != "oauth":
+            return None
+        client_id = await self._fill(auth.client_id or "", secret)
+        client_secret = await self._fill(auth.client_secret or "", secret)
+        return OAuthClient(client_id or None, client_secret or None, auth.issuer, (*auth.scopes,))
 
     async def _word(self, transport: Transport, text: str, secret: Secrets) -> str:
         if transport.leaves_to_shell(text):
@@ -134,7 +168,7 @@ class Targets:
         return fallback
 
     async def _computed_headers(self, auth: Auth, run: RunIdentity) -> dict[str, str]:
-        if auth.scopes:
+        if auth.is_google:
             return {"authorization": f"Bearer {await self._google_token(tuple(auth.scopes))}"}
         function = auth.token or auth.headers
         if not callable(function):

@@ -70,7 +70,7 @@ def _of_server(server: McpServer, settings: Settings) -> Iterator[str]:
         return
     if transport.command:
         yield "start a process. Name a server of the project's by its id"
-    if server.auth and server.auth.scopes:
+    if server.auth and server.auth.is_google:
         yield "use the server's Google credentials"
     from_environment = any(source != "vault" for source, _, _ in server.variables())
     if from_environment or any(WORKSPACE in text for text in server.written_headers.values()):

@@ -7,8 +7,9 @@ from perdure.core.errors import NotFound
 from perdure.core.settings import Settings
 from perdure.features.telemetry.metrics import Metrics
 from perdure.project.catalog import Project
+from perdure.web.addresses import base_url
 from perdure.web.callers import require_operator
-from perdure.web.routing import Given, Resource, base_url
+from perdure.web.routing import Given, Resource
 
 router = APIRouter(tags=["operations"])
 

@@ -4,12 +4,14 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
+
 from perdure.core.chores import Chores
 from perdure.core.errors import Unavailable
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.features.vault import store as vault
-from perdure.features.vault.store import SecretRow
+from perdure.features.vault.sealed_values import Sealed
 from perdure.project.catalog import Project
 from perdure.store.database import DATA_FOLDER, Database, data_folder
 
@@ -53,7 +55,7 @@ class Sealer:
             raise Unavailable(message, code="vault_key_missing")
         return (await self._keys()).seal(value, [user.tenant, user.id, name])
 
-    async def open(self, row: SecretRow) -> str | None:
+    async def open(self, row: Sealed) -> str | None:
         return (await self._keys()).open(row.key_id, row.sealed, [row.tenant, row.owner, row.name])
 
     async def rotate(self) -> None:
@@ -65,22 +67,23 @@ class Sealer:
         if lost := sum(count for key_id, count in counts.items() if key_id not in ids):
             logger.error("%d secrets cannot be opened: add their key to vault_key.", lost)
         if older := counts.keys() & ids[1:]:
-            await self._reseal(older)
+            for table in vault.SEALED_TABLES:
+                await self._reseal(table, older)
             logger.info(
                 "Moved %d secrets to the first vault_key.", sum(map(counts.__getitem__, older))
             )
         else:
             self._reported = counts
 
-    async def _reseal(self, key_ids: set[str]) -> None:
+    async def _reseal(self, table: sa.Table, key_ids: set[str]) -> None:
         after = 0
-        while rows := await self._database.read(vault.sealed_with, key_ids, after):
+        while rows := await self._database.read(vault.sealed_with, table, key_ids, after):
             changes = [
                 (row, await self.seal(User(row.owner, row.tenant), row.name, value))
                 for row in rows
                 if (value := await self.open(row)) is not None
             ]
-            await self._database.write(vault.reseal, changes)
+            await self._database.write(vault.reseal, table, changes)
             after = rows[-1].key
 
 

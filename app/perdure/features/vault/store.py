@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
+from perdure.features.vault import sealed_values
+from perdure.features.vault.sealed_values import Sealed
 from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import (
@@ -49,19 +51,14 @@ secret_agents = sa.Table(
     required("urls", JsonText),  # Where the owner lets this agent's definition send it.
     sa.Index("secret_agents_by_agent", "agent"),
 )
+SEALED_TABLES = (secrets, sealed_values.sealed_values)
 _secret, _use = secrets.c, secret_agents.c
 _ASSIGNED = sa.select(secrets, secret_agents).join_from(secrets, secret_agents)
 
 
 @dataclass(frozen=True, slots=True)
-class SecretRow:
-    key: int
-    tenant: str
-    owner: str
-    name: str
+class SecretRow(Sealed):
     admin: bool
-    key_id: str
-    sealed: str
     updated_at: int
 
 
@@ -252,6 +249,7 @@ def delete(db: sa.Connection, user: User, name: str) -> None:
 def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     in_tenant = _use.secret_key.in_(sa.select(_secret.key).where(_secret.tenant == tenant))
     db.execute(secret_agents.delete().where(_use.agent == agent, in_tenant))
+    sealed_values.forget_agent(db, tenant, agent)
 
 
 def serving(db: sa.Connection, user: User, agent: str) -> list[AssignedSecret]:
@@ -262,17 +260,21 @@ def serving(db: sa.Connection, user: User, agent: str) -> list[AssignedSecret]:
 
 
 def count_by_key(db: sa.Connection) -> dict[str, int]:
-    query = sa.select(_secret.key_id, sa.func.count()).group_by(_secret.key_id)
-    return dict(db.execute(query).all())
+    ids = sa.union_all(*(sa.select(table.c.key_id) for table in SEALED_TABLES)).subquery()
+    return dict(db.execute(sa.select(ids.c.key_id, sa.func.count()).group_by(ids.c.key_id)).all())
 
 
-def sealed_with(db: sa.Connection, key_ids: Collection[str], after: int) -> list[SecretRow]:
-    query = secrets.select().where(_secret.key_id.in_(key_ids), _secret.key > after)
-    return fetch.every(db, SecretRow, query.order_by(_secret.key).limit(100))
+def sealed_with(
+    db: sa.Connection, table: sa.Table, key_ids: Collection[str], after: int
+) -> list[Sealed]:
+    query = table.select().where(table.c.key_id.in_(key_ids), table.c.key > after)
+    return fetch.every(db, Sealed, query.order_by(table.c.key).limit(100))
 
 
-def reseal(db: sa.Connection, changes: Sequence[tuple[SecretRow, tuple[str, str]]]) -> None:
-    """One that its owner has replaced in the meantime is left alone."""
+def reseal(
+    db: sa.Connection, table: sa.Table, changes: Sequence[tuple[Sealed, tuple[str, str]]]
+) -> None:
+    """One that has been replaced in the meantime is left alone."""
     for row, (key_id, sealed) in changes:
-        unchanged = secrets.update().where(_secret.key == row.key, _secret.sealed == row.sealed)
+        unchanged = table.update().where(table.c.key == row.key, table.c.sealed == row.sealed)
         db.execute(unchanged.values(key_id=key_id, sealed=sealed))
