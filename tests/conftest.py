@@ -147,6 +147,24 @@ def agui_check():
         yield lambda *args, **options: stack.enter_context(support.OfficialClient(*args, **options))
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "uses(feature): it goes if that feature's folder is deleted")
+
+
+def pytest_ignore_collect(collection_path):
+    folder = collection_path
+    is_features = folder.is_dir() and folder.parent == support.ROOT / "tests/features"
+    return (is_features and not support.has_feature(folder.name)) or None
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [
+        item
+        for item in items
+        if all(support.has_feature(*mark.args) for mark in item.iter_markers("uses"))
+    ]
+
+
 def _fail_if_skipped(report):
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"

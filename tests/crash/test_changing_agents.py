@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support import Hold, call, wait_for
 
 OLD = {"agents/assistant.md": "Be brief."}
@@ -31,6 +33,7 @@ def firings(server, histories):
     return [[one["status"] for one in server.json("GET", path)["items"]] for path in histories]
 
 
+@pytest.mark.uses("tasks")
 def test_work_goes_to_a_replica_that_has_its_agent_and_waits_for_one(
     project, serve, host, model, postgres, postgres_url
 ):
@@ -97,6 +100,7 @@ def test_a_caller_waits_with_its_delegate(project, serve, host, model, postgres,
     assert (done["text"], done["toolCalls"][0]["failed"]) == ("It is three.", False)
 
 
+@pytest.mark.uses("tasks")
 def test_work_fails_clearly_when_no_replica_has_had_its_agent_for_the_stated_time(
     project, serve, host, model, postgres, postgres_url, caplog
 ):

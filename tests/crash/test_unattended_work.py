@@ -2,11 +2,14 @@ import random
 from collections import Counter
 from itertools import pairwise
 
+import pytest
+
 from tests.support import Hold, call, wait_for
 
 ROUNDS = (30, 30, 40)  # Tasks handed out before each kill.
 
 
+@pytest.mark.uses("tasks")
 def test_tasks_and_a_fast_schedule_run_once_each_under_random_kills(
     project, serve, model, postgres_url
 ):

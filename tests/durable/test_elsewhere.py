@@ -14,6 +14,7 @@ from tests.durable.desk import answer, send, status, the_question, told, waiting
 from tests.support import ROOT, call
 
 
+@pytest.mark.uses("tasks")
 def test_a_task_works_on_through_a_wait_and_skipping_it_ends_the_wait(desk, host, model):
     def script(request):
         if request.step == 0:

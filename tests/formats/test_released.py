@@ -22,6 +22,7 @@ def restore(release, database_url, request):
     return dump.splitlines()[0].split()[-1]
 
 
+@pytest.mark.uses("tasks")
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_released_database_opens(release, database_url, project, host, model, request):
     sources = [*release.glob("project/*/*.md"), *release.glob("project/*/*.py")]

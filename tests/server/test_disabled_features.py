@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from perdure.app import FEATURES
 from perdure.core.settings import Settings
 from perdure.run.capability import Stage
@@ -12,6 +14,7 @@ NAMES = [feature.name for feature in OPTIONAL]
 SKILL = "---\nname: greet\ndescription: Greets.\n---\nSay hello."
 
 
+@pytest.mark.uses("tasks")
 def test_routes_tools_and_pages_go(project, host, model):
     folder = project({"agents/assistant.md": "Hi.", "skills/greet/SKILL.md": SKILL})
 

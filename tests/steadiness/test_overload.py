@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+import pytest
 import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +84,7 @@ def test_each_person_has_a_rate_of_their_own_and_delegates_count(project, host, 
         assert post(server.as_user(other)).is_success
 
 
+@pytest.mark.uses("tasks")
 def test_what_the_server_starts_waits_for_the_rate_and_holds_up_nobody_else(
     project, host, model, database_url, monkeypatch
 ):

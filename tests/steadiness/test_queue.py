@@ -117,6 +117,7 @@ def test_tenants_that_keep_coming_back_do_not_starve_a_backlog(project, host, mo
     assert started(model) == ["first", "globex", "initech", "backlog"]
 
 
+@pytest.mark.uses("tasks")
 def test_a_tenants_queue_has_a_limit_that_only_delays_tasks_and_answers_pass(
     project, host, model, database_url
 ):

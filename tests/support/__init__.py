@@ -6,7 +6,16 @@ from tests.support.model import CUT, Hold, HttpError, ScriptedModel, call, think
 from tests.support.postgres import Postgres
 from tests.support.projects import write_files, write_project
 from tests.support.servers import Host, Server, authenticate, perdure
-from tests.support.system import OUTSIDE_ENV, ROOT, TIMEOUT, free_port, need, scrubbed, wait_for
+from tests.support.system import (
+    OUTSIDE_ENV,
+    ROOT,
+    TIMEOUT,
+    free_port,
+    has_feature,
+    need,
+    scrubbed,
+    wait_for,
+)
 
 __all__ = [
     "CUT",
@@ -27,6 +36,7 @@ __all__ = [
     "authenticate",
     "call",
     "free_port",
+    "has_feature",
     "need",
     "perdure",
     "scrubbed",

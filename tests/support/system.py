@@ -102,3 +102,7 @@ def wait_for_port(port, process):
             return True
 
     wait_for(listening)
+
+
+def has_feature(name):
+    return (ROOT / "app/perdure/features" / name / "feature.py").exists()

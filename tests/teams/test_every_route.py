@@ -11,7 +11,7 @@ from importlib import import_module
 
 import pytest
 
-from tests.support import ROOT, call, user_message, wait_for
+from tests.support import ROOT, call, has_feature, user_message
 from tests.support.shop import Shop
 from tests.teams.conftest import new_team
 
@@ -156,18 +156,7 @@ ROUTES = {
     f"GET {AGENT}/connections": Route(VIEWER_MAY, shows="connection"),
     f"DELETE {AGENT}/connections/{{connection}}": Route(OWNER_ALONE),
     # Tasks and automations
-    "GET /api/needs-you": Route(EACH_THEIR_OWN, shows="stuck_task"),
-    "GET /api/tasks": Route(EACH_THEIR_OWN, shows="task"),
-    "POST /api/tasks": Route(VIEWER_MAY, {"title": "Hi", "agent": "poet", "wake": False}),
-    "GET /api/tasks/{task}": Route(OWNER_ALONE),
-    "DELETE /api/tasks/{task}": Route(OWNER_ALONE),
-    "POST /api/tasks/{task}/approve": Route(OWNER_ALONE, given={"task": "submitted_task"}),
-    "POST /api/tasks/{task}/reject": Route(
-        OWNER_ALONE, {"reason": "No."}, given={"task": "submitted_task"}
-    ),
-    "POST /api/tasks/{task}/unblock": Route(OWNER_ALONE, given={"task": "stuck_task"}),
-    "POST /api/tasks/{task}/skip": Route(OWNER_ALONE),
-    "POST /api/tasks/{task}/wake": Route(OWNER_ALONE),
+    "GET /api/needs-you": Route(EACH_THEIR_OWN, shows="approval"),
     "GET /api/automations": Route(EACH_THEIR_OWN, shows="automation"),
     "POST /api/automations": Route(VIEWER_MAY, {"agent": "poet", "cron": "0 0 29 2 *", **INPUT}),
     "GET /api/automations/{automation}": Route(OWNER_ALONE),
@@ -214,11 +203,6 @@ class World:
         events = self.ann.chat(parts, "poet", threadId=SHARED)
         self.ann.json("PUT", f"/api/threads/{SHARED}/access/bob", {"level": "view"})
         return events
-
-    def _task(self, status, **more):
-        task = self.ann.json("POST", "/api/tasks", {"title": OWN, "agent": "poet", **more})["id"]
-        wait_for(lambda: self.ann.json("GET", f"/api/tasks/{task}")["status"] == status)
-        return task
 
     @cached_property
     def thread(self):
@@ -283,18 +267,6 @@ class World:
         return OWN
 
     @cached_property
-    def task(self):
-        return self._task("ready", wake=False)
-
-    @cached_property
-    def submitted_task(self):
-        return self._task("needs_check", details="please-submit", checker="ann")
-
-    @cached_property
-    def stuck_task(self):
-        return self._task("stuck")
-
-    @cached_property
     def automation(self):
         body = {"agent": "poet", "input": OWN, "cron": "0 0 29 2 *"}
         return self.ann.json("POST", "/api/automations", body)["id"]
@@ -304,6 +276,8 @@ def declared():
     """Each route with its World. A feature may have both in the `routes.py` among its tests."""
     found = {name: (route, World) for name, route in ROUTES.items()}
     for file in ROOT.glob("tests/features/*/routes.py"):
+        if not has_feature(file.parent.name):
+            continue
         its = import_module(f"tests.features.{file.parent.name}.routes")
         found |= {name: (route, its.World) for name, route in its.ROUTES.items()}
     return found

@@ -179,6 +179,7 @@ def test_an_admins_approval_does_not_revive_the_run(shop, loss):
     assert (shop.bank.entries(), len(shop.model.requests)) == ([], 1)
 
 
+@pytest.mark.uses("tasks")
 def test_tasks_and_automations_do_not_start(shop, loss):
     plan = {"agent": "assistant", "input": "Go", "cron": "* * * * * *"}
     automation = f"/api/automations/{shop.bob.json('POST', '/api/automations', plan)['id']}"

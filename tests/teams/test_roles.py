@@ -60,6 +60,7 @@ def test_a_claim_gives_roles_as_a_list_or_between_spaces(start):  # noqa: F811
     assert found == [["a b", "b"], ["a", "b"], [], [], [], []]
 
 
+@pytest.mark.uses("tasks")
 def test_later_work_has_the_roles_of_the_keys_that_are_left(desk, host, model, database_url):  # noqa: F811
     server = host(desk.deploy(WHO), auth="keys", database_url=database_url)
     old = key_for(server, "ann", "--role", "a", "--role", "b")
@@ -77,6 +78,7 @@ def test_later_work_has_the_roles_of_the_keys_that_are_left(desk, host, model, d
     assert roles_of_a_task(ann, model) == "now ['b', 'c']"
 
 
+@pytest.mark.uses("tasks")
 @pytest.mark.parametrize(
     ("latest", "left", "held"),
     [("ann@acme+b+c", "False ['b']", "['b', 'c']"), ("ann@acme", "False []", "[]")],

@@ -17,6 +17,7 @@ def needs(client):
     return [item["kind"] for item in client.json("GET", "/api/needs-you")["items"]]
 
 
+@pytest.mark.uses("tasks")
 @pytest.mark.parametrize("removed", [f"{POET}/access/bob", POET])
 def test_a_task_does_not_wait_for_an_approval_that_can_no_longer_be_given(team, removed):
     give_bob_the_poet(team, "---\ntools: [pay]\n---\nOne.")

@@ -117,6 +117,7 @@ def test_memories_are_quoted_within_the_budget_and_only_with_the_key(project, ho
     assert model.requests[-1].tool_names == []
 
 
+@pytest.mark.uses("tasks")
 def test_a_memory_names_its_source_and_is_never_a_secret(project, host, model, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "plain-looking-value")
     server = host(project(FILES))

@@ -17,6 +17,7 @@ def items(client, path):
     return client.json("GET", path)["items"]
 
 
+@pytest.mark.uses("tasks")
 def test_the_example_secretary_learns_keeps_a_schedule_and_takes_a_task(project, host, model):
     folder = project({})
     for part in ("agents", "skills", "tools"):
