@@ -52,11 +52,11 @@ class Stopping(Exception):
 class Following:
     def __init__(self, database: Database, journal: Journal, wakeups: Wakeups) -> None:
         self._database, self._journal, self._wakeups = database, journal, wakeups
-        self._stopping = False
+        self.stopping = False
         self._idle: dict[asyncio.Event, tuple[int, int]] = {}  # Each one's run, and place in it.
 
     def stop(self) -> None:
-        self._stopping = True
+        self.stopping = True
         self._wakeups.wake(self._wakeups.followed)
 
     async def entries(self, key: int, after: int = 0) -> AsyncGenerator[Sequence[Entry], None]:
@@ -93,7 +93,7 @@ class Following:
                 if last or (found and found[-1].type in ENDINGS):
                     return
                 if not full and not woken.is_set():
-                    if self._stopping:
+                    if self.stopping:
                         raise Stopping
                     local = self._journal.logs.get(key)  # It may close before this wakes.
                     self._idle[woken] = key, after

@@ -35,6 +35,11 @@ class Fenced(BaseException):
     """The run is no longer this replica's. Not an Exception, so that no handler swallows it."""
 
 
+def thread_topic(thread_key: int) -> int:
+    """What is announced, among the keys of runs, when a run begins on this thread."""
+    return -thread_key
+
+
 class RunLog:
     """One run's side of the journal. Nothing here blocks but `commit`."""
 
@@ -158,6 +163,7 @@ class Journal:
         if earlier := self.logs.get(run.key):
             earlier.fence()
         self.logs[run.key] = RunLog(self, run, last_seq)
+        self._announce([thread_topic(run.thread_key)])
         return self.logs[run.key]
 
     def close(self, run_log: RunLog) -> None:

@@ -22,8 +22,9 @@ from perdure.store.log import Entry
 from perdure.web import views
 from perdure.web.callers import Caller
 from perdure.web.followers import Followers
+from perdure.web.pieces import S
 from perdure.web.sessions import until_signed_out, while_signed_in
-from perdure.web.sse import EventStream, FollowerStream, disconnection
+from perdure.web.sse import EventStream, FollowerStream, Outgoing, disconnection
 from perdure.web.streams import Batches, Streams, require_events
 
 
@@ -69,7 +70,7 @@ class Gateway:
         return FollowerStream(place, batches, self._ping_seconds, cancel)
 
     def follow(
-        self, caller: Caller, thread_key: int, url: str, choose: Callable[[Streams], Batches]
+        self, caller: Caller, thread_key: int, url: str, choose: Callable[[Streams], Outgoing]
     ) -> EventStream:
         """The response to a request that only reads one of a thread's streams."""
         streams = self._streams(thread_key, url)
@@ -116,6 +117,8 @@ class Gateway:
     def _streams(self, thread_key: int, url: str | None) -> Streams:
         return Streams(self._runs.following, self._database, thread_key, url)
 
-    def _until_signed_out(self, caller: Caller, batches: Batches) -> Batches:
+    def _until_signed_out(
+        self, caller: Caller, batches: AsyncGenerator[Sequence[S], None]
+    ) -> AsyncGenerator[Sequence[S | Entry], None]:
         session = caller.session
         return until_signed_out(self._monitor, session, batches) if session else batches

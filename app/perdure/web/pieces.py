@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
@@ -22,6 +22,18 @@ class PiecedEntry(NamedTuple):
     seq: int
     type: str
     body: AsyncIterator[bytes]
+
+
+class Frame(NamedTuple):
+    """An event of a stream that spans runs, in which a `seq` would not do as an id."""
+
+    id: str
+    type: str
+    body: str | AsyncIterator[bytes]
+
+
+Sendable = Entry | PiecedEntry | Frame
+S = TypeVar("S", bound=Sendable)
 
 
 class Deleted(Exception):

@@ -1,7 +1,7 @@
 """Responses that take time end with their caller's credential."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 
 from perdure.access.monitor import AccessMonitor, Session
@@ -10,12 +10,14 @@ from perdure.core.errors import PerdureError
 from perdure.core.events import EventType
 from perdure.core.values import dumps
 from perdure.store.log import Entry
-from perdure.web.streams import Batches
+from perdure.web.pieces import S
 
 MOMENT_SECONDS = 0.25  # An answer that comes sooner after the sign-in needs no second check.
 
 
-async def until_signed_out(monitor: AccessMonitor, session: Session, batches: Batches) -> Batches:
+async def until_signed_out(
+    monitor: AccessMonitor, session: Session, batches: AsyncGenerator[Sequence[S], None]
+) -> AsyncGenerator[Sequence[S | Entry], None]:
     last = None
     async with aclosing(batches):
         with monitor.watching(session):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, aclosing
 
 from starlette.responses import Response
@@ -11,13 +11,13 @@ from starlette.types import Message, Receive, Scope, Send
 from perdure.cluster.following import Stopping
 from perdure.core.errors import PerdureError, Unavailable
 from perdure.web.connection import CHUNK, STALLED_PINGS, Connection
-from perdure.web.pieces import Deleted
+from perdure.web.pieces import Deleted, Sendable
 from perdure.web.problems import problem
-from perdure.web.streams import Batch, Batches
 
 HEADERS = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
 BODY = "http.response.body"
 
+Outgoing = AsyncGenerator[Sequence[Sendable], None]
 OnDisconnect = Callable[[], Awaitable[object]]
 
 
@@ -30,7 +30,7 @@ class EventStream(Response):
     media_type = "text/event-stream"
 
     def __init__(
-        self, batches: Batches, ping_seconds: float, on_disconnect: OnDisconnect | None = None
+        self, batches: Outgoing, ping_seconds: float, on_disconnect: OnDisconnect | None = None
     ) -> None:
         self.status_code, self.background = 200, None
         self.init_headers(HEADERS)
@@ -64,7 +64,7 @@ class FollowerStream(EventStream):
     def __init__(
         self,
         place: AbstractContextManager[None],
-        batches: Batches,
+        batches: Outgoing,
         ping_seconds: float,
         on_disconnect: OnDisconnect | None = None,
     ) -> None:
@@ -92,7 +92,7 @@ class _Writer:
         self._pings_waited: int | None = None  # By the write that is under way.
         self._between_frames = asyncio.Lock()  # A ping inside a frame would spoil it.
 
-    async def write(self, batch: Batch) -> None:
+    async def write(self, batch: Sequence[Sendable]) -> None:
         frames = ""
         for seq, _, body in batch:
             if isinstance(body, str) and len(body) <= CHUNK:

@@ -16,11 +16,13 @@ from perdure.run import events
 from perdure.store import interrupts, log, runs, threads
 from perdure.store.database import Database
 from perdure.store.log import Entry, LongEntry
-from perdure.store.rows import RunRow
+from perdure.store.rows import RunRow, ThreadRow
 from perdure.web import pieces
-from perdure.web.pieces import PiecedEntry
+from perdure.web.pieces import PiecedEntry, S
 
 SNAPSHOT = EventType.MESSAGES_SNAPSHOT
+OPENING_EVENTS = 2  # RUN_STARTED and the runtime context, which are committed together.
+EXPIRED = "This run's events have expired. Its result and its thread's messages remain."
 
 # An entry with `seq` 0 is not in the log, and has no id.
 Batch = Sequence[Entry | PiecedEntry]
@@ -31,8 +33,7 @@ def require_events(db: sa.Connection, key: int) -> None:
     """Every run that has ended has events, unless retention has removed them."""
     first = log.page(db, key, 0, 1)
     if first.last and (run := runs.by_key(db, key)) and run.status != runs.JOINED:
-        message = "This run's events have expired. Its result and its thread's messages remain."
-        raise Gone(message, code="events_expired")
+        raise Gone(EXPIRED, code="events_expired")
 
 
 class Streams:
@@ -42,7 +43,7 @@ class Streams:
         self, following: Following, database: Database, thread_key: int, url: str | None
     ) -> None:
         self._following, self._database = following, database
-        self._thread_key, self._url = thread_key, url
+        self.thread_key, self._url = thread_key, url
 
     async def of_run(self, key: int) -> AsyncGenerator[Sequence[Entry], None]:
         """Whole events, for a reader in this process."""
@@ -79,16 +80,16 @@ class Streams:
                 async for batch in taken:
                     yield batch
 
-    async def reattached(self, key: int) -> Batches:
+    async def reattached(self, key: int, after: int = 0) -> Batches:
         """For a client that may hold part of the run: take that back, then send it all."""
-        due = True
-        async with aclosing(self.in_pieces(key)) as batches:
+        due, before = after <= OPENING_EVENTS, OPENING_EVENTS - after
+        async with aclosing(self.in_pieces(key, after)) as batches:
             async for batch in batches:
                 if due:
                     due, run = False, await self._database.read(runs.by_key, key)
                     if run and run.start_head is not None:
-                        # The first batch always holds RUN_STARTED and the runtime context.
-                        batch = [*batch[:2], *await self._opening(run, run.start_head), *batch[2:]]
+                        opening = await self._opening(run, run.start_head)
+                        batch = [*batch[:before], *opening, *batch[before:]]
                 yield batch
 
     async def _opening(self, run: RunRow, head: int) -> Batch:
@@ -97,66 +98,67 @@ class Streams:
         blank = await database.read(_blank_reasoning, run.key)
         extra = [*run.options.get("client_messages", ()), *blank]
         opening: list[Entry | PiecedEntry] = [
-            self._filled(_unlogged(events.snapshot_at(head, extra)))
+            self._filled(unlogged(events.snapshot_at(head, extra)))
         ]
-        if (thread := await database.read(threads.by_key, self._thread_key)) and thread.state:
-            opening.append(_unlogged({"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}))
+        if (thread := await database.read(threads.by_key, self.thread_key)) and thread.state:
+            opening.append(unlogged({"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}))
         return opening
 
     async def of_thread(self) -> Batches:
         """What a reloaded page needs: the live runs from their start, or where things stand."""
         database, last = self._database, None
         while unfinished := [
-            r for r in await database.read(runs.unfinished_on, self._thread_key) if r.key != last
+            r for r in await database.read(runs.unfinished_on, self.thread_key) if r.key != last
         ]:
             last = unfinished[0].key
             async with aclosing(self.reattached(last)) as batches:
                 async for batch in batches:
                     yield batch
         if last is None:
-            resting = await database.read(_at_rest, self._thread_key)
-            yield [self._filled(e) if e.type == SNAPSHOT else e for e in resting]
+            resting = await database.read(at_rest, self.thread_key)
+            yield [*map(self.sendable, resting)]
 
-    async def while_shared(self, user: User, batches: Batches) -> Batches:
+    async def while_shared(
+        self, user: User, batches: AsyncGenerator[Sequence[S], None]
+    ) -> AsyncGenerator[Sequence[S | Entry], None]:
         """Someone who is only let in is looked up for each batch, so that revoking ends it."""
-        database, owns = self._database, user.admin
+        database, owns, last = self._database, user.admin, None
         async with aclosing(batches):
             async for batch in batches:
                 if not owns:
-                    owner = await database.read(threads.owner_if_seen, user, self._thread_key)
+                    owner = await database.read(threads.owner_if_seen, user, self.thread_key)
                     if owner is None:
-                        message = "The thread was deleted, or is no longer shared with you."
-                        gone = {
-                            "type": EventType.RUN_ERROR,
-                            "code": "thread_not_found",
-                            "message": message,
-                        }
-                        yield [_unlogged(gone)]
+                        if last != EventType.RUN_ERROR:  # Clients refuse a second one.
+                            yield [THREAD_GONE]
                         return
                     owns = owner == user.id
+                last = batch[-1].type if batch else last
                 yield batch
+
+    def sendable(self, entry: Entry) -> Entry | PiecedEntry:
+        return self._filled(entry) if entry.type == SNAPSHOT else entry
 
     def _for_sending(self, key: int, entry: Entry | LongEntry) -> Entry | PiecedEntry:
         if isinstance(entry, Entry):
-            return self._filled(entry) if entry.type == SNAPSHOT else entry
+            return self.sendable(entry)
         logged = pieces.logged(self._database, key, entry)
         return self._filled(logged) if entry.type == SNAPSHOT else logged
 
     def _filled(self, entry: Entry | PiecedEntry) -> PiecedEntry:
-        return pieces.snapshot(self._database, self._thread_key, self._url, entry)
+        return pieces.snapshot(self._database, self.thread_key, self._url, entry)
 
 
-def _unlogged(event: Mapping[str, Any]) -> Entry:
+def unlogged(event: Mapping[str, Any]) -> Entry:
     return Entry(0, event["type"], dumps(event))
 
 
-_RUN_DELETED = _unlogged(
-    {
-        "type": EventType.RUN_ERROR,
-        "code": "run_not_found",
-        "message": "The run's thread was deleted.",
-    }
-)
+def _error(code: str, message: str) -> Entry:
+    return unlogged({"type": EventType.RUN_ERROR, "code": code, "message": message})
+
+
+_RUN_DELETED = _error("run_not_found", "The run's thread was deleted.")
+THREAD_GONE = _error("thread_not_found", "The thread was deleted, or is no longer shared with you.")
+EVENTS_EXPIRED = _error("events_expired", EXPIRED)
 
 
 def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
@@ -168,20 +170,25 @@ def _blank_reasoning(db: sa.Connection, key: int) -> list[Json]:
     ]
 
 
-def _at_rest(db: sa.Connection, thread_key: int) -> list[Entry]:
+def open_outcome(db: sa.Connection, thread: ThreadRow) -> RunOutcome:
+    """What the thread's turn waits for, as a run's ending would say it."""
+    if waiting := [row.body for row in interrupts.unanswered(db, thread.key)]:
+        return {"type": "interrupt", "interrupts": waiting}
+    if thread.waiting and thread.waiting["calls"]:
+        return {"type": "success", "pendingToolCallIds": thread.waiting["calls"]}
+    return {"type": "success"}
+
+
+def at_rest(db: sa.Connection, thread_key: int) -> list[Entry]:
     thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key)
     if thread is None:
         raise NotFound("The thread was deleted.", code="thread_not_found")
     run_id = latest.id if latest else new_id()
-    outcome: RunOutcome = {"type": "success"}
-    if waiting := [row.body for row in interrupts.unanswered(db, thread_key)]:
-        outcome = {"type": "interrupt", "interrupts": waiting}
-    elif thread.waiting and thread.waiting["calls"]:
-        outcome["pendingToolCallIds"] = thread.waiting["calls"]
+    outcome = open_outcome(db, thread)
     state = [{"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}] if thread.state else []
     resting: list[Mapping[str, Any]] = [
         events.run_started(thread.id, run_id),
         events.snapshot_at(thread.head),
         *state,
     ]
-    return [*map(_unlogged, resting), _unlogged(events.run_finished(thread.id, run_id, outcome))]
+    return [*map(unlogged, resting), unlogged(events.run_finished(thread.id, run_id, outcome))]

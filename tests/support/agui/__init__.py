@@ -80,16 +80,24 @@ class OfficialClient:
         """Begin a run, with no new message if content is None. `finish` must follow."""
         if content is not None:
             self.messages.append(user_message(content))
+        return self._request(f"agents/{self.agent}/ag-ui", parameters)
+
+    def follow(self):
+        """Read the thread's open stream. It needs a client that has made no run."""
+        return self._request(f"threads/{self.thread_id}/events?follow=true", {}, follows=True)
+
+    def _request(self, path, parameters, **more):
         self._last_parameters = {"runId": str(uuid.uuid4()), **self.parameters, **parameters}
         self.run_id, self.events = self._last_parameters["runId"], Events()
         token = self.server.headers.get("authorization")
         self._send(
-            url=f"{self.server.url}/api/agents/{self.agent}/ag-ui",
+            url=f"{self.server.url}/api/{path}",
             headers={"authorization": token} if token else {},
             threadId=self.thread_id,
             messages=self.messages,
             state=self.state,
             parameters=self._last_parameters,
+            **more,
         )
         return self
 
@@ -113,7 +121,7 @@ class OfficialClient:
             pass
         end = line["end"]
         self.messages, self.state = end["messages"], end["state"]
-        self.pending, self.cut = end["pending"], end["cut"]
+        self.pending, self.cut, self.interrupts = end["pending"], end["cut"], end["interrupts"]
         assert not end["problems"], "\n".join(end["problems"])
         assert cut in (None, self.cut), f"cut is {self.cut} after {self.events.types}"
         assert (self.events.outcome == "error") == error, self.events[-1:]

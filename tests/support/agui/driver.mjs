@@ -23,11 +23,13 @@ process.on("unhandledRejection", (error) => {
   if (!isCut(error) && error.name !== "AbortError") throw error;
 });
 
+const get = (url, { headers, signal }) => fetch(url, { headers, signal });
+
 let agent;
 let aborted;
 
-async function run({ url, headers, threadId, messages, state, parameters }) {
-  agent ??= new HttpAgent({ url, threadId });
+async function run({ url, headers, threadId, messages, state, parameters, follows }) {
+  agent ??= new HttpAgent({ url, threadId, ...(follows && { fetch: get }) });
   Object.assign(agent, { url, headers });
   agent.setMessages(messages);
   agent.setState(state);
@@ -57,6 +59,7 @@ async function run({ url, headers, threadId, messages, state, parameters }) {
     if (!calls.some((call) => call.id === id)) problems.push(`pending call ${id} is in no message`);
   }
   end.cut ||= aborted;
+  end.interrupts = agent.pendingInterrupts;
   send({ end: { ...end, problems, messages: agent.messages, state: agent.state } });
 }
 

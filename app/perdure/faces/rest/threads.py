@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from ag_ui.core import InputContent
-from fastapi import Path, Query, Response
+from fastapi import Header, Path, Query, Response
 
+from perdure.cluster.watching import ThreadWatch
+from perdure.core.errors import InvalidRequest
 from perdure.core.messages import Message, Origin
 from perdure.core.values import Json, iso_time, new_id
 from perdure.run import events
@@ -32,6 +34,7 @@ from perdure.web.routing import (
     listing_of,
 )
 from perdure.web.streams import Streams
+from perdure.web.thread_feed import Bookmark, ThreadFeed
 
 router = api("threads")
 
@@ -143,12 +146,29 @@ async def get_attachment(
 
 @router.get("/threads/{thread}/events", responses=EVENT_STREAM)
 async def follow_thread(
-    caller: Caller, database: Given[Database], gateway: Given[Gateway], thread: str
+    caller: Caller,
+    database: Given[Database],
+    gateway: Given[Gateway],
+    watch: Given[ThreadWatch],
+    thread: str,
+    follow: bool = False,
+    after: str | None = None,
+    last_event_id: Annotated[str | None, Header()] = None,
 ) -> Response:
-    """What a reloaded page needs: the history, the live run and the open interrupts."""
+    """What a reloaded page needs: the history, the live run and the open interrupts.
+
+    With `follow` it stays open across runs, and goes on from `Last-Event-ID` or `after`.
+    """
     row = await database.read(threads.get, caller.user, thread, "view")
     url = events.thread_url(base_url(caller.request), row.id)
-    return gateway.follow(caller, row.key, url, Streams.of_thread)
+    if not follow:
+        if after is not None:
+            raise InvalidRequest("after: only a stream with follow=true goes on from an id.")
+        return gateway.follow(caller, row.key, url, Streams.of_thread)
+    at = Bookmark.parse(known) if (known := last_event_id or after) else Bookmark()
+    return gateway.follow(
+        caller, row.key, url, lambda of: ThreadFeed(of, watch, database, at).frames()
+    )
 
 
 @router.post("/threads/{thread}/inbox", status_code=202)
