@@ -170,7 +170,7 @@ def test_awkward_text_and_numbers_survive_the_whole_path(project, host, model, d
 def test_a_providers_failure_ends_the_run_with_its_cause(server, model):
     model.reply(HttpError(400, "The prompt is\x00 not allowed."))
     model.reply(HttpError(400, "Nor is this."))
-    model.reply("Half an", CUT)
+    model.reply("Half", CUT).reply("Half an", CUT)
 
     events = server.chat()
     refused = server.post("/api/agents/assistant/generate", json={"input": "Hi"})
@@ -181,4 +181,4 @@ def test_a_providers_failure_ends_the_run_with_its_cause(server, model):
     assert (refused.status_code, refused.json()["code"]) == (502, "model_error")
     assert "Nor is this" in refused.json()["detail"]
     assert server.wait_for_run(refused.json()["runId"])["status"] == "failed"
-    assert (cut.text, cut.outcome) == ("Half an", "error")
+    assert (cut.text, cut.outcome) == ("HalfHalf an", "error")

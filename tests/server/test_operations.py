@@ -9,7 +9,7 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import HttpError, call, perdure, wait_for
+from tests.support import CUT, HttpError, call, perdure, wait_for
 
 LOOK = '''
 import logging
@@ -69,6 +69,39 @@ def test_spans_are_exported_with_content_only_if_asked(
     )
     for content in ("prompt", "question", "place", "view", "answer"):
         assert (f"private {content}" in str(collector.spans)) == with_content
+
+
+def test_a_span_has_every_count_and_the_model_that_answered(project, host, model, collector):
+    counts = {"prompt_tokens": 9, "completion_tokens": 7}
+    counts["prompt_tokens_details"] = {"cached_tokens": 4, "cache_write_tokens": 3}
+    counts["completion_tokens_details"] = {"reasoning_tokens": 2}
+    choice = {"delta": {"content": "Hi"}, "finish_reason": "stop"}
+    model.reply(HttpError(402))
+    model.reply({"model": "spare-0107", "choices": [choice], "usage": counts}, CUT)
+    files = {
+        ".env": f"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:{collector.server_port}",
+        "agents/assistant.md": "---\nmodel: fast\n---\nBe brief.",
+        "perdure.toml": f'models.fast = "scripted/test"\nmodels."other/spare".roles = ["fast"]\n'
+        f'[providers.other]\nbase_url = "{model.url}"',
+    }
+    server = host(project(files))
+    server.generate()
+    server.stop()
+
+    found = {
+        a.key: a.value.string_value or a.value.int_value for a in collector.spans[0].attributes
+    }
+    assert (
+        found.items()
+        >= {
+            "gen_ai.request.model": "test",
+            "gen_ai.response.model": "spare-0107",
+            "gen_ai.provider.name": "other",
+            "gen_ai.usage.cache_read.input_tokens": 4,
+            "gen_ai.usage.cache_creation.input_tokens": 3,
+            "gen_ai.usage.reasoning.output_tokens": 2,
+        }.items()
+    )
 
 
 def test_without_its_extra_the_exporter_says_what_to_install(project):

@@ -95,6 +95,7 @@ class Settings(Table):
     models: dict[str, ModelEntry] = {}
     model_policies: dict[str, TenantPolicy] = {}
     model_retries: int = Field(default=3, ge=0)
+    model_outage_seconds: float = Field(default=600, ge=0)
     model_idle_seconds: float = Field(default=600, gt=0)
 
     # The project

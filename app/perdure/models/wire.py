@@ -60,6 +60,7 @@ class WireModel:
             left = most and max(most - draft.usage.output_tokens, 1)
             plain = replace(request, tools=(), provider_tools=(), max_output_tokens=left)
             return await self._ask(plain, reply)
+        reply.response_model = draft.response_model
         reply.stop, reply.opaque, reply.sources = draft.stop, draft.opaque, draft.sources
         reply.reasoning(message.reasoning)
         reply.text(message.text)

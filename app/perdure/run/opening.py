@@ -160,15 +160,8 @@ def _recover(record: Record, earlier: list[Event]) -> None:
         abandoned(EventType.TOOL_CALL_RESULT, "toolCallId"),
     )
     thoughts = abandoned(EventType.REASONING_MESSAGE_START, "messageId")
-    for call_id in calls:
-        if call_id not in answered:  # Or the client would count it as its own to run.
-            record.emit(
-                events.tool_result(Message("tool", "Abandoned.", tool_call_id=call_id, failed=True))
-            )
     if calls or thoughts or abandoned(EventType.TEXT_MESSAGE_START, "messageId"):
-        # A snapshot removes reasoning only if it holds some, so blank it now and remove it later.
-        record.snapshot(*({"id": name, "role": "reasoning", "content": ""} for name in thoughts))
-        record.snapshot_at_end = bool(thoughts)
+        record.take_back([call_id for call_id in calls if call_id not in answered], thoughts)
     record.emit(
         events.custom("takeover", {"step": record.checkpoint.step, "crashes": record.row.crashes})
     )

@@ -47,6 +47,7 @@ class Record:
         self.acting: set[str] = set()  # Calls that may be changing something at this moment.
         self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
         self.reply: Reply | None = None  # The one that is streaming to clients.
+        self.last_step: Json = {}  # What STEP_FINISHED says of the latest answer.
         self.open_items = events.OpenItems()
         self.snapshot_at_end = False
         # Each gives messages that clients show, but that are not the thread's.
@@ -157,6 +158,15 @@ class Record:
         others = (message for shown in self.other_messages for message in shown())
         kept = [*(CLIENT_MESSAGES.get(self) or ()), *others, *extra]
         self.emit(events.snapshot_at(self.head, kept))
+
+    def take_back(self, calls: Sequence[str], thoughts: Sequence[str]) -> None:
+        """Have clients drop what was streamed and is not in the history, with these ids in it."""
+        for call_id in calls:  # Or a client would count it as its own to run.
+            abandoned = Message("tool", "Abandoned.", tool_call_id=call_id, failed=True)
+            self.emit(events.tool_result(abandoned))
+        # A snapshot removes reasoning only if it holds some, so blank it now and remove it later.
+        self.snapshot(*({"id": name, "role": "reasoning", "content": ""} for name in thoughts))
+        self.snapshot_at_end = self.snapshot_at_end or bool(thoughts)
 
     def save(self) -> None:
         """Put the checkpoint and the thread's data, as they are now, in the next commit."""

@@ -1,17 +1,18 @@
 """The first half of a step: one model request, streamed, and the message that it becomes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from perdure.core import sources
 from perdure.core.events import EventType
 from perdure.core.messages import Message
-from perdure.core.model import ModelRequest
+from perdure.core.model import ModelDown, ModelRequest
 from perdure.core.reply import Reply
 from perdure.core.tools import ToolResult
 from perdure.run import events, prompt
 from perdure.run.capability import Capability, wrapped
+from perdure.run.outages import Outage
 from perdure.run.record import Record
 from perdure.run.results import give_result
 from perdure.run.run import Run
@@ -66,26 +67,49 @@ def _with_sources(record: Record, message: Message) -> Message:
 
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
     taken = {call.id for message in run.record.history for call in message.tool_calls}
-    in_part = FLOOR.get(run) is not None
-    if holds_text:
-        reply = Reply(taken_ids=taken, more_taken=in_part)
-    else:
-        reply = run.record.reply = Reply(run.record.emit, taken, in_part)
     began = time.monotonic()
-    try:
-        await run.model.stream(request, reply)
-    finally:  # A request that failed or was cancelled may still have been paid for.
-        model = reply.model or run.model.info.name
-        if reply.usage.total_tokens:
-            run.record.add_usage(model, reply.usage)
+    reply = await call_model(run, request, taken, streamed=not holds_text)
+    model = reply.model or run.model.info.name
     message = reply.close()
     for warning in filter(None, [*reply.warnings, STOPS.get(reply.stop)]):
         run.warn(warning)
     run.record.metadata["model"] = model
     took = round((time.monotonic() - began) * 1000)
     details = {"model": model, "usage": reply.usage.json(), "modelMs": took, "stop": reply.stop}
+    if reply.response_model:
+        details["responseModel"] = reply.response_model
+    run.record.last_step = details
     run.record.open_items.annotate(EventType.STEP_FINISHED, details)
     return message, reply.stop
+
+
+async def call_model(
+    run: Run, request: ModelRequest, taken_ids: Collection[str] = (), *, streamed: bool = False
+) -> Reply:
+    """One whole answer. One that breaks off is taken back and redone, as after a takeover."""
+    record, outage = run.record, Outage(run)
+    in_part = FLOOR.get(run) is not None
+    while True:
+        if streamed:
+            reply = record.reply = Reply(record.emit, taken_ids, in_part)
+        else:
+            reply = Reply(taken_ids=taken_ids, more_taken=in_part)
+        try:
+            await run.model.stream(request, reply)
+            return reply
+        except ModelDown as error:
+            if (wait := outage.wait_after(error, in_mid_answer=reply.started)) is None:
+                raise
+            down = error
+        finally:  # A request that failed or was cancelled may still have been paid for.
+            if reply.usage.total_tokens:
+                record.add_usage(reply.model or run.model.info.name, reply.usage)
+        if streamed and reply.started:
+            broken, record.reply = reply.close(), None
+            calls = [call.id for call in broken.tool_calls]
+            record.take_back(calls, [broken.reasoning_id] if broken.reasoning else [])
+            taken_ids = {*taken_ids, *calls}
+        await outage.sit_out(down, wait)
 
 
 def keep_partial(record: Record) -> None:

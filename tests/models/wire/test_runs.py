@@ -93,11 +93,19 @@ async def test_a_call_id_that_repeats_between_steps_runs_each_time(provider, api
     assert ids == [first, first, second, second]
 
 
-async def test_an_error_inside_a_stream_fails_the_run_and_the_thread_goes_on(provider, api, turn):
-    provider.play([*unfinished(api, "It is"), error_event(api, "Overloaded")], stream(api, "OK"))
+async def test_a_step_that_breaks_off_is_taken_back_and_redone(provider, api, turn, monkeypatch):
+    monkeypatch.setattr("perdure.run.outages.FIRST_WAIT_SECONDS", 0.001)
+    broken = [*unfinished(api, Thought(["Hm."]), "It is", OSLO), error_event(api, "Overloaded")]
+    provider.play(broken, stream(api, OSLO), stream(api, "Cold."))
+    events = await turn("tools: [weather]")
+    assert (events.result["text"], events.results) == ("Cold.", ["Abandoned.", "Cold in Oslo"])
+    assert len({event["toolCallId"] for event in events.of("TOOL_CALL_START")}) == 2
+    assert provider.requests[0].body == provider.requests[1].body
+    assert "Overloaded" in events.custom("perdure.retry")[0]["message"]
+
+    provider.play(*[broken] * 4, stream(api, "OK"))
     failed = await turn("tools: [weather]")
-    assert (failed.outcome, failed.text) == ("error", "It is")
-    assert "Overloaded" in failed[-1]["message"]
+    assert (failed.outcome, "Overloaded" in failed[-1]["message"]) == ("error", True)
     assert (await turn("tools: [weather]", "Again")).text == "OK"
 
 

@@ -68,6 +68,8 @@ class Screen:
                     self.note(f"{indent}  {result}", "red" if about.get("failed") else "dim")
             case EventType.CUSTOM if event["name"] == "perdure.warning":
                 self.note(event["value"]["message"], "yellow")
+            case EventType.CUSTOM if event["name"] == "perdure.retry":
+                self.note(f"{event['value']['message']} Trying again.", "yellow")
             case EventType.CUSTOM if event["name"] == "perdure.takeover":
                 self.note("The server restarted, and the run goes on from its last step.")
             case EventType.RUN_FINISHED if event["outcome"]["type"] == "cancelled":

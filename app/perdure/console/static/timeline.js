@@ -95,6 +95,8 @@ function notesOf({ type, name, value, outcome, message }) {
   const note = (tone, text) => [{ kind: "note", tone, text }];
   if (type === "CUSTOM" && name === "perdure.takeover")
     return note("warn", "Takeover: the server stopped, and the run went on from its checkpoint.");
+  if (type === "CUSTOM" && name === "perdure.retry")
+    return note("warn", `${value.message} The step was tried again.`);
   if (type === "CUSTOM" && name === "perdure.warning") return note("warn", value.message);
   if (type === "RUN_ERROR" || type === "SUBAGENT_ERROR") return note("bad", message);
   if (type !== "RUN_FINISHED") return [];

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest, SystemPart
-from perdure.core.reply import Reply
 from perdure.core.values import estimate_tokens
 from perdure.features.history.window import FILL, clip
 from perdure.run.run import Run
+from perdure.run.step import call_model
 
 MOST_TOKENS = 3000
 LEAST_CHUNK = 200
@@ -66,12 +66,7 @@ def _line(message: Message) -> str:
 
 
 async def _ask(run: Run, system: str, text: str) -> str:
-    reply = Reply()
-    try:
-        await run.model.stream(ModelRequest([Message("user", text)], [SystemPart(system)]), reply)
-    finally:
-        if reply.usage.total_tokens:
-            run.record.add_usage(reply.model or run.model.info.name, reply.usage)
+    reply = await call_model(run, ModelRequest([Message("user", text)], [SystemPart(system)]))
     if reply.stop == "refusal" or not (summary := reply.close().text.strip()):
         raise ModelError("The model wrote no summary when asked to shorten the conversation.")
     return summary

@@ -21,9 +21,18 @@ _PARENTS = TraceContextTextMapPropagator()
 PROVIDERS = {
     "openai-chat": "openai",
     "openai-responses": "openai",
+    "azure": "azure.ai.openai",
+    "bedrock": "aws.bedrock",
     "google": "gcp.gemini",
     "google-vertex": "gcp.vertex_ai",
     "anthropic-vertex": "gcp.vertex_ai",
+}
+TOKENS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read.input_tokens": "cached_input_tokens",
+    "cache_creation.input_tokens": "cache_write_input_tokens",
+    "reasoning.output_tokens": "reasoning_tokens",
 }
 
 
@@ -76,8 +85,14 @@ class Traced(Capability):
     ) -> Message:
         model, before = self._run.model.info.name.partition("/")[2], self._run.record.usage
         with self._span("chat", model, {"gen_ai.request.model": model}) as span:
-            message = await proceed(request)
-            span.set_attributes(_tokens(self._run.record.usage, before))
+            try:
+                message = await proceed(request)
+            finally:  # A broken answer is paid for too.
+                span.set_attributes(_tokens(self._run.record.usage, before))
+            if step := self._run.record.last_step:
+                provider, _, answered = step["model"].partition("/")
+                span.set_attribute("gen_ai.provider.name", PROVIDERS.get(provider, provider))
+                span.set_attribute("gen_ai.response.model", step.get("responseModel", answered))
             if self._with_content:
                 reason = "tool_call" if message.tool_calls else "stop"
                 content = {
@@ -115,8 +130,8 @@ def _fail(span: trace.Span, kind: str) -> None:
 
 def _tokens(after: Usage, before: Usage) -> Json:
     return {
-        "gen_ai.usage.input_tokens": after.input_tokens - before.input_tokens,
-        "gen_ai.usage.output_tokens": after.output_tokens - before.output_tokens,
+        f"gen_ai.usage.{name}": getattr(after, field) - getattr(before, field)
+        for name, field in TOKENS.items()
     }
 
 
