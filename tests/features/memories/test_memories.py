@@ -281,3 +281,17 @@ def test_secrets_are_recognised(secret):
 )
 def test_talk_of_secrets_is_not_one(text):
     assert without_secrets(text) == text
+
+
+def test_a_search_reads_a_bounded_number_of_memories_and_a_persons_own_first(
+    project, host, monkeypatch
+):
+    monkeypatch.setattr("perdure.features.memories.store.MAX_SEARCHED", 3)
+    alice = host(project(FILES), users=True)
+    root = alice.as_user("root@acme!")
+    add(alice, "Tea of my own.")
+    for number in range(4):
+        shared = add(root, f"Tea number {number}.")
+        root.json("POST", f"{MEMORIES}/{shared['id']}/share")
+    found = alice.json("GET", MEMORIES, params={"query": "tea"})["items"]
+    assert {item["text"] for item in found} == {"Tea of my own.", "Tea number 3.", "Tea number 2."}

@@ -90,9 +90,9 @@ def test_what_an_earlier_release_stored_is_masked_and_followed(project, host, mo
     server.stop()
     with closing(sqlite3.connect(file)) as db, db:
         db.execute(
-            "INSERT INTO memories (id, tenant, agent, owner, shared, kind, text, digest, terms, "
+            "INSERT INTO memories (id, tenant, agent, owner, shared, kind, text, digest, "
             "source, created_at, updated_at, promoted) "
-            "VALUES ('m', 'default', 'assistant', 'local', 0, 'lesson', ?, '', '', 'api', 1, 1, 1)",
+            "VALUES ('m', 'default', 'assistant', 'local', 0, 'lesson', ?, '', 'api', 1, 1, 1)",
             [f"Sign {VALUE}"],
         )
         overlay = json.dumps({"instructions": f"## Lessons\n\n- Sign {VALUE}\n"})
@@ -196,7 +196,7 @@ def test_a_secret_that_its_owner_types_is_not_remembered(project, host, model, t
     alice.json("POST", MEMORIES, {"kind": "fact", "text": "Read.", "file": f"a?key={VALUE}"})
 
     with closing(sqlite3.connect(file)) as db:
-        rows = db.execute("SELECT text, source_id, terms FROM memories ORDER BY key").fetchall()
+        rows = db.execute("SELECT text, source_id, * FROM memories ORDER BY key").fetchall()
     assert (rows[0][0], rows[1][1]) == ("Sign in with [secret SHOP].", "a?key=[secret SHOP]")
     assert "looking" not in str(rows)
 

@@ -90,10 +90,11 @@ class MemoryAccess:
     async def listing(
         self, paging: Paging, kind: Kind | None, query: str | None
     ) -> Page[MemoryRow]:
-        read = self._database.read
         if query:
-            return Page(await read(store.search, self._reach, query, paging.limit, kind), None)
-        return await read(store.listing, self._reach, paging, kind)
+            return Page(
+                await store.search(self._database, self._reach, query, paging.limit, kind), None
+            )
+        return await self._database.read(store.listing, self._reach, paging, kind)
 
     async def get(self, memory_id: str) -> MemoryRow:
         return await self._database.read(store.get, self._reach, memory_id)

@@ -99,8 +99,8 @@ class Remembering(Capability):
         return {"id": memory.id}
 
     async def _recall(self, arguments: Json, call: Call) -> Json:
-        found = await self._database.read(
-            store.search, _readable(self._run), arguments["query"], RECALLED
+        found = await store.search(
+            self._database, _readable(self._run), arguments["query"], RECALLED
         )
         return {"memories": await _shown(self._run, self._memories.screen, found)}
 
@@ -146,20 +146,19 @@ async def remembering(run: Run, memories: Memories) -> Capability | None:
         (message.text for message in reversed(run.record.history) if message.role == "user"), ""
     )
 
-    def choose(db: sa.Connection) -> tuple[list[MemoryRow], list[MemoryRow], bool]:
-        if not store.any_in(db, reach):
-            return [], [], False
+    def choose(db: sa.Connection) -> tuple[list[MemoryRow], list[MemoryRow]]:
         taught = store.listing(db, reach, Paging(limit=CANDIDATES), "lesson").rows
-        matches = store.search(db, reach, asked, CANDIDATES)
         overlay = preferences.overlay(db, user, agent.id, "tenant") if taught else ""
         own = agent.system if taught and isinstance(agent.system, str) else ""
         said = lessons.items(own) | lessons.items(overlay)
         taught, matches = (
-            [row for row in rows if not lessons.is_among(row, said)] for rows in (taught, matches)
+            [row for row in rows if not lessons.is_among(row, said)] for rows in (taught, found)
         )
-        return taught, matches, True
+        return taught, matches
 
-    taught, matches, has_any = await run.database.read(choose)
+    has_any = await run.database.read(store.any_in, reach)
+    found = await store.search(run.database, reach, asked, CANDIDATES) if has_any else []
+    taught, matches = await run.database.read(choose) if has_any else ([], [])
     shown = await _shown(run, memories.screen, [*taught, *matches])
     budget = run.settings.remember_tokens
     lines = within_budget(shown[: len(taught)], shown[len(taught) :], budget)

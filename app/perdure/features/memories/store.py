@@ -1,5 +1,6 @@
-"""What agents remember, searched with each database's own full-text index."""
+"""What agents remember."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,15 +9,16 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
-from perdure.core.terms import search_terms
 from perdure.core.values import digest, new_id, now_ms
 from perdure.features.vault.store import has_secret_after
 from perdure.store import fetch
+from perdure.store.database import Database
 from perdure.store.paging import Page, Paging
 from perdure.store.tables import Millis, SafeText, advisory_lock, key, metadata, required
 
 MAX_MEMORIES = 2000  # Of one person, with one agent.
 MAX_QUERY_CHARACTERS = 2000
+MAX_SEARCHED = 2 * MAX_MEMORIES
 MASKED_AT_ONCE = 500
 
 Kind = Literal["fact", "note", "decision", "lesson"]
@@ -34,7 +36,6 @@ memories = sa.Table(
     required("kind", sa.Text),
     required("text"),
     required("digest", sa.Text),
-    required("terms", sa.Text),  # Indexed by the migration that adds search.
     required("source", sa.Text),
     sa.Column("source_id", SafeText),  # A thread's or task's id, or a file's name.
     required("created_at", Millis),
@@ -47,18 +48,6 @@ memories = sa.Table(
     sqlite_autoincrement=True,
 )
 _c = memories.c
-# The store in memory is made from the tables and not by migrations, so it gets its index here.
-for statement in (
-    "CREATE VIRTUAL TABLE memory_terms USING fts5(terms, tokenize = porter)",
-    "CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN "
-    "INSERT INTO memory_terms (rowid, terms) VALUES (new.key, new.terms); END",
-    "CREATE TRIGGER memory_changed AFTER UPDATE OF terms ON memories BEGIN "
-    "UPDATE memory_terms SET terms = new.terms WHERE rowid = new.key; END",
-    "CREATE TRIGGER memory_deleted AFTER DELETE ON memories BEGIN "
-    "DELETE FROM memory_terms WHERE rowid = old.key; END",
-):
-    sa.event.listen(memories, "after_create", sa.DDL(statement))  # type: ignore[no-untyped-call]
-_index = sa.table("memory_terms", sa.column("rowid"), sa.column("terms"), sa.column("rank"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +86,7 @@ def _within(reach: Reach) -> sa.ColumnElement[bool]:
 
 
 def _written(kind: Kind, text: str) -> dict[str, object]:
-    derived = {"digest": digest(text), "terms": " ".join(search_terms(text))}
-    return {"kind": kind, "text": text, "updated_at": now_ms(), **derived}
+    return {"kind": kind, "text": text, "digest": digest(text), "updated_at": now_ms()}
 
 
 def get(db: sa.Connection, reach: Reach, memory_id: str) -> MemoryRow:
@@ -120,25 +108,26 @@ def listing(db: sa.Connection, reach: Reach, paging: Paging, kind: Kind | None) 
     )
 
 
-def search(
-    db: sa.Connection, reach: Reach, text: str, limit: int, kind: Kind | None = None
+async def search(
+    database: Database, reach: Reach, text: str, limit: int, kind: Kind | None = None
 ) -> list[MemoryRow]:
     """Those that share a word with the text, best first."""
-    terms = list(dict.fromkeys(search_terms(text[:MAX_QUERY_CHARACTERS])))
-    if not terms:
+    within = _within(reach) if kind is None else _within(reach) & (_c.kind == kind)
+    own_then_newest = (_c.owner == reach.user.id).desc(), _c.key.desc()
+    query = sa.select(_c.key, _c.text).where(within).order_by(*own_then_newest).limit(MAX_SEARCHED)
+    searched = await database.read(lambda db: db.execute(query).all())
+
+    def rank() -> list[int]:
+        from perdure.store.ranking import best_texts
+
+        best = best_texts([row.text for row in searched], text[:MAX_QUERY_CHARACTERS], limit)
+        return [searched[place].key for place in best]
+
+    if not searched or not (keys := await asyncio.to_thread(rank)):
         return []
-    query = memories.select().where(_within(reach))
-    if kind is not None:
-        query = query.where(_c.kind == kind)
-    if db.dialect.name == "sqlite":
-        wanted = _index.c.terms.match(" OR ".join(f'"{term}"' for term in terms))
-        query = query.join(_index, _index.c.rowid == _c.key).where(wanted).order_by(_index.c.rank)
-    else:
-        english = sa.text("'english'")  # As in the index: a bound value would not match it.
-        held = sa.func.to_tsvector(english, _c.terms)
-        asked = sa.func.websearch_to_tsquery(english, " or ".join(terms))
-        query = query.where(held.bool_op("@@")(asked)).order_by(sa.func.ts_rank(held, asked).desc())
-    return fetch.every(db, MemoryRow, query.order_by(_c.key.desc()).limit(limit))
+    whole = memories.select().where(within, _c.key.in_(keys))
+    rows = await database.read(fetch.every, MemoryRow, whole)
+    return sorted(rows, key=lambda row: keys.index(row.key))
 
 
 def add(

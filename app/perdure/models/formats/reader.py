@@ -104,7 +104,8 @@ class Reader(ABC):
         url = well_formed(url)
         source = next((known for known in self.reply.sources if known["url"] == url), None)
         if source is None:
-            self.reply.sources.append(source := {"url": url})
+            source = {"url": url}
+            self.reply.sources.append(source)
         if title:
             source.setdefault("title", well_formed(title))
 
