@@ -44,9 +44,9 @@ class ScriptedModel:
     """Inside `with`, this answers for every model in the process."""
 
     def __init__(self) -> None:
-        from perdure.core.model import ModelInfo
+        from perdure.core.model import ModelInfo, Tariff
 
-        self.info = ModelInfo("scripted/test", priced=True)
+        self.info = ModelInfo("scripted/test", tariffs=[Tariff.free("scripted/test")])
         self.requests: list[_Request] = []
         self._replies: list[tuple[str | _Call, ...]] = []
 

@@ -70,10 +70,10 @@ async def test_a_budget_may_be_more_than_the_model_writes_at_once(model):
     assert [request.body.get("max_tokens") for request in model.requests] == [900_000, None, 50]
 
 
-async def test_a_model_that_reports_no_usage_is_reported(model):
-    model.reply("Hi", usage(0, 0))
-    result = await Agent(limits={"output-tokens": 50}).generate("Go")
-    assert "reported no usage" in result.metadata["warnings"][0]
+async def test_a_model_that_reports_no_usage_is_held_to_an_estimate(model):
+    model.script = lambda request: ["Word " * 20, call("ping"), usage(0, 0)]
+    result = await Agent(tools=[ping], limits={"output-tokens": 50}).generate("Go")
+    assert (result.metadata["stopReason"], len(model.requests)) == ("max_output_tokens", 2)
 
 
 async def test_time_runs_out_in_the_middle_of_an_answer(model):

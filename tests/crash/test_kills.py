@@ -87,7 +87,11 @@ def check_run(name, events, bank, model):
     assert len(requests) == (3 if name in HOLDS else 2)
     assert len({re.search(r"current_time_utc: \S+", str(r.body))[0] for r in requests}) == 1
     assert events.of("STEP_STARTED")[-1]["stepName"] == "step-1"
-    assert (events.outcome, events[-1]["usage"][0]["totalTokens"]) == ("success", 30)
+    steps = [step.get("metadata", {}) for step in events.of("STEP_FINISHED")]
+    lost = [each for step in steps for each in step.get("calls", ()) if each["estimated"]]
+    total = 30 + sum(each["usage"]["totalTokens"] for each in lost)
+    assert (events.outcome, events[-1]["usage"][0]["totalTokens"]) == ("success", total)
+    assert sum(step["usage"]["totalTokens"] for step in steps if step) == total
 
 
 def test_after_a_kill_a_write_needs_a_person_and_an_approved_one_is_not_repeated(

@@ -66,7 +66,7 @@ async def test_a_commit_changes_only_what_it_names_and_to_any_value(database, te
     one = await database.write(start, "one", title="Kept", waiting={"turn": 1})
     two = await database.write(start, "two", state={"kept": True})
     value = {text: [text, 2**70, None]}
-    ending = {"status": "failed", "outcome": value, "cost_usd": 1e-7, "ended_at": 2**53 + 1}
+    ending = {"status": "failed", "outcome": value, "ended_at": 2**53 + 1}
     changes = [
         batch(one, thread={"state": value, "waiting": None}, run=ending),
         batch(two, thread={"title": text}, run={"start_head": 3}),

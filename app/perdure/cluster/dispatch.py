@@ -223,3 +223,4 @@ class Dispatcher:
             worker.log.fence()
         if left:
             await asyncio.wait([worker.task for worker in left], timeout=1)
+        await self._journal.flush(seconds=1)  # The calls that were stopped are paid for.

@@ -29,8 +29,10 @@ from perdure.models.registry import Models
 from perdure.project.catalog import Project
 from perdure.run import authority
 from perdure.run.cancelling import request_cancel
+from perdure.run.caps import Budgets
 from perdure.run.equipping import Equipper, Hooks
 from perdure.run.journal import Journal
+from perdure.run.metering import Meter
 from perdure.run.options import INLINE
 from perdure.run.submission import Submission, trace_parent
 from perdure.run.unstarted import RunOnThread, UnstartedRuns
@@ -49,8 +51,11 @@ class Runtime:
         self.durable = False  # Whether this is a server, whose runs outlive it.
         self._agents, self._chores = parts.get(Agents), parts.get(Chores)
         self._wakeups = parts.get(Wakeups)
+        journal = Journal(self.database, settings.lease_seconds / 2, self._wakeups.announce)
+        meter = Meter(self.database, journal, parts.get(Budgets), self)
         equipper = Equipper(
             hooks=hooks,
+            meter=meter,
             find_agent=self._agents.for_run,
             resolve_model=self.models.resolve,
             server_secrets=secret_values(parts.get(Environ)),
@@ -63,9 +68,8 @@ class Runtime:
         parts.add(Runs, self)
         parts.add(RunColumns, RunColumns(run_columns))
         parts.add(Equipper, equipper)
-        parts.add(
-            Journal, Journal(self.database, settings.lease_seconds / 2, self._wakeups.announce)
-        )
+        parts.add(Journal, journal)
+        parts.add(Meter, meter)
         self.following, self.dispatcher = parts.get(Following), parts.get(Dispatcher)
         self._unstarted, self._routing = parts.get(UnstartedRuns), parts.get(Routing)
         self._load_shedder = LoadShedder(settings, self.dispatcher.workers)
@@ -95,6 +99,10 @@ class Runtime:
     @property
     def draining(self) -> bool:
         return self.dispatcher.draining
+
+    @property
+    def executor(self) -> str:
+        return self.dispatcher.executor
 
     @property
     def driven(self) -> Collection[int]:

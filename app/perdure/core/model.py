@@ -8,6 +8,7 @@ from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool
+from perdure.core.usage import Usage
 from perdure.core.values import Json
 
 Reasoning = Literal["off", "minimal", "low", "medium", "high", "xhigh"]
@@ -39,13 +40,28 @@ class ModelRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class Tariff:
+    """What one model charges, and how large a call to it can be."""
+
+    model: str
+    cost: Callable[[Usage], float]
+    context_window: int
+    max_output_tokens: int | None = None
+
+    @classmethod
+    def free(cls, model: str) -> "Tariff":
+        return cls(model, lambda usage: 0, 0)
+
+
+@dataclass(frozen=True, slots=True)
 class ModelInfo:
     name: str  # provider/model
     context_window: int = 128_000
     max_tools: int = 128
     structured_output: bool = True
     provider_tools: frozenset[str] = frozenset()
-    priced: bool = False
+    # Of each model that may answer, the first choice first. Empty if any price is not known.
+    tariffs: Sequence[Tariff] = field(default=(), compare=False)
 
 
 class ModelDown(ModelError):

@@ -80,6 +80,12 @@ class Reply:
     def has_text(self) -> bool:
         return self._text is not None
 
+    @property
+    def written(self) -> str:
+        """All that the model has written so far."""
+        streams = [self._text, self._reasoning, *(stream for _, stream in self._calls.values())]
+        return "".join(piece for stream in streams if stream for piece in stream.pieces)
+
     def text(self, delta: str) -> None:
         if not delta:
             return

@@ -4,14 +4,15 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from perdure.core.agent import ModelPolicy
-from perdure.core.model import ModelInfo
+from perdure.core.model import ModelInfo, Tariff
 from perdure.core.model_settings import ModelEntry, Prices, TenantPolicy
 from perdure.models import bedrock
 from perdure.models.endpoint import WireApi
-from perdure.models.prices import Listing, PriceList, look_up
+from perdure.models.prices import Listing, PriceList, cost, look_up
 from perdure.models.providers import OPENAI_FORMATS, Provider
 from perdure.models.wire import WRITERS
 
@@ -86,12 +87,15 @@ def learn(candidate: Candidate, *, priced: bool) -> CandidateFacts:
     price_list = (lambda tokens: prices) if prices else listing.prices
     stated = candidate.stated("capabilities")
     capabilities = frozenset(map(_spelling, _presumed(candidate) if stated is None else stated))
+    window = candidate.stated("context_window") or listing.context_window or ASSUMED_WINDOW
+    sizes = window, candidate.stated("max_output_tokens")
+    charge = price_list and partial(cost, price_list=price_list)
     info = ModelInfo(
         candidate.name,
-        candidate.stated("context_window") or listing.context_window or ASSUMED_WINDOW,
+        window,
         structured_output="structured_output" in capabilities,
         provider_tools=capabilities.intersection(candidate.hosted_tools),
-        priced=price_list is not None,
+        tariffs=[Tariff(candidate.name, charge, *sizes)] if charge else [],
     )
     deprecated = candidate.entry.deprecated
     deprecated = listing.deprecated if deprecated is None else deprecated

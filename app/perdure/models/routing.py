@@ -38,7 +38,9 @@ class Fallback:
     """Asks each model in turn until one is up."""
 
     def __init__(self, models: Sequence[Model]) -> None:
-        self._info = replace(models[0].info, priced=all(model.info.priced for model in models))
+        priced = all(model.info.tariffs for model in models)
+        tariffs = [tariff for model in models for tariff in model.info.tariffs if priced]
+        self._info = replace(models[0].info, tariffs=tariffs)
         self._models = models
         self._down_until: dict[str, float] = {}
 

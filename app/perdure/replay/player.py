@@ -11,7 +11,7 @@ from perdure.cluster.runs import Runs
 from perdure.core.errors import ModelError
 from perdure.core.host import Host
 from perdure.core.messages import Message
-from perdure.core.model import ModelInfo, ModelRequest
+from perdure.core.model import ModelInfo, ModelRequest, Tariff
 from perdure.core.reply import Reply
 from perdure.core.tools import Tool, ToolResult
 from perdure.core.values import Json, dumps
@@ -40,7 +40,8 @@ class Player(Capability):
         self.calls = {call.id: call for step in recording.steps for call in step.calls}
         self.asked: set[str] = set()
         offered = frozenset(name for step in recording.steps for name in step.tools or ())
-        self.info = ModelInfo("replay/recording", 10**9, provider_tools=offered, priced=True)
+        name = "replay/recording"
+        self.info = ModelInfo(name, 10**9, provider_tools=offered, tariffs=[Tariff.free(name)])
 
     async def join(self, run: Run) -> Capability:
         self._run, clock = run, self._recording.clock

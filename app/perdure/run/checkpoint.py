@@ -24,6 +24,7 @@ class Checkpoint:
     intents: dict[str, Json] = field(default_factory=dict)  # What each of those set out to do.
     paused: bool = False  # Whether it has left a call waiting.
     usage: dict[str, Usage] = field(default_factory=dict)  # By model.
+    billed: list[str] = field(default_factory=list)  # Its own calls that are in `usage`.
     metadata: Json = field(default_factory=dict)  # Public, once the run ends.
     private: Json = field(default_factory=dict)  # By capability.
     foreign: Json = field(default_factory=dict)  # Another release's fields, kept for it.

@@ -81,7 +81,6 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
     record.log.batch.run.update(
         status=outcome.status,
         outcome=_summary(record, outcome),
-        cost_usd=record.usage.cost_usd,
         ended_at=now_ms(),
     )
     await record.log.commit()

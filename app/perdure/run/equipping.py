@@ -14,6 +14,7 @@ from perdure.project.catalog import Project
 from perdure.run import prompt
 from perdure.run.capability import Capability
 from perdure.run.facts import Facts, Replica
+from perdure.run.metering import Meter
 from perdure.run.options import INLINE, MODEL
 from perdure.run.record import Record
 from perdure.run.run import Run
@@ -43,6 +44,7 @@ class Hooks:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Equipper:
     hooks: Hooks
+    meter: Meter
     find_agent: Callable[[RunRow], Awaitable[AgentDefinition]]
     resolve_model: ResolveModel
     server_secrets: Sequence[str]
@@ -70,6 +72,7 @@ class Equipper:
             model=await self.resolve_model(facts.model_name, policy=policy, user=facts.user),
             system=await prompt.agent_system(facts),
             toolbox=Toolbox(facts),
+            meter=self.meter,
         )
         for make in self.hooks.factories:
             if capability := await make(run):

@@ -54,10 +54,12 @@ class OpenItems:
             closer["subagentRunId"] = event["subagentRunId"]
         self._closers[_item(closer)] = closer
 
-    def annotate(self, kind: EventType, metadata: Json) -> None:
+    def step_details(self) -> Json:
+        """The `metadata` with which the run's own open step will finish, to be added to."""
         for closer in self._closers.values():
-            if closer["type"] == kind and "subagentRunId" not in closer:
-                closer["metadata"] = metadata
+            if closer["type"] == EventType.STEP_FINISHED and "subagentRunId" not in closer:
+                return closer.setdefault("metadata", {})
+        return {}
 
     def closers(self) -> list[Event]:
         """The events that close it all, innermost first."""

@@ -28,6 +28,10 @@ class Replica(Protocol):
     def draining(self) -> bool:
         """Whether it is stopping, and hands its runs over."""
 
+    @property
+    def executor(self) -> str:
+        """Its id among the replicas."""
+
     async def wait(self, key: int) -> None:
         """Until that run has ended."""
 

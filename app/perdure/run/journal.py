@@ -18,6 +18,7 @@ from perdure.core.events import (
 from perdure.core.values import dumps, now_ms
 from perdure.store import group_commit
 from perdure.store.database import Database, Postgres
+from perdure.store.ledger import ModelCall
 from perdure.store.log import Batch, Entry, OwnedRun
 from perdure.store.rows import RunRow
 
@@ -71,11 +72,19 @@ class RunLog:
         self._growing = event, [event["delta"]]
         self._journal.schedule(self, urgent=False)
 
+    @property
+    def last_seq(self) -> int:
+        """Of the events so far, committed or not."""
+        return self._seq + bool(self._growing)
+
     def _seal(self) -> None:
         if self._growing:
             event, pieces = self._growing
             self._growing = None
             self._append({**event, "delta": "".join(pieces)})
+
+    def enter(self, call: ModelCall) -> None:
+        self._journal.enter(call)
 
     def _append(self, event: Mapping[str, Any]) -> None:
         self._seq += 1
@@ -139,6 +148,7 @@ class Journal:
         self.logs: dict[int, RunLog] = {}
         self._database, self._announce = database, announce
         self._due: dict[int, RunLog] = {}
+        self._calls: dict[tuple[int, str], ModelCall] = {}
         self._urgent = False
         self._timer: asyncio.TimerHandle | None = None
         self._writer: asyncio.Task[None] | None = None
@@ -178,7 +188,23 @@ class Journal:
         self._due[run_log.key] = run_log
         if urgent:
             self._hurry()
-        elif self._timer is None:
+        else:
+            self._linger()
+
+    def enter(self, call: ModelCall) -> None:
+        """Put it in the ledger with the next commit, whatever becomes of its run."""
+        self._calls[call.run_key, call.id] = call
+        self._linger()
+
+    async def flush(self, seconds: float) -> None:
+        """Write what is due, unless that takes longer than this."""
+        if self._calls:
+            self._hurry()
+        if self._writer:
+            await asyncio.wait([self._writer], timeout=seconds)
+
+    def _linger(self) -> None:
+        if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._hurry)
 
     def _hurry(self) -> None:
@@ -194,7 +220,9 @@ class Journal:
                 due, self._due, self._urgent, self._timer = self._due, {}, False, None
                 taken = [(run_log, *run_log.take()) for run_log in due.values()]
                 self._writing_since = time.monotonic()
-                owned = await self._write([batch for one, batch, _ in taken if not one.fenced])
+                calls, self._calls = [*self._calls.values()], {}
+                batches = [batch for one, batch, _ in taken if not one.fenced]
+                owned = await self._write(batches, calls)
                 for run_log, batch, waiters in taken:
                     run_log.settle(batch, owned.get(run_log.key))
                     _wake(waiters)
@@ -202,14 +230,19 @@ class Journal:
         finally:
             self._writer = self._writing_since = None
 
-    async def _write(self, batches: list[Batch]) -> dict[int, OwnedRun]:
+    async def _write(self, batches: list[Batch], calls: list[ModelCall]) -> dict[int, OwnedRun]:
+        if not (batches or calls):
+            return {}
         try:
-            return await group_commit.commit(self._database, batches) if batches else {}
+            return await group_commit.commit(self._database, batches, calls)
         except Unavailable:  # The database was closed.
             return {}
         except Exception:
-            if len(batches) == 1:
-                logger.exception("A run's step could not be stored, so the run was stopped.")
+            if len(batches) + len(calls) == 1:
+                what = "A run's step could not be stored, so the run was stopped."
+                logger.exception(what if batches else "A model call could not be recorded.")
                 return {}
-        # One run's bad write must not stop the others.
-        return {key: run for one in batches for key, run in (await self._write([one])).items()}
+        # One bad write must not stop the others.
+        for call in calls:
+            await self._write([], [call])
+        return {key: run for one in batches for key, run in (await self._write([one], [])).items()}

@@ -1,12 +1,13 @@
 """Turning what is stored into a run's record: at its beginning, or after a takeover."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from perdure.core.events import Event, EventType, read_event
 from perdure.core.messages import Message, unanswered_calls
 from perdure.core.values import new_id, now_ms
-from perdure.run import events, prompt, receipts
+from perdure.run import events, lost_calls, prompt, receipts
 from perdure.run.cancelling import withdraw_questions
 from perdure.run.checkpoint import Checkpoint
 from perdure.run.journal import RunLog
@@ -17,6 +18,7 @@ from perdure.run.results import settle_calls
 from perdure.run.start import Start
 from perdure.run.wait_texts import in_words
 from perdure.store import messages, waits
+from perdure.store.ledger import ModelCall
 
 
 def open_record(start: Start, log: RunLog) -> Record:
@@ -32,7 +34,7 @@ def open_record(start: Start, log: RunLog) -> Record:
         if not start.entries:
             record.emit(events.run_started(record.thread.id, record.row.id))
     elif start.placement is None:
-        _recover(record, [read_event(entry.body) for entry in start.entries])
+        _recover(record, [read_event(entry.body) for entry in start.entries], start.model_calls)
     else:
         _announce(record, start.placement)
         if start.run.continues is None:
@@ -132,11 +134,10 @@ def _begin(record: Record, start: Start, placement: Placement) -> None:
             record.snapshot()  # The client was not there when these came.
 
 
-def _recover(record: Record, earlier: list[Event]) -> None:
+def _recover(record: Record, earlier: list[Event], model_calls: Sequence[ModelCall]) -> None:
     """Take back from clients whatever the last replica sent and did not finish."""
     record.earlier_events = earlier
-    for event in earlier:
-        record.open_items.see(event)
+    lost_calls.reread(record, earlier, model_calls)
     in_mid_step = bool(unanswered_calls(record.history))
     for closer in record.open_items.closers():
         if "subagentRunId" not in closer and not (

@@ -13,10 +13,12 @@ from perdure.core.slots import Slot
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, now_ms
 from perdure.run import events
+from perdure.run.caps import Cap
 from perdure.run.checkpoint import Checkpoint
 from perdure.run.journal import RunLog
 from perdure.run.options import CLIENT_MESSAGES, CONTEXT
 from perdure.store import messages
+from perdure.store.ledger import ModelCall
 from perdure.store.rows import (
     InterruptRow,
     MessageRow,
@@ -53,6 +55,8 @@ class Record:
         # Each gives messages that clients show, but that are not the thread's.
         self.other_messages: list[Callable[[], Sequence[Json]]] = []
         self.earlier_events: Sequence[Event] = ()  # After a takeover, what the log already held.
+        self.caps: list[Cap] = []  # Those that it shares with other runs, besides budgets.
+        self._step_calls: list[ModelCall] = []
         self._state_sent = False
         self._size: int = thread.size
         self._lineage = ""
@@ -89,6 +93,21 @@ class Record:
 
     def add_usage(self, model: str, usage: Usage) -> None:
         self.checkpoint.usage[model] = self.checkpoint.usage.get(model, Usage()) + usage
+
+    def add_call(self, call: ModelCall) -> None:
+        """Count a call of its own that has ended, in its usage and in that of the open step."""
+        if call.id not in self.checkpoint.billed:
+            self.checkpoint.billed.append(call.id)
+            if call.usage.total_tokens:
+                self.add_usage(call.model, call.usage)
+        details = self.open_items.step_details()
+        calls = self._step_calls = [*(self._step_calls if "usage" in details else ()), call]
+        details["usage"] = sum((each.usage for each in calls), Usage()).json()
+        if call.purpose == "step":
+            details["model"] = call.model
+            details["modelMs"] = (call.ended_at or call.created_at) - call.created_at
+        if len(calls) > 1 or call.estimated or (call.purpose, call.status) != ("step", "completed"):
+            details["calls"] = [each.json() for each in calls]
 
     def emit(self, event: Event) -> None:
         if event["type"] not in DELTAS:

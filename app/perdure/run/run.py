@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from perdure.core.model import Model, SystemPart
 from perdure.run.facts import Facts
+from perdure.run.metering import Meter
 from perdure.run.toolbox import Toolbox
 
 
@@ -15,3 +16,4 @@ class Run(Facts):
     model: Model
     system: Sequence[SystemPart]  # The agent's own, without the capabilities' sections.
     toolbox: Toolbox
+    meter: Meter

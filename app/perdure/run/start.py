@@ -10,7 +10,8 @@ from perdure.core.errors import Forbidden, PerdureError, RunFailed
 from perdure.core.slots import Slot
 from perdure.run import authority, receipts
 from perdure.run.placement import Placement, place
-from perdure.store import interrupts, log, messages, runs, waits
+from perdure.store import interrupts, ledger, log, messages, runs, waits
+from perdure.store.ledger import ModelCall
 from perdure.store.log import Entry
 from perdure.store.rows import (
     InterruptRow,
@@ -35,6 +36,7 @@ class Start:
     placement: Placement | None = None  # For a run that has not begun.
     checkpoint: str | None = None  # For one that has.
     entries: Sequence[Entry] = ()
+    model_calls: Sequence[ModelCall] = ()
     refusal: PerdureError | None = None  # For one that must end without touching its thread.
     wait: Wait | None = None  # The call that it goes on with.
     wait_questions: Sequence[InterruptRow] = ()
@@ -58,7 +60,9 @@ def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
         return beginning(db, run, thread, placement)
     asked = interrupts.of_turn(db, thread.key, json.loads(checkpoint)["turn"])
     branch, entries = _branch(db, thread, thread.head), log.entries(db, run.key)
-    return _with_wait(db, Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries))
+    start = Start(run, thread, branch, asked, checkpoint=checkpoint, entries=entries)
+    start.model_calls = ledger.calls_of(db, run.key)
+    return _with_wait(db, start)
 
 
 def beginning(db: sa.Connection, run: RunRow, thread: ThreadRow, placement: Placement) -> Start:

@@ -5,18 +5,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from perdure.core import sources
-from perdure.core.events import EventType
 from perdure.core.messages import Message
 from perdure.core.model import ModelDown, ModelRequest
 from perdure.core.reply import Reply
 from perdure.core.tools import ToolResult
 from perdure.run import events, prompt
 from perdure.run.capability import Capability, wrapped
+from perdure.run.metering import Payer
 from perdure.run.outages import Outage
 from perdure.run.record import Record
 from perdure.run.results import give_result
 from perdure.run.run import Run
 from perdure.run.start import FLOOR
+from perdure.store.ledger import Purpose
 
 STOPS = {
     "length": "The model's answer was cut off at its limit on output.",
@@ -68,7 +69,7 @@ def _with_sources(record: Record, message: Message) -> Message:
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
     taken = {call.id for message in run.record.history for call in message.tool_calls}
     began = time.monotonic()
-    reply = await call_model(run, request, taken, streamed=not holds_text)
+    reply = await call_model(run, "step", request, taken, streamed=not holds_text)
     model = reply.model or run.model.info.name
     message = reply.close()
     for warning in filter(None, [*reply.warnings, STOPS.get(reply.stop)]):
@@ -79,12 +80,18 @@ async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Me
     if reply.response_model:
         details["responseModel"] = reply.response_model
     run.record.last_step = details
-    run.record.open_items.annotate(EventType.STEP_FINISHED, details)
+    step = run.record.open_items.step_details()
+    step |= details | {"usage": step.get("usage", details["usage"])}  # That is of all its calls.
     return message, reply.stop
 
 
 async def call_model(
-    run: Run, request: ModelRequest, taken_ids: Collection[str] = (), *, streamed: bool = False
+    run: Run,
+    purpose: Purpose,
+    request: ModelRequest,
+    taken_ids: Collection[str] = (),
+    *,
+    streamed: bool = False,
 ) -> Reply:
     """One whole answer. One that breaks off is taken back and redone, as after a takeover."""
     record, outage = run.record, Outage(run)
@@ -95,15 +102,12 @@ async def call_model(
         else:
             reply = Reply(taken_ids=taken_ids, more_taken=in_part)
         try:
-            await run.model.stream(request, reply)
+            await run.meter.stream(Payer.of(run), purpose, run.model, request, reply)
             return reply
         except ModelDown as error:
             if (wait := outage.wait_after(error, in_mid_answer=reply.started)) is None:
                 raise
             down = error
-        finally:  # A request that failed or was cancelled may still have been paid for.
-            if reply.usage.total_tokens:
-                record.add_usage(reply.model or run.model.info.name, reply.usage)
         if streamed and reply.started:
             broken, record.reply = reply.close(), None
             calls = [call.id for call in broken.tool_calls]

@@ -9,11 +9,13 @@ import sqlalchemy as sa
 from perdure.core.values import Json, dumps
 from perdure.store import fetch, log
 from perdure.store.database import Database
+from perdure.store.ledger import ModelCall
 from perdure.store.log import Batch, OwnedRun
 from perdure.store.tables import (
     ACTIVE,
     actions,
     checkpoints,
+    ledger,
     messages,
     prompts,
     run_events,
@@ -35,16 +37,18 @@ WITH owned AS MATERIALIZED (
 ), due AS MATERIALIZED (SELECT key FROM owned WHERE status = 'running')"""
 
 
-async def commit(database: Database, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
+async def commit(
+    database: Database, batches: Sequence[Batch], calls: Sequence[ModelCall] = ()
+) -> dict[int, OwnedRun]:
     """What `log.commit` does, tried for as long as the database is away."""
-    if not database.shared or any(batch.queries for batch in batches):
-        return await database.write_journal(partial(log.commit, batches=batches), transaction=True)
-    return await database.write_journal(
-        partial(_in_one_statement, batches=batches), transaction=False
-    )
+    in_steps = not database.shared or any(batch.queries for batch in batches)
+    query = partial(log.commit if in_steps else _in_one_statement, batches=batches, calls=calls)
+    return await database.write_journal(query, transaction=in_steps)
 
 
-def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
+def _in_one_statement(
+    db: sa.Connection, batches: Sequence[Batch], calls: Sequence[ModelCall]
+) -> dict[int, OwnedRun]:
     arrays: list[Sequence[Any]] = [[b.run_key for b in batches], [b.epoch for b in batches]]
     tables = []
 
@@ -58,6 +62,7 @@ def _in_one_statement(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, 
     write(prompts, [(b.run_key, *_whole(prompts, row)) for b in batches for row in b.prompts])
     write(actions, [(b.run_key, *_whole(actions, a)) for b in batches for a in b.actions.values()])
     write(checkpoints, [(b.run_key, b.run_key, b.checkpoint) for b in batches if b.checkpoint])
+    write(ledger, [(call.run_key, *_whole(ledger, call.row())) for call in calls])
     write(
         threads,
         [(b.run_key, b.thread_key, _changes(threads, b.thread)) for b in batches if b.thread],
@@ -90,7 +95,9 @@ def _statement(*tables: sa.Table) -> str:
         values = {"row_key": "bigint", "changes": "text"} if table in UPDATED else types
         given = {"writer": "bigint", **values}
         arrays = ", ".join(f"${used + n}::{kind}[]" for n, kind in enumerate(given.values(), 1))
-        rows = f"unnest({arrays}) AS given({', '.join(given)}) WHERE writer IN (TABLE due)"
+        rows = f"unnest({arrays}) AS given({', '.join(given)})"
+        if table is not ledger:
+            rows += " WHERE writer IN (TABLE due)"
         if table in UPDATED:
             write = f"{_update(table, types, rows)} AND key = ANY(${used + 2})"
         else:
@@ -102,7 +109,7 @@ def _statement(*tables: sa.Table) -> str:
 
 def _insert(table: sa.Table, names: str, rows: str) -> str:
     again = "DO NOTHING"
-    if table in log.REPLACED:
+    if table in (*log.REPLACED, ledger):
         values = ", ".join(f"{c.name} = excluded.{c.name}" for c in table.c if not c.primary_key)
         again = f"({', '.join(c.name for c in table.primary_key)}) DO UPDATE SET {values}"
     return f"INSERT INTO {table} ({names}) SELECT {names} FROM {rows} ON CONFLICT {again}"

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from perdure.core.values import Json
-from perdure.store import fetch
+from perdure.store import fetch, ledger
+from perdure.store.ledger import ModelCall
 from perdure.store.rows import RunStatus
 from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
@@ -134,8 +135,13 @@ def _change(table: sa.Table) -> sa.Update:
     return table.update().where(table.c.key == sa.bindparam("row"))
 
 
-def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
-    """Write the batches of those that still own their runs, and return those runs by key."""
+def commit(
+    db: sa.Connection, batches: Sequence[Batch], calls: Sequence[ModelCall] = ()
+) -> dict[int, OwnedRun]:
+    """Write the batches of those that still own their runs, and return those runs by key.
+
+    The calls were paid for, so they are written whoever owns their runs.
+    """
     epochs = {batch.run_key: batch.epoch for batch in batches}
     keys, found = sorted(epochs), []
     for start in range(0, len(keys), KEYS_PER_QUERY):
@@ -154,6 +160,8 @@ def commit(db: sa.Connection, batches: Sequence[Batch]) -> dict[int, OwnedRun]:
     for table, rows in added.items():
         if rows:
             db.execute(_add(db.dialect.name, table), rows)
+
+    ledger.write(db, calls)
 
     changed: defaultdict[tuple[sa.Table, frozenset[str]], list[Json]] = defaultdict(list)
     for batch in due:

@@ -4,7 +4,7 @@ import json
 
 import sqlalchemy as sa
 
-from perdure.store import replica_agents
+from perdure.store import ledger, replica_agents
 from perdure.store.ownership import release
 from perdure.store.runs import active
 from perdure.store.tables import (
@@ -18,6 +18,7 @@ from perdure.store.tables import (
     replicas,
     runs,
 )
+from perdure.store.tables import ledger as model_calls
 
 CHANNEL = "perdure"
 _running = sa.text(f"runs.{RUNNING}")
@@ -25,6 +26,7 @@ _KNOWN = sa.union(
     sa.select(replicas.c.id),
     sa.select(runs.c.executor).where(_running),
     distinct(runs.c.executor, RESERVED),
+    distinct(model_calls.c.executor, RUNNING),
 ).subquery()
 
 
@@ -53,6 +55,7 @@ def release_runs(db: sa.Connection, executors: list[str], crashed: bool) -> None
         release(db, runs.c.key.in_(unlocked), among(db, runs.c.key, suspects), crashed=True)
         crashed = False
     release(db, runs.c.key.in_(unlocked), crashed=crashed)
+    ledger.lose(db, executors)
 
 
 def _suspects(db: sa.Connection, executors: list[str]) -> list[int]:

@@ -81,7 +81,6 @@ class RunRow:
     input: list[Json] | None
     start_head: int | None
     outcome: StoredOutcome | None
-    cost_usd: float | None
     created_at: int
     ended_at: int | None
 

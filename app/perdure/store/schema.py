@@ -20,7 +20,7 @@ MIGRATIONS = Path(str(import_module("perdure.migrations").__file__)).parent
 MIGRATION_LOCK = 0x70657264
 VERSION_TABLE = "perdure_version"  # A host application may have Alembic's default.
 # Code whose last migration is this one, or a later one, can work on the tables as they are here.
-OLDEST_NEIGHBOUR = "0007"
+OLDEST_NEIGHBOUR = "0012"
 LIVE_REPLICAS = """
 SELECT count(*) FROM replicas WHERE id IN (SELECT application_name FROM pg_stat_activity)
     AND seen_at > (extract(epoch FROM clock_timestamp()) - :lease) * 1000"""

@@ -215,7 +215,6 @@ runs = sa.Table(
     sa.Column("input", JsonText),  # Until it starts.
     sa.Column("start_head", sa.Integer),  # The thread's head once the input had joined it.
     sa.Column("outcome", JsonText),
-    sa.Column("cost_usd", sa.Double),  # As in `outcome`, where SQL can add it up.
     required("created_at", Millis),
     sa.Column("ended_at", Millis),
     sa.Index("runs_by_id", "tenant", "id", unique=True),
@@ -312,6 +311,38 @@ actions = sa.Table(
     sa.Column("due_at", Millis),
     required("created_at", Millis),
     partial_index("actions_awaiting_signal", "name", where=AWAITS_SIGNAL),
+)
+
+# Every model call. It has no foreign key, since it outlives runs and threads.
+ledger = sa.Table(
+    "ledger",
+    metadata,
+    required("run_key", Key, primary_key=True),  # 0 for a call that no run made.
+    required("id", sa.Text, primary_key=True),
+    required("tenant"),
+    required("owner"),
+    required("agent"),
+    required("model"),
+    required("purpose", sa.Text),
+    required("status", sa.Text),
+    required("estimated", sa.Boolean),
+    required("input_tokens", sa.BigInteger),
+    required("output_tokens", sa.BigInteger),
+    required("reasoning_tokens", sa.BigInteger),
+    required("cached_input_tokens", sa.BigInteger),
+    required("cache_write_input_tokens", sa.BigInteger),
+    sa.Column("cost_usd", sa.Double),
+    # The rest, but for its times, matters only until the call has ended.
+    sa.Column("reserved_usd", sa.Double),
+    sa.Column("reserved_tokens", sa.BigInteger),
+    sa.Column("output_price", sa.Double),  # Of a token, for what a lost call had streamed.
+    sa.Column("after_event", sa.Integer),  # The last of its run's events when it began.
+    sa.Column("executor", sa.Text),
+    required("created_at", Millis),
+    sa.Column("ended_at", Millis),
+    sa.Index("ledger_by_tenant", "tenant", "created_at"),
+    sa.Index("ledger_by_owner", "tenant", "owner", "created_at"),
+    partial_index("ledger_running", "executor", where=RUNNING),
 )
 
 replicas = sa.Table(

@@ -107,7 +107,7 @@ async def test_unlisted_roles_range_over_the_configured_providers(models):
 async def test_each_default_is_current_priced_and_capable(models, key, role):
     wanted = ["tools", "vision", "reasoning", "structured_output", "web_search"]
     info = (await models(**{key: "k"}).get(role, required_capabilities=wanted)).info
-    assert info.priced and info.context_window > 128_000
+    assert info.tariffs and info.context_window > 128_000
     assert info.provider_tools == {"web_search"}
 
 
@@ -244,7 +244,7 @@ async def test_a_gateway_has_the_price_of_the_model_behind_it_or_none(models, mo
     assert (await ask(known)).usage.cost_usd == pytest.approx((1000 * 3 + 100 * 15) / 1e6)
     unknown = await registry.get("g/house")
     assert (await ask(unknown)).usage.cost_usd is None
-    assert (known.info.priced, unknown.info.priced) == (True, False)
+    assert known.info.tariffs and not unknown.info.tariffs
 
 
 def test_stated_cache_prices_count():

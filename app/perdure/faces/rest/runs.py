@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import Header, Query, Response
 
-from perdure.core.values import iso_time
+from perdure.core.usage import Usage
+from perdure.core.values import Json, iso_time
 from perdure.run.events import thread_url
-from perdure.store import runs
+from perdure.store import ledger, runs
 from perdure.store.database import Database
 from perdure.store.rows import DescribedRun
 from perdure.web import views
@@ -51,7 +52,8 @@ class RunSummary(RunProgress):
     error: RunError | None
 
     @classmethod
-    def of(cls, row: DescribedRun, **more: Any) -> Self:
+    def of(cls, row: DescribedRun, usage: Usage, **more: Any) -> Self:
+        ending: Json = views.ending_of(row) | {"usage": usage.json()}
         return cls(
             id=row.id,
             thread_id=row.thread_id,
@@ -65,7 +67,7 @@ class RunSummary(RunProgress):
             status=row.status,
             created_at=iso_time(row.created_at),
             ended_at=iso_time(row.ended_at) if row.ended_at else None,
-            **views.ending_of(row),
+            **ending,
             **more,
         )
 
@@ -86,7 +88,8 @@ async def list_runs(
     page = await database.read(
         runs.listing, caller.user, paging, agent=agent, status=status, thread_id=thread_id
     )
-    return listing_of(page, RunSummary.of)
+    used = await database.read(ledger.usage_of, [row.key for row in page.rows])
+    return listing_of(page, lambda row: RunSummary.of(row, used[row.key]))
 
 
 @router.get("/runs/{run}")
@@ -95,7 +98,8 @@ async def get_run(caller: Caller, database: Given[Database], run: str) -> RunDet
     row = await database.read(runs.get, caller.user, run)
     made = await database.read(views.result, row.key)
     shown = {name: made[name] for name in ("text", "object", "toolCalls")}
-    return RunDetail.of(row, **shown)
+    used = await database.read(ledger.usage_of, [row.key])
+    return RunDetail.of(row, used[row.key], **shown)
 
 
 @router.get("/runs/{run}/events", responses=EVENT_STREAM)

@@ -66,7 +66,8 @@ def _line(message: Message) -> str:
 
 
 async def _ask(run: Run, system: str, text: str) -> str:
-    reply = await call_model(run, ModelRequest([Message("user", text)], [SystemPart(system)]))
+    request = ModelRequest([Message("user", text)], [SystemPart(system)])
+    reply = await call_model(run, "summary", request)
     if reply.stop == "refusal" or not (summary := reply.close().text.strip()):
         raise ModelError("The model wrote no summary when asked to shorten the conversation.")
     return summary

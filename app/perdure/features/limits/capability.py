@@ -23,7 +23,7 @@ class _Reached(Exception):
 async def limits(run: Run) -> Capability | None:
     if not (run.agent.limits.model_fields_set or inheritance.BUDGET_LEFT.get(run)):
         return None
-    if run.agent.limits.cost_usd and not run.model.info.priced:
+    if run.agent.limits.cost_usd and not run.model.info.tariffs:
         raise _unpriced(run.model.info.name)
     return Budget(run)
 
@@ -75,12 +75,7 @@ class Budget(Capability):
         if limits.output_tokens:
             left = limits.output_tokens - before.output_tokens
             request = replace(request, max_output_tokens=left)
-        message = await proceed(request)
-        if (limits.output_tokens or limits.cost_usd) and run.record.usage == before:
-            run.warn(
-                "The model reported no usage, so the limits on cost and output cannot be kept."
-            )
-        return message
+        return await proceed(request)
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         run, seconds = self._run, self._limits.seconds

@@ -31,7 +31,10 @@ async def get_stats(
     since: AwareDatetime | None = None,
     agent: str | None = None,
 ) -> Listing[IntervalStats]:
-    """One item for each interval from `since` to now. A delegate counts within its caller's run."""
+    """One item for each interval from `since` to now. The cost is that of `/api/usage`.
+
+    A delegate's run counts only when its `agent` is asked for.
+    """
     width, now = MILLISECONDS[interval], now_ms()
     default = (now // width - DEFAULT_INTERVALS + 1) * width
     start = round(since.timestamp() * 1000) if since else default
