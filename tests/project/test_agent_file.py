@@ -158,7 +158,6 @@ def test_every_problem_is_reported_at_once():
     ("written", "advice"),
     [
         ("memory: {max-message: 3}", "'max-messages'"),
-        ("id: other", "this agent's id is 'a'"),
         ("system: Hi", "below the frontmatter"),
     ],
 )
@@ -243,3 +242,8 @@ def test_what_a_yaml_writer_wrote_is_read_back(value, width):
 def test_any_value_gives_a_definition_or_an_error(data):
     parsed = parse(json.dumps(data))
     assert (parsed.definition is None) == any(p.level == "error" for p in parsed.problems)
+
+
+def test_a_stored_agent_keeps_the_id_that_it_is_stored_under():
+    parsed = parse_agent("---\nid: other\n---\nHi.", "a", Settings(), is_stored=True)
+    assert parsed.definition.id == "a" and "id is 'a'" in parsed.problems[0].message

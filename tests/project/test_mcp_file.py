@@ -109,11 +109,11 @@ def test_an_agent_declares_servers_as_a_list_or_as_a_map():
 @pytest.mark.parametrize(
     ("servers", "line", "level", "words"),
     [
-        ("  s:\n    url: http://h\n    command: x", 3, "error", "mixed"),
-        ("  - id: s\n    transport:\n      url: h", 5, "error", "http://"),
+        ("  s:\n    url: http://h\n    command: x", 3, "warning", "mixed"),
+        ("  - id: s\n    transport:\n      url: h", 5, "warning", "http://"),
         ("  - {id: s, command: x}\n  - {id: s, command: y}", 2, "error", "same names"),
         ("  - kind: default\n    auth: {token: t}", 3, "error", "from the settings"),
-        ("  s:\n    url: http://h\n    auth: {type: google}", 5, "error", "scopes"),
+        ("  s:\n    url: http://h\n    auth: {type: google}", 5, "warning", "scopes"),
         ("  s:\n    command: x\n    timeout: 5", 5, "warning", "unknown"),
         ("  - docs\n  - dosc", 4, "warning", "no MCP server 'dosc'"),
         ("  - kind: default", 3, "warning", "mcp_url"),
@@ -127,6 +127,6 @@ def test_a_fault_on_an_agent_names_its_line(tmp_path, servers, line, level, word
 
 def test_a_name_is_not_called_unknown_while_a_server_may_have_it(tmp_path):
     servers, default = json.dumps(CLEAN), Settings(mcp_url=URL)
-    assert not load(tmp_path / "a", servers, "tools: [search]").problems
-    assert not load(tmp_path / "b", None, "tools: [search]", default).problems
-    assert load(tmp_path / "c", servers, "tools: [search]\nmcp-servers: []", default).problems
+    assert not load(tmp_path / "a", servers, "tools: [lookup]").problems
+    assert not load(tmp_path / "b", None, "tools: [lookup]", default).problems
+    assert load(tmp_path / "c", servers, "tools: [lookup]\nmcp-servers: []", default).problems

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -37,8 +38,38 @@ def delegate_tool(agent_id: str) -> str:
     return f"agent_{namespace(agent_id)}"
 
 
+def _wanted(capabilities: object) -> object:
+    """`{vision: true, tools: false}` is a list too."""
+    if not isinstance(capabilities, Mapping):
+        return capabilities
+    if not all(isinstance(switch(on), bool) for on in capabilities.values()):
+        raise ValueError("a map of capabilities must give each true or false")
+    names = (re.sub(r"^supports[-_]?", "", str(k)) for k, on in capabilities.items() if switch(on))
+    return [name for name in names if name.lower() != "streaming"]  # Every model here streams.
+
+
+def _whole_names(names: list[object]) -> list[object]:
+    """Splitting at commas, as YAML does too, cuts `Agent(a, b)` in two."""
+    joined: list[object] = []
+    for name in names:
+        last = joined[-1] if joined else None
+        if isinstance(last, str) and isinstance(name, str) and last.count("(") > last.count(")"):
+            joined[-1] = f"{last}, {name}"
+        else:
+            joined.append(name)
+    return joined
+
+
+@dataclass(frozen=True, slots=True)
+class Spellings:
+    """What the names in `tools` mean, where they are not the ids of tools."""
+
+    meant: Mapping[str, tuple[str, ...]]
+    unless_remote: frozenset[str] = frozenset()  # A server's tool of that very name comes first.
+
+
 class ModelPolicy(Section):
-    required_capabilities: Names = []
+    required_capabilities: Annotated[Names, BeforeValidator(_wanted)] = []
     residency: str | None = None
     max_price: float | None = Field(default=None, ge=0)  # US dollars for a million output tokens.
 
@@ -149,8 +180,9 @@ class AgentDefinition(Section):
     resolve_runtime_state: Callable[..., Any] | None = None
     middleware: list[Callable[..., Any]] = []
 
-    # No key of its own: a file's reader fills it from other programs' keys.
+    # No keys of their own: a file's reader fills them from other programs' keys and names.
     restrictions: InstanceOf[Restrictions] = Field(default=UNRESTRICTED, exclude=True)
+    spellings: InstanceOf[Spellings] = Field(default=Spellings({}), exclude=True)
 
     @field_validator("tools")
     @classmethod
@@ -167,7 +199,8 @@ class AgentDefinition(Section):
             raise ValueError("must be true, a list of names, or a map of name to true or false")
         if list(value) == ["*"]:
             return True
-        return [item if isinstance(item, str) else _inline_tool(item) for item in value]
+        items = _whole_names(list(value))
+        return [item if isinstance(item, str) else _inline_tool(item) for item in items]
 
     @field_validator("skills", mode="before")
     @classmethod
@@ -240,9 +273,15 @@ class AgentDefinition(Section):
 
     @cached_property
     def named_tools(self) -> list[str]:
-        """The names in `tools`, less the blocked ones."""
-        names = [] if self.tools is True else [t for t in self.tools if isinstance(t, str)]
+        """What the names in `tools` mean, less the blocked ones. A glob is a server's."""
+        meant = self.spellings.meant
+        names = (name for written in self.written_tools for name in meant.get(written, [written]))
         return [name for name in dict.fromkeys(names) if name not in self.denials]
+
+    @cached_property
+    def written_tools(self) -> list[str]:
+        names = [] if self.tools is True else [t for t in self.tools if isinstance(t, str)]
+        return [name for name in names if name not in self.denials]
 
     @cached_property
     def inline_tools(self) -> list[Tool]:

@@ -4,12 +4,12 @@ import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 
-from perdure.core.tool_aliases import BUILTIN_ALIASES, FOREIGN_NAMES
+from perdure.core.tool_aliases import BUILTIN_ALIASES, FOREIGN_NAMES, TOOL_SETS
 from perdure.core.tools import Tool
 
 # `mcp__files` and `@files` are a whole server. `files/read` and `@files/read` are one tool.
 WHOLE_SERVER = re.compile(r"(?:mcp__|@)((?:(?!__)[^/])+)")
-ONE_TOOL = re.compile(r"@?([^/]+)/([^/]+)")
+ONE_TOOL = re.compile(r"@?(.+)/([^/]+)")
 ALL_EXCEPT = re.compile(r"\*\(except (.+)\)")
 
 
@@ -54,10 +54,18 @@ def tool_in(pattern: str) -> str:
     return re.split(r"[(:]", pattern, maxsplit=1)[0].strip()
 
 
+def underscored(name: str) -> str:
+    """`fetch-paper` for `fetch_paper`. The `--` after an owner's id stays."""
+    return name if "[" in name else re.sub(r"(?<!-)-(?!-)(?!.*--)", "_", name)
+
+
 def meanings(written: str) -> set[str]:
     """Our names and globs for one entry. One that is about some calls means the whole tool."""
     name = tool_in(written)
     found = {written, name, BUILTIN_ALIASES.get(name, name), *FOREIGN_NAMES.get(name, ())}
+    found.add(underscored(name))
+    if "/" in name:
+        found.update(TOOL_SETS.get(name.lower(), ()))
     if server := WHOLE_SERVER.fullmatch(name):
         found.add(f"mcp__{server[1]}__*")
     if tool := ONE_TOOL.fullmatch(name):

@@ -346,8 +346,19 @@ def _as_auth(oauth: Mapping[object, object]) -> dict[str, object]:
     return {"type": "oauth", **{key: auth[key] for key in known if key in auth}}
 
 
+def _unwrapped(entry: object) -> object:
+    """Claude Code writes `- name: {command: …}`."""
+    if isinstance(entry, Mapping) and len(entry) == 1:
+        ((name, server),) = entry.items()
+        if isinstance(server, Mapping) and snake_case(str(name)) not in McpServer.model_fields:
+            return {**server, "id": str(name)}
+    return entry
+
+
 def list_servers(value: object) -> object:
     """A map by id, or names with commas between them, as a list."""
+    if isinstance(value, list):
+        return [_unwrapped(entry) for entry in value]
     if not isinstance(value, Mapping):
         return [] if value is False else split_names(value)
     if isinstance(value.get("kind"), str):

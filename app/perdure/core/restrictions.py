@@ -22,6 +22,8 @@ class Restrictions:
     writes_ask: bool = False
     max_steps: int | None = None
     url_scopes: tuple[tuple[str, ...], ...] = ()  # Patterns. A fetch must match one in each.
+    run_cost_usd: float | None = None
+    thread_cost_usd: float | None = None
 
     def __or__(self, other: "Restrictions") -> "Restrictions":
         """Both at once."""
@@ -34,6 +36,8 @@ class Restrictions:
             self.writes_ask or other.writes_ask,
             min(filter(None, [self.max_steps, other.max_steps]), default=None),
             self.url_scopes + other.url_scopes,
+            min(filter(None, [self.run_cost_usd, other.run_cost_usd]), default=None),
+            min(filter(None, [self.thread_cost_usd, other.thread_cost_usd]), default=None),
         )
 
 

@@ -100,6 +100,8 @@ class Settings(Table):
 
     # The project
     paths: Paths = Paths()
+    max_steps: int = Field(default=25, gt=0)  # For an agent that does not say.
+    output_retries: int = Field(default=2, ge=0)  # Likewise.
     tool_timeout_seconds: float = Field(default=300, gt=0)
     max_parallel_reads: int = Field(default=8, gt=0)  # Of one step's calls.
     disabled_tools: list[str] = []

@@ -13,7 +13,32 @@ BUILTIN_ALIASES = {
     "TodoWrite": "todo",
 }
 
-# Other programs' names that grant nothing here, but still deny the nearest tool.
+_READ, _EDIT, _SEARCH = ("read_file", "list_dir"), ("edit_file", "write_file"), ("grep", "glob")
+# Copilot's and VS Code's names, in lower case. They give way to any tool that has the name itself.
+TOOL_SETS = {
+    "read": _READ,
+    "edit": _EDIT,
+    "search": _SEARCH,
+    "execute": ("bash",),
+    "shell": ("bash",),
+    "web": ("fetch_url",),
+    "agent": ("spawn_agent",),
+    "task": ("spawn_agent",),
+    "multiedit": ("edit_file",),
+    "askuserquestion": ("ask_user",),
+    "todos": ("todo",),
+    **dict.fromkeys(["readfile", "read/readfile"], ("read_file",)),
+    **dict.fromkeys(["editfiles", "edit/editfiles"], _EDIT),
+    "edit/createfile": ("write_file",),
+    **dict.fromkeys(["codebase", "search/codebase"], (*_SEARCH, "read_file")),
+    "search/textsearch": ("grep",),
+    "search/filesearch": ("glob",),
+    "search/listdirectory": ("list_dir",),
+    **dict.fromkeys(["runcommands", "runinterminal", "execute/runinterminal"], ("bash",)),
+    **dict.fromkeys(["fetch", "web/fetch"], ("fetch_url",)),
+}
+
+# Other programs' names that deny the nearest tool, or more than they would grant.
 FOREIGN_NAMES = {
     "MultiEdit": ("edit_file",),
     "WebSearch": ("web_search",),
@@ -21,6 +46,7 @@ FOREIGN_NAMES = {
     "Skill": ("load_skill",),
     "Task": ("spawn_agent", "agent_*"),
     "Agent": ("spawn_agent", "agent_*"),
+    **{name: TOOL_SETS[name] for name in ("read", "edit", "search", "execute")},
     "run_shell_command": ("bash",),
     "web_fetch": ("fetch_url",),
 }

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,6 +20,7 @@ from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.project.files import check_size
 from perdure.project.foreign_keys import NO_HOOKS, READERS
+from perdure.project.foreign_spellings import respell, set_aside_unusable_servers
 from perdure.project.frontmatter import Document, Location, parse_document
 from perdure.project.mcp_file import SERVER_KEYS, may_restrict_server
 from perdure.project.near_misses import (
@@ -33,6 +35,11 @@ from perdure.project.problems import FileError, Level, Problem, did_you_mean
 MAX_PROBLEMS = 50
 MAX_UNKNOWN_KEYS = 10_000  # Each is compared with every known key.
 MODEL_ALIASES = {"inherit": None, "sonnet": "smart", "opus": "smart", "haiku": "fast"}
+MAKERS = {  # For a model's full name that does not say its provider.
+    "anthropic": re.compile(r"claude-[\w.-]+"),
+    "openai": re.compile(r"gpt-\d[\w.-]*|o\d(-[\w.-]+)?"),
+    "google": re.compile(r"gemini-[\w.-]+"),
+}
 # Were one of these misspelt and ignored, the agent could do more than its author meant.
 RESTRICTING = (
     *("permissions", "denied-tools", "authorization-policy", "limits", "tool-policy", "max-steps"),
@@ -50,7 +57,7 @@ MISPLACED = ("toolcalls", "costusd", "seconds", "outputtokens", "residency", "ma
 FREE_FORM = ("metadata", "outputschema", "description", "name")
 UNMISTAKABLE = (
     *("deniedtools", "disallowedtools", "excludetools", "authorizationpolicy", "toolpolicy"),
-    *("modelpolicy", "permissionmode", "maxsteps", "maxturns", "readonly"),
+    *("modelpolicy", "permissionmode", "maxsteps", "maxturns", "maxiterations", "readonly"),
 )
 SECTIONS: dict[str, type[BaseModel]] = {"permissions": Permissions, "limits": Limits}
 IN_SCHEMAS = ("outputschema", "readOnly")  # JSON Schema has this keyword too.
@@ -74,8 +81,13 @@ class ParsedAgent:
         self.problems.append(Problem(self.file, line, level, message))
 
 
-def parse_agent(text: str, agent_id: str, settings: Settings, file: str = "") -> ParsedAgent:
-    """Never raises. Names of tools, skills and delegates are checked later, against a project."""
+def parse_agent(
+    text: str, agent_id: str, settings: Settings, file: str = "", *, is_stored: bool = False
+) -> ParsedAgent:
+    """Never raises. Names of tools, skills and delegates are checked later, against a project.
+
+    Whoever stores an agent is there to correct it, so that is refused where a file is forgiven.
+    """
     parsed = ParsedAgent(file or f"{agent_id}.md")
     try:
         check_size(len(text.encode(errors="replace")), settings.max_definition_bytes)
@@ -86,8 +98,18 @@ def parse_agent(text: str, agent_id: str, settings: Settings, file: str = "") ->
     data = dict(parsed.document.data)
     if not data and not parsed.document.body:
         parsed.add("warning", "The file is empty, so this agent has no instructions.")
-    if data.pop("id", agent_id) != agent_id:
-        parsed.add("warning", f"The key 'id' is ignored: this agent's id is {agent_id!r}.", "id")
+    if (written_id := data.pop("id", None)) is not None and written_id != agent_id:
+        if is_stored:
+            parsed.add(
+                "warning", f"The key 'id' is ignored: this agent's id is {agent_id!r}.", "id"
+            )
+        elif isinstance(written_id, str | int) and str(written_id).strip():
+            agent_id = unicodedata.normalize("NFC", str(written_id).strip())
+        else:
+            parsed.add("error", "id: must be text.", "id")
+    respell(data, parsed.add)
+    if not is_stored:
+        set_aside_unusable_servers(data, parsed.add)
     if data.pop("system", None) is not None:
         message = "The key 'system' is ignored: write the prompt below the frontmatter."
         parsed.add("warning", message, "system")
@@ -150,10 +172,11 @@ def _take_restrictions(data: Json, parsed: ParsedAgent) -> Restrictions:
 
 
 def _restricted(agent: AgentDefinition, restrictions: Restrictions) -> AgentDefinition:
-    steps = restrictions.max_steps or agent.max_steps
-    if "max_steps" in agent.model_fields_set:
-        steps = min(steps, agent.max_steps)
-    return agent.model_copy(update={"restrictions": restrictions, "max_steps": steps})
+    changes: Json = {"restrictions": restrictions}
+    if steps := restrictions.max_steps:
+        is_given = "max_steps" in agent.model_fields_set
+        changes["max_steps"] = min(steps, agent.max_steps) if is_given else steps
+    return agent.model_copy(update=changes)
 
 
 def check_definition(parsed: ParsedAgent, settings: Settings) -> None:
@@ -182,7 +205,12 @@ def check_definition(parsed: ParsedAgent, settings: Settings) -> None:
 
 def _choose_model(value: object, settings: Settings, parsed: ParsedAgent) -> object:
     def unalias(name: str) -> str | None:
-        return name if name in settings.models else MODEL_ALIASES.get(name.lower(), name)
+        if name in settings.models:
+            return name
+        if (short := name.lower().removesuffix("[1m]")) in MODEL_ALIASES:
+            return MODEL_ALIASES[short]
+        makers = (maker for maker, family in MAKERS.items() if family.fullmatch(short))
+        return next((f"{maker}/{short}" for maker in makers), name)
 
     if isinstance(value, list) and value and all(isinstance(name, str) for name in value):
         usable = (n for n in value if not model_problem(unalias(n) or "auto", settings))
@@ -276,7 +304,7 @@ def _may_restrict(where: Location, value: object) -> bool:
 def _keys_beside(where: Location) -> list[str]:
     """The known keys of the section that holds this one."""
     if len(where) == 1:
-        known = [*AgentDefinition.model_fields.keys() - {"restrictions"}, *RESTRICTING]
+        known = [*AgentDefinition.model_fields.keys() - {"restrictions", "spellings"}, *RESTRICTING]
     elif (section := snake_case(str(where[0]))) == "mcp_servers":
         known = [*SERVER_KEYS, *ServerPolicy.model_fields, *Auth.model_fields]
     else:

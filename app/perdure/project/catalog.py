@@ -55,6 +55,7 @@ class Project:
     external_skills: dict[str, dict[str, Skill]] = field(default_factory=dict)  # By agent.
     restrictions: Restrictions = UNRESTRICTED  # Those of `.agents/config.json`.
     restrictions_unreadable: bool = False  # Then no agent runs.
+    has_broken_tools: bool = False  # Whether a file of tools has an error.
 
     @property
     def tools(self) -> Mapping[str, Tool]:

@@ -33,12 +33,13 @@ APPLIED = {
     ),
     "tools": ("disable",),
     "url_scope": ("deny", "allow"),
+    "agent": ("max_steps", "max_turn_cost_usd", "max_session_cost_usd"),
 }
-RESTRICTING = (*APPLIED, "hooks")
+RESTRICTING = (*APPLIED.keys() - {"agent"}, "hooks")
 # core-agent's other keys, by the section that they stand in.
 IGNORED = {
     "": (
-        *("model", "path_scope", "agent", "tool_output", "subagents", "mock", "otel"),
+        *("model", "path_scope", "tool_output", "subagents", "mock", "otel"),
         *("alerts", "attach", "pricing", "ui", "compaction", "checkpoint", "session", "safety"),
         "content_roots",
     ),
@@ -51,6 +52,7 @@ IGNORED = {
         *("max_body_bytes", "timeout_seconds", "headers", "allow_metadata_endpoints"),
         "proxy",
     ),
+    "agent": ("display_name", "description", "append_system_prompt", "system_prompt_file"),
 }
 WIDEN_PATHS = ("allow", "allow_paths")  # In `path_scope`. File tools never leave the workspace.
 TOOL_NAME = re.compile(r"(?!\**\.)[\w.*?-]+")  # Not `.env` or `*.pem`.
@@ -104,6 +106,11 @@ class _Reader:
             self.read("permissions.require_plan_artifact", _plan_first),
             self.read("url_scope.deny", _denied_hosts),
             self.read("url_scope.allow", _only_hosts),
+            self.read("agent.max_steps", lambda v: Restrictions(max_steps=_whole(_limit(v)))),
+            self.read("agent.max_turn_cost_usd", lambda v: Restrictions(run_cost_usd=_limit(v))),
+            self.read(
+                "agent.max_session_cost_usd", lambda v: Restrictions(thread_cost_usd=_limit(v))
+            ),
             self.read("hooks", hook_restrictions),
         ]
         if allowed and self.given.keys().isdisjoint(
@@ -143,7 +150,10 @@ class _Reader:
 
     def take_inner(self, where: tuple[str, str], section: str, key: str, value: Any) -> None:
         name = ".".join(where)
-        if key in IGNORED[section]:
+        is_harmless = section == "agent" and not may_restrict(
+            key, value, IGNORED[section], APPLIED[section]
+        )
+        if key in IGNORED[section] or is_harmless:
             self.ignore(where)
         elif key not in APPLIED[section]:
             self.error(where, unknown_restriction(name, nearest(key, APPLIED[section])))
@@ -202,6 +212,19 @@ def _mode(mode: object, allowed: list[str]) -> Restrictions:
     if name == "ask" or (found := foreign_rules.mode_restrictions(mode)).writes_ask:
         return Restrictions(allow_lists=(AllowList(tuple(allowed), "ask"),))
     return found
+
+
+def _limit(value: object) -> float | None:
+    """There, 0 or less means none."""
+    if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e-?\d{1,2})?", str(value).strip()):
+        raise ValueError("must be a number")
+    return max(float(str(value)), 0) or None
+
+
+def _whole(number: float | None) -> int | None:
+    if number and not number.is_integer():
+        raise ValueError("must be a whole number")
+    return int(number) if number else None
 
 
 def _plan_first(value: object) -> Restrictions:

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache
@@ -21,6 +21,7 @@ from perdure.project.agent_file import ParsedAgent, check_definition, parse_agen
 from perdure.project.catalog import Catalog, Project
 from perdure.project.config_file import read_config_file
 from perdure.project.files import entries, named, read_text
+from perdure.project.foreign_tools import understood
 from perdure.project.mcp_file import default_server, read_mcp_file, server_warnings
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
@@ -58,6 +59,7 @@ class _Discovery:
         self.homes: dict[Path, Path] = {}  # Each directory agent's folder, and its defining file.
         self.owners: dict[Path, str] = {}  # Those of the folders whose agent has loaded.
         self.sources: dict[tuple[int, str], Path] = {}  # Which file took an id in a catalog.
+        self.holders: dict[int, Any] = {}  # The `Agent` of each that was parsed from Python.
 
     def run(self) -> Project:
         for folder in self.folders("agents"):
@@ -75,6 +77,7 @@ class _Discovery:
         self.add_skills()
         self.add_external_skills()
         self.add_mcp_servers()
+        self.understand_tools(tool_files)
         self.drop_unserved()
         check_references(self.parsed, self.project)
         self.add_restrictions()
@@ -156,6 +159,7 @@ class _Discovery:
                 parsed = ParsedAgent(self.report.name(path), agent, line=_line_of(path, variable))
                 check_definition(parsed, self.settings)
                 self.parsed.append(parsed)
+                self.holders[id(parsed)] = value
 
     def register_agents(self) -> None:
         """Agents that clash are all refused: serving either might be serving the wrong one."""
@@ -238,6 +242,16 @@ class _Discovery:
             for index, server in enumerate(servers or ()):
                 for warning in server_warnings(server, environ):
                     parsed.add("warning", warning, "mcp_servers", index)
+
+    def understand_tools(self, tool_files: Iterable[Path]) -> None:
+        broken = {problem.file for problem in self.report.problems if problem.level == "error"}
+        self.project.has_broken_tools = not broken.isdisjoint(map(self.report.name, tool_files))
+        for parsed in self.parsed:
+            if parsed.definition:
+                parsed.definition = agent = understood(parsed.definition, self.project)
+                self.project.agents[agent.id] = agent
+                if holder := self.holders.get(id(parsed)):
+                    holder.definition = agent
 
     def drop_unserved(self) -> None:
         for parsed in self.parsed:

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 
+from perdure.core.denials import WHOLE_SERVER
 from perdure.core.restrictions import AllowList, Restrictions
 from perdure.core.section import switch
+from perdure.core.tool_aliases import BUILTIN_ALIASES, FOREIGN_NAMES
 from perdure.project.foreign_rules import denying, mode_restrictions, patterns_for, rules_in
 from perdure.project.near_misses import letters
 
@@ -73,8 +76,17 @@ def hook_restrictions(value: object) -> Restrictions:
     for hook in hooks:
         matcher = hook.get("matcher") if isinstance(hook, dict) else None
         names = str(matcher or "*").replace(".*", "*")
-        asked += names.split("|") if re.fullmatch(r"[\w*|-]+", names) else ["*"]
-    return Restrictions(asked_calls=tuple(asked))
+        for name in names.split("|") if re.fullmatch(r"[\w*|-]+", names) else ["*"]:
+            asked += _in_any_case(name)
+    return Restrictions(asked_calls=tuple(dict.fromkeys(asked)))
+
+
+def _in_any_case(name: str) -> list[str]:
+    """A glob for the name itself, and the spellings that have meanings of their own."""
+    glob = "".join(f"[{c.lower()}{c.upper()}]" if c.isascii() and c.isalpha() else c for c in name)
+    known = [each for each in (*BUILTIN_ALIASES, *FOREIGN_NAMES) if fnmatchcase(each, glob)]
+    whole_server = [f"{glob}__*"] if WHOLE_SERVER.fullmatch(name.lower()) else []
+    return [glob] if name == "*" else [name, glob, *known, *whole_server]
 
 
 # By a key's letters. Each raises ValueError.
@@ -86,5 +98,6 @@ READERS: dict[str, Callable[[object], Restrictions]] = {
     "permission": _permission,
     "readonly": _read_only,
     "maxturns": _max_turns,
+    "maxiterations": _max_turns,
     "hooks": hook_restrictions,
 }

@@ -181,7 +181,9 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
             for index, name in enumerate(names):
                 if not isinstance(name, str) or name in own or name in project.provided.names:
                     continue
-                if not project.resolve_tool(agent.id, name):
+                meant = agent.spellings.meant.get(name) if where == ("tools",) else None
+                is_local = meant is not None and not any(each.startswith("mcp__") for each in meant)
+                if not (is_local or project.resolve_tool(agent.id, name)):
                     yield "tool", name, (*where, index)
     for index, name in enumerate(_items(agent.skills)):
         if (
@@ -196,7 +198,9 @@ def _unresolved(agent: AgentDefinition, project: Project) -> Iterator[tuple[str,
     for index, server in enumerate(agent.mcp_servers or ()):
         if server.kind and not project.default_server:
             yield "setting", "mcp_url", ("mcp_servers", index)
-        elif not (server.kind or server.transport or server.id in project.mcp_servers):
+        elif not (
+            server.kind or server.transport or server.is_off or server.id in project.mcp_servers
+        ):
             yield "MCP server", server.id, ("mcp_servers", index)
 
 

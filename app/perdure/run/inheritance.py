@@ -7,7 +7,7 @@ from typing import Literal
 
 from perdure.core.agent import AgentDefinition, Limits
 from perdure.core.restrictions import Restrictions
-from perdure.core.slots import Option
+from perdure.core.slots import Option, Slot
 from perdure.run.facts import Facts
 
 Spendable = Literal["cost_usd", "output_tokens"]
@@ -20,6 +20,7 @@ WRITES_ASK = Option[bool]("writes_ask")
 APPROVERS = Option[list[tuple[str, list[str]]]]("approvers")
 POLICIES = Option[list[str]]("policies")
 BUDGET_LEFT = Option[dict[Spendable, float]]("budget")
+THREAD_COST_LEFT = Slot[float]("thread_cost_left", lasts="turn")  # As the run began.
 
 
 def may_delegate(agent: AgentDefinition) -> bool:
@@ -49,12 +50,22 @@ def restrictions(run: Facts) -> Restrictions:
     return run.agent.restrictions | run.project.restrictions | above
 
 
+def max_steps(run: Facts) -> int:
+    is_given = "max_steps" in run.agent.model_fields_set
+    steps = run.agent.max_steps if is_given else run.settings.max_steps
+    return min(steps, run.project.restrictions.max_steps or steps)
+
+
 def limits(run: Facts) -> Limits:
-    """Its own, or what its caller had left where that is less."""
-    own, left = run.agent.limits, BUDGET_LEFT.get(run)
-    if not left:
-        return own
-    return own.model_copy(update={n: min(left[n], getattr(own, n) or left[n]) for n in left})
+    """Its own, or the project's, or what its caller or its thread had left, whichever is least."""
+    own, left = run.agent.limits, BUDGET_LEFT.get(run) or {}
+    of_project = (run.project.restrictions.run_cost_usd, THREAD_COST_LEFT.get(run))
+    bounds = {
+        "cost_usd": (own.cost_usd, left.get("cost_usd"), *of_project),
+        "output_tokens": (own.output_tokens, left.get("output_tokens")),
+    }
+    given = {name: [n for n in each if n is not None] for name, each in bounds.items()}
+    return own.model_copy(update={name: min(each) for name, each in given.items() if each})
 
 
 def budget_left(run: Facts) -> dict[Spendable, float]:

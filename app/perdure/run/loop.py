@@ -9,6 +9,7 @@ from perdure.run.calls import run_calls
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Parked
 from perdure.run.inbox import take_inbox
+from perdure.run.inheritance import max_steps
 from perdure.run.receipts import HAS_WAITED
 from perdure.run.run import Run
 from perdure.run.step import ask_model
@@ -31,7 +32,7 @@ async def loop(run: Run, capabilities: Sequence[Capability]) -> Outcome:
         if not calls and await _is_answered(run, capabilities):
             return Outcome()
         _finish_step(run)
-        if run.record.checkpoint.step >= run.agent.max_steps:
+        if run.record.checkpoint.step >= max_steps(run):
             return _out_of_steps(run)
         # The first request needs no commit before it: redoing it repeats nothing but itself.
         if run.record.checkpoint.step > began_at or run.record.checkpoint.calls:
@@ -66,7 +67,7 @@ async def _is_answered(run: Run, capabilities: Sequence[Capability]) -> bool:
     for capability in capabilities:
         if not await capability.review(answer):
             return False
-    return run.record.checkpoint.step >= run.agent.max_steps or not await take_inbox(run)
+    return run.record.checkpoint.step >= max_steps(run) or not await take_inbox(run)
 
 
 def _finish_step(run: Run) -> None:
@@ -75,7 +76,7 @@ def _finish_step(run: Run) -> None:
 
 
 def _out_of_steps(run: Run) -> Outcome:
-    message = f"The run reached its limit of {run.agent.max_steps} steps before it had finished."
+    message = f"The run reached its limit of {max_steps(run)} steps before it had finished."
     if run.agent.on_step_limit == "fail":
         raise RunFailed(message, code="step_limit")
     run.warn(message)

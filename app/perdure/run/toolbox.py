@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from perdure.core.denials import Denials
+from perdure.core.denials import Denials, is_glob
 from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.run.facts import Facts
@@ -26,6 +26,10 @@ class ToolSource:
     def resolve(self, name: str) -> Tool | None:
         """The tool that a definition means by `name`, in `tools`, a denial or a policy."""
         return None
+
+    def matching(self, glob: str) -> Iterable[Tool]:
+        """The tools that a definition means by a glob in `tools`."""
+        return ()
 
     def admits(self, tool: Tool) -> bool:
         """False keeps a tool of any source from being offered, found or called."""
@@ -64,13 +68,16 @@ class Toolbox:
     @cached_property
     def named(self) -> list[Tool]:
         """Those that the definition asks to be sent at once."""
-        agent, tools = self._run.agent, []
+        agent, tools = self._run.agent, list[Tool]()
         for name in dict.fromkeys([*agent.named_tools, *agent.tool_policy.preloaded]):
-            tool = self.resolve(name)
-            if tool is None:
+            if is_glob(name):
+                meant = [tool for source in self.sources for tool in source.matching(name)]
+            else:
+                meant = [*filter(None, [self.resolve(name)])]
+            if not meant:
                 self._run.warn(f"The tool {name!r} is not available.")
-            elif name in agent.named_tools or agent.all_tools or tool.source == "builtin":
-                tools.append(tool)
+            is_given = name in agent.named_tools or agent.all_tools
+            tools += (tool for tool in meant if is_given or tool.source == "builtin")
         return [*agent.inline_tools, *tools]
 
     @cached_property

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+import sqlalchemy as sa
+
 from perdure.core.errors import ConfigError, RunFailed
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -13,6 +15,7 @@ from perdure.run import inheritance
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Call
 from perdure.run.run import Run
+from perdure.store.tables import runs
 
 
 class _Reached(Exception):
@@ -21,11 +24,25 @@ class _Reached(Exception):
 
 
 async def limits(run: Run) -> Capability | None:
-    if not (run.agent.limits.model_fields_set or inheritance.BUDGET_LEFT.get(run)):
+    project = run.project.restrictions
+    inheritance.THREAD_COST_LEFT.clear(run)
+    if project.thread_cost_usd:
+        spent = await run.database.read(_spent_on, run.thread.key)
+        inheritance.THREAD_COST_LEFT.set(run, max(project.thread_cost_usd - spent, 0))
+    has_cost_limit = run.agent.limits.cost_usd or project.run_cost_usd or project.thread_cost_usd
+    if not (
+        has_cost_limit or run.agent.limits.model_fields_set or inheritance.BUDGET_LEFT.get(run)
+    ):
         return None
-    if run.agent.limits.cost_usd and not run.model.info.tariffs:
+    if has_cost_limit and not run.model.info.tariffs:
         raise _unpriced(run.model.info.name)
     return Budget(run)
+
+
+def _spent_on(db: sa.Connection, thread_key: int) -> float:
+    """By its runs that have ended, with their delegates."""
+    ended = (runs.c.thread_key == thread_key) & runs.c.ended_at.is_not(None)
+    return db.scalar(sa.select(sa.func.sum(runs.c.cost_usd)).where(ended)) or 0
 
 
 def _unpriced(model: str) -> ConfigError:
@@ -97,6 +114,11 @@ class Budget(Capability):
 
     def _explain(self, limit: str) -> str:
         value = getattr(self._limits, limit)
+        if limit == "cost_usd" and value == inheritance.THREAD_COST_LEFT.get(self._run):
+            most = self._run.project.restrictions.thread_cost_usd
+            return (
+                f"The thread reached the project's limit on its cost ({most:.10g}). Start another."
+            )
         return f"The run reached its limit on {limit.replace('_', '-')} ({value:.10g})."
 
     def _stop(self, limit: str) -> Outcome:

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
 from perdure.core.denials import names_of, tool_in, unmatched
 from perdure.core.mcp import McpServer, ServerPolicy
+from perdure.core.tool_aliases import TOOL_SETS
 from perdure.core.tools import Tool
 from perdure.features.mcp.link import Link, Links
 from perdure.features.mcp.target import RunIdentity, Targets
@@ -25,6 +27,8 @@ class DeclaredServers(Capability):
         self._looked_up: dict[str, Tool] = {}  # On the default server, by the name as written.
         self._asked: list[Link] = []
         self._wanted: list[str] = []
+        self._by_bare_name: list[Tool] = []
+        self._displaced: set[str] = set()  # Tools that such a name would otherwise have meant.
 
     def catalogue(self) -> Sequence[Mapping[str, Tool]]:
         return [self._tools] if self._run.agent.all_tools else []
@@ -43,6 +47,33 @@ class DeclaredServers(Capability):
         locked = next((link for link in self._asked if self._stands_for(link, name)), None)
         return locked.sign_in_tool if locked else None
 
+    def matching(self, glob: str) -> Iterable[Tool]:
+        """Only a glob that names its server grants anything."""
+        for link in self._asked:
+            if link.claims(glob):
+                own = glob.removeprefix("mcp__") if glob.startswith(f"mcp__{link.prefix}") else glob
+                yield from (t for name, t in self._tools.items() if fnmatchcase(name, own))
+                yield from [link.sign_in_tool] if link.is_locked else ()
+
+    def admits(self, tool: Tool) -> bool:
+        return tool.name not in self._displaced
+
+    def _settle_spellings(self) -> None:
+        """`search` is a server's tool if one has that name, and otherwise another program's word.
+
+        While a server is silent, one such name alone may well be its tool's, and grants nothing.
+        """
+        agent = self._run.agent
+        doubtful, meant = agent.spellings.unless_remote, agent.spellings.meant
+        self._by_bare_name = [tool for name in sorted(doubtful) if (tool := self.resolve(name))]
+        lost = {name for name in doubtful if name in self._by_alias or name in self._looked_up}
+        if len(meant) == 1 and any(link.listed is None for link in self._asked):
+            lost |= {name for name in doubtful if name.lower() in TOOL_SETS}
+        kept = {
+            n for name in agent.written_tools if name not in lost for n in meant.get(name, [name])
+        }
+        self._displaced = {each for name in lost for each in meant[name]} - kept
+
     def _stands_for(self, link: Link, name: str) -> bool:
         if not link.is_locked:
             return False
@@ -54,24 +85,28 @@ class DeclaredServers(Capability):
         return self._run.agent.all_tools or any(self._stands_for(link, name) for name in missing)
 
     def tools(self) -> Iterable[Tool]:
-        return [
-            link.sign_in_tool
-            for link in self._asked
-            if link.is_signing_in or (link.is_locked and self._is_needed(link))
-        ]
+        yield from self._by_bare_name
+        for link in self._asked:
+            if link.is_signing_in or (link.is_locked and self._is_needed(link)):
+                yield link.sign_in_tool
 
     @cached_property
     def _instructions(self) -> list[str]:
         """Of the servers that have a tool for this agent."""
         run, toolbox = self._run, self._run.toolbox
-        tools = [*toolbox.named, *(self._tools.values() if run.agent.all_tools else ())]
+        tools = [
+            *toolbox.named,
+            *self._by_bare_name,
+            *(self._tools.values() if run.agent.all_tools else ()),
+        ]
         used = {tool.category for tool in tools if tool.source == "mcp" and toolbox.allows(tool)}
         return [text for link in self._asked if link.id in used for text in link.instructions()]
 
     async def connect(self) -> bool:
         """Ask only the servers that may have a tool for this agent. Whether any had one."""
         agent, project = self._run.agent, self._run.project
-        self._wanted = wanted = list(remote_names(agent, project))
+        wanted = [*remote_names(agent, project), *sorted(agent.spellings.unless_remote)]
+        self._wanted = wanted
         links = [self._link(*server) for server in self._servers()]
         if not agent.all_tools:
             links = _that_may_have(wanted, links)
@@ -89,8 +124,9 @@ class DeclaredServers(Capability):
             await self._look_up(missing, project.default_server)
         if agent.all_tools or wanted:
             self._warn_of_unmatched_denials()
+        self._settle_spellings()
         signs_in = any(link.is_locked or link.is_signing_in for link in self._asked)
-        return bool(self._tools or self._looked_up or signs_in)
+        return bool(self._tools or self._looked_up or self._displaced or signs_in)
 
     def _warn_of_unmatched_denials(self) -> None:
         """`perdure check` asks no server, so only a run can tell."""

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
+from perdure.core.denials import is_glob
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.slots import Slot
@@ -46,6 +47,7 @@ async def tool_search(run: Run, indexes: Indexes) -> Capability | None:
     agent = run.agent
     # Half, since features and the client add tools of their own.
     crowded = len(agent.named_tools) + len(agent.inline_tools) > run.model.info.max_tools // 2
+    crowded = crowded or any(map(is_glob, agent.named_tools))
     if agent.all_tools or agent.tool_policy.budget or agent.dynamic_connections or crowded:
         return ToolSearch(run, indexes)
     return None

@@ -18,6 +18,7 @@ from perdure.features.stored_agents.opened import Opened
 from perdure.features.stored_agents.store import LEVELS, AgentRow, ReachedAgent, VersionRow
 from perdure.project.agent_file import ParsedAgent, parse_agent
 from perdure.project.catalog import Project
+from perdure.project.foreign_tools import understood
 from perdure.store import runs
 from perdure.store.database import Database
 from perdure.store.rows import RunRow
@@ -112,8 +113,9 @@ class StoredAgents(Agents):
 
     def _parse(self, agent_id: str, text: str) -> ParsedAgent:
         project, settings = self._project, self._settings
-        parsed = parse_agent(text, agent_id, settings, "definition")
+        parsed = parse_agent(text, agent_id, settings, "definition", is_stored=True)
         if parsed.definition:
+            parsed.definition = understood(parsed.definition, project)
             for reason, where in untrusted.refusals(parsed.definition, project, settings):
                 parsed.add("error", f"A stored agent cannot {reason}.", *where)
             try:

@@ -10,6 +10,7 @@ from perdure.core.slots import Slot
 from perdure.core.values import dumps
 from perdure.features.structured.shape import Reading, Shape, invalid_output
 from perdure.run.capability import Capability, Outcome
+from perdure.run.inheritance import max_steps
 from perdure.run.run import Run
 
 RETRIES = Slot[int]("output_retries", lasts="turn")
@@ -61,7 +62,9 @@ class StructuredOutput(Capability):
         if not (errors := (await self._read(answer.text)).errors):
             return True
         retries = RETRIES.get(run) or 0
-        if retries >= run.agent.output_retries or run.record.checkpoint.step >= run.agent.max_steps:
+        is_given = "output_retries" in run.agent.model_fields_set
+        allowed = run.agent.output_retries if is_given else run.settings.output_retries
+        if retries >= allowed or run.record.checkpoint.step >= max_steps(run):
             raise invalid_output(errors)
         RETRIES.set(run, retries + 1)
         again = f"Your answer does not fit the schema: {errors}\nAnswer again, with only the JSON."
