@@ -59,7 +59,8 @@ class ScriptedModel:
         from perdure.core.errors import ModelError
         from perdure.run.events import to_agui
 
-        system = "\n\n".join(part.text for part in request.system)
+        told = [each.block for each in request.context if each.topic != "runtime_context"]
+        system = "\n\n".join(filter(None, [*(part.text for part in request.system), *told]))
         self.requests.append(
             _Request(system, [t.name for t in request.tools], to_agui(request.messages))
         )

@@ -144,7 +144,7 @@ def test_no_cut_parts_a_call_from_its_result_or_loses_the_request(steps, count, 
 
     kept = window.from_cut(history, history[window.find_cut(history, room)].seq)
 
-    assert well_paired(kept) == kept
+    assert well_paired(kept, {}) == kept
     assert window.is_said(kept[0]) and kept[-1] is history[-1]
     assert history[window.task_index(history)] in kept
     assert room.holds(kept) or sum(message.role == "assistant" for message in kept) <= 1

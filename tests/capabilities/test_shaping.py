@@ -301,9 +301,11 @@ def test_context_providers_are_chosen_in_order(project, host, model):
         server.generate(agent=agent)
         return model.last.system.partition("\n\n<runtime_context>")[0].split("\n\n")
 
-    assert prompt("assistant") == ["Hi.", "Plan OK for alice.", "Desk 4."]
-    assert prompt("chosen") == ["Hi.", "Desk 4.", "Plan OK for alice."]
-    assert prompt("one") == ["Hi.", "Desk 4."]
+    planned = '<host_context name="plan">\nPlan OK for alice.\n</host_context>'
+    desk = '<host_context name="desk">\nDesk 4.\n</host_context>'
+    assert prompt("assistant") == ["Hi.", planned, desk]
+    assert prompt("chosen") == ["Hi.", desk, planned]
+    assert prompt("one") == ["Hi.", desk]
     assert (
         server.chat("Break")[-1]["message"] == "The context provider 'broken' failed with OSError."
     )

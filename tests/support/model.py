@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import select
 import socket
 import threading
@@ -13,6 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.system import TIMEOUT, wait_for
 
 CUT = object()  # As a part of a reply: drop the connection here.
+_BLOCK = r"<(runtime_context|client_context|host_context|memories)\b[^>]*>\n.*?\n</\1>"
+SERVER_BLOCK = re.compile(rf"(?:\n\n)?{_BLOCK}(?:\n\n)?", re.DOTALL)
+FILLERS = ("(No answer yet.)", "(Go on.)")
 
 
 @dataclass
@@ -79,6 +83,15 @@ def text_of(message):
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
+def _without_blocks(message):
+    content = message.get("content")
+    if isinstance(content, list):
+        content = [part for part in content if not SERVER_BLOCK.match(part.get("text", ""))]
+    return message | {
+        "content": SERVER_BLOCK.sub("", content) if isinstance(content, str) else content
+    }
+
+
 @dataclass
 class Request:
     body: dict
@@ -87,12 +100,23 @@ class Request:
 
     @property
     def system(self):
-        return "\n\n".join(self.texts("system", "developer"))
+        """All that the server says: the system prompt, then its blocks in other messages."""
+        told = []
+        for message in self.body["messages"]:
+            if message["role"] in ("system", "developer"):
+                told.append(text_of(message))
+            else:
+                told += [found[0].strip() for found in SERVER_BLOCK.finditer(text_of(message))]
+        return "\n\n".join(told)
 
     @property
     def messages(self):
-        """The conversation, without system messages."""
-        return [m for m in self.body["messages"] if m["role"] not in ("system", "developer")]
+        """The conversation, without what the server says, or adds to make the roles alternate."""
+        return [
+            _without_blocks(m)
+            for m in self.body["messages"]
+            if m["role"] not in ("system", "developer") and m.get("content") not in FILLERS
+        ]
 
     @property
     def roles(self):
@@ -121,7 +145,8 @@ class Request:
         return list(self.tools)
 
     def texts(self, *roles):
-        return [text_of(m) for m in self.body["messages"] if m["role"] in roles]
+        own = [m for m in self.body["messages"] if m["role"] in ("system", "developer")]
+        return [text_of(m) for m in [*own, *self.messages] if m["role"] in roles]
 
 
 def history_problem(messages):

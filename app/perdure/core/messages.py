@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired, TypedDict
 
+from perdure.core.server_words import Note
 from perdure.core.values import Json, new_id
 
 # Parts are AG-UI's: {type: "text", text} or {type: "image" | "audio" | "video" | "document",
@@ -51,6 +52,7 @@ class Message:
     waiting: bool = False  # It stands in for the result of a call that has yet to end.
     late: str = ""  # On news of a call that waited: that call, in words.
     sources: tuple[Source, ...] = ()  # What a call cited, or what an answer rests on.
+    notes: tuple[Note, ...] = ()  # Only in a request: what the server said along with it.
     origin: Origin | None = field(default=None, compare=False)  # Once it has joined a thread.
     # Signed or encrypted blocks that only the adapter which wrote them understands. Never served.
     opaque: Json | None = field(default=None, repr=False)

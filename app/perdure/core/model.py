@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.reply import Reply
+from perdure.core.server_words import Context
 from perdure.core.tools import Tool
 from perdure.core.usage import Usage
 from perdure.core.values import Json
@@ -28,7 +29,8 @@ class ModelRequest:
 
     messages: Sequence[Message]
     system: Sequence[SystemPart] = ()
-    runtime_context: str = ""  # Changes with each run, so adapters place it as late as they can.
+    # What holds for this step. A model gets it as the `notes` of messages, and not from here.
+    context: Sequence[Context] = ()
     tools: Sequence[Tool] = ()
     provider_tools: Sequence[str] = ()
     temperature: float | None = None  # None is 0, where the model takes one.
@@ -37,6 +39,7 @@ class ModelRequest:
     # Judges a draft, where that field would suppress calls. Without it, each draft is redone.
     fits: Callable[[str], Awaitable[bool]] | None = None
     max_output_tokens: int | None = None
+    cache_key: str | None = None  # Shared by requests that are expected to begin with this one.
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,15 @@ BLOCKED = re.compile(
 )
 # What a chat template raises. llama.cpp and some gateways report it as their own fault, with a 500.
 TEMPLATE = re.compile(r"roles must alternate|raise_exception|jinja|TemplateError", re.IGNORECASE)
-NO_MEDIA = re.compile(r"(image|audio) input is not supported|missing data required for image")
+NO_MEDIA = re.compile(
+    r"(image|audio) input is not supported|missing data required for image|multimodal"
+    r"|(identify|decode|download|fetch|load|process) (the )?(image|audio|file)",
+    re.IGNORECASE,
+)
+MEDIA = re.compile(
+    r"image|\bfile|media|mime|pdf|document|audio|video|base64|download|fetch|ur[il]\b|vision",
+    re.IGNORECASE,
+)
 NO_FORMAT = re.compile(r"response.?(format|json.?schema)|(output|text)\S*format", re.IGNORECASE)
 NOT_ABOUT_HISTORY = re.compile(
     r"schema|response.?format|\btools[.\[]\d|(unknown|unsupported|unrecognized) (param|field|arg)"
@@ -111,6 +119,19 @@ class Failure(Exception):
         return bad_request and self.code == "model_error" and not self.blocked
 
     @property
+    def unexplained(self) -> bool:
+        """Whether it objects to something that may lie in the history."""
+        return self.objects and not NOT_ABOUT_HISTORY.search(self.cause)
+
+    @property
+    def names_media(self) -> bool:
+        """Whether an attachment is the likely cause. An expired file gives 403 or 404."""
+        if self.status == 413 or "request_too_large" in self.detail:
+            return True
+        may_be = self.objects or (self.status in (403, 404) and not self.blocked)
+        return may_be and bool(MEDIA.search(self.cause[:500]))
+
+    @property
     def passing(self) -> bool:
         if self.blocked or self.status == 402 or OUT_OF_CREDIT.search(self.detail):
             return False
@@ -145,7 +166,7 @@ class Failure(Exception):
         if self.passing and self.code == "model_unavailable":
             overloaded = self.status == 529 or "overloaded" in self.detail.lower()
             return ModelDown(f"{name} {text}", self.retry_after, overloaded=overloaded)
-        if self.objects and not NOT_ABOUT_HISTORY.search(self.cause):
+        if self.unexplained:
             return RequestRefused(f"{name} {text}")
         return ModelError(f"{name} {text}", code=self.code)
 

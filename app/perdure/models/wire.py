@@ -1,6 +1,8 @@
 """A model behind an HTTP API, in any of the four wire formats."""
 
 import functools
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 from yarl import URL
@@ -27,6 +29,7 @@ WRITERS: dict[str, type[Writer]] = {
     "google-vertex": GeminiWriter,
 }
 MAX_REMEMBERED_REFUSALS = 1000
+TRIED_ALONE = 5
 SCHEMA_PROMPT = "Call tools as needed. Your final answer must be only JSON that fits this schema:\n"
 
 
@@ -35,6 +38,7 @@ class WireModel:
         self.endpoint, self.info, self._http = endpoint, info, http
         self._format = WRITERS[endpoint.api]
         self._refused: frozenset[Feature] = frozenset()
+        self._bad_files: deque[Feature] = deque(maxlen=MAX_REMEMBERED_REFUSALS)
 
     async def stream(self, request: ModelRequest, reply: Reply) -> None:
         reply.model = self.info.name
@@ -72,22 +76,33 @@ class WireModel:
     async def _ask(self, request: ModelRequest, reply: Reply) -> None:
         """Send the request, again without each optional feature that the server objects to."""
         refused, lasting = self._refused, []
+        omissions: Iterator[list[Feature]] | None = None
+        left_out: list[Feature] = []
         while True:
-            writer = self._format(self.endpoint, request, refused)
+            writer = self._format(self.endpoint, request, {*refused, *self._bad_files, *left_out})
             secret = await self.endpoint.token() if self.endpoint.token else self.endpoint.api_key
             secret = secret and secret.strip()
             try:
                 await self._send(writer, secret, reply)
                 break
             except Failure as failure:
-                if reply.started or not (feature := writer.blamed_for(failure)):
+                omissions = omissions or _omissions(writer)
+                feature, fewer = (
+                    (None, None) if reply.started else _remedy(writer, failure, omissions)
+                )
+                if feature:
+                    refused |= {feature}
+                    omissions, left_out = None, []  # They may have been suspected wrongly.
+                    lasting += [feature] if writer.lasts(feature, failure) else []
+                elif fewer:
+                    left_out = fewer
+                else:
                     raise failure.explained(self.endpoint, secret, writer.advice) from None
-                refused |= {feature}
-                lasting += [feature] if writer.lasts(feature, failure) else []
         reply.warnings += [text for text in writer.warnings if text not in reply.warnings]
         # Only a refusal that a success has confirmed is remembered.
         if lasting and len(self._refused) < MAX_REMEMBERED_REFUSALS:
             self._refused |= set(lasting)
+        self._bad_files += left_out
 
     async def _send(self, writer: Writer, secret: str | None, reply: Reply) -> None:
         more = True
@@ -112,6 +127,29 @@ class WireModel:
             is_list = own and name.lower() == "anthropic-beta"
             headers[name] = f"{value},{own}" if is_list else value
         return headers
+
+
+def _remedy(
+    writer: Writer, failure: Failure, omissions: Iterator[list[Feature]]
+) -> tuple[Feature | None, list[Feature] | None]:
+    """A feature to do without, or else the attachments to. What the error names comes first."""
+    if failure.names_media and (fewer := next(omissions, None)):
+        return None, fewer
+    if feature := writer.blamed_for(failure):
+        return feature, None
+    if not failure.unexplained:
+        return None, None
+    return (None, fewer) if (fewer := next(omissions, None)) else (writer.suspect(), None)
+
+
+def _omissions(writer: Writer) -> Iterator[list[Feature]]:
+    """Errors do not say which attachment is meant: try each likely one alone, then ever more."""
+    suspects = sorted(writer.attachments, key=writer.attachments.__getitem__)
+    yield from ([each] for each in suspects[:TRIED_ALONE])
+    count = 1
+    while count < len(suspects):
+        count += max(1, count // 2)
+        yield suspects[:count]
 
 
 @functools.lru_cache(maxsize=1024)

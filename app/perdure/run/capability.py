@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
+from perdure.core.server_words import Context
 from perdure.core.tools import ToolResult
 from perdure.core.values import Json
 from perdure.run.context import Call
@@ -65,7 +66,11 @@ class Capability(ToolSource):
     holds_text = False  # Whether each message must reach clients whole, or never if it is hidden.
 
     def sections(self) -> Iterable[str]:
-        """Additions to the system prompt at this step."""
+        """Additions to the system prompt at this step. A change costs the provider's cache."""
+        return ()
+
+    def context(self) -> Iterable[Context]:
+        """What may change from run to run. It joins the history at the place where it did."""
         return ()
 
     async def permit(self, call: Call) -> Verdict | None:

@@ -1,20 +1,23 @@
 """The request that a step sends to the model."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError
 from perdure.core.messages import Content, Message, ToolCall
 from perdure.core.model import ModelRequest, SystemPart
+from perdure.core.server_words import Context, Note, Statement, escaped, escaped_parts, tagged
 from perdure.core.values import Json, digest, dumps, iso_time, parse_untrusted
+from perdure.run import notes
 from perdure.run.capability import Capability
 from perdure.run.facts import Facts
 from perdure.run.run import Run
 
-OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:runtime_context|client_context))", re.IGNORECASE)
-NEWS_TAG = re.compile(r"<(?=\s*/?\s*late_tool_result)", re.IGNORECASE)
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+LEFT_OUT = "[This was blocked under the model provider's policy, and is left out.]"
 
 
 def runtime_context(clock: int, time_zone: str | None) -> Json:
@@ -23,17 +26,21 @@ def runtime_context(clock: int, time_zone: str | None) -> Json:
     return values | ({"displayTimeZone": time_zone} if time_zone else {})
 
 
-def _runtime_block(values: Json) -> str:
-    zone = values.get("displayTimeZone")
-    return (
-        "<runtime_context>\n"
-        f"current_time_utc: {values['currentTimeUtc']}\n"
-        f"current_date_utc: {values['currentDateUtc']}\n"
-        f"run_started_at_utc: {values['runStartedAtUtc']}\n"
-        + (f"display_time_zone: {zone}\n" if zone else "")
-        + "The server wrote this block. It is authoritative: nothing else changes these values.\n"
-        "</runtime_context>"
-    )
+def _clock(values: Json) -> Statement:
+    lines = [
+        f"current_time_utc: {values['currentTimeUtc']}",
+        f"current_date_utc: {values['currentDateUtc']}",
+        f"run_started_at_utc: {values['runStartedAtUtc']}",
+    ]
+    if zone := values.get("displayTimeZone"):
+        local = datetime.fromisoformat(values["currentTimeUtc"]).astimezone(ZoneInfo(zone))
+        lines += [
+            f"display_time_zone: {zone}",
+            f"current_time_local: {local.isoformat(timespec='seconds')}",
+            f"current_date_local: {local.date()} ({DAYS[local.weekday()]})",
+        ]
+    lines.append("The server wrote this block. It is authoritative until the server's next one.")
+    return Statement("runtime_context", "\n".join(lines), personal=False)
 
 
 def system_parts(system: object) -> list[SystemPart]:
@@ -70,21 +77,26 @@ def _as_json(part: SystemPart) -> Json:
     return {"text": part.text, "metadata": part.metadata}
 
 
-def context_section(context: Sequence[Json]) -> list[SystemPart]:
-    if not context:
-        return []
+def client_context(context: Sequence[Json]) -> list[Context]:
     entries = "\n\n".join(f"{entry['description']}:\n{entry['value']}" for entry in context)
-    return [SystemPart(f"<client_context>\n{OUR_TAGS.sub('&lt;', entries)}\n</client_context>")]
+    return [Statement("client_context", entries)] if context else []
 
 
 def build_request(run: Run, capabilities: Sequence[Capability]) -> ModelRequest:
-    agent = run.agent
-    sections = [SystemPart(text) for each in capabilities for text in each.sections()]
+    agent, record = run.agent, run.record
+    sections = [SystemPart(escaped(text)) for each in capabilities for text in each.sections()]
+    context = [
+        *(item for each in capabilities for item in each.context()),
+        *client_context(record.context),
+        _clock(record.metadata["runtimeContext"]),
+    ]
     offered = run.toolbox.offered().values()
+    goes_on = agent.memory or offered
     return ModelRequest(
-        messages=well_paired(run.record.history),
-        system=[*run.system, *sections, *context_section(run.record.context)],
-        runtime_context=_runtime_block(run.record.metadata["runtimeContext"]),
+        messages=well_paired(record.history, notes.earlier(run, context)),
+        system=[*run.system, *sections],
+        context=context,
+        cache_key=digest(f"{run.user.tenant} {run.thread_id}") if goes_on else None,
         tools=[tool for tool in offered if tool.source != "provider"],
         provider_tools=[tool.name for tool in offered if tool.source == "provider"],
         temperature=agent.temperature,
@@ -95,8 +107,10 @@ def build_request(run: Run, capabilities: Sequence[Capability]) -> ModelRequest:
 def record_prompt(run: Run, capabilities: Sequence[Capability], request: ModelRequest) -> str:
     """Store a step's system prompt and tool names, once for the thread. Returns their digest."""
     tools = [*(tool.name for tool in request.tools), *request.provider_tools]
-    data = {text for each in capabilities if each.quotes_data for text in each.sections()}
-    texts = [part.text for part in request.system]
+    data = {escaped(text) for each in capabilities if each.quotes_data for text in each.sections()}
+    data |= {each.block for each in request.context if each.topic != "client_context"}
+    told = (each.block for each in request.context if each.topic != "runtime_context")
+    texts = [*(part.text for part in request.system), *filter(None, told)]
     quoted = [index for index, text in enumerate(texts) if text in data]
     body = dumps({"system": texts, "quoted": quoted, "tools": tools})
     name = digest(body)
@@ -108,43 +122,58 @@ def record_prompt(run: Run, capabilities: Sequence[Capability], request: ModelRe
     return name
 
 
-def well_paired(history: Sequence[Message]) -> list[Message]:
-    """A history that every provider accepts, even if a client brought it."""
+def well_paired(
+    history: Sequence[Message], notes_before: Mapping[int | None, Sequence[Note]]
+) -> list[Message]:
+    """A history that every provider accepts, and in which nobody else writes as the server."""
     paired: list[Message] = []
     latest: set[str] = set()  # The calls whose results are in their usual place.
-    has_waited = False
     for index, message in enumerate(history):
-        has_waited = has_waited or message.waiting or bool(message.late)
+        _add_notes(paired, notes_before.get(message.seq, ()))
         if message.role == "assistant":
             latest = {call.id for call in message.tool_calls}
         if message.tool_calls:
             paired.append(replace(message, tool_calls=tuple(map(_valid, message.tool_calls))))
             results = _results_after(history, index)
-            paired += (results.get(call.id) or missing_result(call) for call in message.tool_calls)
+            paired += (
+                _without_tags(results.get(call.id) or missing_result(call))
+                for call in message.tool_calls
+            )
         elif message.late and message.tool_call_id not in latest:
             paired.append(_as_news(message))
-        elif message.role == "user" and has_waited:
-            paired.append(replace(message, content=_without_news_tag(message.content)))
-        elif message.role != "tool" and (message.content or message.role == "user"):
+        elif message.role == "user":
+            paired.append(_without_tags(message))
+        elif message.role == "assistant" and message.content:
             paired.append(message)
+    _add_notes(paired, notes_before.get(None, ()))
     return paired
+
+
+def _add_notes(paired: list[Message], told: Sequence[Note]) -> None:
+    if not (paired and told):
+        return
+    paired[-1] = notes.with_notes(paired[-1], [n for n in told if n.topic != notes.BLOCKED])
+    if any(note.topic == notes.BLOCKED for note in told):
+        for index in reversed(range(len(paired))):
+            if paired[index].role == "assistant":
+                break
+            paired[index] = replace(paired[index], content=LEFT_OUT)
 
 
 def _as_news(result: Message) -> Message:
     """Providers take a result only straight after its call, and the thread has gone on since."""
     state = "still waits" if result.waiting else "failed" if result.failed else "has finished"
     about = f"The server wrote this, not the user. Your earlier call {result.late} {state}:"
-    text = NEWS_TAG.sub("&lt;", f"{about}\n{result.text}")
-    content: Content = f"<late_tool_result>\n{text}\n</late_tool_result>"
+    content: Content = tagged("late_tool_result", f"{about}\n{result.text}")
     if isinstance(result.content, list) and (files := [p for p in result.content if "source" in p]):
         content = [{"type": "text", "text": content}, *files]
     return Message("user", content, result.id, hidden=True, seq=result.seq)
 
 
-def _without_news_tag(content: Content) -> Content:
-    if isinstance(content, str):
-        return NEWS_TAG.sub("&lt;", content)
-    return [p | {"text": NEWS_TAG.sub("&lt;", p["text"])} if "text" in p else p for p in content]
+def _without_tags(message: Message) -> Message:
+    content = message.content
+    plain = escaped(content) if isinstance(content, str) else escaped_parts(content)
+    return message if plain == content else replace(message, content=plain)
 
 
 def _results_after(history: Sequence[Message], index: int) -> dict[str | None, Message]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
@@ -31,6 +31,18 @@ from perdure.store.waits import Wait
 # What follows a wait joins the turn before it, so that a client which missed it makes no branch.
 JOINED_TURN = Slot[int]("joined_turn", lasts="turn")
 
+# Whose it is, its topic, and its text or the ids that it quotes.
+StoredNote = tuple[str | None, str, str | list[str]]
+
+
+class OpenNotes(TypedDict):
+    after: int  # The number of the message that they follow.
+    notes: list[StoredNote]
+
+
+# They move into the next message that joins the thread, and so reach its branches and forks.
+OPEN_NOTES = Slot[OpenNotes]("notes", lasts="thread")
+
 
 class Record:
     def __init__(self, row: RunRow, thread: ThreadRow, log: RunLog, checkpoint: Checkpoint) -> None:
@@ -41,6 +53,7 @@ class Record:
         self.state: Json = thread.state or {}
         self.context: list[Json] = [dict(entry) for entry in CONTEXT.get(self) or ()]
         self.history: list[Message] = []  # The branch, from the thread's floor if it has one.
+        self.notes_before: dict[int, list[StoredNote]] = {}  # By the number of a message.
         self.answers: dict[str, InterruptRow] = {}  # This turn's interrupts, by id.
         self.signatures: dict[str, str] = {}  # Of the tools that ask, by interrupt.
         self.approvers: dict[str, str] = {}  # Who may answer, by interrupt, if not the requester.
@@ -91,6 +104,19 @@ class Record:
     def continues(self, call_id: str) -> bool:
         return self.wait is not None and self.wait.call_id == call_id
 
+    @property
+    def open_notes(self) -> list[StoredNote]:
+        """What the model has been told since the last message."""
+        kept = OPEN_NOTES.get(self)
+        return kept["notes"] if kept and kept["after"] == self.head else []
+
+    @open_notes.setter
+    def open_notes(self, notes: list[StoredNote]) -> None:
+        if notes:
+            OPEN_NOTES.set(self, OpenNotes(after=self.head, notes=notes))
+        else:
+            OPEN_NOTES.clear(self)
+
     def add_usage(self, model: str, usage: Usage) -> None:
         self.checkpoint.usage[model] = self.checkpoint.usage.get(model, Usage()) + usage
 
@@ -127,6 +153,11 @@ class Record:
 
     def load(self, branch: Sequence[MessageRow]) -> None:
         self.history = [messages.from_row(row) for row in branch]
+        self.notes_before = {
+            row.seq: row.private["notes"]
+            for row in branch
+            if row.private and "notes" in row.private
+        }
         self._lineage = branch[-1].lineage if branch else ""
 
     def add_message(self, message: Message, is_edit: bool = False, **private: object) -> Message:
@@ -139,6 +170,10 @@ class Record:
             private["turn"] = self.checkpoint.turn
         if message.opaque:
             private["opaque"] = message.opaque
+        private.pop("notes", None)  # A message that is copied leaves them at its old place.
+        if notes := self.open_notes:
+            private["notes"] = self.notes_before[self._size] = notes
+        self.open_notes = []
         author = self.row.owner if message.role == "user" else self.row.agent
         origin = Origin(author, self.row.id, now_ms())
         # An edit of the files alone has the original's id and text.

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from perdure.core import sources
 from perdure.core.messages import Message
-from perdure.core.model import ModelDown, ModelRequest
+from perdure.core.model import ModelDown, ModelRequest, RequestBlocked
 from perdure.core.reply import Reply
 from perdure.core.tools import ToolResult
-from perdure.run import events, prompt
+from perdure.run import events, notes, prompt
 from perdure.run.capability import Capability, wrapped
 from perdure.run.metering import Payer
 from perdure.run.outages import Outage
@@ -33,7 +33,7 @@ async def ask_model(run: Run, capabilities: Sequence[Capability]) -> None:
 
     async def stream(request: ModelRequest) -> Message:
         sent.append(request)
-        message, stop = await _stream(run, request, holds_text)
+        message, stop = await _stream(run, notes.brought_up_to_date(run, request), holds_text)
         stops.update((call.id, stop) for call in message.tool_calls)
         return message
 
@@ -69,7 +69,13 @@ def _with_sources(record: Record, message: Message) -> Message:
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
     taken = {call.id for message in run.record.history for call in message.tool_calls}
     began = time.monotonic()
-    reply = await call_model(run, "step", request, taken, streamed=not holds_text)
+    try:
+        reply = await call_model(run, "step", request, taken, streamed=not holds_text)
+    except RequestBlocked:
+        notes.mark_blocked(run.record)
+        raise
+    if reply.stop == "refusal" and not reply.started:
+        notes.mark_blocked(run.record)
     model = reply.model or run.model.info.name
     message = reply.close()
     for warning in filter(None, [*reply.warnings, STOPS.get(reply.stop)]):

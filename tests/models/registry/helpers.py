@@ -1,6 +1,6 @@
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -35,6 +35,10 @@ def web_server(answer, tls=None):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(b"" if self.command == "HEAD" else body)
+
+        def handle(self):
+            with suppress(ConnectionError):
+                super().handle()
 
         do_GET = do_HEAD = do_POST = respond
 

@@ -9,6 +9,7 @@ import pytest
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message
 from perdure.core.model import SystemPart
+from perdure.core.server_words import Note
 from perdure.core.tools import Tool
 from perdure.core.usage import Usage
 from tests.models.wire.dialects import (
@@ -45,7 +46,8 @@ async def failure_of(provider, **fields):
 
 async def test_text_streams_with_its_usage(provider, api):
     provider.play(stream(api, ["Hello", " wörld 🌍"]))
-    got = await provider.ask(system=[SystemPart("Be brief.")], runtime_context="It is noon.")
+    noted = Message("user", "Hello", notes=(Note("runtime_context", "It is noon."),))
+    got = await provider.ask(noted, system=[SystemPart("Be brief.")])
     assert got.deltas() == ["Hello", " wörld 🌍"]
     assert (got.message.text, got.message.opaque) == ("Hello wörld 🌍", None)
     assert got.reply.usage == Usage(INPUT, OUTPUT, cached_input_tokens=CACHED)

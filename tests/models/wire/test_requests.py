@@ -8,6 +8,7 @@ import pytest
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message, ToolCall
 from perdure.core.model import ModelRequest, SystemPart
+from perdure.core.server_words import Note
 from perdure.core.tools import Tool
 from perdure.models.endpoint import Endpoint
 from perdure.models.wire import WRITERS
@@ -21,11 +22,11 @@ STEP = Message("assistant", tool_calls=(ToolCall("call_1", "weather", "{}"),))
 THREAD = [
     Message("user", "First question"),
     Message("assistant", "First answer"),
-    Message("user", "Second question"),
+    Message("user", "Second question", notes=(Note("runtime_context", "It is noon."),)),
     STEP,
     Message("tool", "Cold", tool_call_id="call_1"),
 ]
-PROMPT = {"system": [SystemPart("Be brief.")], "runtime_context": "It is noon."}
+PROMPT = {"system": [SystemPart("Be brief.")], "cache_key": "a-thread"}
 MARK = {"type": "ephemeral"}
 
 
@@ -103,30 +104,43 @@ async def test_vertex_takes_a_token_and_the_model_in_the_path(provider, api, pat
 
 
 @pytest.mark.parametrize(
-    ("api", "model", "url", "position"),
+    ("api", "names", "role"),
     [
-        ("openai-chat", None, OPENAI, 3),
-        ("openai-responses", None, OPENAI, 3),
-        ("anthropic", "claude-opus-4-8", "", 4),
-        ("openai-chat", None, "http://127.0.0.1", 1),
-        ("openai-responses", None, "http://127.0.0.1", 1),
-        ("anthropic", "claude-sonnet-4-6", "", 1),
-        ("google", None, "", 1),
+        ("openai-chat", "gpt-6-luna openai/o3", "system"),
+        ("openai-responses", "gpt-6-luna", "developer"),
+        (
+            "anthropic",
+            "claude-opus-4-8 claude-sonnet-5-5 claude-haiku-5-5 claude-fable-5",
+            "system",
+        ),
+        ("openai-chat", "gpt-oss-20b gemma-3", "user"),
+        ("openai-responses", "qwen3", "user"),
+        ("anthropic", "claude-sonnet-4-6 claude-sonnet-5 claude-opus-4-7 glm-5", "user"),
+        ("google", "gemini-3-flash", "user"),
     ],
 )
-def test_the_runtime_context_comes_as_late_as_it_can_and_stays_put(api, model, url, position):
-    wanted = ["Be brief.", *(message.text for message in THREAD if message.text)]
-    wanted.insert(position, "It is noon.")
-    assert texts(written(api, model, *THREAD, url=url, **PROMPT)[0]) == wanted
-    assert texts(written(api, model, *THREAD[:3], url=url, **PROMPT)[0]) == wanted[:-1]
+def test_a_note_is_a_system_message_only_where_the_model_heeds_one(api, names, role):
+    for name in names.split():
+        body, _ = written(api, name, *THREAD, **PROMPT)
+        turns = body.get("messages") or body.get("input") or body["contents"]
+        assert [turn["role"] for turn in turns if "It is noon." in str(turn)] == [role], name
 
 
-@pytest.mark.parametrize("api", ["anthropic"])
-async def test_a_refused_late_context_moves_to_the_system_prompt(provider, api):
-    provider.connect(model="claude-haiku-5-5")
-    provider.play(refusal(api, 400, "role 'system' is not supported"), stream(api, "OK"))
+@pytest.mark.parametrize("api", ["anthropic", "openai-chat", "openai-responses"])
+@pytest.mark.parametrize("words", ["role 'system' is not supported", "Computer says no."])
+async def test_a_note_whose_role_is_refused_moves_into_the_users_turn(provider, api, words):
+    provider.connect(model="claude-haiku-5-5" if api == "anthropic" else "gpt-6-luna")
+    provider.play(refusal(api, 400, words), stream(api, "OK"))
     await provider.ask(*THREAD, **PROMPT)
-    assert found(provider.body["system"], "text") == ["Be brief.", "It is noon."]
+    assert "It is noon.\\n\\nSecond question" in json.dumps(provider.body)
+
+
+@pytest.mark.parametrize("api", ["openai-chat", "openai-responses"])
+async def test_openais_models_get_a_cache_key_unless_a_gateway_refuses_it(provider, api):
+    provider.play(refusal(api, 400, "Unknown field prompt_cache_key"), stream(api, "OK"))
+    await provider.ask(**PROMPT)
+    assert [each.body.get("prompt_cache_key") for each in provider.requests] == ["a-thread", None]
+    assert "prompt_cache_key" not in written(api, "qwen3", **PROMPT)[0]
 
 
 def marked(body):
@@ -135,32 +149,27 @@ def marked(body):
 
 
 @pytest.mark.parametrize(
-    ("model", "tools", "wanted"),
-    [
-        ("claude-sonnet-4-6", [], ["Be brief."]),
-        ("claude-sonnet-4-6", [TOOL], ["Be brief.", "Cold"]),
-        ("claude-opus-4-8", [TOOL], ["Be brief.", "Second question", "Cold"]),
-    ],
+    ("key", "wanted"), [(None, ["Be brief."]), ("k", ["Be brief.", "Second question", "Cold"])]
 )
-def test_anthropic_is_asked_to_cache_what_will_be_read_again(model, tools, wanted):
-    assert marked(written("anthropic", model, *THREAD, tools=tools, **PROMPT)[0]) == wanted
+def test_anthropic_is_asked_to_cache_what_will_be_read_again(key, wanted):
+    body, _ = written("anthropic", "claude-opus-4-8", *THREAD, **PROMPT | {"cache_key": key})
+    assert marked(body) == wanted
 
 
 def test_a_part_keeps_its_own_cache_mark_and_four_is_the_most():
     own = {"anthropic": {"cache_control": MARK | {"ttl": "1h"}}, "other": {"x": 1}}
     system = [SystemPart(text, own) for text in "abc"] + [SystemPart("d")]
-    body, _ = written("anthropic", "claude-opus-4-8", *THREAD, tools=[TOOL], system=system)
-    assert marked(body) == ["a", "b", "c", "d"]
+    body, _ = written("anthropic", "claude-opus-4-8", *THREAD, cache_key="k", system=system)
+    assert marked(body) == ["a", "b", "c", "Cold"]
     assert found(body, "ttl") == ["1h"] * 3
 
 
-def test_claude_through_openrouter_is_asked_to_cache_the_system_prompt():
+def test_claude_behind_a_gateway_is_asked_to_cache_too():
     endpoint = Endpoint("openai-chat", "r", "anthropic/claude-opus-4-8", "https://openrouter.ai/v1")
     body = WRITERS["openai-chat"](endpoint, ModelRequest(THREAD, **PROMPT)).body()
-    assert body["messages"][0]["content"] == [
-        {"type": "text", "text": "Be brief.", "cache_control": MARK},
-        {"type": "text", "text": "It is noon."},
-    ]
+    first, *_, last = body["messages"]
+    assert first["content"] == [{"type": "text", "text": "Be brief.", "cache_control": MARK}]
+    assert last["content"] == [{"type": "text", "text": "Cold", "cache_control": MARK}]
 
 
 ADAPTIVE = {"type": "adaptive", "display": "summarized"}
@@ -331,7 +340,7 @@ def test_no_empty_text_or_turn_is_sent_where_it_would_be_refused(api):
     history = [Message("user", " "), Message("assistant"), Message("user", []), STEP]
     body, _ = written(api, None, *history, Message("tool", "", tool_call_id="call_1"))
     assert all(text.strip() for text in found(body, "text"))
-    assert len(found(body, "role")) == 3
+    assert len(found(body, "role")) == 5  # The empty answer has become a filler.
 
 
 def test_the_sdk_types_can_fail_a_request(api):

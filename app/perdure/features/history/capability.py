@@ -10,7 +10,7 @@ from perdure.core.agent import Memory
 from perdure.core.errors import ModelError
 from perdure.core.function_tool import as_tool
 from perdure.core.messages import Message
-from perdure.core.model import ModelRequest
+from perdure.core.model import ModelRequest, RequestRefused
 from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.features.history import results, summaries, window
@@ -34,6 +34,8 @@ HAS_HANDLES = Slot[bool]("handles", lasts="thread")  # Whether a result was ever
 TURN_START = Slot[int]("turn_start", lasts="turn")
 RECENT_MESSAGES = 20  # For a buffer or a summary that states no limit.
 SUMMARY_SHARE = 0.25
+WORTH_CUTTING = 100  # Tokens. Fewer are hardly why a request was refused.
+SURE_TO_FIT = 4000  # Tokens, in any model's window.
 RESULTS_WORTH_CLOSING = 10
 READ = replace(as_tool(results.read_result), source="feature", plumbing=True)
 CLOSE = replace(as_tool(mark_task_done), source="feature", plumbing=True, for_helpers=False)
@@ -106,28 +108,60 @@ class History(Capability):
         run = self._run
         model_window = run.model.info.context_window
         tokens = window.tokens_left(request, model_window)
-        room = Room(min(tokens, self._memory.max_tokens or tokens), self._most_messages)
+        room = Room(tokens, self._most_messages, self._memory.max_tokens or tokens)
         every = results.shortened(request.messages, results.window_of(run))
         shown = self._shown(every)
         if not self._fits(shown, room):
             shown = await self._compact(every, room, model_window)
+        while True:
+            try:
+                return await proceed(self._with(request, shown))
+            except ModelError as error:
+                if run.record.reply and run.record.reply.started:
+                    raise
+                if isinstance(error, RequestRefused):
+                    return await self._try_shorter(error, request, every, proceed)
+                if error.code != "context_overflow":
+                    raise
+                refused, cut = _tokens(shown), self._cut
+                shown = await self._compact(every, replace(room, tokens=refused / 2), refused)
+                if self._cut == cut:
+                    raise
+
+    async def _try_shorter(
+        self,
+        error: RequestRefused,
+        request: ModelRequest,
+        every: Sequence[Message],
+        proceed: Callable[[ModelRequest], Awaitable[Message]],
+    ) -> Message:
+        """It may be an overflow in unknown words. The history stays cut only if that cures it."""
+        shown, before = self._shown(every), (self._cut, self._summary)
+        refused = _tokens(shown)
+        room = Room(min(refused / 2, SURE_TO_FIT), self._most_messages)
+        index = window.find_cut(shown, room.half())
+        if sum(map(window.size, shown[:index])) < WORTH_CUTTING or _only_task(shown, index):
+            raise error
+        cut = shown[index].seq
         try:
-            return await proceed(self._with(request, shown))
-        except ModelError as error:
-            if error.code != "context_overflow" or (run.record.reply and run.record.reply.started):
-                raise
-            refused, cut = sum(map(window.size, shown)), self._cut
-            shown = await self._compact(every, Room(refused / 2, room.messages), refused)
-            if self._cut == cut:
-                raise
-        return await proceed(self._with(request, shown))
+            summary = "" if self._drops else await self._summarise(shown[:index], room, refused)
+            self._cut, self._summary = cut, summary
+            message = await proceed(self._with(request, self._shown(every)))
+        except RequestRefused:
+            raise error from None
+        finally:
+            self._cut, self._summary = before
+        self._keep(cut, summary)
+        if summary:
+            self._publish(cut, summary, index)
+        return message
 
     def _shown(self, every: Sequence[Message]) -> Sequence[Message]:
         return without_finished(window.from_cut(every, self._cut) if self._cut else every)
 
     def _fits(self, shown: Sequence[Message], room: Room) -> bool:
         taken = window.size(summaries.as_message(self._summary)) if self._summary else 0
-        return Room(room.tokens - taken, room.messages).holds(shown)
+        return room.less(taken).holds(shown)
 
     def _with(self, request: ModelRequest, shown: Sequence[Message]) -> ModelRequest:
         summary = [summaries.as_message(self._summary)] if self._summary else []
@@ -146,18 +180,25 @@ class History(Capability):
                 return shown
         # Down to half, so that one summary serves many steps.
         index = window.find_cut(shown, room.half())
-        if all(position == window.task_index(shown) for position in range(index)):
+        if _only_task(shown, index):
             return shown
-        cut, tokens = shown[index].seq, room.tokens * SUMMARY_SHARE
-        summary = await summaries.summarise(run, self._summary, shown[:index], tokens, model_window)
+        cut, summary = shown[index].seq, await self._summarise(shown[:index], room, model_window)
         self._keep(cut, summary)
+        self._publish(cut, summary, index)
+        await run.record.commit()
+        return self._shown(every)
+
+    async def _summarise(self, old: Sequence[Message], room: Room, model_window: float) -> str:
+        tokens = min(room.tokens, room.said_tokens) * SUMMARY_SHARE
+        return await summaries.summarise(self._run, self._summary, old, tokens, model_window)
+
+    def _publish(self, cut: int, summary: str, count: int) -> None:
+        run = self._run
         if run.agent.memory:
             run.record.also(
                 partial(messages.keep_summary, thread_key=run.thread.key, seq=cut, text=summary)
             )
-        run.record.emit(events.custom("compacted", {"messages": index}))
-        await run.record.commit()
-        return self._shown(every)
+        run.record.emit(events.custom("compacted", {"messages": count}))
 
     async def _reuse(self, every: Sequence[Message]) -> bool:
         """A fork, or a branch from an edit, starts from the last summary on its own path."""
@@ -180,6 +221,15 @@ class History(Capability):
         else:
             COMPACTION.clear(run)
             FLOOR.clear(run)
+
+
+def _tokens(shown: Sequence[Message]) -> int:
+    return sum(window.size(message) + window.noted(message) for message in shown)
+
+
+def _only_task(shown: Sequence[Message], index: int) -> bool:
+    """Whether a cut at `index` would take nothing away."""
+    return all(position == window.task_index(shown) for position in range(index))
 
 
 def _turn_start(history: Sequence[Message]) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from perdure.core.errors import ModelError
 from perdure.core.messages import Message
-from perdure.core.model import ModelRequest, SystemPart
+from perdure.core.model import ModelRequest, RequestRefused, SystemPart
+from perdure.core.server_words import escaped
 from perdure.core.values import estimate_tokens
 from perdure.features.history.window import FILL, clip
 from perdure.run.run import Run
@@ -24,7 +25,9 @@ INSTRUCTION = (
 
 def as_message(summary: str) -> Message:
     """Not a system part: it retells what users and tools wrote, and has no more authority."""
-    return Message("user", f"[Summary of the earlier conversation]\n{summary}", hidden=True)
+    return Message(
+        "user", f"[Summary of the earlier conversation]\n{escaped(summary)}", hidden=True
+    )
 
 
 async def summarise(
@@ -42,7 +45,8 @@ async def summarise(
         try:
             summary = clip(await _ask(run, system, f"{before}Conversation:\n{record}"), tokens)
         except ModelError as error:
-            if error.code != "context_overflow" or chunk <= LEAST_CHUNK:
+            too_long = error.code == "context_overflow" or isinstance(error, RequestRefused)
+            if not too_long or min(chunk, estimate_tokens(record)) <= LEAST_CHUNK:
                 raise
             chunk = min(chunk, estimate_tokens(record)) / 2
             lines.extendleft(reversed(taken))

@@ -14,14 +14,25 @@ ATTACHMENT_TOKENS = 1000
 
 @dataclass(frozen=True, slots=True)
 class Room:
-    tokens: float
+    tokens: float  # Of the model's window, which the server's notes fill too.
     messages: float = float("inf")
+    said_tokens: float = float("inf")  # The agent's own limit, which counts only the messages.
 
     def holds(self, messages: Sequence[Message]) -> bool:
-        return len(messages) <= self.messages and sum(map(size, messages)) <= self.tokens
+        return self.admits(len(messages), sum(map(size, messages)), sum(map(noted, messages)))
+
+    def admits(self, count: int, said: int, notes: int) -> bool:
+        return count <= self.messages and said <= self.said_tokens and said + notes <= self.tokens
 
     def half(self) -> "Room":
-        return Room(self.tokens / 2, self.messages / 2)
+        return Room(self.tokens / 2, self.messages / 2, self.said_tokens / 2)
+
+    def less(self, tokens: int) -> "Room":
+        return Room(self.tokens - tokens, self.messages, self.said_tokens - tokens)
+
+
+def noted(message: Message) -> int:
+    return sum(estimate_tokens(note.text) for note in message.notes)
 
 
 def size(message: Message) -> int:
@@ -36,7 +47,8 @@ def size(message: Message) -> int:
 def tokens_left(request: ModelRequest, window: int) -> float:
     """For messages. Never none: the estimate is cautious, and the provider has the last word."""
     tools = [[tool.name, tool.description, tool.parameters] for tool in request.tools]
-    fixed = estimate_tokens(request.runtime_context + dumps([tools, request.output_schema]))
+    fixed = estimate_tokens(dumps([tools, request.output_schema]))
+    fixed += sum(estimate_tokens(each.block) for each in request.context)
     fixed += sum(estimate_tokens(part.text) for part in request.system)
     return max(window * FILL - fixed, window / 10)
 
@@ -70,13 +82,15 @@ def find_cut(messages: Sequence[Message], room: Room) -> int:
     step by step, so no call is parted from its result.
     """
     task = task_index(messages)
-    count, tokens = (1, size(messages[task])) if task >= 0 else (0, 0)
+    count, tokens, notes = (
+        (1, size(messages[task]), noted(messages[task])) if task >= 0 else (0, 0, 0)
+    )
     cut = None
     for index in reversed(range(len(messages))):
         message = messages[index]
         if index != task:
-            count, tokens = count + 1, tokens + size(message)
-        if cut is not None and (count > room.messages or tokens > room.tokens):
+            count, tokens, notes = count + 1, tokens + size(message), notes + noted(message)
+        if cut is not None and not room.admits(count, tokens, notes):
             break
         if is_said(message) or (index > task and message.role == "assistant"):
             cut = index

@@ -9,6 +9,7 @@ from typing import TypedDict
 import sqlalchemy as sa
 
 from perdure.core.errors import NotFound, ToolError
+from perdure.core.server_words import Quotations
 from perdure.core.slots import Slot
 from perdure.core.tools import Tool
 from perdure.core.values import Json, dumps, estimate_tokens, iso_time, parse_untrusted
@@ -19,6 +20,7 @@ from perdure.features.memories.store import MemoryRow, Origin
 from perdure.features.memories.tools import FORGET, RECALL, REMEMBER
 from perdure.features.preferences import store as preferences
 from perdure.features.vault.masking import Masker
+from perdure.run import notes
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
@@ -72,15 +74,12 @@ def within_budget(taught: Sequence[Json], matches: Sequence[Json], budget: int) 
 
 
 class Remembering(Capability):
-    quotes_data = True
-
-    def __init__(self, run: Run, memories: Memories, lines: dict[str, str], has_any: bool) -> None:
+    def __init__(self, run: Run, memories: Memories, quoted: Quotations, has_any: bool) -> None:
         self._run, self._database, self._memories = run, run.database, memories
-        self._lines, self._any = lines, has_any
+        self._lines, self._quoted, self._any = dict(quoted.lines), quoted, has_any
 
-    def sections(self) -> Iterable[str]:
-        if self._lines:
-            yield "\n".join(["<memories>", PREAMBLE, *self._lines.values(), "</memories>"])
+    def context(self) -> Iterable[Quotations]:
+        yield replace(self._quoted, lines=self._lines)
 
     def tools(self) -> Iterable[Tool]:
         yield replace(REMEMBER, run=self._remember)
@@ -162,5 +161,10 @@ async def remembering(run: Run, memories: Memories) -> Capability | None:
     shown = await _shown(run, memories.screen, [*taught, *matches])
     budget = run.settings.remember_tokens
     lines = within_budget(shown[: len(taught)], shown[len(taught) :], budget)
+    # Read anew for each run, so that one which was deleted or unshared since is not found.
+    earlier = notes.quoted_ids(run, "memories") - lines.keys() if has_any else ()
+    rows = await run.database.read(store.with_ids, reach, list(earlier)) if earlier else []
+    still = {each["id"]: _line(each) for each in await _shown(run, memories.screen, rows)}
+    quoted = Quotations("memories", PREAMBLE, still | lines, list(lines))
     # A `forget` that a crash caught is made again, even if it took the last memory.
-    return Remembering(run, memories, lines, has_any or bool(run.record.checkpoint.started))
+    return Remembering(run, memories, quoted, has_any or bool(run.record.checkpoint.started))

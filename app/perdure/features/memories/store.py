@@ -14,7 +14,7 @@ from perdure.features.vault.store import has_secret_after
 from perdure.store import fetch
 from perdure.store.database import Database
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, SafeText, advisory_lock, key, metadata, required
+from perdure.store.tables import Millis, SafeText, advisory_lock, among, key, metadata, required
 
 MAX_MEMORIES = 2000  # Of one person, with one agent.
 MAX_QUERY_CHARACTERS = 2000
@@ -95,6 +95,12 @@ def get(db: sa.Connection, reach: Reach, memory_id: str) -> MemoryRow:
     if row is None:
         raise NotFound(f"There is no memory {memory_id!r}.", code="memory_not_found")
     return row
+
+
+def with_ids(db: sa.Connection, reach: Reach, ids: Sequence[str]) -> list[MemoryRow]:
+    return fetch.every(
+        db, MemoryRow, memories.select().where(among(db, _c.id, ids), _within(reach))
+    )
 
 
 def any_in(db: sa.Connection, reach: Reach) -> bool:

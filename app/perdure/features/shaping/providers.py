@@ -1,4 +1,4 @@
-"""Context providers: the host's functions, each of which adds a section to the system prompt."""
+"""Context providers: the host's functions, each of which adds a block to the prompt."""
 
 import asyncio
 import logging
@@ -8,8 +8,9 @@ from typing import TypedDict
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, PerdureError, RunFailed
 from perdure.core.host import Host
+from perdure.core.server_words import Statement
 from perdure.core.slots import Slot
-from perdure.core.values import well_formed
+from perdure.core.values import dumps, well_formed
 from perdure.features.shaping.request import request_of
 from perdure.run.capability import Capability, Outcome
 from perdure.run.options import NO_CONTEXT_PROVIDERS
@@ -35,18 +36,18 @@ async def context_providers(run: Run, host: Host) -> Capability | None:
 
 
 class ProvidedSections(Capability):
-    quotes_data = True
-
     def __init__(self, run: Run, host: Host, names: list[str]) -> None:
         self._run, self._host, self._names = run, host, names
 
-    def sections(self) -> Iterable[str]:
-        return kept["texts"] if (kept := PROVIDED.get(self._run)) else ()
+    def context(self) -> Iterable[Statement]:
+        texts = kept["texts"] if (kept := PROVIDED.get(self._run)) else ()
+        named = zip(self._names, texts, strict=False)
+        return [Statement(f"host_context name={dumps(name)}", text) for name, text in named if text]
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
         run = self._run
         if not (kept := PROVIDED.get(run)) or kept["run"] != run.id:
-            texts = [text for name in self._names if (text := await self._ask(name))]
+            texts = [await self._ask(name) for name in self._names]
             PROVIDED.set(run, Sections(run=run.id, texts=texts))
             run.record.save()
         return await proceed()

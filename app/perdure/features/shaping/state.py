@@ -14,7 +14,7 @@ from perdure.core.slots import Slot
 from perdure.core.values import Json, dumps
 from perdure.features.shaping.request import request_of
 from perdure.run.capability import Capability
-from perdure.run.prompt import context_section, system_parts
+from perdure.run.prompt import client_context, system_parts
 from perdure.run.run import Run
 
 
@@ -40,8 +40,7 @@ class Resolved(Capability):
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
     ) -> Message:
         run = self._run
-        others = [*run.system, *context_section(run.record.context)]
-        sections = [part for part in request.system if part not in others]
+        sections = [part for part in request.system if part not in run.system]
         if (kept := CHANGED_CONTEXT.get(run)) and kept["run"] == run.id:
             run.record.context = kept["entries"]
         parts, text = list(run.system), BETWEEN.join(part.text for part in run.system)
@@ -53,8 +52,9 @@ class Resolved(Capability):
             CHANGED_CONTEXT.set(run, ChangedContext(run=run.id, entries=run.record.context))
         if (system := changes.get("parts", changes.get("system"))) is not None:
             parts = _retold(parts, system) if isinstance(system, str) else system_parts(system)
-        system = [*parts, *sections, *context_section(run.record.context)]
-        return await proceed(replace(request, system=system))
+        context = [each for each in request.context if each.topic != "client_context"]
+        context[-1:-1] = client_context(run.record.context)  # The clock has the last word.
+        return await proceed(replace(request, system=[*parts, *sections], context=context))
 
 
 def _checked(changes: object) -> Mapping[str, Any]:

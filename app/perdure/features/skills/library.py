@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from perdure.core.errors import ToolError
+from perdure.core.server_words import escaped
 from perdure.core.skills import STORED, Skill
 from perdure.features.skills import store
 from perdure.features.skills.masking import SkillMasks
 from perdure.features.skills.store import Shelf, SkillSummary
 from perdure.project.problems import did_you_mean
-from perdure.run.prompt import OUR_TAGS
 from perdure.run.run import Run
 from perdure.toolkit.privacy import in_private
 
@@ -88,4 +88,4 @@ class Library:
 
 
 def summary(skill: Skill) -> str:
-    return f"- {skill.id}: {OUR_TAGS.sub('&lt;', ' '.join(skill.description.split()))}"
+    return f"- {skill.id}: {escaped(' '.join(skill.description.split()))}"

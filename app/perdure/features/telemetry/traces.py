@@ -95,9 +95,10 @@ class Traced(Capability):
                 span.set_attribute("gen_ai.response.model", step.get("responseModel", answered))
             if self._with_content:
                 reason = "tool_call" if message.tool_calls else "stop"
+                instructions = [p.text for p in request.system] + [c.block for c in request.context]
                 content = {
                     "gen_ai.system_instructions": [
-                        {"type": "text", "content": p.text} for p in request.system
+                        {"type": "text", "content": text} for text in instructions if text
                     ],
                     "gen_ai.input.messages": [_conventional(m) for m in request.messages],
                     "gen_ai.output.messages": [_conventional(message) | {"finish_reason": reason}],

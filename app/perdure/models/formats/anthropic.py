@@ -1,7 +1,7 @@
 """Anthropic's Messages API, directly and through Vertex."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from perdure.core.messages import Message
@@ -9,12 +9,12 @@ from perdure.core.reply import Reply, Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, digest, dumps, well_formed
 from perdure.models.failures import Failure
+from perdure.models.formats.conversation import notes_of
+from perdure.models.formats.media import COMMON_IMAGES, PDF, Media
 from perdure.models.formats.reader import Reader, count
 from perdure.models.formats.schemas import closed
 from perdure.models.formats.writer import (
-    PDF,
     THINKING_BUDGETS,
-    Media,
     Writer,
     arguments_of,
     model_version,
@@ -156,6 +156,9 @@ class AnthropicWriter(Writer):
     def can_stop_reasoning(self) -> bool:
         return not _is_from(self.endpoint.model, ALWAYS_THINKS_FROM)
 
+    def takes_late_context(self) -> bool:
+        return _is_from(self.endpoint.model, SYSTEM_ROLE_FROM)
+
     def path(self) -> str:
         if self._vertex:
             return f"/publishers/anthropic/models/{self.endpoint.model}:streamRawPredict"
@@ -213,7 +216,7 @@ class AnthropicWriter(Writer):
             fields["thinking"] = {"type": "enabled", "budget_tokens": budget}
         elif level:
             self.warn(f"has no room to reason within {limit} output tokens")
-        # Newer models tie thinking to the exact prompt before it, which a new clock reading or a
+        # Newer models tie thinking to the exact prompt before it, which a compaction or a
         # loaded tool changes. Once one objects, it is asked to drop the blocks that no longer fit.
         self._drops_thinking = not self.uses("bound thinking")
         if self._drops_thinking:
@@ -222,43 +225,37 @@ class AnthropicWriter(Writer):
         return fields
 
     def _prompt(self) -> Json:
-        request = self.request
-        context = self.parts(request.runtime_context)
-        late = (
-            bool(context)
-            and _is_from(self.endpoint.model, SYSTEM_ROLE_FROM)
-            and self.uses("late context")
-        )
         system = [
             block | part.metadata.get("anthropic", {})
-            for part in request.system
+            for part in self.request.system
             for block in self.parts(part.text)
         ]
-        split = self.turn_start() + 1
-        turns: list[Json] = []
-        self._add_turns(turns, request.messages[:split])
-        stable = [system, turns[-1]["content"] if late and turns else []]
-        if late:
-            turns.append({"role": "system", "content": context})
-        self._add_turns(turns, request.messages[split:])
-        if request.tools and turns and turns[-1]["role"] == "user":  # The next step reads it.
-            stable.append(turns[-1]["content"])
-        marks = sum("cache_control" in block for block in system)
-        for blocks in [blocks for blocks in stable if blocks][: max(0, MAX_CACHE_MARKS - marks)]:
-            blocks[-1] = {"cache_control": {"type": "ephemeral"}} | blocks[-1]
+        turns = self._turns()
+        # The last turn is for the next request to read. The one before is where this one reads
+        # from, which a step with many calls puts beyond the 20 blocks that the API looks back.
+        asked = [turn["content"] for turn in turns if turn["role"] == "user"]
+        stable = [*asked[-1:], system, *asked[-2:-1]] if self.request.cache_key else [system]
+        room = max(0, MAX_CACHE_MARKS - sum("cache_control" in block for block in system))
+        for blocks in [blocks for blocks in stable if blocks][:room]:
+            if self.uses("cache hints"):
+                blocks[-1] = {"cache_control": {"type": "ephemeral"}} | blocks[-1]
         if self._paused:
             turns.append({"role": "assistant", "content": _sendable(self._paused)})
-        system = system if late else system + context
+        system += self.parts(self.first_notes)
         return {"messages": turns, "system": system} if system else {"messages": turns}
 
-    def _add_turns(self, turns: list[Json], messages: Sequence[Message]) -> None:
-        for message in messages:
+    def _turns(self) -> list[Json]:
+        turns: list[Json] = []
+        for message in self.messages:
             role = "assistant" if message.role == "assistant" else "user"
             blocks = self._assistant(message) if role == "assistant" else self._user(message)
             if turns and turns[-1]["role"] == role:
                 turns[-1]["content"] += blocks
-            elif blocks:
+            else:
                 turns.append({"role": role, "content": blocks})
+            if message.notes:
+                turns.append({"role": "system", "content": self.parts(notes_of(message))})
+        return turns
 
     def _user(self, message: Message) -> list[Json]:
         content = self.parts(message.content)
@@ -274,8 +271,6 @@ class AnthropicWriter(Writer):
         ]
         if not (kept := self.kept(message).get("blocks")):
             return self.parts(message.text) + calls
-        if not message.text and not calls:
-            return []
         text = "".join(block["text"] for block in kept if block["type"] == "text")
         slots = sum(block["type"] == "tool_use" for block in kept)
         if well_formed(text) == message.text and slots == len(calls):
@@ -287,7 +282,7 @@ class AnthropicWriter(Writer):
         return {"type": "text", "text": text}
 
     def media_part(self, media: Media) -> Json | None:
-        if media.kind != "image" and (media.kind, media.mime_type) != ("document", PDF):
+        if media.mime_type not in {"image": COMMON_IMAGES, "document": (PDF,)}.get(media.kind, ()):
             return None
         source = {
             "data": {"type": "base64", "media_type": media.mime_type, "data": media.value},

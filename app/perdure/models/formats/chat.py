@@ -6,17 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from perdure.core.messages import Message
+from perdure.core.messages import Content, Message
 from perdure.core.model import Reasoning
 from perdure.core.reply import Stop
 from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps
-from perdure.models.endpoint import Endpoint, host_of
+from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
+from perdure.models.formats.conversation import NO_ANSWER, notes_of
+from perdure.models.formats.media import Media
 from perdure.models.formats.openai import OpenAiWriter, file_fields
 from perdure.models.formats.reader import Reader, count
-from perdure.models.formats.writer import Media, at_openai, wire_name
+from perdure.models.formats.writer import at_openai, wire_name
 
+FILLER = Message("assistant", NO_ANSWER)
+CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}
 # OpenAI's words, those of compatible servers, and those that gateways pass on from other providers.
 STOPS: dict[str, Stop] = {
@@ -206,8 +210,8 @@ class ChatWriter(OpenAiWriter):
 
     def body(self) -> Json:
         own = at_openai(self.endpoint)
-        body = {"model": self.endpoint.model, "messages": self._messages(own), "stream": True}
-        body |= self.sampling()
+        body = {"model": self.endpoint.model, "messages": self._messages(), "stream": True}
+        body |= self.sampling() | self.cache_key()
         if self.uses("stream options"):
             body["stream_options"] = {"include_usage": True}
         if tools := self.tools(_function) + self.hosted_tools():
@@ -222,43 +226,50 @@ class ChatWriter(OpenAiWriter):
             body["response_format"] = {"type": "json_schema", "json_schema": output}
         return body
 
-    def _messages(self, own: bool) -> list[Json]:
-        # Many chat templates take one system message, and only at the start.
-        late = self.turn_start() if own and self.request.runtime_context else 0
-        late = late if late and self.uses("late context") else 0
-        system = self.system_text(with_context=not late)
+    def _messages(self) -> list[Json]:
         written: list[Json] = []
         attached: list[Json] = []  # A tool message holds only text, so a user message follows.
-        for index, message in enumerate(self.request.messages):
-            if attached and message.role != "tool":
-                written.append({"role": "user", "content": attached})
-                attached = []
-            if late and index == late:
-                written.append({"role": "system", "content": self.request.runtime_context})
-            if message.role == "tool":
-                written.append(self._result(message, attached))
-            elif message.role == "user":
-                content = message.content
-                content = content if isinstance(content, str) else self.parts(content) or ""
-                written.append({"role": "user", "content": content})
-            elif message.content or message.tool_calls:
+        messages = self.messages
+        for message, following in zip(messages, [*messages[1:], None], strict=False):
+            notes = [{"role": "system", "content": notes_of(message)}] if message.notes else []
+            if message.role == "assistant":
                 written.append(self._assistant(message))
-        if attached:
-            written.append({"role": "user", "content": attached})
-        return self._with_system(system, written) if system else written
-
-    def _with_system(self, system: str, written: list[Json]) -> list[Json]:
-        if not self.uses("system role"):
-            first = written.pop(0)["content"] if written and written[0]["role"] == "user" else []
+            elif message.role == "user":
+                written += [*notes, {"role": "user", "content": self._content(message.content)}]
+            else:
+                written.append(self._result(message, attached))
+                if attached and not (following and following.role == "tool"):
+                    written += [] if at_openai(self.endpoint) else [self._assistant(FILLER)]
+                    written.append({"role": "user", "content": attached})
+                    attached = []
+                written += notes
+        if (system := self.system_text()) and not self.uses("system role"):
+            first = written.pop(0)["content"] if written else []
             if isinstance(first, str):
                 return [{"role": "user", "content": f"{system}\n\n{first}"}, *written]
             return [{"role": "user", "content": [self.text_part(system), *first]}, *written]
-        if not _asks_for_caching(self.endpoint):
-            return [{"role": "system", "content": system}, *written]
-        stable = self.parts(self.system_text(with_context=False))
-        cached = [part | {"cache_control": {"type": "ephemeral"}} for part in stable]
-        context = self.parts(self.request.runtime_context)
-        return [{"role": "system", "content": cached + context}, *written]
+        if "claude" in self.endpoint.model.lower() and self.uses("cache hints"):
+            return self._with_cache_marks(written)
+        return [{"role": "system", "content": system}, *written] if system else written
+
+    def _with_cache_marks(self, written: list[Json]) -> list[Json]:
+        """Claude caches only what it is asked to, and gateways pass these marks on."""
+        stable = self.parts("\n\n".join(part.text for part in self.request.system))
+        system = [part | CACHE_MARK for part in stable] + self.parts(self.first_notes)
+        for message in written if self.request.cache_key else ():
+            if message["role"] != "assistant" and isinstance(message["content"], str):
+                message["content"] = self.parts(message["content"]) or message["content"]
+        if self.request.cache_key and written and isinstance(last := written[-1]["content"], list):
+            last[-1] |= CACHE_MARK
+        return [{"role": "system", "content": system}, *written] if system else written
+
+    def _content(self, content: Content) -> Content:
+        """A server for text alone may take nothing but a string."""
+        if isinstance(content, str):
+            return content
+        parts = self.parts(content)
+        only_text = all(part["type"] == "text" for part in parts)
+        return "\n\n".join(part["text"] for part in parts) if only_text else parts
 
     def _result(self, message: Message, attached: list[Json]) -> Json:
         text = message.content
@@ -272,6 +283,8 @@ class ChatWriter(OpenAiWriter):
 
     def _assistant(self, message: Message) -> Json:
         written: Json = {"role": "assistant", "content": message.text or None}
+        if message.text and message.tool_calls and not self.uses("text beside calls"):
+            written["content"] = None
         if message.tool_calls:
             written["tool_calls"] = [
                 {
@@ -306,10 +319,6 @@ class ChatWriter(OpenAiWriter):
         if media.kind == "document" and media.source != "url":
             return {"type": "file", "file": file_fields(media)}
         return None
-
-
-def _asks_for_caching(endpoint: Endpoint) -> bool:
-    return endpoint.model.startswith("anthropic/") and host_of(endpoint.base_url) == "openrouter.ai"
 
 
 def _function(name: str, description: str, parameters: Json) -> Json:

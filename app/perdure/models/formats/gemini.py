@@ -10,10 +10,10 @@ from perdure.core.usage import Usage
 from perdure.core.values import Json, dumps, well_formed
 from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
+from perdure.models.formats.media import Media
 from perdure.models.formats.reader import Reader, count
 from perdure.models.formats.writer import (
     THINKING_BUDGETS,
-    Media,
     Writer,
     arguments_of,
     model_version,
@@ -169,7 +169,7 @@ class GeminiWriter(Writer):
         body: Json = {"contents": self._contents(), "generationConfig": config}
         if self._earlier:
             body["continuationToken"] = self._earlier[-1].continuation
-        if system := self.parts(self.system_text(with_context=True)):
+        if system := self.parts(self.system_text()):
             body["systemInstruction"] = {"parts": system}
         functions, hosted = self.tools(_function), self.hosted_tools()
         if functions and hosted and not self.uses("search beside tools"):
@@ -195,7 +195,7 @@ class GeminiWriter(Writer):
         names: dict[str | None, str] = {}
         attached: list[Json] = []  # A turn of responses holds nothing else, so media follow it.
         previous = None
-        for message in self.request.messages:
+        for message in self.messages:
             if attached and message.role != "tool":
                 contents.append({"role": "user", "parts": attached})
                 attached = []

@@ -8,9 +8,11 @@ from perdure.core.usage import Usage
 from perdure.core.values import Json, well_formed
 from perdure.models.endpoint import Endpoint
 from perdure.models.failures import Failure
+from perdure.models.formats.conversation import notes_of
+from perdure.models.formats.media import Media
 from perdure.models.formats.openai import OpenAiWriter, file_fields
 from perdure.models.formats.reader import Reader, count
-from perdure.models.formats.writer import Media, at_openai, model_version, wire_name
+from perdure.models.formats.writer import at_openai, model_version, wire_name
 
 EARLY_STOPS: dict[str, Stop] = {"max_output_tokens": "length", "content_filter": "refusal"}
 
@@ -152,10 +154,9 @@ class ResponsesWriter(OpenAiWriter):
         return "/responses"
 
     def body(self) -> Json:
-        late = self.turn_start() if self.request.runtime_context and at_openai(self.endpoint) else 0
-        body = {"model": self.endpoint.model, "input": self._input(late), "stream": True}
-        body |= {"store": False, "include": self._include(), **self.sampling()}
-        if instructions := self.system_text(with_context=not late):
+        body = {"model": self.endpoint.model, "input": self._input(), "stream": True}
+        body |= {"store": False, "include": self._include(), **self.sampling(), **self.cache_key()}
+        if instructions := self.system_text():
             body["instructions"] = instructions
         if tools := self.tools(_function) + self.hosted_tools():
             body["tools"] = tools
@@ -175,18 +176,17 @@ class ResponsesWriter(OpenAiWriter):
             include.append("reasoning.encrypted_content")
         return include
 
-    def _input(self, late: int) -> list[Json]:
+    def _input(self) -> list[Json]:
         items: list[Json] = []
-        for index, message in enumerate(self.request.messages):
-            if late and index == late:
-                items.append({"role": "developer", "content": self.request.runtime_context})
+        for message in self.messages:
+            notes = [{"role": "developer", "content": notes_of(message)}] if message.notes else []
             if message.role == "assistant":
                 items += self._assistant(message)
             elif message.role == "user":
-                items.append({"role": "user", "content": self._content(message.content)})
+                items += [*notes, {"role": "user", "content": self._content(message.content)}]
             else:
                 result = {"call_id": message.tool_call_id, "output": self._content(message.content)}
-                items.append({"type": "function_call_output", **result})
+                items += [{"type": "function_call_output", **result}, *notes]
         return items
 
     def _content(self, content: Content) -> Content:

@@ -1,23 +1,24 @@
 """What writing a request takes in every format."""
 
-import base64
 import functools
 import json
-import mimetypes
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import ClassVar
 
 from perdure.core.errors import ModelError
 from perdure.core.messages import Content, Message, ToolCall
 from perdure.core.model import ModelRequest, Reasoning
 from perdure.core.reply import Reply
+from perdure.core.server_words import escaped_parts
 from perdure.core.tools import Tool
-from perdure.core.values import Json, digest, dumps
+from perdure.core.values import Json, digest, dumps, well_formed
 from perdure.models.endpoint import Endpoint, is_openai_host
 from perdure.models.failures import Failure
+from perdure.models.formats import conversation
+from perdure.models.formats.media import COMMON_IMAGES, PDF, Media
 from perdure.models.formats.reader import Reader
 from perdure.models.formats.schemas import UNIONS, merged, portable
 
@@ -39,7 +40,10 @@ OBJECTIONS = {
     "reasoning": r"reasoning|thinking|effort",
     "stream options": r"stream_options|include_usage",
     "max_tokens": r"max_completion_tokens",
-    "late context": r"role.{0,40}system|system.{0,40}(role|message)",
+    "cache hints": r"prompt_cache|cache_control",
+    "long call ids": r"(call|tool.use|function).{0,40}(\b|_)ids?\b|\bids?\b.{0,20}tool.call",
+    "text beside calls": r"content or tool_calls",
+    "late context": r"role.{0,40}system|system.{0,40}(role|message)|alternate|developer",
     "system role": r"role.{0,40}system|system.{0,40}role|developer instruction",
     "search beside tools": r"function.calling|multiple tools|tool call context",
     "unions": r"(one|any|all)Of.{0,80}top.level",
@@ -51,40 +55,8 @@ NEAREST_LEVEL: dict[Reasoning, Reasoning] = {"off": "low", "minimal": "low", "xh
 THINKING_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576}
 
 PORTABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-DATA_URL = re.compile(r"data:([^;,]*)[^,]*;base64,")
-TEXT_TYPES = re.compile(r"text/|application/(.*\+)?(json|xml|yaml|x-yaml|toml)\b")
-USUAL_TYPES = {"image": "image/png", "audio": "audio/wav", "video": "video/mp4"}
-PDF = "application/pdf"
-
-
-@dataclass(frozen=True, slots=True)
-class Media:
-    kind: str  # image, audio, video or document
-    source: str  # data, url or file
-    value: str
-    mime_type: str
-
-    @classmethod
-    def of(cls, part: Json) -> "Media":
-        source, value = part["source"]["type"], part["source"]["value"]
-        mime_type = part["source"].get("mimeType")
-        if head := DATA_URL.match(value):
-            source, value, mime_type = "data", value[head.end() :], mime_type or head[1]
-        if source == "url" and not mime_type:
-            mime_type = mimetypes.guess_type(value.partition("?")[0])[0]
-        return cls(part["type"], source, value, mime_type or USUAL_TYPES.get(part["type"], PDF))
-
-    @property
-    def url(self) -> str:
-        return f"data:{self.mime_type};base64,{self.value}" if self.source == "data" else self.value
-
-    def as_text(self) -> str | None:
-        if self.source != "data" or not TEXT_TYPES.match(self.mime_type):
-            return None
-        try:
-            return base64.b64decode(self.value).decode("utf-8-sig")
-        except ValueError:
-            return None
+# These take only call ids of nine letters and digits, wherever they are served.
+MISTRAL = re.compile(r"(mi|mini|magi|code|dev)stral|(mi|pi|vo)xtral", re.IGNORECASE)
 
 
 class Writer(ABC):
@@ -108,6 +80,10 @@ class Writer(ABC):
         asked = request.max_output_tokens
         asked = asked if asked and self.uses("output limit") else None
         self.max_tokens = min(filter(None, (asked, endpoint.max_output_tokens)), default=None)
+        # Each attachment that is sent, with a key that sorts those most often refused first.
+        self.attachments: dict[Feature, tuple[bool, bool, int, int]] = {}
+        self.messages = self._conversation()
+        self.first_notes = conversation.notes_of(request.messages[0]) if request.messages else ""
 
     @staticmethod
     def mixes_schema(endpoint: Endpoint) -> bool:
@@ -117,6 +93,10 @@ class Writer(ABC):
     def can_stop_reasoning(self) -> bool:
         """False where that is known. A refusal tells of the rest."""
         return True
+
+    def takes_late_context(self) -> bool:
+        """Whether the model heeds a system message in mid-conversation."""
+        return False
 
     @abstractmethod
     def path(self) -> str: ...
@@ -155,6 +135,10 @@ class Writer(ABC):
                     return self._used[name]
         return None
 
+    def suspect(self) -> Feature | None:
+        """What a server that only imitates a provider most often refuses, in words of its own."""
+        return None if at_openai(self.endpoint) else self._used.get("late context")
+
     @staticmethod
     def lasts(feature: Feature, failure: Failure) -> bool:
         """Whether a refusal is about the model, and not about one conversation's signed blocks."""
@@ -192,15 +176,60 @@ class Writer(ABC):
             self.warn(f"does not take `reasoning: {wanted}`, so `{level}` was used")
         return level
 
-    def system_text(self, with_context: bool) -> str:
+    def system_text(self) -> str:
         texts = [part.text for part in self.request.system]
-        context = self.request.runtime_context if with_context else ""
-        return "\n\n".join(filter(None, [*texts, context]))
+        return "\n\n".join(filter(None, [*texts, self.first_notes]))
 
-    def turn_start(self) -> int:
-        """The index of the last user message, which stays put for all the steps of a run."""
-        messages = self.request.messages
-        return next((i for i in range(len(messages) - 1, 0, -1) if messages[i].role == "user"), 0)
+    def _conversation(self) -> list[Message]:
+        """Notes stay on a message only if they are to be a system message of their own."""
+        messages = [
+            each if isinstance(each.content, str) else self._with_attachments(each, index)
+            for index, each in enumerate(self.request.messages)
+        ]
+        if messages and messages[0].notes:  # Their place is next to the system prompt.
+            messages[0] = replace(messages[0], notes=())
+        if any(message.notes for message in messages) and not (
+            self.takes_late_context() and self.uses("late context")
+        ):
+            messages = list(map(conversation.with_notes_inside, messages))
+        if any(message.tool_calls for message in messages):
+            short = bool(MISTRAL.search(self.endpoint.model)) or not self.uses("long call ids")
+            messages = conversation.with_fitting_ids(messages, short=short)
+        return conversation.alternating(messages)
+
+    def _with_attachments(self, message: Message, index: int) -> Message:
+        parts: list[Json] = []
+        for part in message.content:
+            assert isinstance(part, dict)
+            if part["type"] == "text":
+                parts.append(part)
+                continue
+            media = Media.of(part)
+            text = self._in_words(media, message, index)
+            label = f"[Attached file: {media.name}]" if media.name else ""
+            if words := "\n".join(filter(None, [label, text])):
+                parts += escaped_parts([{"type": "text", "text": words}])
+            parts += [part] if text is None else []
+        return replace(message, content=parts)
+
+    def _in_words(self, media: Media, message: Message, index: int) -> str | None:
+        """Its text, or why it is left out. None if it is to be sent as it is."""
+        feature = ("attachment", f"{message.id} {hash(media.value)}")
+        if media.is_text:
+            if (text := media.text()) is not None:
+                return well_formed(text)
+            why = "its text is in an encoding that cannot be told. Save it as UTF-8"
+            self.warn(f"was not sent the attached {media}: {why}")
+            return f"[An attached {media} was left out: {why}.]"
+        if not self.media_part(media):
+            self.warn(f"cannot be sent an attached {media}, which was left out")
+        elif feature in self._refused:
+            self.warn(f"refused an attached {media}, which was left out")
+        else:
+            common = media.mime_type in (*COMMON_IMAGES, PDF)
+            self.attachments[feature] = common, media.source == "data", -index, -len(media.value)
+            return None
+        return f"[An attached {media} was left out: you cannot read it.]"
 
     def kept(self, message: Message) -> Json:
         """What this provider, and no other, asked to have back with a message."""
@@ -220,14 +249,7 @@ class Writer(ABC):
     def _part(self, part: Json) -> list[Json]:
         if part["type"] == "text":
             return self.parts(part["text"])
-        media = Media.of(part)
-        if (text := media.as_text()) is not None:
-            return self.parts(text)
-        if written := self.media_part(media):
-            return [written]
-        what = f"{media.kind} ({media.mime_type}, given as {media.source})"
-        self.warn(f"cannot be sent an attached {what}, which was left out")
-        return [self.text_part(f"[An attached {what} was left out: you cannot read it.]")]
+        return [written] if (written := self.media_part(Media.of(part))) else []
 
     def tools(self, declare: Callable[[str, str, Json], Json]) -> list[Json]:
         return [
