@@ -89,3 +89,8 @@ def test_a_line_that_joins_a_run_prints_no_answer_of_its_own(project, model, tmp
     done = perdure("scion", "assistant", "--input", "Work", stdin=lines, cwd=project(), env=env)
 
     assert set(done.stdout.splitlines()) == {"OK"}
+
+
+def test_with_no_input_it_waits_for_work(project, model):
+    done = perdure("scion", "assistant", cwd=project(), stdin="\nSweep.\n")
+    assert done.stdout == "OK\n" and len(model.requests) == 1 and "Sweep." in model.last.prompt

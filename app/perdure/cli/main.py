@@ -92,8 +92,10 @@ def serve(
 
 
 @app.command()
-def run(agent: str, prompt: str, as_json: AsJson = False) -> None:
-    """Print one answer, with no server."""
+def run(
+    agent: str, prompt: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False
+) -> None:
+    """Print one answer, with no server. Outside a project, the prompt alone will do."""
     import asyncio
 
     from perdure.cli.run import run_once
@@ -136,7 +138,7 @@ def replay(
 
 
 @app.command()
-def scion(agent: str, task: Annotated[str, typer.Option("--input", metavar="TASK")]) -> None:
+def scion(agent: str, task: Annotated[str, typer.Option("--input", metavar="TASK")] = "") -> None:
     """Run an agent in the Scion container runtime."""
     import asyncio
 

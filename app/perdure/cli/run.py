@@ -6,14 +6,16 @@ from contextlib import redirect_stdout
 import typer
 
 from perdure import process
-from perdure.cli.project import enter
+from perdure.cli.project import PLAIN_ASSISTANT, enter, stand_in_if_empty
+from perdure.core.errors import InvalidRequest
 from perdure.core.identity import LOCAL_USER
 from perdure.core.values import Json, dumps
+from perdure.project.markers import is_project
 from perdure.run.submission import Submission
 from perdure.web.inputs import said
 
 
-async def run_once(agent: str, prompt: str, as_json: bool) -> None:
+async def run_once(agent: str, prompt: str | None, as_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # What the project's code prints is not the answer.
         answer = await _answer(agent, prompt)
     del answer["messages"]
@@ -22,8 +24,13 @@ async def run_once(agent: str, prompt: str, as_json: bool) -> None:
     typer.echo(dumps(answer) if as_json else answer["text"])
 
 
-async def _answer(agent: str, prompt: str) -> Json:
-    enter()
+async def _answer(agent: str, prompt: str | None) -> Json:
+    root = enter()
+    if prompt is None:
+        if is_project(root) or agent == PLAIN_ASSISTANT.id:
+            raise InvalidRequest('The prompt is missing: perdure run AGENT "PROMPT".')
+        agent, prompt = PLAIN_ASSISTANT.id, agent
+    stand_in_if_empty(process.current_project().project)
     async with process.terminal_gateway() as gateway:
         for problem in process.current_project().project.problems:
             if problem.level == "error":

@@ -13,6 +13,7 @@ from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
 from perdure.run import authority, resume
+from perdure.run.options import INLINE
 from perdure.run.placement import place
 from perdure.run.start import Start, beginning
 from perdure.run.submission import Submission
@@ -80,7 +81,9 @@ def admit(
         thread_key=thread.key,
         thread_owner=thread.owner,
         agent=agent.id,
-        version=agent.version,
+        version=thread.pinned_file
+        if thread.pinned_file and not INLINE.get(submission)
+        else agent.version,
         parent=submission.parent.key if submission.parent else None,
         continues=submission.continues,
         status="running" if at_once else "queued",
@@ -93,7 +96,7 @@ def admit(
     if run is None:
         raise AlreadySubmitted(submission.run_id)
     if submission.user != LOCAL_USER:  # Where there is one user, the list of runs tells it all.
-        where = {"agent": agent.id, "version": agent.version, "threadId": thread.id}
+        where = {"agent": agent.id, "version": run.version, "threadId": thread.id}
         audit.record(db, submission.user, "run.start", run.id, **where)
     resume.store_answers(db, run, answers)
     if submission.also:

@@ -103,7 +103,10 @@ class Routing:
             need for need in (own | delegates) - self._here if await self.worth_waiting_for(*need)
         }
         try:
-            preferred |= set(map(Need, (await self._agents.for_run(run)).delegates))
+            agent = await self._agents.for_run(run)
+            if agent.version == run.version:  # As it is on any replica, if its thread is pinned.
+                versions, preferred = versions - own, preferred - own
+            preferred |= set(map(Need, agent.delegates))
         except Forbidden:
             versions |= own
         except PerdureError:  # Unless its agent is elsewhere, it will fail with that.

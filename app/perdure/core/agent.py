@@ -158,8 +158,8 @@ class AgentDefinition(Section):
 
     output_schema: Any = None  # A JSON Schema, or a type that pydantic can validate.
     output_mode: Literal["native", "prompted"] = "native"
-    output_retries: int = Field(2, ge=0)
-    max_steps: int = Field(25, gt=0)
+    output_retries: int = Field(default=2, ge=0)
+    max_steps: int = Field(default=25, gt=0)
     on_step_limit: Literal["partial", "fail"] = "partial"
     limits: Limits = Limits()
     memory: Memory | Literal[False] = Memory()

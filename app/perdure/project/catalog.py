@@ -47,6 +47,7 @@ class Project:
     root: Path
     provided: Provided
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
+    markdown_agents: set[str] = field(default_factory=set)  # The ids of those not from Python.
     problems: list[Problem] = field(default_factory=list)
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)
     default_server: McpServer | None = None

@@ -252,6 +252,8 @@ class _Discovery:
                 self.project.agents[agent.id] = agent
                 if holder := self.holders.get(id(parsed)):
                     holder.definition = agent
+                else:
+                    self.project.markdown_agents.add(agent.id)
 
     def drop_unserved(self) -> None:
         for parsed in self.parsed:

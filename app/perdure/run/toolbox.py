@@ -10,6 +10,7 @@ from perdure.run.facts import Facts
 from perdure.run.options import CLIENT_TOOLS, DENIED_TOOLS
 
 DENIED_HERE = Slot[list[str]]("denied_tools", lasts="thread")  # By the skills loaded on it.
+LOADED = Slot[list[str]]("loaded_tools", lasts="thread")  # By tool_search, the oldest first.
 
 
 class ToolSource:

@@ -39,6 +39,7 @@ class ThreadRow:
     agent: str
     title: str
     pinned: int | None
+    pinned_file: str | None
     parent: int | None
     root: int | None
     head: int

@@ -124,6 +124,7 @@ threads = sa.Table(
     required("agent"),
     required("title", default=""),
     sa.Column("pinned", sa.Integer),  # A stored agent's version, in place of its latest.
+    sa.Column("pinned_file", sa.Text),  # The same for a Markdown agent.
     part_of("threads", "parent", nullable=True),  # Set on a delegate's thread.
     sa.Column("root", Key),  # Likewise: the thread at the top, whose owner and sharing it has.
     required("head", sa.Integer, default=0),  # The `seq` of the current branch's last message.

@@ -31,7 +31,7 @@ class Thread(Resource):
             agent=row.agent,
             title=row.title,
             user=row.owner,
-            pinned_version=str(row.pinned) if row.pinned else None,
+            pinned_version=str(row.pinned) if row.pinned else row.pinned_file,
             waiting=bool(row.waiting),
             created_at=iso_time(row.created_at),
             updated_at=iso_time(row.updated_at),

@@ -6,7 +6,7 @@ from perdure.core.errors import ToolError
 from perdure.core.settings import Settings
 from perdure.core.skills import Skill
 from perdure.features.skills.folder import SkillFolder
-from tests.support import ROOT, write_files
+from tests.support import ROOT, call, write_files
 from tests.support.discovery import discover
 
 
@@ -19,15 +19,37 @@ def folder(tmp_path):
     return make
 
 
-def test_a_file_outside_the_usual_folders_is_readable_if_the_skill_names_it():
+def test_a_file_outside_the_usual_folders_is_readable_too():
     project = discover(ROOT / "tests/project/samples/skill-extra-files", Settings())
     letters = SkillFolder(project.skills["letters"])
-    named = ["tone.md", "references/post/abroad.md", "templates/apology.txt"]
+    named = ["scratch.md", "tone.md", "references/post/abroad.md", "templates/apology.txt"]
     assert letters.listing() == {"references": named, "scripts": []}
     for name in named:
         assert letters.read(name)["content"] == (letters.skill.folder / name).read_text()
-    with pytest.raises(ToolError, match="offers no file"):
-        letters.read("scratch.md")
+
+
+def test_a_skill_in_an_agents_own_folder_leaves_out_what_is_the_agents(tmp_path):
+    files = ["AGENT.md", "SKILL.md", "tools/a.py", "skills/b/SKILL.md", "templates/c.txt"]
+    write_files(tmp_path / "agents/clerk", dict.fromkeys(files, "# Hi"))
+    own = SkillFolder(discover(tmp_path, Settings()).skills["clerk"])
+    assert list(own.files) == ["SKILL.md", "templates/c.txt"]
+
+
+def test_a_bundles_script_imports_its_sibling_and_opens_its_template(project, host, model):
+    files = {
+        "SKILL.md": "---\ndescription: Exports\n---\nRun helpers/export.py.",
+        "helpers/export.py": "import os, words\n"
+        "print(words.HI, open('templates/a.txt').read(), os.listdir())",
+        "helpers/words.py": "HI = 'Hello,'",
+        "templates/a.txt": "world",
+        ".env": "KEY=hidden",
+    }
+    files = {f"skills/export/{name}": text for name, text in files.items()}
+    server = host(project(files | {"agents/assistant.md": "Hi."}))
+    model.reply(call("load_skill", skillId="export"))
+    model.reply(call("execute_skill_script", skillId="export", script="helpers/export.py"))
+    printed = server.chat().results[1]
+    assert "Hello, world" in printed and ".env" not in printed
 
 
 @pytest.mark.parametrize(
@@ -44,7 +66,9 @@ def test_a_file_outside_the_usual_folders_is_readable_if_the_skill_names_it():
     ],
 )
 def test_what_counts_as_naming_a_file(folder, mention, named):
-    assert ("my notes.md" in folder({"my notes.md": ""}, mention).files) is named
+    skill = folder({"my notes.md": "", "scripts/a.py": "", "demo.mp4": ""}, mention)
+    os.truncate(skill.files["demo.mp4"], 2**30)  # So only what it needs goes with a script.
+    assert ("my notes.md" in skill.package("a.py")[1]) is named
 
 
 @pytest.mark.parametrize(
@@ -80,12 +104,12 @@ def test_a_file_must_be_text_of_at_most_one_mebibyte(folder):
             skill.read(name)
 
 
-def test_a_script_goes_with_only_what_may_be_read(folder):
-    files = ["scripts/a.py", "scripts/notes.txt", "assets/app.js", "run.sh", "tools/private.py"]
+def test_a_script_goes_with_the_whole_bundle(folder):
+    files = ["scripts/a.py", "scripts/notes.txt", "assets/app.js", "run.sh", "tools/more.py"]
     skill = folder(dict.fromkeys(files, ""), "Run run.sh")
-    assert skill.listing()["scripts"] == ["run.sh", "scripts/a.py"]
+    assert skill.listing()["scripts"] == ["run.sh", "scripts/a.py", "tools/more.py"]
     command, packed = skill.package("a.py")
-    assert (command, set(packed)) == (["python3", "./scripts/a.py"], set(files[:4]))
+    assert (command, set(packed)) == (["python3", "./scripts/a.py"], set(files))
     for name in ("scripts/notes.txt", "assets/app.js"):
         with pytest.raises(ToolError, match="not a script"):
             skill.package(name)

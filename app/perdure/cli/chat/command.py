@@ -98,11 +98,12 @@ async def _own_server() -> AsyncIterator[httpx2.AsyncHTTPTransport]:
 
     from perdure import hosting
     from perdure.app import FEATURES, app_for
-    from perdure.cli.project import enter
+    from perdure.cli.project import enter, stand_in_if_empty
     from perdure.core.host import Host
     from perdure.web.addresses import Addresses
 
     service = hosting.Server(FEATURES, enter(), Host(terminal_folder=Path.cwd()))
+    stand_in_if_empty(service.loaded.project)
     try:
         runtime = await service.runtime()
     except ConfigError as error:

@@ -13,7 +13,7 @@ from perdure.run.checkpoint import Checkpoint
 from perdure.run.context import derived_id
 from perdure.run.failures import UNKNOWN
 from perdure.run.results import doubt_about
-from perdure.run.toolbox import DENIED_HERE
+from perdure.run.toolbox import DENIED_HERE, LOADED
 from perdure.store import delegations, earlier_calls, log, messages, queued, runs, threads, waits
 from perdure.store.rows import ThreadRow
 
@@ -43,10 +43,14 @@ def fork(
     # Otherwise they ended long ago, without a result, and the next run says so.
     open_calls = unanswered_calls(history) if branch and branch[-1].seq == source.head else []
     size = len(branch) + len(open_calls)
-    copied = {name: getattr(source, name) for name in ("agent", "title", "state", "pinned")}
+    copied = {
+        name: getattr(source, name) for name in ("agent", "title", "state", "pinned", "pinned_file")
+    }
     slots: Json = {receipts.WATCHED.name: True}
     if denied := DENIED_HERE.stored_on(source):  # The skills that deny them are in the history.
         slots[DENIED_HERE.name] = denied
+    if loaded := LOADED.stored_on(source):  # Only names, which are looked up for each run.
+        slots[LOADED.name] = loaded
     if any(message.waiting for message in history):
         slots[receipts.HAS_WAITED.name] = True
     thread = threads.create(db, user, new_id, **copied, slots=slots, head=size, size=size)

@@ -18,6 +18,7 @@ from perdure.features.search.index import Indexes
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
+from perdure.run.toolbox import LOADED
 
 
 class Found(TypedDict):
@@ -25,7 +26,6 @@ class Found(TypedDict):
     names: list[str]
 
 
-LOADED = Slot[list[str]]("loaded_tools", lasts="thread")  # The oldest first.
 LATEST = Slot[Found]("latest_search", lasts="turn")  # Of the last step that found any.
 DESCRIPTION_LENGTH = 500
 WINDOW_SHARE = 0.4  # What tools may take before loaded ones make way for the conversation.

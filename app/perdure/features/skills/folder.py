@@ -13,7 +13,9 @@ from perdure.project.files import read_text
 from perdure.project.problems import FileError, did_you_mean
 from perdure.toolkit.execution.job import MAX_UPLOAD_BYTES
 
-OPEN_FOLDERS = ("references", "resources", "assets", "scripts")
+USUAL_FOLDERS = ("references", "resources", "assets", "scripts")
+# In an agent's own folder, what is the agent's and not its skill's.
+AGENTS_OWN = ("agent.md", "agents.md", "agent.py", "tools", "skills")
 INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
 MAX_LISTED = 200
 
@@ -26,12 +28,14 @@ class SkillFolder:
         self.files: dict[str, Path] = {}
         if skill.folder is None:
             return
-        text = unquote(skill.instructions).lower()
+        self._text = unquote(skill.instructions).lower()
+        left_out = AGENTS_OWN if skill.id == skill.owner else ()
         for parent, folders, names in os.walk(skill.folder):
             folders[:] = sorted(f for f in folders if not f.startswith((".", "__", "node_modules")))
             for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
                 name = path.relative_to(skill.folder).as_posix()
-                if _is_open(name.lower(), text) and path.is_file() and not path.is_symlink():
+                is_its = name.lower().partition("/")[0] not in left_out or self._is_core(name)
+                if is_its and path.is_file() and not path.is_symlink():
                     self.files[name] = path
 
     def listing(self) -> dict[str, object]:
@@ -43,7 +47,7 @@ class SkillFolder:
         return {**listed, "unlisted": unlisted} if unlisted else {**listed}
 
     def read(self, asked: str) -> dict[str, object]:
-        name = self._find(asked, OPEN_FOLDERS)
+        name = self._find(asked, USUAL_FOLDERS)
         if self.files[name].stat().st_size > MIB:
             raise ToolError(f"{name} is over the limit of 1 MiB.")
         try:
@@ -56,19 +60,28 @@ class SkillFolder:
         name = self._find(script, ("scripts",))
         if not self._is_script(name):
             raise ToolError(
-                f"{name} is not a script: one ends in .py, .sh or .js or starts with #!, "
-                "and is in scripts/ or is named by SKILL.md."
+                f"{name} is not a script: one ends in .py, .sh or .js or starts with #!. "
+                "In references/, resources/ or assets/, SKILL.md must name it."
             )
-        if sum(path.stat().st_size for path in self.files.values()) > MAX_UPLOAD_BYTES:
+        paths = self.files
+        if _is_too_large(paths):  # Such as for a video that only its README shows.
+            paths = {
+                each: path for each, path in paths.items() if each == name or self._is_core(each)
+            }
+        if _is_too_large(paths):
             limit = MAX_UPLOAD_BYTES // MIB
             raise ToolError(f"A skill that runs scripts is limited to {limit} MiB of files.")
-        files = {other: path.read_bytes() for other, path in self.files.items()}
+        files = {other: path.read_bytes() for other, path in paths.items()}
         for other, data in files.items():
             # Neither a shell nor the kernel can read a script as Windows saves it.
             if other.endswith(".sh") or data.startswith((b"#!", BOM_UTF8 + b"#!")):
                 files[other] = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
         interpreter = INTERPRETERS.get(PurePosixPath(name).suffix.lower())
         return [interpreter, f"./{name}"] if interpreter else [f"./{name}"], files
+
+    def _is_core(self, name: str) -> bool:
+        name = name.lower()
+        return name.partition("/")[0] in (*USUAL_FOLDERS, "skill.md") or _names(self._text, name)
 
     def _is_script(self, name: str) -> bool:
         is_material = name.lower().startswith(("references/", "resources/", "assets/"))
@@ -92,9 +105,8 @@ class SkillFolder:
         raise ToolError(f"The skill {self.skill.id!r} offers no file {asked[:200]!r}{ending}")
 
 
-def _is_open(name: str, instructions: str) -> bool:
-    in_open_folder = name.startswith(tuple(f"{folder}/" for folder in OPEN_FOLDERS))
-    return in_open_folder or name == "skill.md" or _names(instructions, name)
+def _is_too_large(paths: dict[str, Path]) -> bool:
+    return sum(path.stat().st_size for path in paths.values()) > MAX_UPLOAD_BYTES
 
 
 def _names(text: str, name: str) -> bool:

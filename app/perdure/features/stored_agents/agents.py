@@ -12,8 +12,8 @@ from perdure.core.host import Host
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.values import Json
+from perdure.features.stored_agents import file_versions, untrusted
 from perdure.features.stored_agents import store as agents
-from perdure.features.stored_agents import untrusted
 from perdure.features.stored_agents.opened import Opened
 from perdure.features.stored_agents.store import LEVELS, AgentRow, ReachedAgent, VersionRow
 from perdure.project.agent_file import ParsedAgent, parse_agent
@@ -61,10 +61,25 @@ class StoredAgents(Agents):
 
     async def _of_run(self, run: RunRow) -> AgentDefinition:
         """A stored agent in the version that the run recorded, while its person may use it."""
+        if today := self._project.agents.get(run.agent):
+            return today if today.version == run.version else await self._if_pinned(run, today)
         number = int(run.version) if run.version.isdecimal() and len(run.version) < 10 else 0
-        return self._project.agents.get(run.agent) or await self._stored(
-            runs.owner_of(run), run.agent, None, number
-        )
+        return await self._stored(runs.owner_of(run), run.agent, None, number)
+
+    async def _if_pinned(self, run: RunRow, today: AgentDefinition) -> AgentDefinition:
+        """A helper has a thread of its own, and is in the version of the run that started it."""
+
+        def read(db: sa.Connection) -> Json | None:
+            top = run
+            while (
+                top.parent and (above := runs.by_key(db, top.parent)) and above.agent == run.agent
+            ):
+                top = above
+            return file_versions.pinned_on(db, top.thread_key, run.agent, run.version)
+
+        if (stored := await self._database.read(read)) is None:
+            return today
+        return understood(file_versions.bound_by(today, stored, run.version), self._project)
 
     async def level(self, user: User, agent_id: str) -> Level:
         if agent_id in self._project.agents:

@@ -4,16 +4,18 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from perdure.core.errors import InvalidRequest
+from perdure.core.agent import AgentDefinition
+from perdure.core.errors import Forbidden, InvalidRequest, NotFound
 from perdure.core.identity import User
 from perdure.core.values import iso_time
-from perdure.features.stored_agents import store
+from perdure.features.stored_agents import file_versions, store
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.authoring import Authoring, SavedAgent
 from perdure.features.stored_agents.store import VersionStamp
 from perdure.project.catalog import Project
 from perdure.store import audit, threads
 from perdure.store.database import Database
+from perdure.store.rows import ThreadRow
 from perdure.web.routing import Body, Caller, Given, Listing, Paged, Resource, Version, api
 
 router = api("stored agents")
@@ -32,7 +34,7 @@ class Edit(Body):
 
 class AgentVersion(Resource):
     version: str
-    author: str | None = None  # A file agent has neither this nor a time.
+    author: str | None = None  # A file agent has none.
     created_at: str | None = None
 
     @classmethod
@@ -84,9 +86,15 @@ async def list_agent_versions(
     agent: str,
     paging: Paged,
 ) -> Listing[AgentVersion]:
-    """Newest first. A file agent has only its current one."""
+    """Newest first. A file agent's current one comes before those that it has had."""
     if file := project.agents.get(agent):
-        return Listing(items=[AgentVersion(version=file.version)])
+        served = await database.read(file_versions.listing, agent)
+        earlier = [
+            AgentVersion(version=each.version, created_at=iso_time(each.created_at))
+            for each in served
+            if each.version != file.version
+        ]
+        return Listing(items=[AgentVersion(version=file.version), *earlier])
     page = await database.read(
         lambda db: store.versions(db, agents.row(db, caller.user, agent).key, paging)
     )
@@ -114,26 +122,51 @@ async def pin_thread(
     caller: Caller,
     database: Given[Database],
     agents: Given[StoredAgents],
+    project: Given[Project],
     thread: str,
     body: NewPin,
 ) -> Pin:
-    """Run this version of the thread's stored agent, in place of the latest."""
-    await database.write(_pin, agents, caller.user, thread, body.version)
+    """Run this version of the thread's agent, in place of the latest."""
+    await database.write(_pin, agents, project, caller.user, thread, body.version)
     return Pin(version=body.version)
 
 
 @router.delete("/threads/{thread}/pin", status_code=204)
 async def unpin_thread(
-    caller: Caller, database: Given[Database], agents: Given[StoredAgents], thread: str
+    caller: Caller,
+    database: Given[Database],
+    agents: Given[StoredAgents],
+    project: Given[Project],
+    thread: str,
 ) -> None:
-    await database.write(_pin, agents, caller.user, thread, None)
+    await database.write(_pin, agents, project, caller.user, thread, None)
 
 
 def _pin(
-    db: sa.Connection, agents: StoredAgents, user: User, thread_id: str, version: str | None
+    db: sa.Connection,
+    agents: StoredAgents,
+    project: Project,
+    user: User,
+    thread_id: str,
+    version: str | None,
 ) -> None:
     thread, number = threads.get(db, user, thread_id, "own", lock=True), None
-    if version is not None:
+    file = project.agents.get(thread.agent)
+    if version is not None and file:
+        _check_file_version(db, user, thread, file, version)
+    elif version is not None:
         number = store.version_of(db, agents.row(db, user, thread.agent), version).number
-    threads.update(db, thread.key, pinned=number)
+    threads.update(db, thread.key, pinned=number, pinned_file=version if file else None)
     audit.record(db, user, "thread.pin", thread_id, version=version)
+
+
+def _check_file_version(
+    db: sa.Connection, user: User, thread: ThreadRow, file: AgentDefinition, version: str
+) -> None:
+    if not file_versions.exists(db, file.id, version):
+        message = f"No version {version!r} of {file.id!r} is kept. Only Markdown agents' are."
+        raise NotFound(message, code="version_not_found")
+    if not (
+        user.admin or version == file.version or file_versions.has_run(db, thread.key, version)
+    ):
+        raise Forbidden("Only an admin can pin a thread to an earlier version that it never ran.")
