@@ -98,7 +98,7 @@ def commands(command=None, name="perdure"):
 
 def keys_of(model):
     """An agent's `restrictions` is no key: a file's reader fills it in."""
-    internal = {"restrictions"} if model is AgentDefinition else ()
+    internal = {"restrictions", "spellings"} if model is AgentDefinition else ()
     return {key: field for key, field in model.model_fields.items() if key not in internal}
 
 
