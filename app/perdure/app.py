@@ -10,7 +10,6 @@ from urllib.parse import unquote
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
-from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perdure import hosting
@@ -31,6 +30,7 @@ from perdure.faces.rest import (
     unknown_outcomes,
     waits,
 )
+from perdure.web.cors import Cors
 from perdure.web.feature import Feature
 from perdure.web.openapi import Documented
 from perdure.web.problems import problem
@@ -117,13 +117,7 @@ def app_for(server: hosting.Server, debug: bool = False) -> FastAPI:
     app.state.dev = debug
     app.add_middleware(RouteScope, server=server)
     if origins := server.loaded.settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=origins,
-            allow_methods=["*"],
-            allow_headers=["*"],
-            expose_headers=["Retry-After"],
-        )
+        app.add_middleware(Cors, origins=origins)
     return app
 
 

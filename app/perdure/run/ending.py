@@ -73,7 +73,7 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         record.emit(closer)
     if outcome.interrupts and record.state:
         record.emit({"type": EventType.STATE_SNAPSHOT, "snapshot": record.state})
-    if outcome.interrupts or record.snapshot_at_end:
+    if outcome.interrupts or record.snapshot_at_end or _has_failed_call(record):
         record.snapshot()
     record.emit(_terminal_event(record, outcome))
     record.save()
@@ -84,6 +84,14 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         ended_at=now_ms(),
     )
     await record.log.commit()
+
+
+def _has_failed_call(record: Record) -> bool:
+    """A result's event cannot carry `error`, so stock clients learn of it from a snapshot."""
+    return record.row.parent is None and any(
+        message.failed and message.origin and message.origin.run_id == record.row.id
+        for message in record.history
+    )
 
 
 async def tell_of_ending(capabilities: Sequence[Capability], outcome: Outcome) -> None:

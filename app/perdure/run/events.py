@@ -172,6 +172,8 @@ def to_agui(history: Iterable[Message], thread_url: str | None = None) -> list[J
             ]
         if message.role == "tool":
             entry |= {"toolCallId": message.tool_call_id, "metadata": outcome_of(message)}
+            if message.failed:
+                entry["error"] = message.text or "The tool failed."
         if len(entry) > 2:
             entry |= _signed(message)
             if message.role == "assistant" and message.sources:

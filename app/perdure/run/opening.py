@@ -51,10 +51,21 @@ def _announce(record: Record, placement: Placement) -> None:
     record.metadata["runtimeContext"] = clock
     record.emit(events.run_started(record.thread.id, record.row.id))
     record.emit(events.custom("runtime_context", clock))
-    if state := STATE.get(record):
-        record.state = record.log.batch.thread["state"] = state
+    _take_state(record, placement)
     # The time is set once for a run, since it is indexed and so dear to change.
     record.log.batch.thread.update(head=placement.anchor, updated_at=now_ms())
+
+
+def _take_state(record: Record, placement: Placement) -> None:
+    """A client that knows nothing of the state sends `{}`, and so does one that has cleared it."""
+    state = STATE.get(record)
+    if state is None or state == record.state == {}:
+        return
+    last = next((message.seq for message in reversed(record.history) if not message.hidden), 0)
+    if state or (placement.anchor == record.thread.head and placement.last_seen == last):
+        record.state = record.log.batch.thread["state"] = state
+    else:
+        record.emit({"type": EventType.STATE_SNAPSHOT, "snapshot": record.state})
 
 
 def _go_on_with_wait(record: Record, start: Start) -> None:

@@ -127,7 +127,12 @@ def _host_of(address: str) -> str:
 
 def _check_origin(request: Request, settings: Settings) -> None:
     origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
-    if origin and (origin in settings.cors_origins or "*" in settings.cors_origins):
+    # A page that CORS keeps from reading an answer can still send a request with cookies.
+    as_visitor = settings.sign_in_is_on(LOCAL_USER) and (
+        "cookie" in request.headers or "authorization" in request.headers
+    )
+    listed = settings.cors_origins
+    if origin and (origin in listed or ("*" in listed and not as_visitor)):
         return
     if site is not None:  # This also covers images and links, which send no origin.
         allowed = site in ("same-origin", "none")
@@ -135,4 +140,6 @@ def _check_origin(request: Request, settings: Settings) -> None:
         allowed = origin is None or origin.partition("://")[2] == request.headers.get("host")
     if not allowed:
         message = f"A page from {origin or 'another site'} may not call this server. "
-        raise Forbidden(message + "List its origin in cors_origins.", code="origin_not_allowed")
+        raise Forbidden(
+            message + "List its origin in cors_origins, by name.", code="origin_not_allowed"
+        )

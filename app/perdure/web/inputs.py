@@ -75,7 +75,7 @@ def conversation(incoming: Sequence[agui.Message]) -> tuple[list[Message], list[
             messages.append(Message("assistant", given.content or "", given.id, calls))
         elif given.role == "tool":
             content = content_of(given.content)
-            if given.error:
+            if given.error and given.error != text_of(content):
                 content = f"{given.error}\n{text_of(content)}".strip()
             failed = bool(given.error)
             messages.append(Message("tool", content, given.id, (), given.tool_call_id, failed))

@@ -100,7 +100,8 @@ class Streams:
         opening: list[Entry | PiecedEntry] = [
             self._filled(unlogged(events.snapshot_at(head, extra)))
         ]
-        if (thread := await database.read(threads.by_key, self.thread_key)) and thread.state:
+        thread = await database.read(threads.by_key, self.thread_key)
+        if thread and thread.state is not None:
             opening.append(unlogged({"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}))
         return opening
 
@@ -185,7 +186,8 @@ def at_rest(db: sa.Connection, thread_key: int) -> list[Entry]:
         raise NotFound("The thread was deleted.", code="thread_not_found")
     run_id = latest.id if latest else new_id()
     outcome = open_outcome(db, thread)
-    state = [{"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}] if thread.state else []
+    shown = {"type": EventType.STATE_SNAPSHOT, "snapshot": thread.state}
+    state = [] if thread.state is None else [shown]
     resting: list[Mapping[str, Any]] = [
         events.run_started(thread.id, run_id),
         events.snapshot_at(thread.head),

@@ -1,5 +1,6 @@
 """AG-UI's one exchange: a RunAgentInput in, and the run's events out."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ag_ui.core import RunAgentInput
@@ -12,6 +13,8 @@ from perdure.core.events import EventType
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.values import Json, dumps
+from perdure.faces.agui import binary_parts
+from perdure.run.options import STATE
 from perdure.run.submission import Submission
 from perdure.web.callers import Caller
 from perdure.web.gateway import Gateway
@@ -41,12 +44,14 @@ class Exchange:
 
 def _submission(user: User, agent: str | AgentDefinition, body: Any, limit: int) -> Submission:
     sent = body.get("messages") if isinstance(body, dict) else None
-    if isinstance(sent, list) and len(sent) > limit:
-        raise TooLarge(f"messages: a request may hold {limit:,} at most.")
+    if isinstance(sent, list):
+        if len(sent) > limit:
+            raise TooLarge(f"messages: a request may hold {limit:,} at most.")
+        binary_parts.upgrade(sent)
     try:
         given = RunAgentInput.model_validate(body)
     except ValidationError as error:
-        raise invalid(error.errors()) from None
+        raise invalid(_without_unions(error.errors())) from None
     messages, instructions = conversation(given.messages)
     return Submission(
         agent,
@@ -57,6 +62,16 @@ def _submission(user: User, agent: str | AgentDefinition, body: Any, limit: int)
         _options(given, instructions),
         resume=[answer_of(entry) for entry in given.resume or ()],
     )
+
+
+def _without_unions(errors: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Content is text or parts, and Pydantic reports on both, under names of its own."""
+    kept: list[Mapping[str, Any]] = []
+    for error in errors:
+        path, of_list = error["loc"], isinstance(error["input"], list)
+        if path[-1:] != ("str",) or not of_list:
+            kept.append({**error, "loc": [s for s in path if s != "str" and "[" not in str(s)]})
+    return kept
 
 
 def _options(given: RunAgentInput, instructions: list[Json]) -> Json:
@@ -85,9 +100,8 @@ def _options(given: RunAgentInput, instructions: list[Json]) -> Json:
         "context": context,
         "client_tools": tools,
         "client_messages": instructions,
-        "state": given.state,
     }
-    return choices | {name: value for name, value in sent.items() if value}
+    return choices | STATE.given(given.state) | {name: v for name, v in sent.items() if v}
 
 
 def _schema(index: int, parameters: object) -> Json:

@@ -73,6 +73,7 @@ class ThreadMessage(Resource):
     content: str | list[Json] | None = OMITTED
     tool_calls: list[MessageToolCall] | None = OMITTED
     tool_call_id: str | None = OMITTED
+    error: str | None = OMITTED
     metadata: Json | None = OMITTED
     author: str | None
     run_id: str | None
