@@ -34,7 +34,7 @@ from perdure.web.cors import Cors
 from perdure.web.feature import Feature
 from perdure.web.openapi import Documented
 from perdure.web.problems import problem
-from perdure.web.route import ESCAPED, SERVER
+from perdure.web.route import ESCAPED, SERVER, GuardedRoute
 
 # Folders of `features/`. Their order means nothing.
 FEATURE_FOLDERS = [
@@ -66,8 +66,10 @@ FEATURE_FOLDERS = [
     "telemetry",
     "vault",
 ]
+OPTIONAL_FACES = ["openai"]  # Folders of `faces/` that can be switched off as features are.
 FEATURES: list[Feature] = [
-    import_module(f"perdure.features.{folder}.feature").FEATURE for folder in FEATURE_FOLDERS
+    *(import_module(f"perdure.features.{folder}.feature").FEATURE for folder in FEATURE_FOLDERS),
+    *(import_module(f"perdure.faces.{folder}.routes").FEATURE for folder in OPTIONAL_FACES),
 ]
 FACES = [
     agui.router,
@@ -139,7 +141,9 @@ async def _as_problem(request: Request, error: Exception) -> Response:
     if isinstance(error, PerdureError):
         return problem(error)
     if not isinstance(error, HTTPException):
-        return problem(PerdureError("The request failed. The server's log has the details."))
+        route = request.scope.get("route")
+        failure = PerdureError("The request failed. The server's log has the details.")
+        return route.refusal(failure) if isinstance(route, GuardedRoute) else problem(failure)
     refusal = PerdureError(error.detail, code=HTTPStatus(error.status_code).name.lower())
     refusal.status = error.status_code
     return problem(refusal, error.headers)

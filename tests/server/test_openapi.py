@@ -1,6 +1,8 @@
 import json
 import re
 
+from jsonschema import validate
+
 from tests.support import ROOT, need, write_files
 from tests.support.system import npm_installed, run
 
@@ -16,8 +18,8 @@ def test_the_description_is_true_of_credentials_errors_and_streams(project, host
         response = server.request(method, re.sub(r"{.+?}", "1", path))
         assert (response.status_code == 401) == ("security" in operation), path
         if response.is_error:
-            assert response.headers["content-type"] in operation["responses"]["default"]["content"]
-            assert response.json().keys() >= set(components["schemas"]["Problem"]["required"])
+            media = operation["responses"]["default"]["content"][response.headers["content-type"]]
+            validate(response.json(), media["schema"] | {"components": components})
 
     def content(*operation):
         return operations[operation]["responses"]["200"]["content"]

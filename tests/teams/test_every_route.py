@@ -103,6 +103,12 @@ ROUTES = {
     f"GET {AGENT}/files/{{path}}": Route(VIEWER_SEES),
     f"PUT {AGENT}/files/{{path}}": Route(VIEWER_SEES, "New."),
     f"DELETE {AGENT}/files/{{path}}": Route(VIEWER_SEES),
+    # Other protocols
+    "GET /v1/models": Route(EACH_THEIR_OWN, shows="agent"),
+    "GET /v1/models/{agent}": Route(VIEWER_MAY, shows="agent"),
+    "POST /v1/chat/completions": Route(
+        VIEWER_MAY, {"model": "poet", "messages": [{"role": "user", "content": "Hi"}]}
+    ),
     # Threads, runs and approvals
     "GET /api/threads": Route(EACH_THEIR_OWN, shows="thread"),
     f"GET {THREAD}": Route(VIEWER_MAY),

@@ -73,9 +73,23 @@ class Gateway:
         self, caller: Caller, thread_key: int, url: str, choose: Callable[[Streams], Outgoing]
     ) -> EventStream:
         """The response to a request that only reads one of a thread's streams."""
-        streams = self._streams(thread_key, url)
-        batches = self._until_signed_out(caller, streams.while_shared(caller.user, choose(streams)))
+        batches = choose(self._streams(thread_key, url))
+        return self.follower_stream(caller, self.while_allowed(caller, thread_key, batches))
+
+    def follower_stream(self, caller: Caller, batches: Outgoing) -> EventStream:
         return FollowerStream(self._followers.place(caller.user), batches, self._ping_seconds)
+
+    def replay(self, caller: Caller, thread_key: int, key: int) -> Batches:
+        """A run's log from its start, and then live."""
+        batches = self._streams(thread_key, None).in_pieces(key)
+        return self.while_allowed(caller, thread_key, batches)
+
+    def while_allowed(
+        self, caller: Caller, thread_key: int, batches: AsyncGenerator[Sequence[S], None]
+    ) -> AsyncGenerator[Sequence[S | Entry], None]:
+        """They end in an error if the caller loses their credential or the thread."""
+        shared = self._streams(thread_key, None).while_shared(caller.user, batches)
+        return self._until_signed_out(caller, shared)
 
     async def result(self, caller: Caller, run: Submitted) -> Json:
         """Wait for it, for as long as the caller's credential holds."""

@@ -69,10 +69,11 @@ def _complete(document: Json) -> None:
         for operation in operations.values():
             responses = operation["responses"]
             responses.pop("422", None)
-            responses["default"] = REFUSAL
-            if "text/event-stream" in responses.get("200", {}).get("content", ()):
-                responses["200"]["content"].pop("application/json", None)
-            if path.startswith("/api/"):
+            responses.setdefault("default", REFUSAL)
+            content = responses.get("200", {}).get("content", {})
+            if "text/event-stream" in content and content.get("application/json") == {"schema": {}}:
+                del content["application/json"]
+            if path.startswith(("/api/", "/v1/", "/mcp")):
                 operation["security"] = [{"bearer": []}]
             elif path == "/metrics":
                 operation["security"] = [{"operator": []}]

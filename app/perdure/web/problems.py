@@ -27,10 +27,14 @@ def problem(error: PerdureError, headers: Mapping[str, str] | None = None) -> Re
         "detail": error.message,
         **error.details,
     }
-    headers = {**HEADERS.get(error.status, {}), **(headers or {})}
-    if isinstance(error, RateLimited):
-        headers["Retry-After"] = str(error.retry_after)
+    headers = {**headers_of(error), **(headers or {})}
     return JsonResponse(body, error.status, headers, "application/problem+json")
+
+
+def headers_of(error: PerdureError) -> dict[str, str]:
+    if isinstance(error, RateLimited):
+        return {"Retry-After": str(error.retry_after)}
+    return HEADERS.get(error.status, {})
 
 
 def invalid(errors: Sequence[Mapping[str, Any]], prefix: Sequence[str] = ()) -> InvalidRequest:

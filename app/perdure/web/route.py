@@ -34,6 +34,7 @@ async def guarded(
     server: HasParts,
     handle: Callable[[Caller, Parts], Awaitable[Response]],
     user: User | None = None,
+    refusal: Callable[[PerdureError], Response] = problem,
 ) -> Response:
     try:
         parts = await server.parts()
@@ -46,14 +47,19 @@ async def guarded(
                 response = await handle(caller, parts)
         return parts.get(LongAnswers).paced(response)
     except PerdureError as error:
-        return problem(error)
+        return refusal(error)
     except RequestValidationError as error:
-        return problem(invalid(error.errors()))
+        return refusal(invalid(error.errors()))
     except ClientDisconnect:
         return Response(status_code=400)
 
 
 class GuardedRoute(APIRoute):
+    @staticmethod
+    def refusal(error: PerdureError) -> Response:
+        """A face's own routes give errors in the form of its protocol."""
+        return problem(error)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler, filters = super().get_route_handler(), declared_filters(self)
 
@@ -71,6 +77,6 @@ class GuardedRoute(APIRoute):
                 scope["path_params"] = {k: unquote(v) for k, v in scope["path_params"].items()}
             if self.body_field:  # `curl -d` calls JSON a form.
                 MutableHeaders(scope=scope)["content-type"] = "application/json"
-            return await guarded(request, scope[SERVER], handle)
+            return await guarded(request, scope[SERVER], handle, refusal=self.refusal)
 
         return enter

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, aclosing
 
 from starlette.responses import Response
@@ -10,6 +10,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from perdure.cluster.following import Stopping
 from perdure.core.errors import PerdureError, Unavailable
+from perdure.core.values import Json, dumps
+from perdure.store.log import Entry
 from perdure.web.connection import CHUNK, STALLED_PINGS, Connection
 from perdure.web.pieces import Deleted, Sendable
 from perdure.web.problems import problem
@@ -24,6 +26,11 @@ OnDisconnect = Callable[[], Awaitable[object]]
 async def disconnection(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
+
+
+def data_frames(items: Iterable[Json | str]) -> list[Entry]:
+    """For a protocol other than the log's. Text is sent as it is."""
+    return [Entry(0, "", each if isinstance(each, str) else dumps(each)) for each in items]
 
 
 class EventStream(Response):

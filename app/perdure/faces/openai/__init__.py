@@ -1,0 +1,1 @@
+"""OpenAI's Chat Completions, in which a model is an agent."""
