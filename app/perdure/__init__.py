@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from perdure.core.hooks import RunRequest, RuntimeState
     from perdure.core.identity import AuthorizationRequest, User
     from perdure.core.result import Result
+    from perdure.core.settings import Budget
     from perdure.core.tools import ToolContext
     from perdure.embedding import ag_ui_router, lifespan
     from perdure.sdk import Agent, generate, get_agent, signal
@@ -25,6 +26,7 @@ __all__ = [
     "Agent",
     "AgentNotFound",
     "AuthorizationRequest",
+    "Budget",
     "MiddlewareError",
     "OutcomeUnknown",
     "PerdureError",
@@ -49,6 +51,7 @@ _HOMES = {
     "Agent": "sdk",
     "AgentNotFound": "core.errors",
     "AuthorizationRequest": "core.identity",
+    "Budget": "core.settings",
     "MiddlewareError": "core.errors",
     "OutcomeUnknown": "core.errors",
     "PerdureError": "core.errors",

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from perdure import hosting
 from perdure.console import routes as console
 from perdure.core.errors import PerdureError
-from perdure.core.host import Dependencies, Host
+from perdure.core.host import Dependencies, FindBudget, Host
 from perdure.core.identity import AuthorizationPolicy, User
 from perdure.faces.agui import routes as agui
 from perdure.faces.rest import (
@@ -40,6 +40,7 @@ from perdure.web.route import ESCAPED, SERVER, GuardedRoute
 FEATURE_FOLDERS = [
     "authorization",
     "automations",
+    "budgets",
     "builtins",
     "connections",
     "context_files",
@@ -64,6 +65,7 @@ FEATURE_FOLDERS = [
     "suspensions",
     "tasks",
     "telemetry",
+    "usage",
     "vault",
 ]
 OPTIONAL_FACES = ["openai"]  # Folders of `faces/` that can be switched off as features are.
@@ -93,9 +95,12 @@ def create_app(
     context_providers: Mapping[str, Callable[..., Any]] | None = None,
     authorization_policies: Mapping[str, AuthorizationPolicy] | None = None,
     dependencies: Dependencies | None = None,
+    budgets: FindBudget | None = None,
 ) -> FastAPI:
     """The service for the project in `directory`, by default the nearest one from here up."""
-    host = Host(context_providers or {}, authorization_policies or {}, authenticate, dependencies)
+    host = Host(
+        context_providers or {}, authorization_policies or {}, authenticate, dependencies, budgets
+    )
     return app_for(hosting.Server(FEATURES, directory, host))
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from perdure import Agent, RunFailed
-from tests.support import Hold, HttpError, call, usage, wait_for
+from tests.support import CUT, Hold, HttpError, call, usage, wait_for
 
 SETTINGS = '[models."scripted/paid"]\nprices = { input = 1000, output = 2000 }\n'
 
@@ -43,6 +43,12 @@ async def test_cost_is_reported_and_ends_the_run_at_its_limit(model):
 
     assert (result.metadata["stopReason"], len(model.requests)) == ("max_cost_usd", 3)
     assert (result.usage.total_tokens, result.usage.cost_usd) == (450, pytest.approx(0.6))
+
+
+async def test_an_answer_that_breaks_off_is_not_redone_past_the_limit(model):
+    model.reply("word " * 300, CUT)
+    result = await Agent(model="scripted/paid", limits={"cost-usd": 0.5}).generate("Go")
+    assert (result.metadata["stopReason"], len(model.requests)) == ("max_cost_usd", 1)
 
 
 async def test_a_cost_limit_needs_a_price(model):

@@ -67,6 +67,8 @@ class Host(Client):
     def __init__(self, folder, *, users=False, wrap=lambda app: app, **settings):
         self.folder, self.port, self._wrap = folder, free_port(), wrap
         self._arguments = {name: settings.pop(name) for name in APP_ARGUMENTS if name in settings}
+        if callable(settings.get("budgets")):  # Otherwise it is the setting.
+            self._arguments["budgets"] = settings.pop("budgets")
         if users:
             self._arguments["authenticate"] = authenticate
         self.settings = settings

@@ -79,6 +79,9 @@ ROUTES = {
     "PUT /api/me/disabled-tools/{tool}": Route(EACH_THEIR_OWN),
     "DELETE /api/me/disabled-tools/{tool}": Route(EACH_THEIR_OWN),
     "GET /api/stats": Route(EACH_THEIR_OWN),
+    "GET /api/usage": Route(EACH_THEIR_OWN),
+    "GET /api/budgets": Route(EACH_THEIR_OWN),
+    "GET /api/runs/{run}/usage": Route(VIEWER_MAY),
     "POST /api/render": Route(EACH_THEIR_OWN, {"markdown": "Hi"}),
     # Agents
     "GET /api/agents": Route(EACH_THEIR_OWN, shows="agent"),

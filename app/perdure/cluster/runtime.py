@@ -52,7 +52,8 @@ class Runtime:
         self._agents, self._chores = parts.get(Agents), parts.get(Chores)
         self._wakeups = parts.get(Wakeups)
         journal = Journal(self.database, settings.lease_seconds / 2, self._wakeups.announce)
-        meter = Meter(self.database, journal, parts.get(Budgets), self)
+        self._budgets = parts.get(Budgets)
+        meter = Meter(self.database, journal, self._budgets, self)
         equipper = Equipper(
             hooks=hooks,
             meter=meter,
@@ -139,6 +140,7 @@ class Runtime:
         else:
             agent = await self._agent_of(submission, agent)
         check_options(agent, submission)
+        await self._budgets.admit(submission, agent)
         executor: str | None = dispatcher.executor
         if await self._routing.asked_by_another_version(submission):
             executor = None

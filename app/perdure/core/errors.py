@@ -81,6 +81,15 @@ class RateLimited(PerdureError):
         self.retry_after = retry_after
 
 
+class BudgetExceeded(PerdureError):
+    code = "budget_exceeded"
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Unavailable(PerdureError):
     code = "unavailable"
     status = 503

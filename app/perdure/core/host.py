@@ -1,6 +1,6 @@
 """What the program that hosts Perdure gives it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +9,10 @@ from typing import Any, NewType
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ConfigError
 from perdure.core.identity import User
+from perdure.core.settings import Budget
 
 Dependencies = Callable[[User], AbstractAsyncContextManager[Any]]
+FindBudget = Callable[[User], Awaitable[Budget | None] | Budget | None]
 Environ = NewType("Environ", dict[str, str])  # The process's variables, over those of `.env`.
 
 
@@ -22,6 +24,7 @@ class Host:
     authorization_policies: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     authenticate: Callable[..., Any] | None = None
     dependencies: Dependencies | None = None
+    budgets: FindBudget | None = None
     # Where the only caller is a person at a terminal, the folder in which their tools work.
     terminal_folder: Path | None = None
 

@@ -64,6 +64,16 @@ class Retention(Table):
     audit_days: Days | None = None
 
 
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Budget(Table):
+    """What a tenant may spend on models in a month, and each of its users in a day, in UTC."""
+
+    monthly_usd: Dollars | None = None
+    user_daily_usd: Dollars | None = None
+
+
 class StoredAgents(Table):
     """What of the project's a stored agent may use when sign-in is on: names or globs."""
 
@@ -94,6 +104,7 @@ class Settings(Table):
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelEntry] = {}
     model_policies: dict[str, TenantPolicy] = {}
+    budgets: dict[str, Budget] = {}  # By tenant. `*` is for those that have none.
     model_retries: int = Field(default=3, ge=0)
     model_outage_seconds: float = Field(default=600, ge=0)
     model_idle_seconds: float = Field(default=600, gt=0)

@@ -37,7 +37,7 @@ CHAT_KEY = "PERDURE_API_KEY"  # An option of `perdure chat`.
 # Were one of these misspelt and ignored, the server would be more open, or keep its data elsewhere.
 CRITICAL = (
     *("auth", "jwt", "disabled_tools", "disabled_features", "script_execution", "sandbox_url"),
-    *("sandbox_limits", "model_policies", "retention", "database_url", "vault_key"),
+    *("sandbox_limits", "model_policies", "budgets", "retention", "database_url", "vault_key"),
 )
 OTHER_NAMES = {
     **dict.fromkeys(["authentication", "authorization", "sign_in", "login"], "auth"),

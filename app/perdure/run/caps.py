@@ -7,9 +7,11 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from perdure.core.agent import AgentDefinition
 from perdure.core.errors import ConfigError, PerdureError
 from perdure.core.identity import User
 from perdure.core.values import now_ms
+from perdure.run.submission import Submission
 from perdure.store import ledger
 from perdure.store.ledger import ModelCall
 from perdure.store.tables import advisory_lock
@@ -28,8 +30,7 @@ class Taken:
 
 @dataclass(frozen=True, kw_only=True)
 class Cap(ABC):
-    name: str  # Calls that wait for room in it wait in the line of this name.
-    lock: str  # Caps that overlap share one.
+    name: str  # Of its lock, and of the line in which calls wait for room.
     most: float
     measure: Measure = "cost_usd"
 
@@ -53,12 +54,23 @@ class Budgets:
     async def of(self, user: User) -> Sequence[Cap]:
         return ()
 
+    async def admit(self, submission: Submission, agent: AgentDefinition) -> None:
+        """Raises if a new run could make no call."""
+
 
 def taken(db: sa.Connection, measure: Measure, *which: sa.ColumnElement[bool]) -> Taken:
     spent = sa.func.sum(calls.c[measure]).filter(ledger.ended)
     reserved = sa.func.sum(RESERVED[measure]).filter(~ledger.ended)
     found = db.execute(sa.select(spent, reserved).where(*which)).one()
     return Taken(*(float(amount or 0) for amount in found))
+
+
+def unknown_price(cap: str, model: str) -> ConfigError:
+    return ConfigError(
+        f"{cap} cannot be kept: the price of {model} is not known. "
+        "Give its prices under [models] in perdure.toml.",
+        code="price_unknown",
+    )
 
 
 def is_spent(cap: Cap, amount: float) -> bool:
@@ -101,5 +113,5 @@ def settle(db: sa.Connection, call: ModelCall, caps: Sequence[Cap]) -> None:
 
 
 def _lock(db: sa.Connection, caps: Sequence[Cap]) -> None:
-    for name in sorted({cap.lock for cap in caps}):
+    for name in sorted({cap.name for cap in caps}):
         advisory_lock(db, name)

@@ -3,14 +3,21 @@
 Each function adds the run's own to what its callers handed down in its options.
 """
 
-from typing import Literal
+from typing import Literal, TypedDict, get_args
 
-from perdure.core.agent import AgentDefinition, Limits
+from perdure.core.agent import AgentDefinition
 from perdure.core.restrictions import Restrictions
 from perdure.core.slots import Option, Slot
 from perdure.run.facts import Facts
 
-Spendable = Literal["cost_usd", "output_tokens"]
+Spendable = Literal["cost_usd", "output_tokens", "tool_calls"]
+
+
+class SharedLimit(TypedDict):
+    run: int  # The key of the run that it binds, together with all below it.
+    name: Spendable
+    most: float
+
 
 WORKSPACE = Option[str]("workspace")  # A folder in `workspace_dir`.
 CALLERS = Option[list[str]]("callers")  # The agents above it, whose secrets it masks.
@@ -19,7 +26,7 @@ ASKED_CALLS = Option[list[str]]("asked")
 WRITES_ASK = Option[bool]("writes_ask")
 APPROVERS = Option[list[tuple[str, list[str]]]]("approvers")
 POLICIES = Option[list[str]]("policies")
-BUDGET_LEFT = Option[dict[Spendable, float]]("budget")
+SHARED_LIMITS = Option[list[SharedLimit]]("shared_limits")
 THREAD_COST_LEFT = Slot[float]("thread_cost_left", lasts="turn")  # As the run began.
 
 
@@ -56,23 +63,9 @@ def max_steps(run: Facts) -> int:
     return min(steps, run.project.restrictions.max_steps or steps)
 
 
-def limits(run: Facts) -> Limits:
-    """Its own, or the project's, or what its caller or its thread had left, whichever is least."""
-    own, left = run.agent.limits, BUDGET_LEFT.get(run) or {}
-    of_project = (run.project.restrictions.run_cost_usd, THREAD_COST_LEFT.get(run))
-    bounds = {
-        "cost_usd": (own.cost_usd, left.get("cost_usd"), *of_project),
-        "output_tokens": (own.output_tokens, left.get("output_tokens")),
-    }
-    given = {name: [n for n in each if n is not None] for name, each in bounds.items()}
-    return own.model_copy(update={name: min(each) for name, each in given.items() if each})
-
-
-def budget_left(run: Facts) -> dict[Spendable, float]:
-    allowed, used = limits(run), run.record.usage
-    names: tuple[Spendable, ...] = ("cost_usd", "output_tokens")
-    return {
-        name: most - (getattr(used, name) or 0)
-        for name in names
-        if (most := getattr(allowed, name)) is not None
-    }
+def shared_limits(run: Facts) -> list[SharedLimit]:
+    allowed = ((name, getattr(run.agent.limits, name)) for name in get_args(Spendable))
+    own = [
+        SharedLimit(run=run.row.key, name=n, most=most) for n, most in allowed if most is not None
+    ]
+    return [*(SHARED_LIMITS.get(run) or ()), *own]

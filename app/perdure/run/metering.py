@@ -79,6 +79,8 @@ class Meter:
     @asynccontextmanager
     async def call(self, payer: Payer, purpose: Purpose, quote: Quote) -> AsyncIterator[Bill]:
         """Waits its turn under a cap. Raises if one is spent, or needs a price that is unknown."""
+        if payer.record and (refusal := payer.record.refuses_call()):
+            raise refusal
         binding = await self._caps(payer, quote)
         call, bill = self._begun(payer, purpose, quote), Bill(quote.model)
         if binding:

@@ -41,10 +41,21 @@ def quote(request: ModelRequest, info: ModelInfo) -> Quote:
 
 
 def input_tokens(request: ModelRequest) -> int:
+    messages = request.messages
+    return (
+        fixed_tokens(request) + sum(map(message_tokens, messages)) + sum(map(note_tokens, messages))
+    )
+
+
+def fixed_tokens(request: ModelRequest) -> int:
+    """All but its messages and their notes."""
     tools = [[tool.name, tool.description, tool.parameters] for tool in request.tools]
-    fixed = estimate_tokens(request.runtime_context + dumps([tools, request.output_schema]))
-    fixed += sum(estimate_tokens(part.text) for part in request.system)
-    return fixed + sum(map(message_tokens, request.messages))
+    fixed = estimate_tokens(dumps([tools, request.output_schema]))
+    return fixed + sum(estimate_tokens(part.text) for part in request.system)
+
+
+def note_tokens(message: Message) -> int:
+    return sum(estimate_tokens(note.text) for note in message.notes)
 
 
 def message_tokens(message: Message) -> int:

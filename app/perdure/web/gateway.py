@@ -11,7 +11,7 @@ from functools import partial
 from perdure.access.monitor import AccessMonitor
 from perdure.cluster.following import Stopping
 from perdure.cluster.runs import Runs, Submitted
-from perdure.core.errors import PerdureError, RunFailed, Unavailable
+from perdure.core.errors import BudgetExceeded, PerdureError, RunFailed, Unavailable
 from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.values import Json
@@ -125,6 +125,8 @@ class Gateway:
             if not (error := made.pop("error")):
                 return made
             failure = RunFailed(error["message"], code=error["code"])
+            if failure.code == BudgetExceeded.code:
+                failure.status = BudgetExceeded.status
         failure.details = {"runId": run.id, "threadId": run.thread_id}
         raise failure
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
-from perdure.core.errors import InvalidRequest, PerdureError, RateLimited
+from perdure.core.errors import BudgetExceeded, InvalidRequest, PerdureError, RateLimited
 from perdure.core.values import dumps
 
 LISTED_FIELDS = 5
@@ -32,7 +32,7 @@ def problem(error: PerdureError, headers: Mapping[str, str] | None = None) -> Re
 
 
 def headers_of(error: PerdureError) -> dict[str, str]:
-    if isinstance(error, RateLimited):
+    if isinstance(error, RateLimited | BudgetExceeded):
         return {"Retry-After": str(error.retry_after)}
     return HEADERS.get(error.status, {})
 

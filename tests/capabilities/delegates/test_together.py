@@ -30,18 +30,22 @@ def test_a_delegate_stops_when_its_callers_budget_is_spent(project, host, model)
 
 
 def test_a_budget_does_not_refuse_a_delegate_that_a_takeover_rejoins(project, host, model):
-    files = {"agents/assistant.md": agent("delegates: [clerk]\nlimits: {cost-usd: 0.5}")}
+    files = {"agents/assistant.md": agent("delegates: [clerk]\nlimits: {cost-usd: 50}")}
     server, hold = host(project(TEAM | PRICED | files), shutdown_grace_seconds=0), Hold()
     both = [ask("clerk", "slow"), ask("clerk", "dear")]
-    plan(model, Hello=[both], slow=[[hold, "Slow"]], dear=[["Dear", usage(900, 1)]])
+    dear = [later := Hold(), "Dear", usage(90_000, 1)]
+    plan(model, Hello=[both], slow=[[hold, "Slow"]], dear=[dear])
     run_id = server.submit()["runId"]
+    hold.wait()
+    later.release()
     with server.follow(f"/api/runs/{run_id}/events") as stream:
         stream.until("TOOL_CALL_RESULT")
     server.stop()
     hold.release()
     server.start()
     events = server.events(run_id)
-    assert [json.loads(result)["text"] for result in events.results] == ["Dear", "Slow"]
+    dear, slow = map(json.loads, events.results)  # The second was rejoined, and found it spent.
+    assert (dear["text"], slow["stopReason"]) == ("Dear", "max_cost_usd")
     assert events[-1]["metadata"]["stopReason"] == "max_cost_usd"
 
 

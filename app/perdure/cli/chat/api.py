@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import httpx2
 
-from perdure.core.errors import NotFound, PerdureError, Unavailable
+from perdure.core.errors import BudgetExceeded, NotFound, PerdureError, Unavailable
 from perdure.core.events import EventType
 from perdure.core.values import Json
 
@@ -103,5 +103,7 @@ def _raise_refusal(response: httpx2.Response) -> None:
         return
     kind = REFUSALS.get(response.status_code, PerdureError)
     if response.headers.get("content-type") == "application/problem+json":
-        raise kind(response.json()["detail"])
+        problem = response.json()
+        lasts = problem.get("code") == BudgetExceeded.code  # Trying again would not help.
+        raise (PerdureError if lasts else kind)(problem["detail"])
     raise kind(f"{response.url} answered with HTTP {response.status_code}.")

@@ -16,6 +16,7 @@ export class Problem extends Error {
   }
 
   get passing() {
+    if (this.code === "budget_exceeded") return false;
     return this.status === 0 || this.status === 429 || this.status >= 502;
   }
 }

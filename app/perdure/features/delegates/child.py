@@ -60,7 +60,7 @@ def options_for_child(run: Run) -> Json:
         | inheritance.WRITES_ASK.given(restrictions.writes_ask)
         | inheritance.APPROVERS.given(inheritance.approvers(run))
         | inheritance.POLICIES.given(inheritance.policies(run))
-        | inheritance.BUDGET_LEFT.given(inheritance.budget_left(run))
+        | inheritance.SHARED_LIMITS.given(inheritance.shared_limits(run))
     )
 
 

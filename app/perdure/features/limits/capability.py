@@ -1,96 +1,98 @@
-"""A run's budget of tool calls, money, time and output."""
+"""A run's limits on tool calls, money, time and output.
+
+A run calls its model only while its delegates rest, so its own record tells what it has spent.
+What its callers allow is asked of the database, since other delegates are spending it too.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-import sqlalchemy as sa
-
-from perdure.core.errors import ConfigError, RunFailed
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.tools import ToolResult
+from perdure.core.usage import Usage
 from perdure.core.values import now_ms
+from perdure.features.limits import shared
+from perdure.features.limits.shared import Reached
 from perdure.run import inheritance
 from perdure.run.capability import Capability, Outcome
+from perdure.run.caps import DECIMALS, unknown_price
 from perdure.run.context import Call
 from perdure.run.run import Run
-from perdure.store.tables import runs
-
-
-class _Reached(Exception):
-    def __init__(self, limit: str) -> None:
-        self.limit = limit
 
 
 async def limits(run: Run) -> Capability | None:
-    project = run.project.restrictions
-    inheritance.THREAD_COST_LEFT.clear(run)
-    if project.thread_cost_usd:
-        spent = await run.database.read(_spent_on, run.thread.key)
-        inheritance.THREAD_COST_LEFT.set(run, max(project.thread_cost_usd - spent, 0))
-    has_cost_limit = run.agent.limits.cost_usd or project.run_cost_usd or project.thread_cost_usd
-    if not (
-        has_cost_limit or run.agent.limits.model_fields_set or inheritance.BUDGET_LEFT.get(run)
-    ):
+    if not (run.agent.limits.model_fields_set or inheritance.SHARED_LIMITS.get(run)):
         return None
-    if has_cost_limit and not run.model.info.tariffs:
-        raise _unpriced(run.model.info.name)
-    return Budget(run)
+    binds_cost = any(each["name"] == "cost_usd" for each in inheritance.shared_limits(run))
+    if binds_cost and not run.model.info.tariffs:
+        run.record.add_usage(run.model.info.name, Usage())  # Which stops its callers too.
+        raise unknown_price("limits.cost-usd", run.model.info.name)
+    return KeepsLimits(run)
 
 
-def _spent_on(db: sa.Connection, thread_key: int) -> float:
-    """By its runs that have ended, with their delegates."""
-    ended = (runs.c.thread_key == thread_key) & runs.c.ended_at.is_not(None)
-    return db.scalar(sa.select(sa.func.sum(runs.c.cost_usd)).where(ended)) or 0
-
-
-def _unpriced(model: str) -> ConfigError:
-    return ConfigError(
-        f"limits.cost-usd cannot be kept: the price of {model} is not known. "
-        "Give its prices under [models] in perdure.toml.",
-        code="price_unknown",
-    )
-
-
-class Budget(Capability):
+class KeepsLimits(Capability):
     def __init__(self, run: Run) -> None:
-        self._run, self._limits = run, inheritance.limits(run)
+        self._run, self._limits = run, run.agent.limits
+        above = inheritance.SHARED_LIMITS.get(run) or []
+        self._callers_caps = shared.caps_of(above)
+        run.record.caps += self._callers_caps
+        run.record.refuses_call = self._out_of_money  # A step may make several.
+        is_alone = not (above or inheritance.may_delegate(run.agent))
+        binding = [] if is_alone else inheritance.shared_limits(run)
+        self._shared_calls = [each for each in binding if each["name"] == "tool_calls"]
         self._calls = run.record.checkpoint.calls  # With those in flight, and those refused here.
+        self._refused: Reached | None = None
+        self._counting = asyncio.Lock()  # Calls that run together are counted in the model's order.
 
-    def _spent(self) -> str | None:
-        """The limit that leaves no room for more work."""
+    def _spent(self) -> Reached | None:
+        """The limit of its own that leaves no room for more work."""
         limits, usage = self._limits, self._run.record.usage
         if limits.tool_calls is not None and self._calls > limits.tool_calls:
-            return "tool_calls"
+            return Reached("tool_calls", limits.tool_calls)
         if limits.output_tokens is not None and usage.output_tokens >= limits.output_tokens:
-            return "output_tokens"
-        if limits.cost_usd is not None:
-            for model, used in self._run.record.checkpoint.usage.items():
-                if used.cost_usd is None and used.total_tokens:  # In a delegate.
-                    raise _unpriced(model)
-            if (usage.cost_usd or 0) >= limits.cost_usd:
-                return "cost_usd"
-        return None
+            return Reached("output_tokens", limits.output_tokens)
+        return self._out_of_money()
+
+    def _out_of_money(self) -> Reached | None:
+        record, most = self._run.record, self._limits.cost_usd
+        if most is None:
+            return None
+        for model, used in record.checkpoint.usage.items():
+            if used.cost_usd is None:  # In a delegate.
+                raise unknown_price("limits.cost-usd", model)
+        is_spent = round(record.usage.cost_usd or 0, DECIMALS) >= most
+        return Reached("cost_usd", most) if is_spent else None
+
+    async def _spent_with_others(self, call: Call) -> Reached | None:
+        database = self._run.database
+        async with self._counting:
+            if self._callers_caps and not self._refused:
+                self._refused = await database.read(shared.first_spent, self._callers_caps)
+            if self._shared_calls and not self._refused:
+                key = call.derived_id("")
+                self._refused = await database.write(shared.count_call, self._shared_calls, key)
+            return self._refused
 
     async def call(
         self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
     ) -> ToolResult:
         # Refused, not raised, so that the calls which are running beside it can finish.
         self._calls += 1
-        if not call.repeated and (limit := self._spent()):  # A repeated one has already begun.
-            return ToolResult(f"The tool did not run. {self._explain(limit)}", failed=True)
+        if call.repeated:  # It has already begun.
+            return await proceed(call)
+        if reached := self._spent() or await self._spent_with_others(call):
+            return ToolResult(f"The tool did not run. {reached.message}", failed=True)
         return await proceed(call)
 
     async def step(
         self, request: ModelRequest, proceed: Callable[[ModelRequest], Awaitable[Message]]
     ) -> Message:
-        run, limits = self._run, self._limits
-        if limit := self._spent():
-            raise _Reached(limit)
-        before = run.record.usage
-        if limits.output_tokens:
-            left = limits.output_tokens - before.output_tokens
+        if reached := self._spent() or self._refused:
+            raise reached
+        if most := self._limits.output_tokens:
+            left = most - self._run.record.usage.output_tokens
             request = replace(request, max_output_tokens=left)
         return await proceed(request)
 
@@ -100,31 +102,28 @@ class Budget(Capability):
         try:
             async with asyncio.timeout(left) as clock:
                 outcome = await proceed()
-        except _Reached as reached:
-            return self._stop(reached.limit)
+        except Reached as reached:
+            return self._stop(reached)
         except TimeoutError:
             if not clock.expired():
                 raise
-            return self._stop("seconds")
+            return self._stop(Reached("seconds", seconds or 0))
         answered = run.record.history and run.record.history[-1].role == "assistant"
-        cut_off = run.record.usage.output_tokens >= (self._limits.output_tokens or float("inf"))
-        if cut_off and answered and not (outcome.interrupts or outcome.pending_calls):
-            return self._stop("output_tokens")
+        if answered and not (outcome.interrupts or outcome.pending_calls):
+            return self._stop(cut) if (cut := await self._cut_off()) else outcome
         return outcome
 
-    def _explain(self, limit: str) -> str:
-        value = getattr(self._limits, limit)
-        if limit == "cost_usd" and value == inheritance.THREAD_COST_LEFT.get(self._run):
-            most = self._run.project.restrictions.thread_cost_usd
-            return (
-                f"The thread reached the project's limit on its cost ({most:.10g}). Start another."
-            )
-        return f"The run reached its limit on {limit.replace('_', '-')} ({value:.10g})."
+    async def _cut_off(self) -> Reached | None:
+        most = self._limits.output_tokens
+        if most and self._run.record.usage.output_tokens >= most:
+            return Reached("output_tokens", most)
+        on_output = [cap for cap in self._callers_caps if cap.measure == "output_tokens"]
+        return await self._run.database.read(shared.first_spent, on_output) if on_output else None
 
-    def _stop(self, limit: str) -> Outcome:
+    def _stop(self, reached: Reached) -> Outcome:
         run = self._run
-        run.record.metadata["stopReason"] = f"max_{limit}"
+        run.record.metadata["stopReason"] = f"max_{reached.limit}"
         if run.agent.on_step_limit == "fail":
-            raise RunFailed(self._explain(limit), code=f"{limit}_limit")
-        run.warn(self._explain(limit))
+            raise reached
+        run.warn(reached.message)
         return Outcome()
