@@ -35,6 +35,7 @@ class RunOptions(TypedDict, total=False):
     model: str | None
     project: str | None
     time_zone: str | None
+    metadata: Json | None
     user: User | None
     resume: Sequence[Json]  # AG-UI's answers to the interrupts of an earlier result.
 

@@ -1,10 +1,13 @@
 """What a person's lists cost does not grow with what others have stored."""
 
+from functools import partial
+
 import sqlalchemy as sa
 
 from perdure.core.identity import User
-from perdure.store import audit, interrupts, log, queued, runs, tables, threads
+from perdure.store import audit, interrupts, labels, log, queued, runs, tables, threads
 from perdure.store.paging import Paging
+from perdure.store.rows import DescribedInterrupt
 
 READ = """
 SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
@@ -40,7 +43,18 @@ def add(db, keys):
     db.execute(
         audit.audit_log.insert(), [{**deed, "actor": owner(k), "target": str(k)} for k in keys]
     )
+    for kind in ("run", "thread"):
+        pairs = [(pair, k) for k in keys for pair in ("plan:pro", f"ticket:{k}")]
+        db.execute(
+            tables.metadata.tables[f"{kind}_labels"].insert(),
+            [{"label": labels._label("acme", pair), "of_key": k} for pair, k in pairs],
+        )
     db.exec_driver_sql("ANALYZE" if db.dialect.name == "postgresql" else "SELECT 1")
+
+
+def approvals(db, user):
+    query = interrupts.awaiting(user, as_approver=sa.false())
+    return Paging().fetch(db, DescribedInterrupt, query, query.selected_columns.key)
 
 
 QUERIES = {
@@ -49,7 +63,7 @@ QUERIES = {
     "runs by status": lambda db: runs.listing(db, ANN, Paging(), status="completed"),
     "runs of a thread": lambda db: runs.listing(db, ANN, Paging(), thread_id="1"),
     "threads": lambda db: threads.listing(db, ANN, Paging(), None),
-    "approvals": lambda db: interrupts.listing(db, ANN, Paging()),
+    "approvals": lambda db: approvals(db, ANN),
     "threads of an agent": lambda db: threads.listing(db, ANN, Paging(), "a"),
     "one thread": lambda db: threads.get(db, ANN, "1", "view"),
     "one run": lambda db: runs.get(db, ANN, "20"),
@@ -64,8 +78,17 @@ QUERIES = {
     "all cancelled": lambda db: runs.listing(db, ROOT, Paging(), status="cancelled"),
     "all threads": lambda db: threads.listing(db, ROOT, Paging(), None),
     "all threads of an agent": lambda db: threads.listing(db, ROOT, Paging(), "b"),
-    "all approvals": lambda db: interrupts.listing(db, ROOT, Paging()),
+    "all approvals": lambda db: approvals(db, ROOT),
 }
+
+
+for person in (ANN, ROOT):
+    for wanted in (["plan:pro"], ["ticket:1"], ["plan:pro", "ticket:none"]):
+        given = {"user": person, "paging": Paging(), "metadata": wanted}
+        QUERIES[f"{person.id}'s runs with {wanted}"] = partial(runs.listing, **given)
+        QUERIES[f"{person.id}'s threads with {wanted}"] = partial(
+            threads.listing, agent=None, **given
+        )
 
 
 def work(db, query):

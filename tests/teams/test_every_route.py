@@ -115,6 +115,7 @@ ROUTES = {
     # Threads, runs and approvals
     "GET /api/threads": Route(EACH_THEIR_OWN, shows="thread"),
     f"GET {THREAD}": Route(VIEWER_MAY),
+    f"PATCH {THREAD}": Route(VIEWER_SEES, {"title": "New"}),
     f"DELETE {THREAD}": Route(VIEWER_SEES),
     f"GET {THREAD}/messages": Route(VIEWER_MAY, shows="thread"),
     f"GET {THREAD}/attachments/{{message}}/{{part}}": Route(VIEWER_MAY),

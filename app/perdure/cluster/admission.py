@@ -13,7 +13,7 @@ from perdure.core.identity import LOCAL_USER
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
 from perdure.run import authority, resume
-from perdure.run.options import INLINE
+from perdure.run.options import INLINE, METADATA
 from perdure.run.placement import place
 from perdure.run.start import Start, beginning
 from perdure.run.submission import Submission
@@ -112,8 +112,14 @@ def _open_thread(
     """The thread, locked, and the key of the run that has it or gets it next."""
     user, parent = submission.user, submission.parent
     about = {"agent": agent.id, "title": _title(submission.messages)}
+    metadata = None if parent else METADATA.get(submission)
     thread = threads.create(
-        db, user, submission.thread_id, **about, parent=parent and parent.thread_key
+        db,
+        user,
+        submission.thread_id,
+        **about,
+        metadata=metadata,
+        parent=parent and parent.thread_key,
     )
     if thread is not None:
         return thread, None

@@ -20,6 +20,7 @@ from perdure.run import events, receipts, resume, stopping
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import derived_id
+from perdure.run.options import METADATA
 from perdure.run.questions import question_row
 from perdure.run.record import Record
 from perdure.run.results import settle_calls
@@ -163,7 +164,11 @@ def _terminal_event(record: Record, outcome: Outcome) -> Event:
         {"provider": name.partition("/")[0], "model": name.partition("/")[2], **used.tokens_json()}
         for name, used in record.checkpoint.usage.items()
     ]
-    event["metadata"] = {**record.metadata, "costUsd": record.usage.cost_usd}
+    event["metadata"] = {
+        **(METADATA.get(record) or {}),
+        **record.metadata,
+        "costUsd": record.usage.cost_usd,
+    }
     return event
 
 

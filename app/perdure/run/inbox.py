@@ -10,7 +10,7 @@ async def take_inbox(run: Run) -> bool:
     if not run.record.log.has_inbox:
         return False
     # Another person's message starts a run of its own, with that person's authority.
-    waiting = await run.database.read(runs.inbox, run.thread.key, run.user.id)
+    waiting = await run.database.read(runs.inbox, run.row)
     if not waiting:
         return False
     for bodies in waiting.values():

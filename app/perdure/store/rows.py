@@ -38,6 +38,7 @@ class ThreadRow:
     owner: str
     agent: str
     title: str
+    metadata: Json | None
     pinned: int | None
     pinned_file: str | None
     parent: int | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import fetch
+from perdure.store import fetch, labels
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import DescribedRun, RunRow, RunStatus
 from perdure.store.tables import ACTIVE, among, insert, only, runs, threads, unindexed
@@ -29,9 +30,9 @@ def _described(rows: sa.FromClause) -> fetch.Query:
         threads.c.id.label("thread_id"),
         threads.c.title.label("thread_title"),
         sa.select(_linked.c.id).where(_linked.c.key == rows.c.parent).label("parent_id"),
-        sa.select(_linked.c.id).where(_linked.c.key == runs.c.continues).label("continues_id"),
+        sa.select(_linked.c.id).where(_linked.c.key == rows.c.continues).label("continues_id"),
         sa.select(_linked.c.id)
-        .where(_linked.c.continues == runs.c.key)
+        .where(_linked.c.continues == rows.c.key)
         .order_by(_linked.c.key.desc())
         .limit(1)
         .label("continued_by_id"),
@@ -96,13 +97,18 @@ def unfinished_under(db: sa.Connection, thread_key: int) -> Sequence[RunRow]:
     return fetch.every(db, RunRow, sa.select(*columns).where(theirs, active))
 
 
-def inbox(db: sa.Connection, thread_key: int, owner: str) -> dict[int, list[Json]]:
-    """One person's waiting messages, oldest first, by the run that brought them."""
-    query = sa.select(runs.c.key, runs.c.input).where(
-        runs.c.thread_key == thread_key, active, runs.c.status == "queued", runs.c.inbox
+def inbox(db: sa.Connection, live: RunRow) -> dict[int, list[Json]]:
+    """The waiting messages that a run may take, oldest first, by the run that brought them.
+
+    One with other metadata gets its own run, or that would be lost. Later ones stay behind it.
+    """
+    query = sa.select(runs.c.key, runs.c.input, runs.c.options).where(
+        runs.c.thread_key == live.thread_key, active, runs.c.status == "queued", runs.c.inbox
     )
-    mine = query.where(runs.c.owner == owner, ~runs.c.cancelling)
-    return {row.key: row.input for row in db.execute(mine.order_by(runs.c.key))}
+    mine = query.where(runs.c.owner == live.owner, ~runs.c.cancelling).order_by(runs.c.key)
+    fitting = (None, live.options.get("metadata"))
+    taken = takewhile(lambda row: row.options.get("metadata") in fitting, db.execute(mine).all())
+    return {row.key: row.input for row in taken}
 
 
 def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[RunRow]:
@@ -126,9 +132,11 @@ def listing(
     user: User,
     paging: Paging,
     thread_id: str | None = None,
+    metadata: Sequence[str] = (),
     **equal: str | None,
 ) -> Page[DescribedRun]:
-    """`equal` filters by `agent` or `status`."""
+    """`equal` filters by `agent` or `status`, and `metadata` by each `name:value`."""
+    matches = labels.of_runs.matching(db, user.tenant, metadata)
 
     def listed(rows: sa.FromClause) -> fetch.Query:
         filters = (
@@ -137,16 +145,20 @@ def listing(
             if value is not None
         )
         return _described(rows).where(
-            rows.c.tenant == user.tenant, rows.c.status != JOINED, *filters
+            rows.c.tenant == user.tenant,
+            rows.c.status != JOINED,
+            *filters,
+            *matches.filters(rows.c.key),
         )
 
+    rows = matches.within(db, runs)
     if thread_id is not None:
         seen = sa.select(threads.c.key).where(threads.c.id == thread_id, reachable(user, "view"))
-        queries = [listed(runs).where(runs.c.thread_key == key) for key in db.scalars(seen)]
+        queries = [listed(rows).where(rows.c.thread_key == key) for key in db.scalars(seen)]
     elif user.admin:
-        queries = [listed(runs)]
+        queries = [listed(rows)]
     else:  # Asked apart: with OR, the planner would read every run of the tenant.
-        queries = [listed(runs).where(runs.c.thread_owner == user.id)]
+        queries = [listed(rows).where(rows.c.thread_owner == user.id)]
         if shared := shared_with(db, user):
             queries.append(listed(only(runs, among(db, runs.c.thread_key, shared))))
     return paging.fetch_merged(db, DescribedRun, queries, "key")
@@ -167,7 +179,9 @@ def create(
     if (query := _CREATE.get(shape := (db.dialect.name, *computed))) is None:
         add = insert(db, runs).values(dict(computed))
         query = _CREATE[shape] = add.on_conflict_do_nothing().returning(runs)
-    return fetch.first(db, RunRow, query, {"created_at": now_ms(), **values})
+    if run := fetch.first(db, RunRow, query, {"created_at": now_ms(), **values}):
+        labels.of_runs.add(db, run.tenant, run.key, run.options.get("metadata"))
+    return run
 
 
 def update(db: sa.Connection, key: int, *where: Any, **values: object) -> RunRow | None:

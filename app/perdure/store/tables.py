@@ -123,6 +123,7 @@ threads = sa.Table(
     required("owner"),
     required("agent"),
     required("title", default=""),
+    sa.Column("metadata", JsonText),  # The host's own.
     sa.Column("pinned", sa.Integer),  # A stored agent's version, in place of its latest.
     sa.Column("pinned_file", sa.Text),  # The same for a Markdown agent.
     part_of("threads", "parent", nullable=True),  # Set on a delegate's thread.

@@ -1,5 +1,6 @@
 """Threads, and who may reach them."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -7,8 +8,8 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, NotFound
 from perdure.core.identity import User
-from perdure.core.values import now_ms
-from perdure.store import fetch
+from perdure.core.values import Json, now_ms
+from perdure.store import fetch, labels
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import ThreadRow
 from perdure.store.tables import (
@@ -108,20 +109,35 @@ def create(db: sa.Connection, user: User, thread_id: str, **values: object) -> T
     if (query := _CREATE.get(db.dialect.name)) is None:
         query = insert(db, threads).on_conflict_do_nothing().returning(threads)
         _CREATE[db.dialect.name] = query
-    return fetch.first(db, ThreadRow, query, {"id": thread_id, **values})
+    if thread := fetch.first(db, ThreadRow, query, {"id": thread_id, **values}):
+        labels.of_threads.add(db, thread.tenant, thread.key, thread.metadata)
+    return thread
 
 
 def update(db: sa.Connection, key: int, **values: object) -> None:
     db.execute(threads.update().where(threads.c.key == key).values(values))
 
 
-def listing(db: sa.Connection, user: User, paging: Paging, agent: str | None) -> Page[ThreadRow]:
+def set_metadata(db: sa.Connection, thread: ThreadRow, metadata: Json) -> None:
+    update(db, thread.key, metadata=metadata or None)
+    labels.of_threads.clear(db, thread.key)
+    labels.of_threads.add(db, thread.tenant, thread.key, metadata)
+
+
+def listing(
+    db: sa.Connection, user: User, paging: Paging, agent: str | None, metadata: Sequence[str] = ()
+) -> Page[ThreadRow]:
+    """`metadata` filters by each `name:value`."""
+    matches = labels.of_threads.matching(db, user.tenant, metadata)
+
     def listed(rows: sa.FromClause) -> fetch.Query:
         query = sa.select(rows).where(rows.c.tenant == user.tenant, rows.c.parent.is_(None))
+        query = query.where(*matches.filters(rows.c.key))
         its_agent = rows.c.agent if user.admin else unindexed(rows.c.agent)
         return query if agent is None else query.where(its_agent == agent)
 
-    queries = [listed(threads) if user.admin else listed(threads).where(threads.c.owner == user.id)]
+    rows = matches.within(db, threads)
+    queries = [listed(rows) if user.admin else listed(rows).where(rows.c.owner == user.id)]
     if not user.admin and (shared := shared_with(db, user)):
         queries.append(listed(only(threads, among(db, threads.c.key, shared))))
     return paging.fetch_merged(db, ThreadRow, queries, "updated_at", "key")

@@ -9,6 +9,7 @@ from ag_ui import core as agui
 from pydantic import AfterValidator, BaseModel, ConfigDict, InstanceOf, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from perdure.core import metadata
 from perdure.core.agent import AgentDefinition, json_schema_of
 from perdure.core.errors import InvalidRequest
 from perdure.core.identity import LOCAL_USER, User
@@ -26,6 +27,8 @@ def _known_zone(name: str) -> str:
 
 
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
+RunMetadata = Annotated[Json, AfterValidator(metadata.checked_for_run)]
+ThreadMetadata = Annotated[Json, AfterValidator(metadata.checked)]
 
 
 class Choices(BaseModel):
@@ -36,10 +39,11 @@ class Choices(BaseModel):
     model: str | None = None
     project: str | None = None
     time_zone: TimeZone | None = None
+    metadata: RunMetadata | None = None
 
     def options(self) -> Json:
         chosen = ((name, getattr(self, name)) for name in Choices.model_fields)
-        return {name: value for name, value in chosen if value is not None}
+        return {name: value for name, value in chosen if value not in (None, {})}
 
 
 def plain(value: BaseModel) -> Json:

@@ -18,6 +18,7 @@ class Thread(Resource):
     id: str
     agent: str
     title: str
+    metadata: Json
     user: str
     pinned_version: str | None
     waiting: bool
@@ -30,6 +31,7 @@ class Thread(Resource):
             id=row.id,
             agent=row.agent,
             title=row.title,
+            metadata=row.metadata or {},
             user=row.owner,
             pinned_version=str(row.pinned) if row.pinned else row.pinned_file,
             waiting=bool(row.waiting),

@@ -60,6 +60,10 @@ async def _paging(cursor: str | None = None, limit: int = Query(50, ge=1, le=500
 
 
 Version = Annotated[str, Field(coerce_numbers_to_str=True)]
+MetadataFilter = Annotated[
+    tuple[Annotated[str, Field(pattern=r":")], ...],
+    Query(max_length=8, description="Each is `name:value`, and all must hold."),
+]
 Paged = Annotated[Paging, Depends(_paging)]
 
 

@@ -11,6 +11,7 @@ from perdure.core.messages import Message, ToolCall
 from perdure.core.usage import Usage
 from perdure.core.values import Json, parse_untrusted
 from perdure.run import events
+from perdure.run.options import METADATA
 from perdure.store import messages, runs
 from perdure.store.rows import RunRow
 
@@ -56,7 +57,7 @@ def ending_of(run: RunRow) -> Json:
         "error": outcome.get("error"),
         "interrupts": outcome.get("interrupts", []),
         "usage": outcome.get("usage") or Usage().json(),
-        "metadata": outcome.get("metadata", {}),
+        "metadata": (METADATA.get(run) or {}) | outcome.get("metadata", {}),
     }
 
 

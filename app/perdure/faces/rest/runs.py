@@ -19,6 +19,7 @@ from perdure.web.routing import (
     Caller,
     Given,
     Listing,
+    MetadataFilter,
     Paged,
     Resource,
     api,
@@ -84,9 +85,10 @@ async def list_runs(
     agent: str | None = None,
     status: Status | None = None,
     thread_id: Annotated[str | None, Query(alias="threadId")] = None,
+    metadata: MetadataFilter = (),
 ) -> Listing[RunSummary]:
     page = await database.read(
-        runs.listing, caller.user, paging, agent=agent, status=status, thread_id=thread_id
+        runs.listing, caller.user, paging, thread_id, metadata, agent=agent, status=status
     )
     used = await database.read(ledger.usage_of, [row.key for row in page.rows])
     return listing_of(page, lambda row: RunSummary.of(row, used[row.key]))

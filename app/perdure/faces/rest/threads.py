@@ -4,22 +4,28 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import sqlalchemy as sa
 from ag_ui.core import InputContent
 from fastapi import Header, Path, Query, Response
+from pydantic import StringConstraints
 
 from perdure.cluster.watching import ThreadWatch
 from perdure.core.errors import InvalidRequest
+from perdure.core.identity import User
 from perdure.core.messages import Message, Origin
 from perdure.core.values import Json, iso_time, new_id
 from perdure.run import events
+from perdure.run.options import METADATA
 from perdure.run.submission import Submission
-from perdure.store import threads
+from perdure.store import audit, thread_search, threads
 from perdure.store.database import Database
+from perdure.store.paging import Page, Paging
+from perdure.store.rows import ThreadRow
 from perdure.web import conversations, views
 from perdure.web.addresses import base_url
 from perdure.web.conversations import ThreadDeleter
 from perdure.web.gateway import Gateway
-from perdure.web.inputs import said
+from perdure.web.inputs import RunMetadata, ThreadMetadata, said
 from perdure.web.resources import Accepted, Thread
 from perdure.web.routing import (
     EVENT_STREAM,
@@ -28,6 +34,7 @@ from perdure.web.routing import (
     Caller,
     Given,
     Listing,
+    MetadataFilter,
     Paged,
     Resource,
     api,
@@ -35,6 +42,7 @@ from perdure.web.routing import (
 )
 from perdure.web.streams import Streams
 from perdure.web.thread_feed import Bookmark, ThreadFeed
+from perdure.web.thread_search import search
 
 router = api("threads")
 
@@ -47,6 +55,17 @@ FILE: dict[int | str, Json] = {200: {"description": "The file.", "content": {"*/
 class Inbox(Body):
     input: str | list[InputContent]
     run_id: str | None = None
+    metadata: RunMetadata | None = None
+
+
+class ThreadChange(Body):
+    """What is left out stays as it is. `metadata` takes the place of all that the thread had."""
+
+    title: (
+        Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+        | None
+    ) = None
+    metadata: ThreadMetadata | None = None
 
 
 class ThreadDetail(Thread):
@@ -96,10 +115,21 @@ def _shown(history: Sequence[Message], thread_url: str) -> list[ThreadMessage]:
 
 @router.get("/threads")
 async def list_threads(
-    caller: Caller, database: Given[Database], paging: Paged, agent: str | None = None
+    caller: Caller,
+    database: Given[Database],
+    paging: Paged,
+    agent: str | None = None,
+    metadata: MetadataFilter = (),
+    query: Annotated[str, Query(max_length=200)] = "",
 ) -> Listing[Thread]:
-    page = await database.read(threads.listing, caller.user, paging, agent)
-    return listing_of(page, Thread.of)
+    """With `query`, a page may be short or empty and still have a `nextCursor`."""
+
+    def listing(db: sa.Connection, paging: Paging) -> Page[ThreadRow]:
+        return threads.listing(db, caller.user, paging, agent, metadata)
+
+    if words := thread_search.words_of(query):
+        return listing_of(await search(database, listing, paging, words), Thread.of)
+    return listing_of(await database.read(listing, paging), Thread.of)
 
 
 @router.get("/threads/{thread}")
@@ -107,6 +137,25 @@ async def get_thread(caller: Caller, database: Given[Database], thread: str) -> 
     row = await database.read(threads.get, caller.user, thread, "view")
     level = await database.read(threads.level_of, caller.user, row)
     return ThreadDetail.of(row, state=row.state or {}, level=level)
+
+
+@router.patch("/threads/{thread}")
+async def change_thread(
+    caller: Caller, database: Given[Database], thread: str, body: ThreadChange
+) -> ThreadDetail:
+    row = await database.write(_change, caller.user, thread, body)
+    return ThreadDetail.of(row, state=row.state or {}, level="own")
+
+
+def _change(db: sa.Connection, user: User, thread_id: str, change: ThreadChange) -> ThreadRow:
+    row = threads.get(db, user, thread_id, "own", lock=True)
+    if change.title is not None:
+        threads.update(db, row.key, title=" ".join(change.title.split()))
+    if change.metadata is not None:
+        threads.set_metadata(db, row, change.metadata)
+    if changed := sorted(change.model_dump(exclude_none=True)):
+        audit.record(db, user, "thread.update", row.id, owner=row.owner, changed=changed)
+    return threads.get(db, user, thread_id, "own")
 
 
 @router.delete("/threads/{thread}", status_code=204)
@@ -179,6 +228,9 @@ async def post_to_inbox(
     """The message joins the live run at its next step, or starts a run."""
     row = await database.read(threads.get, caller.user, thread, "contribute")
     run_id = new_id() if body.run_id is None else body.run_id
-    submission = Submission(row.agent, caller.user, [said(body.input)], row.id, run_id, inbox=True)
+    options = METADATA.given(body.metadata) if body.metadata else {}
+    submission = Submission(
+        row.agent, caller.user, [said(body.input)], row.id, run_id, options, inbox=True
+    )
     run = await gateway.submit(submission)
     return Accepted(run_id=run.id, thread_id=run.thread_id)

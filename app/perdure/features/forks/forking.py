@@ -44,7 +44,8 @@ def fork(
     open_calls = unanswered_calls(history) if branch and branch[-1].seq == source.head else []
     size = len(branch) + len(open_calls)
     copied = {
-        name: getattr(source, name) for name in ("agent", "title", "state", "pinned", "pinned_file")
+        name: getattr(source, name)
+        for name in ("agent", "title", "metadata", "state", "pinned", "pinned_file")
     }
     slots: Json = {receipts.WATCHED.name: True}
     if denied := DENIED_HERE.stored_on(source):  # The skills that deny them are in the history.

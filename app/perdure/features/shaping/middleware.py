@@ -120,7 +120,7 @@ async def _result_of(run: Run, outcome: Outcome) -> Result[Any]:
         "status": outcome.status,
         "interrupts": outcome.interrupts,
         "usage": run.record.usage.json(),
-        "metadata": run.record.metadata,
+        "metadata": stored["metadata"] | run.record.metadata,
     }
     shape = Shape.of(run)
     return Result.of(stored, shape and shape.type)
