@@ -25,5 +25,5 @@ ENV PATH=/opt/perdure/bin:$PATH PYTHONUNBUFFERED=1 PERDURE_AUTH=keys PERDURE_WOR
 USER 10001
 EXPOSE 8000
 HEALTHCHECK --interval=5s --start-period=60s \
-    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/readyz')"]
-CMD ["perdure", "serve", "--host", "0.0.0.0", "--port", "8000"]
+    CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/readyz' % (os.getenv('PORT') or 8000))"]
+CMD ["perdure", "serve", "--host", "0.0.0.0"]

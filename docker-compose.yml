@@ -23,6 +23,7 @@ services:
     environment:
       PERDURE_DATABASE_URL: postgresql://perdure:${POSTGRES_PASSWORD:?run make secrets}@postgres:5432/perdure
       PERDURE_VAULT_KEY: ${VAULT_KEY:?run make secrets}
+      PORT: "8000"
       SANDBOX_URL: http://sandbox:8100
       SANDBOX_AUTH_TOKEN: ${SANDBOX_TOKEN:?run make secrets}
     volumes: ["workspaces:/workspaces"]

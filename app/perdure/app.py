@@ -30,6 +30,7 @@ from perdure.faces.rest import (
     unknown_outcomes,
     waits,
 )
+from perdure.web.addresses import PUBLIC_URL, came_over_tls
 from perdure.web.cors import Cors
 from perdure.web.feature import Feature
 from perdure.web.openapi import Documented
@@ -133,9 +134,12 @@ class RouteScope:
 
     def __init__(self, app: ASGIApp, server: hosting.Server) -> None:
         self._app, self._server = app, server
+        self._public_url = (server.loaded.settings.public_url or "").rstrip("/")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope[SERVER] = self._server
+        scope[SERVER], scope[PUBLIC_URL] = self._server, self._public_url
+        if scope["type"] == "http" and came_over_tls(scope):
+            scope["scheme"] = "https"
         if b"%2f" in (raw := scope.get("raw_path") or b"").lower():
             parts = (unquote(part).replace("%", "%25") for part in raw.split(b"/"))
             scope |= {"path": "/".join(part.replace("/", "%2F") for part in parts), ESCAPED: True}  # type: ignore[operator]

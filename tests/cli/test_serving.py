@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 import httpx
 import psutil
 
-from tests.support import HttpError, call, perdure, wait_for
+from tests.support import HttpError, Server, call, perdure, wait_for
 
 KEYED = {
     ".env": "SHOP_KEY=first",
@@ -115,3 +115,10 @@ def test_migrate_makes_the_tables(project):
 
     with closing(sqlite3.connect(folder / ".perdure/perdure.db")) as db:
         assert db.execute("SELECT count(*) FROM runs").fetchone() == (0,)
+
+
+def test_it_listens_on_the_port_that_its_platform_names(project):
+    server = Server(project())
+    server.command, server.env = server.command[:-2], {"PORT": str(server.port)}
+    with closing(server):
+        assert server.start().chat().text == "OK"

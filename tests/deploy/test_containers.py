@@ -125,6 +125,7 @@ def test_the_stack_serves_a_run_through_the_loss_of_its_replica(
         "PERDURE_DATABASE_URL": postgres_url,
         "PERDURE_PROVIDERS": json.dumps({"scripted": provider}),
         "PERDURE_LEASE_SECONDS": "2",
+        "PORT": str(port),
     }
     env["SANDBOX_URL"] = env["SANDBOX_URL"].replace("sandbox:8100", f"127.0.0.1:{sandbox_port}")
 

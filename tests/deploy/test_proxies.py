@@ -7,6 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import pytest
 
 from perdure.core.errors import ConfigError
@@ -48,6 +49,31 @@ async def test_pgbouncer_in_transaction_mode_is_refused_with_the_cure(pgbouncer,
         with pytest.raises(ConfigError, match="pool_mode = session"):
             async with open_database(tmp_path, settings):
                 pass
+
+
+def test_pgbouncer_in_transaction_mode_with_a_direct_url(pgbouncer, postgres_url, project, host):
+    urls = {"database_url": pgbouncer("transaction"), "database_direct_url": postgres_url}
+    server = host(project(), **urls)
+    assert server.wait_for_run(server.submit()["runId"])["status"] == "completed"
+    server.stop()
+
+
+def test_links_are_https_behind_a_proxy_at_another_address(project, host):
+    def card_url(**headers):
+        elsewhere = httpx.HTTPTransport(local_address="127.0.0.2")
+        with httpx.Client(
+            transport=elsewhere, headers={"host": "agents.example", **headers}
+        ) as proxy:
+            card = proxy.get(f"{server.url}/.well-known/agent-card.json").json()
+        return card["supportedInterfaces"][0]["url"].partition("/api/")[0]
+
+    server = host(project(), agent_card={})
+    assert card_url() == "http://agents.example"
+    assert card_url(**{"x-forwarded-proto": "https, http"}) == "https://agents.example"
+    assert card_url(forwarded='for=192.0.2.1;proto="https"') == "https://agents.example"
+    server.stop()
+    server.start(public_url="https://example.com/agents/")
+    assert card_url() == "https://example.com/agents"
 
 
 def test_runs_work_through_pgbouncer_in_session_mode(pgbouncer, project, host):

@@ -104,6 +104,20 @@ def test_a_span_has_every_count_and_the_model_that_answered(project, host, model
     )
 
 
+def test_a_requests_traceparent_is_the_parent_of_its_run(project, host, collector):
+    env = f"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:{collector.server_port}"
+    server = host(project({"agents/assistant.md": "Hi.", ".env": env}))
+    trace, span = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
+    for header in (f"00-{trace}-{span}-01", "nonsense"):
+        body, headers = {"input": "Hi"}, {"traceparent": header}
+        run = server.json("POST", "/api/agents/assistant/runs", body, headers=headers)
+        server.wait_for_run(run["runId"])
+    server.stop()
+    first, second = (each for each in collector.spans if each.name.startswith("invoke_agent"))
+    assert (first.trace_id.hex(), first.parent_span_id.hex()) == (trace, span)
+    assert second.trace_id.hex() != trace and not second.parent_span_id
+
+
 def test_without_its_extra_the_exporter_says_what_to_install(project):
     exporter = "opentelemetry.exporter.otlp.proto.http.trace_exporter"
     absent = f"import sys\nsys.modules[{exporter!r}] = None"

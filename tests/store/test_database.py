@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+import socket
 import subprocess
 from urllib.parse import quote
 
@@ -47,18 +48,55 @@ def is_encrypted(db):
         ("postgresql+psycopg", "sslmode=verify-full&sslrootcert={certificate}", True),
         ("postgresql", "sslmode=require&channel_binding=prefer&connect_timeout=15", True),
         ("postgresql", "application_name=a%20b&keepalives=1&keepalives_idle=30", True),
+        ("postgres", "sslmode=require&supa=base-pooler.x&pgbouncer=true&schema=public", True),
+        ("postgresql", "ssl=true", True),
+        ("postgresql+asyncpg", "ssl=require", True),
+        ("postgresql", "ssl=false", False),
+        ("postgresql", "sslrootcert=system", True),
     ],
 )
-async def test_urls_work_as_hosting_services_print_them(opened, hosted, scheme, options, encrypted):
+async def test_urls_work_as_hosting_services_print_them(
+    opened, hosted, scheme, options, encrypted, monkeypatch
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(hosted.folder / "data" / "server.crt"))
     options = options.format(certificate=hosted.folder / "data" / "server.crt")
     url = f"{scheme}://app:{quote(PASSWORD, safe='')}@127.0.0.1:{hosted.port}/app?{options}"
     async with opened(url) as database:
-        assert await database.read(is_encrypted) is encrypted
+        assert await through_both_drivers(database, is_encrypted) == [encrypted] * 2
 
 
-async def test_an_option_that_cannot_be_honoured_is_reported(opened, postgres_url, caplog):
-    async with opened(f"{postgres_url}?channel_binding=require&sslmode=disable"):
-        assert "does not support channel_binding." in caplog.text
+async def through_both_drivers(database, query):
+    engine = database.blocking_engine(1)
+    with engine.connect() as db:
+        answers = [await database.read(query), query(db)]
+    engine.dispose()
+    return answers
+
+
+async def test_the_systems_authorities_do_not_vouch_for_a_private_certificate(opened, hosted):
+    with pytest.raises(ConfigError, match="certificate verify failed"):
+        async with opened(f"{hosted.url}?sslmode=require&sslrootcert=system"):
+            pass
+
+
+@pytest.mark.parametrize("option", ["channel_binding", "gssencmode"])
+async def test_a_protection_that_cannot_be_given_is_refused(opened, postgres_url, option):
+    with pytest.raises(ConfigError, match=f"cannot honour {option}=require.*verify-full"):
+        async with opened(f"{postgres_url}?{option}=require"):
+            pass
+
+
+async def test_of_several_hosts_the_one_that_takes_writes_is_used(opened, hosted, postgres):
+    for cluster in (hosted, postgres):
+        cluster.sql("CREATE DATABASE several")
+    hosted.sql("ALTER DATABASE several SET default_transaction_read_only = on")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        ports = [free_port(), silent.getsockname()[1], hosted.port, postgres.port]
+        url = f"postgresql://postgres@{','.join(f'127.0.0.1:{port}' for port in ports)}/several"
+        async with opened(url, database_timeout_seconds=2) as database:
+            port = sa.select(sa.func.inet_server_port())
+            found = await through_both_drivers(database, lambda db: db.scalar(port))
+    assert found == [postgres.port] * 2
 
 
 async def test_required_tls_is_never_given_up(opened, postgres_url):

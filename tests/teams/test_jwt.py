@@ -169,3 +169,15 @@ def test_known_keys_outlast_an_outage_of_the_provider_for_a_while(start, provide
 def test_jwt_without_its_table_says_what_to_add(project):
     with pytest.raises(SettingsError, match="jwks_url, issuer and audience"):
         load_settings(project({"perdure.toml": 'auth = "jwt"\n'}))
+
+
+def test_tokens_as_providers_hand_them_out(start):
+    server = start(audience=["api", "web"], admin_claim="scope", admin_value="agents:admin")
+    good = [{"aud": "api"}, {"aud": ["other", "web"]}, {"aud": None, "client_id": "web"}]
+    good += [{"aud": None, "azp": "web"}, {"aud": "account", "azp": "web"}]
+    bad = [{"aud": None}, {"aud": "other", "azp": "web"}, {"aud": None, "azp": "other"}]
+    bad += [{"aud": "account"}, {"aud": {"api": 1}}, {"aud": None, "client_id": ["web"]}]
+    statuses = [me(server, token(**claims)).status_code for claims in good + bad]
+    assert statuses == [200] * len(good) + [401] * len(bad)
+    for scope, admin in (("openid agents:admin", True), ("openid agents:admins", False)):
+        assert me(server, token(aud="api", scope=scope)).json()["admin"] is admin

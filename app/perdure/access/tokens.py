@@ -21,6 +21,7 @@ logger = logging.getLogger("perdure")
 # Never HMAC: a key that is published would then let anyone sign.
 RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
 ALGORITHMS = (*RSA, "ES256", "ES384", "ES512", "EdDSA")
+SCOPE_CLAIMS = ("scope", "scp", "scopes")  # Any other text is one value, spaces and all.
 CLOCK_SKEW_SECONDS = 5
 FETCH_SECONDS = 5
 PAUSE_SECONDS = 1  # Between fetches, however many tokens name an unknown key.
@@ -49,14 +50,17 @@ class Tokens:
                 await self._key(header.get("kid"), header["alg"]),
                 algorithms=[header["alg"]],
                 issuer=settings.issuer,
-                audience=settings.audience,
                 leeway=CLOCK_SKEW_SECONDS,
-                options={"require": ["exp"], "verify_iat": False},
+                options={"require": ["exp"], "verify_iat": False, "verify_aud": False},
             )
         except (jwt.PyJWTError, RecursionError) as error:
             raise Unauthenticated(f"This token is refused: {str(error)[:200]}.") from None
+        if _texts(settings.audience).isdisjoint(_audiences(claims)):
+            raise Unauthenticated("This token is refused: it is for another audience.")
         tenant = self._name(claims, settings.tenant_claim) if settings.tenant_claim else None
         marks = _claim(claims, settings.admin_claim) if settings.admin_claim else None
+        if isinstance(marks, str) and settings.admin_claim in SCOPE_CLAIMS:
+            marks = marks.split()
         admin = any(
             mark == settings.admin_value or (mark is True and settings.admin_value == "true")
             for mark in (marks if isinstance(marks, list) else [marks])
@@ -129,6 +133,19 @@ def _read_keys(document: Any) -> Keys:
                 keys[key.key_id, key.algorithm_name] = key
                 keys.setdefault((None, key.algorithm_name), key)  # For a token that names none.
     return keys
+
+
+def _audiences(claims: Json) -> set[str]:
+    """Cognito and Clerk name only the client, and Keycloak only itself besides."""
+    if claims.get("aud") in (None, [], "account", ["account"]):
+        return _texts([claims.get("azp"), claims.get("client_id")]) | _texts(claims.get("aud"))
+    return _texts(claims["aud"])
+
+
+def _texts(value: object) -> set[str]:
+    return {
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    }
 
 
 def _roles(claim: object) -> list[str]:

@@ -81,7 +81,7 @@ def dev(directory: Directory = None, host: str = "127.0.0.1", port: Port = 8000)
 def serve(
     directory: Directory = None,
     host: str = "127.0.0.1",
-    port: Port = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="PORT", envvar="PORT")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="More than one needs Postgres.")] = 1,
 ) -> None:
     """Serve a project."""

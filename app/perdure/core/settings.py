@@ -39,12 +39,15 @@ class SandboxLimits(Table):
     jobs: int = Field(default=8, gt=0)
 
 
+Name = Annotated[str, Field(min_length=1)]
+
+
 class Jwt(Table):
     """An identity provider, and where its tokens say who their holder is."""
 
     jwks_url: Url
     issuer: str = Field(min_length=1)
-    audience: str = Field(min_length=1)
+    audience: Name | Annotated[list[Name], Field(min_length=1)]  # Any one of them will do.
     user_claim: str = "sub"
     tenant_claim: str | None = None
     admin_claim: str | None = None
@@ -144,6 +147,7 @@ class Settings(Table):
 
     # Storage and replicas
     database_url: SecretStr | None = None
+    database_direct_url: SecretStr | None = None  # Past a pooler that `database_url` leads to.
     database_pool_size: int = Field(default=10, gt=0)
     database_timeout_seconds: float = Field(default=5, gt=0)
     lease_seconds: float = Field(default=5, ge=1)
@@ -213,6 +217,12 @@ class Settings(Table):
                 f"each vault_key needs {SHORTEST_VAULT_KEY} characters or more. "
                 "Make one with `openssl rand -hex 32`"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _check_direct_url(self) -> Self:
+        if self.database_direct_url and not self.database_url:
+            raise ValueError("database_direct_url goes with a database_url")
         return self
 
     @model_validator(mode="after")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,6 +15,8 @@ from perdure.core.messages import Message
 from perdure.core.settings import Settings
 from perdure.core.values import Json, new_id
 from perdure.store.rows import RunRow
+
+incoming_traceparent = ContextVar[str | None]("incoming_traceparent", default=None)
 
 
 @dataclass(slots=True)
@@ -60,5 +63,8 @@ def trace_parent() -> Json:
     if "opentelemetry.sdk.trace" in sys.modules:  # Or nothing could have recorded a span.
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-        TraceContextTextMapPropagator().inject(carrier)
+        propagator = TraceContextTextMapPropagator()
+        propagator.inject(carrier)  # A host app's own span comes first.
+        if not carrier and (header := incoming_traceparent.get()):
+            propagator.inject(carrier, propagator.extract({"traceparent": header}))
     return carrier

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -20,6 +21,7 @@ from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
 from perdure.store import last_commits
+from perdure.store.postgres_url import for_each_host, read_postgres_url
 
 if TYPE_CHECKING:
     from perdure.store.sessions.on_loop import Session
@@ -38,8 +40,6 @@ TOO_SLOW = "57014"
 # time, idle too long, and a primary that became a standby.
 PASSING_STATES = ("08", "53300", "57P", "40P01", "55P03", "25P03", "25006", TOO_SLOW)
 MISSING_REFERENCE = "23503"
-# Options of libpq's that hosting services put in URLs, and that asyncpg would send to the server.
-LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "keepalives", "tcp_user_timeout")
 
 
 class Database(ABC):
@@ -128,10 +128,7 @@ class Postgres(Database):
     def __init__(self, url: sa.URL, settings: Settings) -> None:
         from perdure.store.sessions.on_loop import Sessions
 
-        ignored = [name for name in url.query if name.startswith(LIBPQ_ONLY)]
-        if ignored:
-            logger.warning("database_url: the driver does not support %s.", ", ".join(ignored))
-        self.url = url.set(drivername="postgresql").difference_update_query(ignored)
+        self.url = url
         self.session_name = new_id()  # Lets other replicas find this one's sessions.
         self.timeout_seconds = settings.database_timeout_seconds
         # Cleared while this replica has given up its runs, or its queue would take them back.
@@ -143,7 +140,7 @@ class Postgres(Database):
             "statement_timeout": f"{round(PATIENCE_SECONDS * 1000)}ms",
         }
         self.sessions = Sessions(
-            self.url.render_as_string(hide_password=False),
+            for_each_host(url),
             self.session_name,
             self.timeout_seconds,
             self._server_settings,
@@ -359,12 +356,14 @@ def connect(root: Path, settings: Settings) -> Database:
     if settings.database_url is None:
         return Sqlite(data_folder(root) / DATABASE_FILE)
     wrong = partial(ConfigError, "database_url must be postgresql://… or sqlite:///FILE.")
+    # Every connection of ours needs a session of its own, which a transaction pooler cannot give.
+    text = (settings.database_direct_url or settings.database_url).get_secret_value().strip()
     try:
-        url = sa.make_url(settings.database_url.get_secret_value())
+        if re.match(r"postgres(ql)?[+:]", text):
+            return Postgres(read_postgres_url(text), settings)
+        url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
         raise wrong() from None
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return Postgres(url, settings)
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise wrong()
     file = root / str(url.database)

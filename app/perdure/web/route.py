@@ -15,6 +15,7 @@ from perdure.core.errors import PerdureError
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.parts import Parts
 from perdure.core.settings import Settings
+from perdure.run.submission import incoming_traceparent
 from perdure.web.addresses import Addresses
 from perdure.web.bodies import LimitedRequest
 from perdure.web.callers import CALLER, Caller, Identified, SignIn
@@ -36,6 +37,7 @@ async def guarded(
     user: User | None = None,
     refusal: Callable[[PerdureError], Response] = problem,
 ) -> Response:
+    incoming_traceparent.set(request.headers.get("traceparent"))
     try:
         parts = await server.parts()
         request = LimitedRequest(request, parts.get(Settings))

@@ -62,6 +62,14 @@ def test_a_time_without_an_offset_is_in_the_time_zone():
         ("* * * * *", "at least 600 seconds"),
         ("0,55 9,10 1 1 *", "at least 600 seconds"),
         ("61 * * * *", "Bad minute"),
+        ("0 9 * * 1 *", r"Give five: 0 9 \* \* 1 if"),
+        ("30 8 * * 1-5 *", "Give five"),
+        ("0 */2 * * MON *", "Give five"),
+        ("0 9 * * * *", "Give five"),
+        ("0 9 1 * * *", "Give five"),
+        ("0 9 * * 1 2030", "no year"),
+        ("0 9 ? * 2 *", "Write its name"),
+        ("0 0 9 ? * 2-6", "Write its name"),
         ("daily", "Wrong number of fields"),
         ("0 0 30 2 *", "Bad day-of-month"),
         ("0 0 */20 * 1#2", "no day matches"),
@@ -76,3 +84,27 @@ def test_a_schedule_that_cannot_be_kept_is_refused(cron, said):
 def test_the_short_day_does_not_count_against_a_daily_limit():
     first = times.first_tick("0 9 * * *", "Europe/Oslo", millis("2027-03-01T12:00Z"), 86_400)
     assert first == millis("2027-03-02T08:00Z")
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("@midnight", "0 0 * * *"),
+        ("@ANNUALLY", "0 0 1 1 *"),
+        ("0 9 * * SAT-SUN", "0 9 * * 6,0"),
+        ("0 9 * * fri-mon,3", "0 9 * * 0,1,3,5,6"),
+        ("0 9 ? * 1", "0 9 * * 1"),
+        ("0 0 9 15 * ?", "0 9 15 * *"),
+        ("0 0 9 ? * MON#2 *", "0 9 * * 1#2"),
+        ("0 9 ? * MON-FRI *", "0 9 * * 1-5"),
+        ("0 9 * * ? *", "0 9 * * *"),
+        ("0 0 9 * * *", "0 9 * * *"),
+        ("0 0 * * * *", "0 * * * *"),
+        ("0 */20 * * * *", "*/20 * * * *"),
+    ],
+)
+def test_other_schedulers_spellings(written, meant):
+    start = "2027-01-01T12:00Z"
+    expected = firings(meant, "UTC", start, 400 if "ANN" in written else 40)
+    assert times.first_tick(written, "UTC", millis(start), 60) == expected[0].timestamp() * 1000
+    assert firings(written, "UTC", start, 400 if "ANN" in written else 40) == expected

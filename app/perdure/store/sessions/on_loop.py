@@ -43,11 +43,11 @@ class Session(asyncpg.Connection):  # type: ignore[misc]
 
 class Sessions:
     def __init__(
-        self, dsn: str, name: str, timeout_seconds: float, server_settings: Mapping[str, str]
+        self, dsns: list[str], name: str, timeout_seconds: float, server_settings: Mapping[str, str]
     ) -> None:
         self.abandoned: set[int] = set()  # Dropped here, and perhaps alive in Postgres.
         self.failed_at = -math.inf  # When one was last lost, or could not be opened.
-        self._dsn, self._name, self._timeout = dsn, name, timeout_seconds
+        self._dsns, self._name, self._timeout = dsns, name, timeout_seconds
         self._server_settings = server_settings
         self._open: set[Session] = set()
         self._asking = asyncio.Lock()
@@ -108,7 +108,8 @@ class Sessions:
                     return
         raise ConfigError(
             "database_url leads to a pooler in transaction mode, where prepared statements and "
-            "LISTEN fail. Set PgBouncer's `pool_mode = session`, or connect to Postgres directly."
+            "LISTEN fail. Set PgBouncer's `pool_mode = session`, or give the URL of Postgres "
+            "itself as database_direct_url."
         )
 
     async def aclose(self) -> None:
@@ -165,9 +166,20 @@ class Sessions:
             session.terminate()
 
     async def _connect(self, **options: Any) -> Session:
+        """To the first host that will do. One that has failed is tried last from then on."""
+        *others, last = self._dsns
+        for dsn in others:
+            try:
+                async with asyncio.timeout(self._timeout / len(self._dsns)):
+                    return await self._connect_to(dsn, **options)
+            except (OSError, asyncpg.PostgresError, asyncpg.TargetServerAttributeNotMatched):
+                self._dsns = [*(each for each in self._dsns if each != dsn), dsn]
+        return await self._connect_to(last, **options)
+
+    async def _connect_to(self, dsn: str, **options: Any) -> Session:
         # asyncpg reads libpq's URLs itself, `sslmode` included.
         session: Session = await asyncpg.connect(
-            self._dsn,
+            dsn,
             timeout=None,
             connection_class=Session,
             server_settings={"application_name": self._name},

@@ -19,7 +19,7 @@ SECRET_NAME = re.compile(
     r"\.perdure|\.envrc|\.env(\.(?!example$|sample$|template$).*)?", re.IGNORECASE
 )
 SECRET_TEXT = re.compile(
-    r'database_url|vault_key|token(?!s)|secret|password|api.?key(?!_env)|"(env|headers)"'
+    r'database_\w*url|vault_key|token(?!s)|secret|password|api.?key(?!_env)|"(env|headers)"'
     r"|://\S*[@?]",
     re.IGNORECASE,
 )
