@@ -46,6 +46,7 @@ FEATURE_FOLDERS = [
     "connections",
     "context_files",
     "delegates",
+    "feedback",
     "forks",
     "history",
     "limits",

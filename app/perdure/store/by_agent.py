@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from perdure.store.tables import metadata
 
 # People's work with an agent, which outlasts it. Any other row is the agent's own.
-WORK = frozenset({"threads", "runs", "tasks", "automations", "ledger"})
+WORK = frozenset({"threads", "runs", "tasks", "automations", "ledger", "feedback"})
 
 
 def tables() -> list[sa.Table]:

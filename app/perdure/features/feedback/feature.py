@@ -1,0 +1,4 @@
+from perdure.features.feedback.routes import router
+from perdure.web.feature import Feature
+
+FEATURE = Feature("feedback", routers=[router])
