@@ -46,12 +46,13 @@ class Membership:
         journal: Journal,
         wakeups: Wakeups,
         loop_watch: LoopWatch,
+        queue: DbosQueue,
     ) -> None:
         self._database, self._settings, self._project = database, settings, project
         self._chores, self._dispatcher, self._routing = chores, dispatcher, routing
         self._journal, self._wakeups, self._loop_watch = journal, wakeups, loop_watch
         self._executor = dispatcher.executor
-        self._queue = DbosQueue(database, settings, dispatcher)
+        self._queue = queue
         self._presence: Presence | None = None
 
     @asynccontextmanager

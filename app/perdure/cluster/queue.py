@@ -1,9 +1,12 @@
-"""DBOS, which gives each run without an owner to one replica. Only ids pass through it."""
+"""DBOS, which gives each job, and each run without an owner, to one replica.
+
+Only ids pass through it.
+"""
 
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-BACKGROUND, TAKEOVER = "background", "takeover"
+BACKGROUND, TAKEOVER, JOBS = "background", "takeover", "jobs"
+JOBS_AT_ONCE = 2  # On one replica.
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
 POOL_SIZE = 4
@@ -47,6 +51,9 @@ class DbosQueue:
         self._launched = ExitStack()
         self._closed = False
         self._at_work: set[str | None] = set()  # The entries that a thread here has.
+        self.jobs: dict[str, Callable[[int], Awaitable[None]]] = {}  # What does each kind.
+        self._job_workflow: Callable[[str, int], None] | None = None
+        self._has_job_queue = False
 
     @property
     def launched(self) -> bool:
@@ -73,6 +80,29 @@ class DbosQueue:
 
         await self._in_thread(enqueue)
 
+    async def enqueue_job(self, kind: str, key: int) -> None:
+        """Unless it waits or works already. A job can be lost, so offer it until it is done."""
+
+        def enqueue() -> None:
+            from dbos import DBOS, SetEnqueueOptions
+
+            assert self._job_workflow is not None
+            if not self._has_job_queue:  # Not at the launch, or every server would poll it.
+                DBOS.register_queue(
+                    JOBS,
+                    worker_concurrency=JOBS_AT_ONCE,
+                    polling_interval_sec=1,
+                    on_conflict="always_update",
+                )
+                self._has_job_queue = True
+            with SetEnqueueOptions(
+                deduplication_id=f"{kind}:{key}", duplication_policy="return-existing"
+            ):
+                DBOS.enqueue_workflow(JOBS, self._job_workflow, kind, key)
+            DBOS.wake_queue(JOBS)
+
+        await self._in_thread(enqueue)
+
     async def recover(self, executors: list[str]) -> None:
         """Free the places that dead replicas hold in the queues."""
 
@@ -87,7 +117,7 @@ class DbosQueue:
         """The entries that replicas have taken, and by whom, but for those at work here."""
 
         def pending() -> dict[str, str | None]:
-            found = _entries(status="PENDING", queue_name=[BACKGROUND, TAKEOVER])
+            found = _entries(status="PENDING", queue_name=[BACKGROUND, TAKEOVER, JOBS])
             idle = (entry for entry in found if entry.workflow_id not in self._at_work)
             return {entry.workflow_id: entry.executor_id for entry in idle}
 
@@ -158,10 +188,23 @@ class DbosQueue:
             if limited and not self._dispatcher.draining:
                 DBOS.wake_queue(BACKGROUND)
 
+        async def do_job(kind: str, key: int) -> None:
+            if kind in self.jobs:
+                await self.jobs[kind](key)
+
+        def job_workflow(kind: str, key: int) -> None:
+            self._at_work.add(entry := DBOS.workflow_id)
+            try:
+                asyncio.run_coroutine_threadsafe(do_job(kind, key), self._loop).result()
+            finally:
+                self._at_work.discard(entry)
+
         with ExitStack() as stack:
             executor = self._dispatcher.executor
             stack.enter_context(_configured(self._database, executor, lambda: self.launched))
             registered = DBOS.workflow(name="perdure_run", max_recovery_attempts=None)(workflow)
+            register_job = DBOS.workflow(name="perdure_job", max_recovery_attempts=None)
+            self._job_workflow = register_job(job_workflow)
             DBOS.launch()
             limit = self._settings.background_concurrency
             for name, concurrency in ((BACKGROUND, limit), (TAKEOVER, None)):

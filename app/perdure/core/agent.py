@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -172,6 +173,7 @@ class AgentDefinition(Section):
     on_busy: Literal["interrupt", "queue", "reject"] | None = None
     on_disconnect: Literal["continue", "cancel"] = "continue"
 
+    knowledge: Names = []  # Folders, from the project's root.
     remember: bool = False
     self_improvement: SelfImprovement | None = None
     dynamic_automations: DynamicAutomations | None = None
@@ -207,6 +209,17 @@ class AgentDefinition(Section):
     def _read_skills(cls, value: object) -> object:
         value = split_names(switch(value))
         return True if value == ["*"] else value
+
+    @field_validator("knowledge")
+    @classmethod
+    def _read_folders(cls, names: list[str]) -> list[str]:
+        """Without those that another of them holds."""
+        folders = [PurePosixPath(name.replace("\\", "/")) for name in names]
+        for folder in folders:
+            if folder.is_absolute() or ".." in folder.parts or "\0" in str(folder):
+                raise ValueError(f"{str(folder)!r} is not in the project. Name a folder like kb")
+        outermost = (each for each in folders if set(folders).isdisjoint(each.parents))
+        return list(dict.fromkeys(map(str, outermost)))
 
     @field_validator("mcp_servers")
     @classmethod

@@ -117,6 +117,17 @@ def model_problem(name: str, settings: ModelTables) -> str | None:
     return None
 
 
+def embedding_model_problem(name: str, settings: ModelTables) -> str | None:
+    if name == "local":
+        return None
+    provider, _, model = name.partition("/")
+    if not model or (provider == "local" and provider not in settings.providers):
+        return "Write `local`, or provider/model, like openai/text-embedding-3-small."
+    if provider in ("anthropic", "anthropic-vertex", "bedrock"):
+        return f"{provider} has no embeddings API that Perdure can call. Use another provider."
+    return _full_name_problem(name, settings)
+
+
 def check_model_tables(settings: ModelTables) -> None:
     """Raise ValueError for an entry that could never be used."""
     for name, provider in settings.providers.items():

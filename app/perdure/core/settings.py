@@ -13,6 +13,7 @@ from perdure.core.model_settings import (
     ProviderSettings,
     TenantPolicy,
     check_model_tables,
+    embedding_model_problem,
 )
 from perdure.core.values import MAX_DEPTH
 
@@ -108,6 +109,7 @@ class Settings(Table):
     models: dict[str, ModelEntry] = {}
     model_policies: dict[str, TenantPolicy] = {}
     budgets: dict[str, Budget] = {}  # By tenant. `*` is for those that have none.
+    embedding_model: str | None = None  # `local`, or provider/model.
     model_retries: int = Field(default=3, ge=0)
     model_outage_seconds: float = Field(default=600, ge=0)
     model_idle_seconds: float = Field(default=600, gt=0)
@@ -191,6 +193,8 @@ class Settings(Table):
     @model_validator(mode="after")
     def _check_models(self) -> Self:
         check_model_tables(self)
+        if (name := self.embedding_model) and (problem := embedding_model_problem(name, self)):
+            raise ValueError(f"embedding_model: {problem}")
         return self
 
     @model_validator(mode="after")

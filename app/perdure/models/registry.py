@@ -110,6 +110,10 @@ class Models:
                 lines.append(error.message)
         return list(dict.fromkeys(lines))
 
+    def embedding_route(self, name: str) -> tuple[Candidate, Endpoint, ModelClient]:
+        candidate = self._candidate(name)
+        return candidate, self._endpoint(candidate), self._http
+
     async def aclose(self) -> None:
         """Local models stay up for the rest of the process, which shares them."""
         await self._http.aclose()
@@ -222,10 +226,17 @@ class Models:
         return Candidate(self._providers[provider], model, described.model_copy(update=own))
 
     def _connect(self, candidate: Candidate, info: ModelInfo) -> WireModel | LocalModel:
+        endpoint = self._endpoint(candidate)
+        if candidate.provider.kind == "local":
+            location = source.locate(candidate.model, self._root)
+            return LocalModel(location, endpoint, info, self._http, self._environ)
+        return WireModel(endpoint, info, self._http)
+
+    def _endpoint(self, candidate: Candidate) -> Endpoint:
         provider = candidate.provider
         api, base_url = candidate.route
         keyless = not provider.api_key
-        endpoint = Endpoint(
+        return Endpoint(
             api,
             provider.name,
             candidate.model,
@@ -240,10 +251,6 @@ class Models:
             headers=provider.headers,
             header_secrets=provider.header_secrets,
         )
-        if provider.kind == "local":
-            location = source.locate(candidate.model, self._root)
-            return LocalModel(location, endpoint, info, self._http, self._environ)
-        return WireModel(endpoint, info, self._http)
 
 
 def _deprecation(candidate: Candidate, facts: CandidateFacts) -> list[str]:

@@ -109,7 +109,7 @@ class WireModel:
         while more:
             body = dumps(writer.body()).encode()
             try:
-                url = _url(self.endpoint.base_url, writer.path())
+                url = joined_url(self.endpoint.base_url, writer.path())
             except ValueError:
                 raise ModelError(f"The base URL of {self.endpoint.name} is not valid.") from None
             headers, sign = self._headers(writer, secret), self.endpoint.sign
@@ -153,7 +153,7 @@ def _omissions(writer: Writer) -> Iterator[list[Feature]]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _url(base_url: str, path: str) -> URL:
+def joined_url(base_url: str, path: str) -> URL:
     base, (path, _, query) = URL(base_url), path.partition("?")
     if not base.host or base.scheme not in ("http", "https"):
         raise ValueError("not a web address")

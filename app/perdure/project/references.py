@@ -1,5 +1,6 @@
 """Checking that the names in a definition lead somewhere."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -37,6 +38,9 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
             suggestions -= 1
             ending = did_you_mean(name, known) if suggestions >= 0 else "."
             parsed.add("warning", f"There is no {kind} {name!r} for this agent{ending}", *where)
+        for folder in agent.knowledge:
+            if not os.path.isdir(project.root / folder):
+                parsed.add("warning", f"The project has no folder {folder!r}.", "knowledge")
         for message, where in _surprises(agent, project):
             parsed.add("warning", message, *where)
 

@@ -20,6 +20,7 @@ K = TypeVar("K")
 
 SATURATION, LENGTH_PENALTY = 1.5, 0.75  # BM25's k1 and b.
 PIECES_DAMPING, ENOUGH_PIECES = 0.7, 6
+GOOD_MATCH = 0.25  # A best hit below this matches too little of its query to count in full.
 MEANING_WEIGHT = 0.5
 COMPARED = 20  # How many of the best by words are looked for among the best by meaning.
 FAIR_AGREEMENT = 0.4
@@ -80,18 +81,23 @@ Part = tuple[WordIndex, NDArray[np.bool_]]  # With which of its texts may be fou
 def by_words(
     parts: Sequence[Part], wanted: Sequence[Wanted], limit: int
 ) -> list[tuple[int, int, float]]:
-    """The part, text and score of the best. A text that is not allowed affects no score."""
+    """The part, text and score of the best. A text that is not allowed affects no score.
+
+    A score is the share of the most that the query could give.
+    """
     total = sum(int(np.count_nonzero(allowed)) for _, allowed in parts)
     length = sum(float(index.lengths @ allowed) for index, allowed in parts)
     if not length:
         return []
     scores = [np.zeros(len(allowed), np.float32) for _, allowed in parts]
     matched = [np.zeros(len(allowed), np.bool_) for _, allowed in parts]
+    weights: list[float] = []
 
     def add(forms: Sequence[int], weight: float) -> list[NDArray[np.int32]]:
         found = [index.holders(forms, allowed) for index, allowed in parts]
         holding = sum(len(texts) for texts, _ in found)
         rarity = math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+        weights.append(weight * rarity)
         for (index, _), (texts, counts), sums in zip(parts, found, scores, strict=True):
             penalty = 1 - LENGTH_PENALTY + LENGTH_PENALTY * total / length * index.lengths[texts]
             sums[texts] += weight * rarity * counts / (counts + SATURATION * penalty)
@@ -106,7 +112,7 @@ def by_words(
             for marks, *each in zip(matched, *holders, strict=True):
                 marks |= np.bincount(np.concatenate(each), minlength=len(marks)) >= enough
     best = [
-        (part, text, float(sums[text]))
+        (part, text, float(sums[text]) / sum(weights))
         for part, sums in enumerate(scores)
         for text in _highest(sums * matched[part], limit)
     ]
@@ -143,7 +149,7 @@ def fused(
 
     `unread` have no vector, so their words speak for both. `total` texts have one.
     """
-    highest = max(by_word.values(), default=1)
+    highest = max([*by_word.values(), GOOD_MATCH])
     word_scores = {key: score / highest for key, score in by_word.items()}
     if not by_meaning:
         return word_scores

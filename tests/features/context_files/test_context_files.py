@@ -55,8 +55,7 @@ def test_a_bad_upload_is_refused_and_changes_nothing(project, host):
     server = host(project(FILES))
     saved = server.json("PUT", f"{URL}/a/b", content=b"Kept.")
     for path, content, status in [
-        ("a/b", "Café".encode("utf-16"), 422),
-        ("a/b", "Tea".encode("utf-16-le"), 422),
+        ("a/b", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", 422),
         ("a/b", b"a" * (MAX_FILE_BYTES + 1), 413),
         ("a", b"", 409),
         ("a/b/c", b"", 409),

@@ -1,1 +1,1 @@
-"""Text that an agent's editors give it to search and read."""
+"""Documents that an agent searches, reads and cites: the project's, and its editors'."""

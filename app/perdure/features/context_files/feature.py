@@ -1,5 +1,5 @@
+from perdure.features.context_files import knowledge_routes, routes, upkeep
 from perdure.features.context_files.capability import context_files
-from perdure.features.context_files.routes import router
 from perdure.features.context_files.store import forget_agent
 from perdure.features.context_files.tools import TOOLS
 from perdure.run.capability import Stage
@@ -9,6 +9,9 @@ FEATURE = Feature(
     "context_files",
     capabilities={Stage.PROVIDE: context_files},
     tools=TOOLS,
-    routers=[router],
+    routers=[routes.router, knowledge_routes.router],
+    before_serving=upkeep.check_vectors,
+    start=upkeep.start,
+    needed_by=lambda agent: "knowledge" if agent.knowledge else None,
     forget_agent=forget_agent,
 )

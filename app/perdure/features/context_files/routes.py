@@ -10,13 +10,16 @@ from perdure.core.identity import User
 from perdure.core.values import iso_time
 from perdure.features.context_files import store
 from perdure.features.context_files.files import ContextFiles
+from perdure.features.context_files.index.indexer import Indexer
 from perdure.features.context_files.store import Entry
 from perdure.store.database import Database
 from perdure.web.routing import Body, Caller, Given, Listing, Paged, Resource, api
 
 router = api("context files")
 
-TEXT_BODY = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}}}}}
+BYTES = {"schema": {"type": "string", "format": "binary"}}
+FORMS = {"text/plain": {"schema": {"type": "string"}}, "application/octet-stream": BYTES}
+FILE_BODY = {"requestBody": {"content": FORMS}}
 
 
 class NewLink(Body):
@@ -80,12 +83,19 @@ async def link_context_folder(
     return LinkedFolder.of(await files.link(user, agent, body.path, body.folder or "."))
 
 
-@router.put("/agents/{agent}/files/{path:path}", openapi_extra=TEXT_BODY)
+@router.put("/agents/{agent}/files/{path:path}", openapi_extra=FILE_BODY)
 async def upload_context_file(
-    caller: Caller, user: Editor, files: Given[ContextFiles], agent: str, path: str
+    caller: Caller,
+    user: Editor,
+    files: Given[ContextFiles],
+    indexer: Given[Indexer],
+    agent: str,
+    path: str,
 ) -> UploadedFile:
-    """The body is the file itself, in UTF-8."""
-    return UploadedFile.of(await files.upload(user, agent, path, await caller.request.body()))
+    """The body is the file itself. The ending of `path` says what kind it is."""
+    entry = await files.upload(user, agent, path, await caller.request.body())
+    indexer.nudged.set()
+    return UploadedFile.of(entry)
 
 
 @router.get("/agents/{agent}/files/{path:path}")

@@ -1,4 +1,4 @@
-"""What an agent can search and read: uploaded text, and links to the server's folders."""
+"""What an agent can search and read: uploaded files, and links to the server's folders."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,13 @@ from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.settings import MIB
 from perdure.core.values import Json, now_ms
+from perdure.features.context_files.index import store as index
+from perdure.features.context_files.index.store import Place
+from perdure.features.context_files.reading.kinds import BINARY, kind_of
+from perdure.features.context_files.reading.passages import Converted
 from perdure.store import audit, fetch
 from perdure.store.paging import Page, Paging
-from perdure.store.tables import Millis, SafeText, insert, key, metadata, required
+from perdure.store.tables import Millis, SafeText, advisory_lock, insert, key, metadata, required
 
 MAX_ENTRIES = 200  # Of one agent in one tenant, as is the next.
 MAX_BYTES = 32 * MIB
@@ -26,12 +30,16 @@ context_files = sa.Table(
     required("size", sa.Integer),
     required("author"),
     required("updated_at", Millis),
-    sa.Column("content", SafeText),  # Last, so that SQLite reads the others without it.
+    sa.Column("content", SafeText),  # Late, so that SQLite reads the others without it.
+    sa.Column("data", sa.LargeBinary),  # A file that is not text, whose text `content` is.
+    sa.Column("fingerprint", sa.Text),  # Of what was uploaded. 0.1.0 stored none.
     sa.Index("context_files_by_path", "tenant", "agent", "path", unique=True),
+    # So that a search need not read past each file's content.
+    sa.Index("context_files_by_content", "tenant", "agent", "path", "fingerprint", "folder"),
     sqlite_autoincrement=True,
 )
 _file = context_files.c
-_ABOUT = [column for column in _file if column is not _file.content]
+_ABOUT = [column for column in _file if column.name not in ("content", "data", "fingerprint")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,17 +74,34 @@ def listing(db: sa.Connection, user: User, agent: str, paging: Paging) -> Page[E
 
 
 def get(db: sa.Connection, user: User, agent: str, path: str) -> EntryWithContent:
-    query = context_files.select().where(_of(user, agent), _file.path == path)
+    query = sa.select(*_ABOUT, _file.content).where(_of(user, agent), _file.path == path)
     if (row := fetch.first(db, EntryWithContent, query)) is None:
         raise NotFound(f"There is no context file {path!r}.", code="file_not_found")
     return row
 
 
-def put(
-    db: sa.Connection, user: User, agent: str, path: str, content: str | None, folder: str | None
+def upload(
+    db: sa.Connection, user: User, agent: str, path: str, data: bytes, converted: Converted
 ) -> Entry:
-    others = [row for row in entries(db, user, agent) if row.path != path]
-    size = len(content.encode()) if content else 0
+    kind, fingerprint = kind_of(path), index.fingerprint(data)
+    size = len(converted.text.encode())
+    values: Json = {"content": converted.text, "fingerprint": fingerprint, "size": size}
+    if kind in BINARY:
+        values |= {"data": data, "size": max(size, len(data))}
+    entry = _put(db, user, agent, path, values)
+    place = Place(user.tenant, agent, "")
+    index.add_converted(db, place, index.content_id(kind, fingerprint), converted)
+    return entry
+
+
+def link(db: sa.Connection, user: User, agent: str, path: str, folder: str) -> Entry:
+    return _put(db, user, agent, path, {"folder": folder, "size": 0})
+
+
+def _put(db: sa.Connection, user: User, agent: str, path: str, given: Json) -> Entry:
+    _take_turn(db, user.tenant, agent)
+    before = entries(db, user, agent)
+    others, size = [row for row in before if row.path != path], given["size"]
     if len(others) >= MAX_ENTRIES or size + sum(row.size for row in others) > MAX_BYTES:
         limit = f"{MAX_ENTRIES} context files, of {MAX_BYTES // MIB} MiB in all"
         raise Conflict(f"An agent has at most {limit}. Delete some.", code="too_many_files")
@@ -84,18 +109,61 @@ def put(
         if path.startswith(f"{row.path}/") or row.path.startswith(f"{path}/"):
             raise Conflict(f"path: {row.path!r} is in the way. Delete it.", code="path_taken")
     place = {"tenant": user.tenant, "agent": agent, "path": path}
-    values: Json = {"content": content, "folder": folder, "size": size}
+    values: Json = dict.fromkeys(("content", "data", "fingerprint", "folder")) | given
     values |= {"author": user.id, "updated_at": now_ms()}
     add = insert(db, context_files).values(place | values)
     upsert = add.on_conflict_do_update(index_elements=list(place), set_=values)
-    audit.record(db, user, "agent.link" if folder else "agent.upload", agent, path=path)
-    return fetch.one(db, Entry, upsert.returning(*_ABOUT))
+    audit.record(db, user, "agent.link" if values["folder"] else "agent.upload", agent, path=path)
+    entry = fetch.one(db, Entry, upsert.returning(*_ABOUT))
+    for replaced in before:
+        if replaced.path == path and (not entry.folder or replaced.folder != entry.folder):
+            _remove_passages(db, user, agent, replaced)
+    return entry
 
 
 def delete(db: sa.Connection, user: User, agent: str, path: str) -> None:
-    db.execute(context_files.delete().where(_file.key == get(db, user, agent, path).key))
+    _take_turn(db, user.tenant, agent)
+    entry = get(db, user, agent, path)
+    db.execute(context_files.delete().where(_file.key == entry.key))
+    _remove_passages(db, user, agent, entry)
     audit.record(db, user, "agent.delete_file", agent, path=path)
+
+
+def _take_turn(db: sa.Connection, tenant: str, agent: str) -> None:
+    advisory_lock(db, f"context_files/{tenant}/{agent}")
+
+
+def _remove_passages(db: sa.Connection, user: User, agent: str, gone: Entry) -> None:
+    place = Place(user.tenant, agent, gone.path if gone.folder else "")
+    if not gone.folder and (left := fingerprints(db, place)):
+        index.keep_only(db, place, set(left.values()))
+    else:
+        index.remove_shelves(db, *place)
+
+
+def _uploads_of(place: Place) -> sa.ColumnElement[bool]:
+    return (_file.tenant == place.tenant) & (_file.agent == place.agent) & _file.folder.is_(None)
+
+
+def fingerprints(db: sa.Connection, place: Place) -> dict[str, str]:
+    """Of the uploads, by path. A row without one has never been changed, so its key will do."""
+    query = sa.select(_file.path, _file.fingerprint, _file.key).where(_uploads_of(place))
+    return {path: known or str(key) for path, known, key in db.execute(query.order_by(_file.path))}
+
+
+def original(db: sa.Connection, place: Place, path: str) -> bytes | None:
+    query = sa.select(_file.data, _file.content).where(_uploads_of(place), _file.path == path)
+    row = db.execute(query).first()
+    return None if row is None else bytes(row.data or row.content.encode())
+
+
+def stage(db: sa.Connection, place: Place, path: str) -> None:
+    _take_turn(db, place.tenant, place.agent)
+    if (data := original(db, place, path)) is not None:
+        name = index.content_id(kind_of(path), fingerprints(db, place)[path])
+        index.stage(db, place, [(name, data)])
 
 
 def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
     db.execute(context_files.delete().where(_file.tenant == tenant, _file.agent == agent))
+    index.remove_shelves(db, tenant, agent)

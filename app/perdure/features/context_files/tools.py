@@ -12,12 +12,14 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from perdure.core.errors import PerdureError, ToolError
 from perdure.core.function_tool import tool
-from perdure.core.tools import ToolContext
+from perdure.core.tools import Tool, ToolContext
 from perdure.features.context_files import store
 from perdure.features.context_files.files import ContextFiles
+from perdure.features.context_files.knowledge import MAX_QUERY
 from perdure.features.context_files.store import Entry
 from perdure.run.run import Run
 from perdure.toolkit.output import capped_lines
+from perdure.toolkit.parameters import fields
 from perdure.toolkit.searching import SEARCH_SECONDS, compile_pattern, matching, matching_lines
 from perdure.toolkit.text_files import excerpt, open_text
 from perdure.toolkit.workspace import Workspace
@@ -135,7 +137,7 @@ def read_context_file(
         return excerpt(file, offset, limit)
 
 
-TOOLS = [
+READING_TOOLS = [
     replace(each, source="feature", plumbing=True, for_helpers=False)
     for each in (
         list_context_files.tool,
@@ -143,3 +145,14 @@ TOOLS = [
         replace(read_context_file.tool, reads_files=True),
     )
 ]
+SEARCH_KNOWLEDGE = Tool(
+    "search_knowledge",
+    "Search your documents, and get the passages that match best. Use it before you answer a "
+    "question that they may cover. If it finds nothing, try other words, in the language of the "
+    "documents.",
+    fields(query={"type": "string", "minLength": 1, "maxLength": MAX_QUERY}),
+    effect="read",
+    source="feature",
+    plumbing=True,
+)
+TOOLS = [*READING_TOOLS, SEARCH_KNOWLEDGE]

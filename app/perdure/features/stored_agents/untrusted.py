@@ -33,6 +33,8 @@ def refusals(agent: AgentDefinition, project: Project, settings: Settings) -> Re
     yield from _of_models(agent, project, settings)
     if agent.approvers:  # Its author could approve in the place of whoever runs it.
         yield "name approvers", ("approvers",)
+    if agent.knowledge:
+        yield "name folders of the server. Upload context files to it", ("knowledge",)
     if agent.self_improvement and agent.self_improvement.external_dirs:
         yield "read folders of the server", ("self_improvement", "external_dirs")
     if connections := agent.dynamic_connections:

@@ -1,0 +1,68 @@
+"""Where a shelf's files come from: a folder, or an agent's uploads."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Sequence
+
+from perdure.features.context_files import store as uploads
+from perdure.features.context_files.index import store
+from perdure.features.context_files.index.folders import Contents, Folder
+from perdure.features.context_files.index.store import Place
+from perdure.features.context_files.reading.kinds import kind_of
+from perdure.store.database import Database
+
+BYTES_AT_ONCE = 4 << 20
+
+
+class FolderOrigin:
+    def __init__(self, place: Place, folder: Folder, database: Database) -> None:
+        self._place, self._folder, self._database = place, folder, database
+
+    async def scan(self) -> tuple[Contents, float]:
+        def scan() -> tuple[Contents, float]:
+            began = time.thread_time()
+            return self._folder.scan(), time.thread_time() - began
+
+        return await asyncio.to_thread(scan)
+
+    async def stage(self, paths: Sequence[str], contents: Contents) -> None:
+        def batches() -> Iterator[list[tuple[str, bytes]]]:
+            read, batch, size = self._folder.reader(), [], 0
+            for path in paths:
+                name, data = contents.files[path], read(path)
+                if data is not None and name.endswith(store.fingerprint(data)):
+                    batch.append((name, data))
+                    if (size := size + len(data)) > BYTES_AT_ONCE:
+                        yield batch
+                        batch, size = [], 0
+            yield batch
+
+        unread = batches()
+        while batch := await asyncio.to_thread(next, unread, None):
+            await self._database.write(store.stage, self._place, batch)
+
+    async def original(self, path: str) -> bytes | None:
+        return await asyncio.to_thread(lambda: self._folder.reader()(path))
+
+    def has_changed(self, path: str) -> bool:
+        return self._folder.has_changed(path)
+
+
+class UploadOrigin:
+    def __init__(self, place: Place, database: Database) -> None:
+        self._place, self._database = place, database
+
+    async def scan(self) -> tuple[Contents, float]:
+        found = await self._database.read(uploads.fingerprints, self._place)
+        return Contents({p: store.content_id(kind_of(p), each) for p, each in found.items()}), 0
+
+    async def stage(self, paths: Sequence[str], contents: Contents) -> None:
+        """An upload is read as it arrives, so these are from an earlier release."""
+        for path in paths:
+            await self._database.write(uploads.stage, self._place, path)
+
+    async def original(self, path: str) -> bytes | None:
+        return await self._database.read(uploads.original, self._place, path)
+
+    def has_changed(self, path: str) -> bool:
+        return False
