@@ -58,9 +58,9 @@ function refused(problem) {
   return problem;
 }
 
-export async function request(method, route, { body, signal } = {}) {
+export async function request(method, route, { body, signal, accept } = {}) {
   if (method !== "GET" && route !== "render") await credentials.beforeChange();
-  const headers = {};
+  const headers = accept ? { Accept: accept } : {};
   if (credentials.key) headers.Authorization = `Bearer ${credentials.key}`;
   if (body !== undefined && !(body instanceof Blob)) {
     [body, headers["Content-Type"]] = [JSON.stringify(body), "application/json"];

@@ -71,3 +71,6 @@ export const needCards = new ExtensionPoint();
  * when a filter changes. `filter` is `{name, label, options}`, and gives `query` a further key.
  */
 export const runSummaries = new ExtensionPoint();
+
+/** `{addressOf(url)}`: the console's own page for a source of an answer, if it has one. */
+export const sourceLinks = new ExtensionPoint();

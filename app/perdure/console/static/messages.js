@@ -2,6 +2,7 @@
 
 import { attachment, externalLink, filesOf } from "./attachments.js";
 import { arrange, fill, h, icon } from "./dom.js";
+import { sourceLinks } from "./extensions.js";
 import { duration, pretty, textOf } from "./format.js";
 import { markdown } from "./markdown.js";
 import { button, iconButton, notice, toast } from "./widgets.js";
@@ -105,8 +106,13 @@ const sourcesView = (sources) =>
   h(
     "ol.sources",
     { ariaLabel: "Sources" },
-    sources.map(({ url, title }) => h("li", externalLink(url, title || url))),
+    sources.map(({ url, title }) => h("li", sourceLink(url, title || url))),
   );
+
+function sourceLink(url, label) {
+  const href = sourceLinks.all.map(({ addressOf }) => addressOf(url)).find(Boolean);
+  return href ? h("a", { href }, label) : externalLink(url, label);
+}
 
 export const callDetails = (call, result) => [
   call && [h("h4", "Arguments"), h("pre", pretty(call.arguments))],

@@ -99,6 +99,7 @@ export class Transcript {
       } else if (role === "user" || role === "assistant" || (role === "reasoning" && content)) {
         this.messages.set(id, { id, role, content, calls: [], author: metadata?.author });
       }
+      if (metadata?.sources) this.sources.set(id, metadata.sources);
       for (const call of toolCalls)
         this.#addCall(id, call.id, call.function.name, call.function.arguments);
     }

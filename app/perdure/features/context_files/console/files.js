@@ -7,6 +7,8 @@ import { plural, when } from "../../../console/static/format.js";
 import { ask, deleteButton, dialog, field, input } from "../../../console/static/forms.js";
 import { button, dotted, item, nothing, paged, section } from "../../../console/static/widgets.js";
 
+const KINDS = "Text, Markdown, HTML, PDF, Word, Excel or CSV.";
+
 async function filesTab({ route, me, edits, reload }) {
   if (!edits) return nothing("Only someone who may edit this agent sees its context files.");
   const of = (name) => route + path`/files/${name}`;
@@ -30,14 +32,18 @@ async function filesTab({ route, me, edits, reload }) {
     const chosen = input("files", { type: "file", multiple: true, required: true });
     ask(
       "Upload files",
-      field("Text files", chosen, "A file replaces one of the same name."),
+      field("Files", chosen, `${KINDS} A file replaces one of the same name.`),
       "Upload",
       async () => {
-        try {
-          for (const file of chosen.files) await request("PUT", of(file.name), { body: file });
-        } finally {
-          await reload();
+        const refusals = [];
+        for (const file of chosen.files) {
+          await request("PUT", of(file.name), { body: file }).catch(({ message }) =>
+            refusals.push(message.startsWith(file.name) ? message : `${file.name}: ${message}`),
+          );
         }
+        await reload();
+        const saved = `Saved ${chosen.files.length - refusals.length} of ${chosen.files.length}.`;
+        if (refusals.length) throw new Error([saved, ...refusals].join("\n"));
       },
     );
   };
