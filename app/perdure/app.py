@@ -53,6 +53,7 @@ FEATURE_FOLDERS = [
     "mcp",
     "memories",
     "permissions",
+    "personal_data",
     "preferences",
     "provider_tools",
     "retention",

@@ -19,6 +19,7 @@ from perdure.project.settings import load_environ, load_settings
 from perdure.run.equipping import Hooks
 from perdure.run.facts import Facts
 from perdure.store.database import Database
+from perdure.store.personal import Forgetters
 from perdure.store.schema import open_database
 from perdure.web.feature import Feature, Features
 
@@ -56,6 +57,8 @@ def build(loaded: Loaded, database: Database, host: Host) -> Runtime:
         (Models, Models(settings, loaded.environ, loaded.project.root, agents_models)),
     ):
         parts.add(kind, part)
+    forgetting = (each.personal.forget for each in features.all)
+    parts.add(Forgetters, [parts.bind(forget) for forget in forgetting if forget])
     checks = [_refuse_unmet_needs] if features.disabled else []
     hooks = Hooks(
         [parts.bind(each.observer) for each in features.enabled if each.observer],

@@ -50,6 +50,8 @@ def place(db: sa.Connection, thread: ThreadRow, incoming: Sequence[Message]) -> 
             same = [
                 row for row in same if _files(_content(db, thread, row)) == _files(message.content)
             ]
+        # A tab that was open during an erasure still has the words, and must not bring them back.
+        same = same or [row for row in versions if row.digest.startswith(messages.ERASED_DIGEST)]
         if not same:  # An edit, which stands beside the original.
             new = [message, *_acceptable(thread, -1, incoming[start:], stored)]
             return Placement(versions[-1].parent, new, incoming[start:], is_edit=True)

@@ -12,7 +12,7 @@ WORK = frozenset({"threads", "runs", "tasks", "automations", "ledger", "feedback
 
 def tables() -> list[sa.Table]:
     """Those of tenants that have a column `agent`."""
-    return [t for t in metadata.sorted_tables if "agent" in t.c and _in_tenant(t, "") is not None]
+    return [t for t in metadata.sorted_tables if "agent" in t.c and in_tenant(t, "") is not None]
 
 
 def belongings() -> list[sa.Table]:
@@ -29,12 +29,12 @@ def move(db: sa.Connection, among: Iterable[sa.Table], tenant: str, old: str, ne
 
 
 def _of(table: sa.Table, tenant: str, agent: str) -> list[sa.ColumnElement[bool]]:
-    in_tenant = _in_tenant(table, tenant)
-    assert in_tenant is not None
-    return [table.c.agent == agent, in_tenant]
+    theirs = in_tenant(table, tenant)
+    assert theirs is not None
+    return [table.c.agent == agent, theirs]
 
 
-def _in_tenant(table: sa.Table, tenant: str) -> sa.ColumnElement[bool] | None:
+def in_tenant(table: sa.Table, tenant: str) -> sa.ColumnElement[bool] | None:
     """By its own column, or by that of the table of which it is a part."""
     if "tenant" in table.c:
         return table.c.tenant == tenant

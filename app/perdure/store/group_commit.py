@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from perdure.core.values import Json, dumps
 from perdure.store import fetch, log
 from perdure.store.database import Database
-from perdure.store.ledger import ModelCall
+from perdure.store.ledger import REWRITTEN, ModelCall
 from perdure.store.log import Batch, OwnedRun
 from perdure.store.tables import (
     ACTIVE,
@@ -110,7 +110,8 @@ def _statement(*tables: sa.Table) -> str:
 def _insert(table: sa.Table, names: str, rows: str) -> str:
     again = "DO NOTHING"
     if table in (*log.REPLACED, ledger):
-        values = ", ".join(f"{c.name} = excluded.{c.name}" for c in table.c if not c.primary_key)
+        changing = REWRITTEN if table is ledger else [c for c in table.c if not c.primary_key]
+        values = ", ".join(f"{c.name} = excluded.{c.name}" for c in changing)
         again = f"({', '.join(c.name for c in table.primary_key)}) DO UPDATE SET {values}"
     return f"INSERT INTO {table} ({names}) SELECT {names} FROM {rows} ON CONFLICT {again}"
 

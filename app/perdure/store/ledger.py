@@ -20,6 +20,8 @@ CallStatus = Literal["running", "completed", "failed", "stopped", "lost"]
 
 CARRIED = "carried"  # The id of a row that stands for all that a run used before the ledger.
 FIGURES = [field.name for field in fields(Usage) if field.name in ledger.c]
+# As a call ends. Its owner may have been erased since it began.
+REWRITTEN = [c for c in ledger.c if not (c.primary_key or c is ledger.c.owner)]
 running = sa.text(f"ledger.{RUNNING}")
 ended = ledger.c.status != "running"
 
@@ -70,7 +72,7 @@ def figures(usage: Usage) -> Json:
 @cache
 def _upsert(dialect: str) -> Any:
     query: Any = (sqlite if dialect == "sqlite" else postgresql).insert(ledger)
-    values = {c.name: query.excluded[c.name] for c in ledger.c if not c.primary_key}
+    values = {c.name: query.excluded[c.name] for c in REWRITTEN}
     return query.on_conflict_do_update(index_elements=list(ledger.primary_key), set_=values)
 
 

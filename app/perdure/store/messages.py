@@ -6,14 +6,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from perdure.core.messages import Message, Origin, ToolCall
-from perdure.core.values import Json, digest
+from perdure.core.values import Json, digest, dumps
 from perdure.store import fetch
 from perdure.store.rows import MessagePlace, MessageRow, RunRow, ThreadRow
 from perdure.store.sizes import size_in
-from perdure.store.tables import messages, prompts
+from perdure.store.tables import messages, prompts, threads
 
 IDS_PER_QUERY = 5000
 WALKED_AT_ONCE = 20
+ERASED_DIGEST = "erased."  # With its `seq`, on a message whose author has been erased.
 FIELDS = frozenset(Message.__slots__)
 
 _in_thread = messages.c.thread_key == sa.bindparam("thread")
@@ -196,6 +197,13 @@ def prompt(db: sa.Connection, thread_key: int, name: str) -> str:
     """The system prompt and tool names of a step, by the digest that its message holds."""
     found = (prompts.c.thread_key == thread_key) & (prompts.c.digest == name)
     return str(db.scalar(sa.select(prompts.c.body).where(found)))
+
+
+def blank_prompts(db: sa.Connection, of_threads: sa.ColumnElement[bool], like: str = "%") -> None:
+    """Only `perdure export` reads these copies of what a model was told."""
+    theirs = prompts.c.thread_key.in_(sa.select(threads.c.key).where(of_threads))
+    blank = dumps({"system": [], "quoted": [], "tools": []})
+    db.execute(prompts.update().where(theirs, prompts.c.body.like(like)).values(body=blank))
 
 
 def copy(db: sa.Connection, rows: Sequence[MessageRow], thread_key: int) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+from pathlib import Path
 
 from perdure.core.settings import Settings
 from perdure.core.values import digest, dumps
@@ -32,8 +33,11 @@ class ThreadFolders:
     def __init__(self, project: Project, settings: Settings) -> None:
         self._parent = project.root / settings.workspace_dir
 
+    def path_of(self, thread: ThreadRow) -> Path:
+        return self._parent / name_of(thread)
+
     async def remove(self, thread: ThreadRow) -> None:
-        folder = self._parent / name_of(thread)
+        folder = self.path_of(thread)
         try:
             await asyncio.to_thread(shutil.rmtree, folder)
         except FileNotFoundError:

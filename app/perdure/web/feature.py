@@ -20,6 +20,7 @@ from perdure.run.capability import Capability, Stage
 from perdure.run.facts import Facts
 from perdure.run.record import Record
 from perdure.run.run import Run
+from perdure.store.personal import PersonalData
 
 T = TypeVar("T")
 
@@ -59,6 +60,7 @@ class Feature:
     before_serving: Callable[..., Awaitable[object]] | None = None
     start: Callable[..., object] | None = None  # Called as a server starts, to begin its chores.
     forget_agent: ForgetAgent | None = None  # Removes what it holds of a deleted agent.
+    personal: PersonalData = field(default_factory=PersonalData)  # To export, and to erase.
     needs_you: NeedList | None = None
     replaces: Mapping[type, type] = field(default_factory=dict)  # Parts, by subclasses of its own.
     # Values that the database works out as it inserts a run's row.

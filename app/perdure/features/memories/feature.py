@@ -1,6 +1,7 @@
 from perdure.features.memories import store
 from perdure.features.memories.capability import remembering
 from perdure.features.memories.masking import keep_masking
+from perdure.features.memories.personal import PERSONAL
 from perdure.features.memories.routes import router
 from perdure.features.memories.tools import FORGET, RECALL, REMEMBER
 from perdure.run.capability import Stage
@@ -14,4 +15,5 @@ FEATURE = Feature(
     start=keep_masking,
     forget_agent=store.forget_agent,
     needed_by=lambda agent: "remember" if agent.remember else None,
+    personal=PERSONAL,
 )

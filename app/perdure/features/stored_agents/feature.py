@@ -3,6 +3,7 @@ from perdure.features.stored_agents import access, file_versions
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.capability import narrow, stored_agent
 from perdure.features.stored_agents.ids import make_way_for_files
+from perdure.features.stored_agents.personal import PERSONAL
 from perdure.features.stored_agents.profiles import StoredProfiles
 from perdure.features.stored_agents.routes import router
 from perdure.features.stored_agents.tools import TOOLS, agent_tools
@@ -26,4 +27,5 @@ FEATURE = Feature(
     routers=[router, access.router],
     before_serving=take_in_files,
     replaces={Agents: StoredAgents, Profiles: StoredProfiles},
+    personal=PERSONAL,
 )

@@ -1,5 +1,6 @@
 from perdure.features.tasks import store
 from perdure.features.tasks.capability import tasks
+from perdure.features.tasks.personal import PERSONAL
 from perdure.features.tasks.resources import TaskNeed
 from perdure.features.tasks.routes import router
 from perdure.features.tasks.starter import start
@@ -14,4 +15,5 @@ FEATURE = Feature(
     routers=[router],
     start=start,
     needs_you=NeedList(store.needing, "updated_at", store.TaskRow, TaskNeed),
+    personal=PERSONAL,
 )

@@ -34,7 +34,7 @@ class Tasks:
         return await self._move(task_id, seen, "approve", status="done")
 
     async def reject(self, task_id: str, seen: int | None, reason: str) -> TaskRow:
-        note = f"Your result was sent back: {reason}\nPut that right, and submit again."
+        note = f"{store.SENT_BACK}{reason}\nPut that right, and submit again."
         return await self._move(task_id, seen, "reject", **_again(note), reason=reason)
 
     async def unblock(

@@ -37,6 +37,7 @@ MOVES: dict[str, tuple[Status, ...]] = {
     "skip": ("waiting", "ready", "working", "needs_check", "stuck"),
 }
 WATCHED = "status IN ('waiting', 'ready', 'working')"
+SENT_BACK = "Your result was sent back: "  # Before a checker's reason, in a task's note.
 FRESH_MS = 24 * 3600 * 1000  # For how long a ready task wakes its agent.
 
 tasks = sa.Table(
