@@ -16,9 +16,9 @@ TOOLS = ["echo", "get-env", "get-tiny-image", "get-resource-reference", "get-res
 TOOLS += ["get-structured-content", "trigger-long-running-operation"]
 # The server has no option for its address, and would listen on every interface.
 LOOPBACK = """data:text/javascript,import net from "node:net";
-const listen = net.Server.prototype.listen;
-net.Server.prototype.listen = function (port, ...rest) {
-  return listen.call(this, port, "127.0.0.1", ...rest); };"""
+const bind = net.Server.prototype._listen2;
+net.Server.prototype._listen2 = function (address, port, family, ...rest) {
+  return bind.call(this, "127.0.0.1", port, 4, ...rest); };"""
 
 
 @pytest.fixture(scope="module")

@@ -36,6 +36,7 @@ class NotStreamable(Refused):
 class McpHttpClient(OutboundClient):
     def __init__(self, target: Target, settings: Settings) -> None:
         self._adopted, self._max_bytes = bool(target.allowed_hosts), settings.max_request_bytes
+        self._challenge: Challenge | None = None  # From the last answer, if that was to discovery.
         super().__init__(
             AllowedHosts(target.allowed_hosts, "allowed-hosts") if self._adopted else None,
             headers={**dict(target.headers), "accept-encoding": "identity"},
@@ -47,8 +48,14 @@ class McpHttpClient(OutboundClient):
         response = await send(request, **options)
         if request.method == "POST":
             response.stream = _Limited(response.stream, self._max_bytes)
+            challenge, self._challenge = self._challenge, None
             # Older servers refuse this first question in many ways; the SDK then asks the old way.
-            if response.is_error and request.headers.get("mcp-method") != "server/discover":
+            if request.headers.get("mcp-method") == "server/discover":
+                self._challenge = Challenge.from_response(response, str(request.url))
+            elif challenge and response.status_code == 400:  # It knows only the new way.
+                await response.aclose()
+                raise Challenged("refused the request's credentials", challenge)
+            elif response.is_error:
                 await _raise_for_status(request, response)
         return response
 
