@@ -11,7 +11,8 @@ from tests.support import Host, write_files
 TURNS = 20
 TOPICS = ("invoices", "parcels", "refunds", "vouchers", "warranties")
 FILES = {
-    "agents/assistant.md": f"---\ntools: [look, pay]\nremember: true\nallowed-models: {list(MODELS)}\n"
+    "agents/assistant.md": "---\ntools: [look, pay]\nremember: true\n"
+    f"allowed-models: {list(MODELS)}\n"
     "---\nHelp the customer.",
     "tools/desk.py": """
         from perdure import tool

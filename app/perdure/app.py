@@ -70,6 +70,7 @@ FEATURE_FOLDERS = [
     "telemetry",
     "usage",
     "vault",
+    "webhooks",
 ]
 OPTIONAL_FACES = ["openai"]  # Folders of `faces/` that can be switched off as features are.
 FEATURES: list[Feature] = [

@@ -71,7 +71,7 @@ async def refund(order: int, ctx: ToolContext) -> str:
 
 def test_a_message_with_other_metadata_gets_a_run_of_its_own(project, host, model):
     server = host(project())
-    model.reply("Wait", hold := Hold())
+    model.reply(hold := Hold(), call("look")).reply("Done.").reply(call("look"))
     server.submit("One", threadId="t", runId="1", metadata=TICKET)
     hold.wait()
     for name, given in (("2", TICKET), ("3", None), ("4", {"ticket": 7}), ("5", None)):

@@ -11,7 +11,8 @@ from importlib import import_module
 
 import pytest
 
-from tests.support import ROOT, call, has_feature, user_message
+from tests.support import ROOT, call, free_port, has_feature, user_message
+from tests.support.receiver import SECRET
 from tests.support.shop import Shop
 from tests.teams.conftest import new_team
 
@@ -176,7 +177,10 @@ ROUTES = {
     "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
 }
 MORE_FILES = {
-    "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n',
+    "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n'
+    f'[[webhooks]]\nurl = "http://127.0.0.1:{free_port()}"\nsecret_env = "HOOK_SECRET"\n'
+    'events = ["run.interrupted"]\n',
+    ".env": f"HOOK_SECRET={SECRET}",
     "manual/rhymes.md": "Moon, June.",
     "agents/sender.md": "---\ntools: [send]\n---",
     "tools/mail.py": "from perdure import OutcomeUnknown, tool\n"

@@ -139,7 +139,7 @@ class Questions:
                 raise InvalidResume("The call no longer waits.", code="already_answered")
             resume.store_answer(db, asker, row, entry | {"by": user.id})
             if run := self._waits.advance(db, wait):
-                interrupts.answer(db, row.key, resumed_by=(taker := run.key))
+                interrupts.give_answer_to(db, row.key, taker := run.key)
         acting = runs.by_key(db, taker or row.run_key)
         assert acting is not None
         return Answered(acting.id, acting.thread_id)

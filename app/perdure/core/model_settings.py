@@ -37,6 +37,9 @@ def _variable(name: str) -> str:
     return name
 
 
+VariableName = Annotated[str, AfterValidator(_variable)]
+
+
 def _headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not HEADER_NAME.fullmatch(name) or name.lower() in OWN_HEADERS:
@@ -74,7 +77,7 @@ class ProviderSettings(ModelFacts):
 
     api: Api | None = None
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    api_key_env: VariableName | None = None
     model: str | None = None
     headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default={}, repr=False)
 

@@ -16,6 +16,7 @@ from perdure.core.model_settings import (
     embedding_model_problem,
 )
 from perdure.core.values import MAX_DEPTH
+from perdure.core.webhooks import Webhook, distinct_urls
 
 MIB = 1 << 20
 SHORTEST_VAULT_KEY = 16
@@ -173,6 +174,7 @@ class Settings(Table):
     log_format: Literal["text", "json"] = "text"
     metrics_token: SecretStr | None = Field(default=None, min_length=16)
     agent_card: AgentCard | None = None
+    webhooks: Annotated[list[Webhook], AfterValidator(distinct_urls)] = []
 
     # Limits on load, in each server process
     max_concurrent_runs: int = Field(default=2000, gt=0)

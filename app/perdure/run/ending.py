@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -15,7 +16,8 @@ from perdure.core.events import (
     RunFinished,
     RunOutcome,
 )
-from perdure.core.values import now_ms
+from perdure.core.values import Json, now_ms
+from perdure.core.webhooks import NoticeType
 from perdure.run import events, receipts, resume, stopping
 from perdure.run.cancelling import withdraw_if_cancelled, withdraw_questions
 from perdure.run.capability import Capability, Outcome
@@ -25,7 +27,7 @@ from perdure.run.questions import question_row
 from perdure.run.record import Record
 from perdure.run.results import settle_calls
 from perdure.run.step import keep_partial
-from perdure.store import delegations, interrupts
+from perdure.store import delegations, interrupts, notices, runs
 from perdure.store.rows import (
     StoredOutcome,
     Waiting,
@@ -84,7 +86,26 @@ async def finish(record: Record, capabilities: Sequence[Capability], outcome: Ou
         outcome=_summary(record, outcome),
         ended_at=now_ms(),
     )
+    record.log.batch.notice = _notice(record, outcome)
     await record.log.commit()
+
+
+def _notice(record: Record, outcome: Outcome) -> notices.Notice | None:
+    subscriber, kind = record.log.subscriber, cast(NoticeType, f"run.{outcome.status}")
+    if subscriber is None or record.row.parent is not None or not subscriber.wants(kind):
+        return None
+    data = notices.about_run(record.row, record.thread) | {"usage": record.usage.json()}
+    if outcome.error:  # Its message may quote a model or a tool.
+        data["errorCode"] = outcome.error["code"]
+    if record.row.continues is not None:
+        record.also(partial(_tell_of_continuation, kind=kind, data=data, of=record.row.continues))
+        return None
+    return notices.Notice(subscriber.table, subscriber.rows(kind, data))
+
+
+def _tell_of_continuation(db: sa.Connection, kind: NoticeType, data: Json, of: int) -> None:
+    earlier = runs.by_key(db, of)
+    notices.tell(db, kind, data | {"continues": earlier and earlier.id})
 
 
 def _has_failed_call(record: Record) -> bool:

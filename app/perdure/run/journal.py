@@ -46,7 +46,7 @@ class RunLog:
 
     def __init__(self, journal: "Journal", run: RunRow, last_seq: int) -> None:
         self.batch = Batch(run.key, run.thread_key, run.epoch)
-        self.key = run.key
+        self.key, self.subscriber = run.key, journal.database.subscriber
         self.tail: deque[Entry] = deque(maxlen=TAIL_EVENTS)  # The latest committed events.
         self.committed_seq = last_seq
         self.has_inbox = False
@@ -146,7 +146,7 @@ class Journal:
         """`announce` is told the keys of the runs whose logs have grown."""
         self.fresh_seconds = fresh_seconds
         self.logs: dict[int, RunLog] = {}
-        self._database, self._announce = database, announce
+        self.database, self._announce = database, announce
         self._due: dict[int, RunLog] = {}
         self._calls: dict[tuple[int, str], ModelCall] = {}
         self._urgent = False
@@ -163,7 +163,7 @@ class Journal:
     @property
     def stuck(self) -> bool:
         """Whether connections that fail hold it up. Load or a slow Postgres is no such case."""
-        database, since = self._database, self._writing_since
+        database, since = self.database, self._writing_since
         if since is None or not isinstance(database, Postgres):
             return False
         overdue = time.monotonic() > since + STUCK_TIMEOUTS * database.timeout_seconds
@@ -234,7 +234,7 @@ class Journal:
         if not (batches or calls):
             return {}
         try:
-            return await group_commit.commit(self._database, batches, calls)
+            return await group_commit.commit(self.database, batches, calls)
         except Unavailable:  # The database was closed.
             return {}
         except Exception:

@@ -1,6 +1,7 @@
 """Checking answers against the interrupts that the server really raised."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -59,7 +60,7 @@ def _too_late(row: InterruptRow) -> str:
     if row.withdrawn:
         by = f" by {row.answered_by}" if row.answered_by else ""
         return f"This was withdrawn{by}, so your answer was not taken."
-    deed = DEEDS[_verdict(row, {"status": row.status, "payload": row.payload})]
+    deed = DEEDS[row.decision]
     return f"{row.answered_by} has already {deed} this, so your answer was not taken."
 
 
@@ -117,12 +118,5 @@ def store_answer(db: sa.Connection, run: RunRow, row: InterruptRow, entry: Json)
         about["question"] = row.body.get("message")
     if row.body["reason"] == "unknown_outcome" and given["payload"]:
         about["answer"] = given["payload"]["answer"]
-    audit.record(db, answerer, f"approval.{_verdict(row, entry)}", row.id, **about)
-
-
-def _verdict(interrupt: InterruptRow, entry: Json) -> str:
-    if entry["status"] != "resolved":
-        return "dismiss"
-    if "approved" not in interrupt.body.get("responseSchema", {}).get("required", ()):
-        return "answer"
-    return "approve" if entry["payload"]["approved"] else "deny"
+    decision = replace(row, **given, resumed_by=run.key).decision
+    audit.record(db, answerer, f"approval.{decision}", row.id, **about)

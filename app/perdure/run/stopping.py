@@ -10,7 +10,16 @@ from perdure.run import receipts, wait_texts
 from perdure.run.capability import Outcome
 from perdure.run.failures import UNKNOWN
 from perdure.run.results import doubt_about
-from perdure.store import audit, delegations, earlier_calls, interrupts, runs, threads, waits
+from perdure.store import (
+    audit,
+    delegations,
+    earlier_calls,
+    interrupts,
+    notices,
+    runs,
+    threads,
+    waits,
+)
 from perdure.store.rows import RunRow, RunStatus
 from perdure.store.tables import runs as table
 from perdure.store.waits import Wait
@@ -87,7 +96,10 @@ def end_if_nothing_waits(db: sa.Connection, thread_key: int, status: RunStatus) 
     """A run is `waiting` for as long as a call that it left is."""
     has_wait = sa.exists().where(waits.c.run_key == table.c.key, waits.is_open)
     ended = table.update().where(table.c.thread_key == thread_key, table.c.status == "waiting")
-    db.execute(ended.where(~has_wait).values(status=status))
+    ended = ended.where(~has_wait).values(status=status)
+    for key, parent in db.execute(ended.returning(table.c.key, table.c.parent)).all():
+        if status == "cancelled" and parent is None:  # Otherwise the run that goes on will tell.
+            notices.tell_of_run(db, "run.cancelled", key)
 
 
 def settle_waits(

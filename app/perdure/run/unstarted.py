@@ -49,6 +49,8 @@ def _write_if_queued(db: sa.Connection, batch: Batch) -> bool:
     if not runs.update(db, batch.run_key, table.c.status == "queued", **batch.run, input=None):
         return False
     log.append(db, batch.run_key, batch.events)
+    if batch.notice:
+        db.execute(batch.notice.table.insert(), batch.notice.rows)
     for query in batch.queries:
         query(db)
     return True

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -20,7 +20,7 @@ from perdure.core.calling import current_run_id
 from perdure.core.errors import ConfigError, Conflict, PerdureError, Unavailable
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
-from perdure.store import last_commits
+from perdure.store import last_commits, notices
 from perdure.store.postgres_url import for_each_host, read_postgres_url
 
 if TYPE_CHECKING:
@@ -49,6 +49,13 @@ class Database(ABC):
     """
 
     url: sa.URL
+    subscriber: notices.Subscriber | None = None
+    _engines: Sequence[sa.Engine]
+
+    def subscribe(self, subscriber: notices.Subscriber) -> None:
+        self.subscriber = subscriber
+        for engine in self._engines:
+            engine.update_execution_options(**{notices.OPTION: subscriber})
 
     async def read(self, query: Query[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._run(lambda db: query(db, *args, **kwargs), write=False)
@@ -94,6 +101,7 @@ class Sqlite(Database):
             hide_parameters=True,
         )
         sa.event.listen(self.engine, "connect", self._configure)
+        self._engines = [self.engine]
         self._writer = ThreadPoolExecutor(1, "perdure-write")
         self._readers = ThreadPoolExecutor(3, "perdure-read") if file else self._writer
 
@@ -146,6 +154,7 @@ class Postgres(Database):
             self._server_settings,
         )
         self._pool, self._journals_pool = self._engine(settings.database_pool_size), self._engine(1)
+        self._engines = [self._pool.sync_engine, self._journals_pool.sync_engine]
         self._closed = False
 
     def _engine(self, pool_size: int) -> AsyncEngine:

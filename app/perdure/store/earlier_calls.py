@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import audit, fetch
+from perdure.store import audit, fetch, notices
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import ThreadRow
 from perdure.store.tables import (
@@ -22,6 +22,7 @@ from perdure.store.tables import (
     part_of,
     partial_index,
     required,
+    runs,
     threads,
 )
 from perdure.store.threads import reachable
@@ -91,7 +92,22 @@ def add(db: sa.Connection, thread_key: int, calls: Sequence[Json], status: Statu
         index_elements=["thread_key", "id"], set_={"repeated": False}
     )
     if rows := {call["id"]: blank | call | common for call in calls}:
+        if status == "unknown" and notices.wanted(db, "outcome.unknown"):
+            _tell_of_new(db, thread_key, rows)
         db.execute(query, list(rows.values()))
+
+
+def _tell_of_new(db: sa.Connection, thread_key: int, rows: dict[str, Json]) -> None:
+    known = set(db.scalars(sa.select(c.id).where(c.id.in_(rows))))
+    tenant = sa.select(threads.c.tenant).where(threads.c.key == thread_key).scalar_subquery()
+    for call_id, row in rows.items():
+        if row["effect"] == "write" and not row["copied"] and call_id not in known:
+            made_by = sa.select(runs.c.key).where(
+                runs.c.tenant == tenant, runs.c.id == row["run_id"]
+            )
+            if run_key := db.scalar(made_by):
+                about = {"outcomeId": call_id, "tool": row["tool"]}
+                notices.tell_of_run(db, "outcome.unknown", run_key, **about)
 
 
 def bearing_on(

@@ -62,6 +62,9 @@ def _in_one_statement(
     write(prompts, [(b.run_key, *_whole(prompts, row)) for b in batches for row in b.prompts])
     write(actions, [(b.run_key, *_whole(actions, a)) for b in batches for a in b.actions.values()])
     write(checkpoints, [(b.run_key, b.run_key, b.checkpoint) for b in batches if b.checkpoint])
+    if told := [(b.run_key, b.notice) for b in batches if b.notice]:
+        outbox = told[0][1].table
+        write(outbox, [(key, *_whole(outbox, row)) for key, notice in told for row in notice.rows])
     write(ledger, [(call.run_key, *_whole(ledger, call.row())) for call in calls])
     write(
         threads,

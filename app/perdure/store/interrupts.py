@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from perdure.core.errors import NotFound
 from perdure.core.identity import User
 from perdure.core.values import Json, now_ms
-from perdure.store import fetch, waits
+from perdure.core.webhooks import NoticeType
+from perdure.store import fetch, notices, waits
 from perdure.store.rows import DescribedInterrupt, InterruptRow
 from perdure.store.tables import (
     ACTIVE,
@@ -35,7 +36,33 @@ _DESCRIBED = (
 
 
 def add(db: sa.Connection, rows: list[Json]) -> None:
-    db.execute(insert(db, interrupts).on_conflict_do_nothing(), rows)
+    query = insert(db, interrupts).on_conflict_do_nothing().returning(interrupts.c.id)
+    for row in _to_tell(db, list(db.scalars(query, rows)), "approval.requested", "outcome.unknown"):
+        about = _about(row) | {"expiresAt": row.body.get("expiresAt")}
+        notices.tell_of_run(db, "approval.requested", row.run_key, **about)
+        if row.body["reason"] == "unknown_outcome":
+            action = row.body["metadata"]["action"]
+            notices.tell_of_run(db, "outcome.unknown", row.run_key, **about, action=action)
+
+
+def _to_tell(db: sa.Connection, ids: list[str], *kinds: NoticeType) -> Sequence[InterruptRow]:
+    if not (ids and notices.wanted(db, *kinds)):
+        return ()
+    query = _DESCRIBED.where(among(db, interrupts.c.id, ids)).order_by(interrupts.c.key)
+    return fetch.every(db, DescribedInterrupt, query)
+
+
+def _about(row: InterruptRow) -> Json:
+    tool = row.body.get("metadata", {}).get("tool")
+    return {"approvalId": row.id, "reason": row.body["reason"], "tool": tool}
+
+
+def _close(db: sa.Connection, query: sa.Update) -> list[str]:
+    ids = list(db.scalars(query.returning(interrupts.c.id)))
+    for row in _to_tell(db, ids, "approval.resolved"):
+        about = _about(row) | {"decision": row.decision, "answeredBy": row.answered_by}
+        notices.tell_of_run(db, "approval.resolved", row.run_key, **about)
+    return ids
 
 
 def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> DescribedInterrupt:
@@ -115,17 +142,20 @@ def cancel_of_wait(
     query = interrupts.update().where(
         interrupts.c.wait == wait_id, _answerable(), interrupts.c.id.not_in(kept)
     )
-    query = query.values(status="cancelled", answered_by=by and by.id)
-    return list(db.scalars(query.returning(interrupts.c.id)))
+    return _close(db, query.values(status="cancelled", answered_by=by and by.id))
 
 
 def answer(db: sa.Connection, key: int, **values: object) -> None:
-    db.execute(interrupts.update().where(interrupts.c.key == key).values(values))
+    _close(db, interrupts.update().where(interrupts.c.key == key).values(values))
+
+
+def give_answer_to(db: sa.Connection, key: int, run_key: int) -> None:
+    db.execute(interrupts.update().where(interrupts.c.key == key).values(resumed_by=run_key))
 
 
 def _cancel(db: sa.Connection, which: sa.ColumnElement[bool], by: User | None) -> list[str]:
-    query = interrupts.update().where(which, _open, _of_a_turn).returning(interrupts.c.id)
-    return list(db.scalars(query.values(status="cancelled", answered_by=by and by.id)))
+    query = interrupts.update().where(which, _open, _of_a_turn)
+    return _close(db, query.values(status="cancelled", answered_by=by and by.id))
 
 
 def cancel_all(db: sa.Connection, thread_key: int, by: User | None) -> None:

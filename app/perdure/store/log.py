@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from perdure.core.values import Json
 from perdure.store import fetch, ledger
 from perdure.store.ledger import ModelCall
+from perdure.store.notices import Notice
 from perdure.store.rows import RunStatus
 from perdure.store.sizes import PAGE_BYTES, size_in
 from perdure.store.tables import (
@@ -78,6 +79,7 @@ class Batch:
     checkpoint: str | None = None
     thread: Json = field(default_factory=dict)
     run: Json = field(default_factory=dict)
+    notice: Notice | None = None  # Of the run's end.
     queries: list[Callable[[sa.Connection], object]] = field(default_factory=list)
 
 
@@ -157,7 +159,7 @@ def commit(
         actions: [row for b in due for row in b.actions.values()],
         checkpoints: [{"run_key": b.run_key, "body": b.checkpoint} for b in due if b.checkpoint],
     }
-    for table, rows in added.items():
+    for table, rows in (*added.items(), *(b.notice for b in due if b.notice)):
         if rows:
             db.execute(_add(db.dialect.name, table), rows)
 

@@ -144,6 +144,15 @@ class InterruptRow:
         """Unlike a dismissal, that ends its turn."""
         return self.status == "cancelled" and self.resumed_by is None
 
+    @property
+    def decision(self) -> str:
+        """Of one that is no longer open."""
+        if self.status != "resolved":
+            return "withdraw" if self.withdrawn else "dismiss"
+        if "approved" not in self.body.get("responseSchema", {}).get("required", ()):
+            return "answer"
+        return "approve" if self.payload["approved"] else "deny"
+
 
 @dataclass(frozen=True, slots=True)
 class DescribedInterrupt(InterruptRow):

@@ -8,11 +8,13 @@ import sqlalchemy as sa
 
 from perdure.core.errors import BudgetExceeded, ConfigError
 from perdure.core.values import iso_time, now_ms
+from perdure.core.webhooks import NoticeType
 from perdure.features.budgets import store
 from perdure.features.budgets.store import Spending
 from perdure.run.caps import DECIMALS, Cap, Taken, unknown_price
+from perdure.store import notices
 
-ALERT_PERCENTS = (80, 100)
+ALERTS: dict[int, NoticeType] = {80: "budget.warning", 100: "budget.exceeded"}  # By percent.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +50,15 @@ class Allowance(Cap):
         return unknown_price("A budget", model)
 
     def note(self, db: sa.Connection, spent: float | None = None) -> None:
+        if not notices.wanted(db, *ALERTS.values()):
+            return
         spent = self.taken(db).spent if spent is None else spent
-        start, _ = self.period
-        for percent in ALERT_PERCENTS:
-            if round(spent - self.most * percent / 100, DECIMALS) >= 0:
-                store.is_first_alert(db, self.tenant, self.user, start, self.most, percent)
+        start, end = self.period
+        for percent, kind in ALERTS.items():
+            reached = round(spent - self.most * percent / 100, DECIMALS) >= 0
+            if reached and store.is_first_alert(
+                db, self.tenant, self.user, start, self.most, percent
+            ):
+                whose = {"tenant": self.tenant, "user": self.user, "percent": percent}
+                figures = {"limitUsd": self.most, "spentUsd": round(spent, DECIMALS)}
+                notices.tell(db, kind, whose | figures | {"resetsAt": iso_time(end)})

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.values import Json, dumps, now_ms
-from perdure.store import audit, fetch, interrupts, runs, threads
+from perdure.core.webhooks import NoticeType
+from perdure.store import audit, fetch, interrupts, notices, runs, threads
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import RunRow, ThreadRow
 from perdure.store.tables import (
@@ -26,6 +27,10 @@ from perdure.store.tables import (
 
 Status = Literal["waiting", "ready", "working", "needs_check", "stuck", "done", "skipped"]
 FINISHED = ("done", "skipped")
+NEEDING_SOMEONE: dict[Status, NoticeType] = {
+    "needs_check": "task.needs_check",
+    "stuck": "task.stuck",
+}
 # The states from which each move may be made.
 MOVES: dict[str, tuple[Status, ...]] = {
     "wake": ("ready",),
@@ -194,6 +199,10 @@ def move(db: sa.Connection, /, task: TaskRow, name: str, *where: Any, **values: 
         raise Conflict("The task changed meanwhile.", code="illegal_move")
     if moved.status in FINISHED:
         _release_followers(db, task.key)
+    if kind := NEEDING_SOMEONE.get(moved.status):
+        whose = {"tenant": moved.tenant, "user": moved.owner, "agent": moved.agent}
+        about = {"taskId": moved.id, "threadId": moved.thread_id, "checker": moved.checker}
+        notices.tell(db, kind, whose | about | {"round": moved.round})
     return moved
 
 

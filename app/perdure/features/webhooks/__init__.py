@@ -1,0 +1,1 @@
+"""Signed requests that tell the host application what has happened."""
