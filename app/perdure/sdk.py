@@ -200,10 +200,13 @@ async def generate(
     model: str | None = None,
     temperature: float | None = None,
 ) -> Result[T]:
-    """One model step, with no tools, skills or memory. Nothing of it is kept."""
+    """One answer, with no tools, skills or memory. Nothing of it is kept."""
     from perdure import process
+    from perdure.core.settings import Settings
     from perdure.web.conversations import ThreadDeleter
 
+    parts = await process.current_parts()
+    retries = 1 if output_schema is None else parts.get(Settings).output_retries
     agent: Agent[T] = Agent(
         id="generate",
         system=system,
@@ -213,11 +216,11 @@ async def generate(
         skills=False,
         mcp_servers=[],
         memory=False,
-        max_steps=1,
+        max_steps=1 + retries,
         on_step_limit="fail",
         on_disconnect="cancel",
     )
-    deleter = (await process.current_parts()).get(ThreadDeleter)
+    deleter = parts.get(ThreadDeleter)
     async with agent._run(input, None, {}, no_context_providers=True) as (gateway, run):
         try:
             return Result.of(await gateway.local_result(run), output_schema)

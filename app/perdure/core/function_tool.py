@@ -13,8 +13,8 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from perdure.core.calling import call_user
 from perdure.core.errors import ConfigError, ToolError
-from perdure.core.tools import Approvers, Effect, Tool, ToolContext, ToolResult, as_data
-from perdure.core.values import Json
+from perdure.core.tools import Approvers, Effect, Tool, ToolContext
+from perdure.core.values import Json, dumps
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -132,8 +132,7 @@ def _build(
             field.setdefault("description", notes[key])
 
     async def run(arguments: Json, context: Any) -> object:
-        result = await call_user(function, **arguments | dict.fromkeys(contexts, context))
-        return result if isinstance(result, str | ToolResult) else as_data(result)
+        return await call_user(function, **arguments | dict.fromkeys(contexts, context))
 
     ask = approval if isinstance(approval, bool) else _approver(approval, set(schema["properties"]))
     options |= {"approval": ask, "takes_context": bool(contexts)}
@@ -201,7 +200,7 @@ def _arguments_model(parameters: list[inspect.Parameter], hints: Json) -> type[B
 
 def _validate(model: type[BaseModel], arguments: Json) -> Json:
     try:
-        valid = model.model_validate(arguments)
+        valid = model.model_validate_json(dumps(arguments))  # A strict type takes its JSON form.
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
         more = f"; and {len(faults) - LISTED_ERRORS} more" if len(faults) > LISTED_ERRORS else ""

@@ -1,11 +1,8 @@
 """A tool, whatever its source, and what it is given when it runs."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar, overload
-
-from pydantic_core import to_jsonable_python
 
 from perdure.core.identity import User
 from perdure.core.messages import Content
@@ -114,15 +111,6 @@ class ToolResult:
     content: Content
     failed: bool = False
     unknown: bool = False  # It failed in a way that leaves open whether it took effect.
-
-
-def as_data(value: object) -> Any:
-    """JSON data for whatever a tool returns, reports or keeps. It is too late to refuse it."""
-    with suppress(Exception):  # A cycle, a key that is not text, or a serializer of the tool's own.
-        return to_jsonable_python(value, bytes_mode="base64", fallback=str)
-    with suppress(Exception):
-        return repr(value)
-    return f"<{type(value).__name__}>"
 
 
 async def _runs_elsewhere(arguments: Json, context: Any) -> None:

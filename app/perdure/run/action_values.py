@@ -14,7 +14,7 @@ from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter
 
-from perdure.core.tools import as_data
+from perdure.core.data import as_data
 from perdure.core.values import Json
 from perdure.run.context import as_json
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from perdure.core.data import Printed, as_data
 from perdure.core.errors import ToolError
 from perdure.core.events import EventType
 from perdure.core.identity import User
 from perdure.core.messages import Source
 from perdure.core.sources import MAX_TITLE
-from perdure.core.tools import ActionEffect, Tool, ToolResult, as_data
+from perdure.core.tools import ActionEffect, Tool, ToolResult
 from perdure.core.values import Json, digest, dumps, iso_time, now_ms, well_formed
 from perdure.run.options import METADATA, UNATTENDED
 from perdure.run.receipts import fingerprint
@@ -61,11 +62,12 @@ def derived_id(thread: ThreadRow, message_id: str, call_id: str, slot: str = "")
     return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
 
 
-def as_json(value: object) -> Any:
+def as_json(value: object, printed: Printed = lambda name: None) -> Any:
     """A copy that can be stored."""
     try:
-        return json.loads(dumps(as_data(value)))
+        return json.loads(dumps(as_data(value, printed)))
     except (ValueError, RecursionError):  # Such as a number with thousands of digits.
+        printed(type(value).__name__)
         return f"<{type(value).__name__}>"
 
 

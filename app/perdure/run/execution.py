@@ -140,31 +140,29 @@ async def _run_tool(call: Call) -> Signal | None:
     run = call.run
     current_user.set(call.user)
     try:
-        value = await _with_dependencies(call)
+        result = await _with_dependencies(call)
     except (Suspend, Pause, Fenced, Parked) as signal:
         return signal
     except BaseException as error:
         if call.cancelled:
             return None
         result = failure_while_running(run, call.tool, error)
-    else:
-        result = _as_result(value)
     if not call.cancelled:
         mask = run.secrets.mask
         call.result = replace(result, content=mask.content(result.content)) if mask else result
     return None
 
 
-async def _with_dependencies(call: Call) -> object:
+async def _with_dependencies(call: Call) -> ToolResult:
     if not (call.tool.takes_context and (dependencies := call.run.dependencies)):
-        return await call.tool.run(call.arguments, call)
+        return _as_result(call, await call.tool.run(call.arguments, call))
     async with AsyncExitStack() as stack:
         call.deps = await stack.enter_async_context(dependencies(call.user))
         try:
-            return await call.tool.run(call.arguments, call)
+            return _as_result(call, await call.tool.run(call.arguments, call))
         except BaseException as error:
             if call.pausing:  # No error, or a transaction would undo actions that count as done.
-                return None
+                return ToolResult("")
             raised = error
             raise
     raise raised  # The host's context swallowed it, but the tool has failed all the same.
@@ -205,8 +203,14 @@ def _with_edit_noted(result: ToolResult, arguments: Json) -> ToolResult:
     return replace(result, content=[*result.content, {"type": "text", "text": note}])
 
 
-def _as_result(value: object) -> ToolResult:
+def _as_result(call: Call, value: object) -> ToolResult:
     if isinstance(value, ToolResult):
         return value
-    data = value if isinstance(value, str) else as_json(value)
+    printed: set[str] = set()
+    data = value if isinstance(value, str) else as_json(value, printed.add)
+    if printed and not call.cancelled:
+        call.run.warn(
+            f"{call.tool.name} returned a value with no JSON form ({', '.join(sorted(printed))}). "
+            "The model got its print-out, which may leave data out."
+        )
     return ToolResult(well_formed(data if isinstance(data, str) else dumps(data)))

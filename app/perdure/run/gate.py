@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from perdure.core.calling import call_user
 from perdure.core.errors import ToolError
 from perdure.core.messages import ToolCall
+from perdure.core.quoted_json import unquoted
 from perdure.core.schemas import schema_errors
 from perdure.core.slots import Slot
 from perdure.core.values import Json, parse_untrusted
@@ -68,6 +69,8 @@ async def _needs_approval(
     capabilities: Sequence[Capability], call: Call, arguments: object
 ) -> bool:
     run, tool = call.run, call.tool
+    if tool.source != "client":  # A client has already been sent what the model wrote.
+        arguments = unquoted(arguments, tool.parameters, run.settings.max_nesting)
     if not isinstance(arguments, dict):
         raise ToolError("The tool did not run: its arguments must be a JSON object.")
     call.raw_arguments = call.arguments = arguments

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from perdure.core.errors import RunFailed
 from perdure.core.events import EventType
 from perdure.core.messages import unanswered_calls
+from perdure.run import slips
 from perdure.run.calls import run_calls
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Parked
@@ -67,6 +68,8 @@ async def _is_answered(run: Run, capabilities: Sequence[Capability]) -> bool:
     for capability in capabilities:
         if not await capability.review(answer):
             return False
+    if slips.try_again(run, answer):
+        return False
     return run.record.checkpoint.step >= max_steps(run) or not await take_inbox(run)
 
 

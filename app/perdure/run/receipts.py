@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
+from perdure.core.data import as_data
 from perdure.core.messages import ToolCall
 from perdure.core.slots import Slot
-from perdure.core.tools import as_data
 from perdure.core.values import Json, digest
 from perdure.run.checkpoint import Checkpoint
 from perdure.store import delegations, earlier_calls, log, messages, runs, threads

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
-from perdure.core.errors import ConfigError
+from perdure.core.errors import ConfigError, RunFailed
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
 from perdure.core.slots import Slot
@@ -14,6 +14,7 @@ from perdure.run.inheritance import max_steps
 from perdure.run.run import Run
 
 RETRIES = Slot[int]("output_retries", lasts="turn")
+REFUSED = Slot[str]("refused", lasts="turn")  # The id of the message.
 INSTRUCTION = "Your final answer must be only JSON, with no other text, that fits this schema:\n"
 
 
@@ -54,13 +55,18 @@ class StructuredOutput(Capability):
             request = replace(request, output_schema=self._shape.schema, fits=self._fits)
         message = await proceed(request)
         if not message.tool_calls and not await self._fits(message.text):
-            return replace(message, hidden=True)
+            if self._run.record.last_step.get("stop") != "refusal":
+                return replace(message, hidden=True)
+            REFUSED.set(self._run, message.id)
         return message
 
     async def review(self, answer: Message) -> bool:
         run = self._run
         if not (errors := (await self._read(answer.text)).errors):
             return True
+        if REFUSED.get(run) == answer.id:
+            said = f": {answer.text}" if answer.text else "."
+            raise RunFailed(f"The model refused to answer{said}", code="model_refused")
         retries = RETRIES.get(run) or 0
         is_given = "output_retries" in run.agent.model_fields_set
         allowed = run.agent.output_retries if is_given else run.settings.output_retries

@@ -67,7 +67,7 @@ class Shape:
         return None if self.type is None or isinstance(self.type, dict) else TypeAdapter(self.type)
 
     async def read(self, text: str) -> Reading:
-        if self.prompted and (blocks := FENCED.findall(text)):
+        if blocks := FENCED.findall(text):
             text = "".join(blocks[-1])
         try:
             value = parse_untrusted(text, self.max_nesting)

@@ -1,11 +1,11 @@
 """An attachment: what it is, and its text if it is text."""
 
 import base64
-import codecs
 import mimetypes
 import re
 from dataclasses import dataclass
 
+from perdure.core.decoding import decoded
 from perdure.core.values import Json
 
 DATA_URL = re.compile(r"data:([^,]*);base64,")
@@ -17,15 +17,6 @@ VAGUE_TYPES = ("application/octet-stream", "application/vnd.ms-excel")
 USUAL_TYPES = {"image": "image/png", "audio": "audio/wav", "video": "video/mp4"}
 PDF = "application/pdf"
 COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16's, with which it begins.
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# Among all code pages, a guess for a short file is often wrong without any sign of it.
-GUESSES = ["cp1252", "utf_16_le", "utf_16_be"]
 MAX_NAME_CHARS = 200
 
 
@@ -64,20 +55,9 @@ class Media:
     def text(self) -> str | None:
         """None if its encoding cannot be told."""
         try:
-            data = base64.b64decode(self.value)
+            return decoded(base64.b64decode(self.value), self.charset)
         except ValueError:
             return None
-        marked = next((name for mark, name in MARKS.items() if data.startswith(mark)), None)
-        for encoding in filter(None, (marked, self.charset, "utf-8")):
-            try:
-                if "\0" not in (text := data.decode(encoding)):
-                    return text
-            except (ValueError, LookupError):
-                continue
-        from charset_normalizer import from_bytes
-
-        best = from_bytes(data, cp_isolation=GUESSES).best()
-        return None if best is None else str(best)
 
     def __str__(self) -> str:
         named = f" {self.name}" if self.name else ""

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from itertools import pairwise
 
-import chardet
 from markdown_it import MarkdownIt
 
+from perdure.core import decoding
 from perdure.features.context_files.reading.sections import Outline, Reading, Section, Unreadable
 
 FRONTMATTER = re.compile(r"\A---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
@@ -16,13 +16,7 @@ NOT_TEXT = "It is not text, Markdown, HTML, PDF, DOCX, XLSX or CSV. Save it as o
 
 
 def decoded(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text and (encoding := chardet.detect(data)["encoding"]):
-        text = data.decode(encoding, errors="replace")
-    if "\0" in text:
+    if (text := decoding.decoded(data)) is None:
         raise Unreadable(NOT_TEXT)
     return text
 
