@@ -18,6 +18,7 @@ COPY --from=build /opt/perdure /opt/perdure
 # The example project. Mount or copy your own over it.
 WORKDIR /project
 COPY agents agents
+COPY kb kb
 COPY skills skills
 COPY tools tools
 

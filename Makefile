@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/installed
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test lint ruff mypy layers bench scale queue waits chaos soak secrets constraints
+.PHONY: run install test lint ruff mypy layers bench scale retrieval knowledge queue waits chaos soak secrets constraints
 
 # Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
 run: $(INSTALLED)
@@ -35,6 +35,12 @@ bench: $(INSTALLED)
 
 scale: $(INSTALLED)
 	$(BIN)/python -m benchmarks.scale
+
+retrieval: $(INSTALLED)
+	$(BIN)/python -m benchmarks.retrieval $(ARGS)
+
+knowledge: $(INSTALLED)
+	$(BIN)/python -m benchmarks.knowledge $(ARGS)
 
 queue: $(INSTALLED)
 	$(BIN)/python -m benchmarks.queue $(ARGS)

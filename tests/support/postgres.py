@@ -8,13 +8,27 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from tests.support.system import TIMEOUT, find_program, free_port, wait_for
+import pytest
+
+from tests.support.system import TIMEOUT, find_program, free_port, need, wait_for
+
+CONDA_POSTGRES = Path("/opt/perdure-tests/pgvector/bin/postgres")
+
+
+def postgres_with_pgvector():
+    """The program, for `Postgres`. Skips the test if there is none."""
+    if any(Path("/usr/share/postgresql").glob("*/extension/vector.control")):
+        return need("postgres")
+    if not CONDA_POSTGRES.exists():
+        pytest.skip("pgvector is missing. `install_pgvector` in .ci/run shows how to get it.")
+    return CONDA_POSTGRES
 
 
 class Postgres:
     """A context manager. Keywords are server settings; the user `postgres` needs no password."""
 
-    def __init__(self, **settings):
+    def __init__(self, program=None, **settings):
+        self._program = program or find_program("postgres")
         self.port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         self.settings = {
@@ -75,7 +89,7 @@ class Postgres:
         self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def _spawn(self, program, *arguments):
-        path = Path(find_program("postgres")).resolve().with_name(program)
+        path = Path(self._program).resolve().with_name(program)
         with (self.folder / "log").open("a") as log:
             command = [path, "-D", self.folder / "data", *arguments]
             return subprocess.Popen(

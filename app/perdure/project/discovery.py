@@ -26,7 +26,12 @@ from perdure.project.mcp_file import default_server, read_mcp_file, server_warni
 from perdure.project.modules import import_files
 from perdure.project.problems import FileError, Report
 from perdure.project.provided import Provided
-from perdure.project.references import check_needs, check_project_denials, check_references
+from perdure.project.references import (
+    check_knowledge,
+    check_needs,
+    check_project_denials,
+    check_references,
+)
 from perdure.project.settings import SettingsError, load_environ
 from perdure.project.skill_file import read_skill, skill_files
 
@@ -80,6 +85,7 @@ class _Discovery:
         self.understand_tools(tool_files)
         self.drop_unserved()
         check_references(self.parsed, self.project)
+        check_knowledge(self.parsed, self.project.root, self.settings)
         self.add_restrictions()
         problems = self.report.problems + [p for parsed in self.parsed for p in parsed.problems]
         self.project.problems = sorted(problems, key=lambda problem: (problem.file, problem.line))

@@ -38,11 +38,22 @@ def check_references(agents: Iterable[ParsedAgent], project: Project) -> None:
             suggestions -= 1
             ending = did_you_mean(name, known) if suggestions >= 0 else "."
             parsed.add("warning", f"There is no {kind} {name!r} for this agent{ending}", *where)
-        for folder in agent.knowledge:
-            if not os.path.isdir(project.root / folder):
-                parsed.add("warning", f"The project has no folder {folder!r}.", "knowledge")
         for message, where in _surprises(agent, project):
             parsed.add("warning", message, *where)
+
+
+def check_knowledge(agents: Iterable[ParsedAgent], root: Path, settings: Settings) -> None:
+    paths = settings.paths
+    private = [root / name for name in (*paths.agents, *paths.tools, *paths.skills)]
+    for parsed in agents:
+        for folder in parsed.definition.knowledge if parsed.definition else ():
+            if not os.path.isdir(root / folder):
+                message = f"The project has no folder {folder!r}. Name one from its root."
+            elif any(map((root / folder).is_relative_to, private)):
+                message = f"{folder!r} is among the project's definitions. Move it out to serve it."
+            else:
+                continue
+            parsed.add("warning", message, "knowledge")
 
 
 def unmet_needs(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, str]]:

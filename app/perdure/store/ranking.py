@@ -155,7 +155,7 @@ def fused(
         return word_scores
     nearest, furthest = max(by_meaning.values()), min(by_meaning.values())
     # The end of a long list is as near as unrelated texts come. A short one may have none.
-    floor = furthest if len(by_meaning) < total else min(furthest, 0)
+    floor = furthest if len(by_meaning) < total and furthest < nearest else min(furthest, 0)
     meaning_scores = {
         key: (score - floor) / (nearest - floor)
         for key, score in by_meaning.items()

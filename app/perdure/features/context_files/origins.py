@@ -1,17 +1,17 @@
 """Where a shelf's files come from: a folder, or an agent's uploads."""
 
 import asyncio
-import time
 from collections.abc import Iterator, Sequence
 
 from perdure.features.context_files import store as uploads
 from perdure.features.context_files.index import store
 from perdure.features.context_files.index.folders import Contents, Folder
 from perdure.features.context_files.index.store import Place
-from perdure.features.context_files.reading.kinds import kind_of
 from perdure.store.database import Database
 
 BYTES_AT_ONCE = 4 << 20
+SMALL_FOLDER = 300  # Names. One with no more is scanned before every search.
+NAMES_A_SECOND = 2000  # The pace for any other, which takes a few hundredths of a core.
 
 
 class FolderOrigin:
@@ -19,11 +19,8 @@ class FolderOrigin:
         self._place, self._folder, self._database = place, folder, database
 
     async def scan(self) -> tuple[Contents, float]:
-        def scan() -> tuple[Contents, float]:
-            began = time.thread_time()
-            return self._folder.scan(), time.thread_time() - began
-
-        return await asyncio.to_thread(scan)
+        contents, names = await asyncio.to_thread(self._folder.scan), self._folder.names
+        return contents, names / NAMES_A_SECOND if names > SMALL_FOLDER else 0
 
     async def stage(self, paths: Sequence[str], contents: Contents) -> None:
         def batches() -> Iterator[list[tuple[str, bytes]]]:
@@ -53,8 +50,7 @@ class UploadOrigin:
         self._place, self._database = place, database
 
     async def scan(self) -> tuple[Contents, float]:
-        found = await self._database.read(uploads.fingerprints, self._place)
-        return Contents({p: store.content_id(kind_of(p), each) for p, each in found.items()}), 0
+        return Contents(await self._database.read(uploads.content_ids, self._place)), 0
 
     async def stage(self, paths: Sequence[str], contents: Contents) -> None:
         """An upload is read as it arrives, so these are from an earlier release."""

@@ -135,7 +135,7 @@ def _take_turn(db: sa.Connection, tenant: str, agent: str) -> None:
 
 def _remove_passages(db: sa.Connection, user: User, agent: str, gone: Entry) -> None:
     place = Place(user.tenant, agent, gone.path if gone.folder else "")
-    if not gone.folder and (left := fingerprints(db, place)):
+    if not gone.folder and (left := content_ids(db, place)):
         index.keep_only(db, place, set(left.values()))
     else:
         index.remove_shelves(db, *place)
@@ -145,10 +145,15 @@ def _uploads_of(place: Place) -> sa.ColumnElement[bool]:
     return (_file.tenant == place.tenant) & (_file.agent == place.agent) & _file.folder.is_(None)
 
 
-def fingerprints(db: sa.Connection, place: Place) -> dict[str, str]:
-    """Of the uploads, by path. A row without one has never been changed, so its key will do."""
+def content_ids(db: sa.Connection, place: Place) -> dict[str, str]:
+    """Of the uploads, by path."""
     query = sa.select(_file.path, _file.fingerprint, _file.key).where(_uploads_of(place))
-    return {path: known or str(key) for path, known, key in db.execute(query.order_by(_file.path))}
+    found = {}
+    for path, fingerprint, row_key in db.execute(query.order_by(_file.path)):
+        # A row from 0.1.0 is text whatever its name, and is unchanged, so its key will do.
+        kind = kind_of(path) if fingerprint or kind_of(path) not in BINARY else "text"
+        found[path] = index.content_id(kind, fingerprint or str(row_key))
+    return found
 
 
 def original(db: sa.Connection, place: Place, path: str) -> bytes | None:
@@ -160,8 +165,7 @@ def original(db: sa.Connection, place: Place, path: str) -> bytes | None:
 def stage(db: sa.Connection, place: Place, path: str) -> None:
     _take_turn(db, place.tenant, place.agent)
     if (data := original(db, place, path)) is not None:
-        name = index.content_id(kind_of(path), fingerprints(db, place)[path])
-        index.stage(db, place, [(name, data)])
+        index.stage(db, place, [(content_ids(db, place)[path], data)])
 
 
 def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:

@@ -28,6 +28,8 @@ def start(
 
     async def remove_what_is_unused() -> None:
         database = meaning.database
+        for folder in folders:
+            folder.mark_again()
         if await database.read(store.any_shelf):
             await database.write(store.mark_others_unused, knowledge.folders, meaning.model)
             while await database.write(store.remove_some_unused):

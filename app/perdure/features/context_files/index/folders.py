@@ -32,6 +32,7 @@ class Folder:
         """`locate` raises Unreadable while the folder is missing or out of bounds."""
         self._locate = locate
         self._seen: dict[str, tuple[Stamp, str, str]] = {}  # With its content id and real path.
+        self.names = 0  # How many the last scan saw, documents or not.
 
     def scan(self) -> Contents:
         contents, seen = Contents(), {}
@@ -40,7 +41,7 @@ class Folder:
         except Unreadable as error:
             self._seen = {}
             return Contents(problems={"": str(error)})
-        for path, real in _walk(here, contents.problems):
+        for path, real in self._walk(here, contents.problems):
             if len(contents.files) == MAX_FILES:
                 contents.problems[""] = f"Only its first {MAX_FILES:,} files are indexed."
                 break
@@ -84,6 +85,33 @@ class Folder:
         except (KeyError, OSError):
             return True
 
+    def _walk(self, here: Workspace, problems: dict[str, str]) -> Iterator[tuple[str, str]]:
+        """Each document's path, and where it really is. A link may lead only within the folder."""
+        self.names = 0
+        folders = [("", str(here.folder), frozenset({str(here.folder)}))]
+        while folders:
+            prefix, folder, above = folders.pop()
+            try:
+                with os.scandir(folder) as found:
+                    entries = sorted(found, key=lambda entry: entry.name)
+            except OSError as error:
+                problems[prefix.rstrip("/")] = f"{error.strerror}."
+                continue
+            self.names += len(entries)
+            for entry in entries:
+                path = prefix + os.fsencode(entry.name).decode(errors="replace")
+                real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                if entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS or real in above:
+                    continue
+                if entry.is_symlink() and not Path(real).is_relative_to(here.folder):
+                    problems[path] = "It is a link that leads out of the folder."
+                elif here.is_private(Path(real)):
+                    continue
+                elif os.path.isdir(real) if entry.is_symlink() else entry.is_dir():
+                    folders.append((f"{path}/", real, above | {real}))
+                elif is_document(entry.name):
+                    yield path, real
+
 
 def _stamp(real: str) -> Stamp:
     status = os.stat(real)
@@ -99,29 +127,3 @@ def _read(here: Workspace, real: str) -> bytes:
             return file.read(size)
     except ToolError:
         raise Unreadable("It is not a file.") from None
-
-
-def _walk(here: Workspace, problems: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Each document's path, and where it really is. A link may lead only within the folder."""
-    folders = [("", str(here.folder), frozenset({str(here.folder)}))]
-    while folders:
-        prefix, folder, above = folders.pop()
-        try:
-            with os.scandir(folder) as found:
-                entries = sorted(found, key=lambda entry: entry.name)
-        except OSError as error:
-            problems[prefix.rstrip("/")] = f"{error.strerror}."
-            continue
-        for entry in entries:
-            path = prefix + os.fsencode(entry.name).decode(errors="replace")
-            real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            if entry.name.startswith(".") or entry.name in SKIPPED_FOLDERS or real in above:
-                continue
-            if entry.is_symlink() and not Path(real).is_relative_to(here.folder):
-                problems[path] = "It is a link that leads out of the folder."
-            elif here.is_private(Path(real)):
-                continue
-            elif os.path.isdir(real) if entry.is_symlink() else entry.is_dir():
-                folders.append((f"{path}/", real, above | {real}))
-            elif is_document(entry.name):
-                yield path, real

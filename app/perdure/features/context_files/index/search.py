@@ -1,8 +1,11 @@
 """One search over some shelves. Nothing outside them is read, or affects a score."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import sqlalchemy as sa
 
 from perdure.core.errors import PerdureError
 from perdure.features.context_files.index import store
@@ -13,6 +16,9 @@ from perdure.features.context_files.index.vectors import At
 from perdure.run.metering import Payer
 from perdure.store import words
 
+logger = logging.getLogger("perdure")
+
+WORDS_ALONE = "Knowledge was searched by words alone."
 DEPTH = 100  # How many of the best of each ranking are fused.
 EMBEDDING_SECONDS = 10
 
@@ -76,10 +82,15 @@ class Search:
                 [vector] = await self.meaning.embed([self.query], self.payer, query=True)
         except (PerdureError, TimeoutError) as error:
             cause = str(error) or f"The model {vectors.model} did not answer in time."
-            self.warning = f"Knowledge was searched by words alone. {cause}"
+            self.warning = f"{WORDS_ALONE} {cause}"
             return {}
         left_out = [key for view in views for key in view.left_out]
-        found = await self.meaning.database.read(vectors.nearest, vector, keys, left_out, limit)
+        try:
+            found = await self.meaning.database.read(vectors.nearest, vector, keys, left_out, limit)
+        except sa.exc.DBAPIError as error:
+            logger.warning("Could not compare vectors: %s", error.orig)
+            self.warning = f"{WORDS_ALONE} The vectors could not be compared. See the server's log."
+            return {}
         # Another replica may have added a document of its own since the views were made.
         return {at: near for at, near in found.items() if any(at[0] in v.paths for v in views)}
 

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("perdure")
 
-QUICK_SCAN_SECONDS = 0.005  # Of CPU. An origin that takes no longer is scanned before every search.
-SCAN_PAUSES = 50  # Any other waits this many times as long as its scan took.
 STAGED_AT_ONCE = 500
 LOADED_AT_ONCE = 2000  # Passages.
 LARGEST_MERGE = 50_000
@@ -29,7 +27,7 @@ NAMED_IN_LOG = 20
 
 class Origin(Protocol):
     async def scan(self) -> tuple[Contents, float]:
-        """With the seconds of CPU that it took."""
+        """With the seconds until the next scan, or 0 for one before every search."""
 
     async def stage(self, paths: Sequence[str], contents: Contents) -> None:
         """Store these files for the queue, but for any that has changed since the scan."""
@@ -66,7 +64,7 @@ class Shelf:
         self._database = meaning.database
         self.view = View()
         self._contents: Contents | None = None
-        self._scan_seconds = self._scan_due = 0.0
+        self._scan_pause = self._scan_due = 0.0
         self._refreshing = asyncio.Lock()
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._marked: Contents | None = None
@@ -75,7 +73,9 @@ class Shelf:
 
     async def current(self, rescan: bool = False) -> View:
         """Starts whatever the files need, and does not wait for that."""
-        if rescan or self._contents is None or self._scan_seconds < QUICK_SCAN_SECONDS:
+        if rescan or not self._scan_pause:
+            if (begun := self._tasks.get(self._scan.__name__)) and not begun.done():
+                await asyncio.wait([begun])  # It may have passed a file before that changed.
             await asyncio.shield(self._start(self._scan))
         elif time.monotonic() > self._scan_due:
             self._start(self._scan)
@@ -84,6 +84,10 @@ class Shelf:
         if self._in_step is not self.view:
             self._start(self._bring_in_step)
         return self.view
+
+    def mark_again(self) -> None:
+        """A replica that took the marks off its files may have gone since."""
+        self._marked = self._in_step = None
 
     async def staged(self) -> None:
         await asyncio.shield(self._start(self._bring_in_step))
@@ -109,9 +113,8 @@ class Shelf:
         return self._tasks[name]
 
     async def _scan(self) -> None:
-        contents, self._scan_seconds = await self.origin.scan()
-        is_first = self._contents is None  # It read every file, which no later one will.
-        self._scan_due = time.monotonic() + self._scan_seconds * (5 if is_first else SCAN_PAUSES)
+        contents, self._scan_pause = await self.origin.scan()
+        self._scan_due = time.monotonic() + self._scan_pause
         if contents != self._contents:
             self._contents = contents
 
@@ -178,7 +181,7 @@ class Shelf:
         wanted = {name: path for path, name in view.contents.files.items()}
         marked = {name for name, each in view.documents.items() if each.unused_since}
         used = [view.documents[name].key for name in marked & wanted.keys()]
-        # Only when its own files change, or two replicas would mark and unmark without end.
+        # Not at every change to the shelf, or two replicas would mark and unmark without end.
         others = view.documents.keys() - marked - wanted.keys()
         is_due = view.contents is not self._marked and self.place.name
         unused = [view.documents[name].key for name in others] if is_due else []

@@ -278,14 +278,15 @@ def mark_use(db: sa.Connection, place: Place, used: Iterable[int], unused: Itera
             db.execute(change.values(unused_since=since, revision=shelf.revision))
 
 
-def keep_only(db: sa.Connection, place: Place, fingerprints: Collection[str]) -> None:
+def keep_only(db: sa.Connection, place: Place, content_ids: Collection[str]) -> None:
     """At once, for uploads, on which all replicas agree."""
     if shelf := changing(db, place):
         held = sa.select(_document.key, _document.content_id).where(
             _document.shelf_key == shelf.key
         )
+        kept = {name.split(":")[2] for name in content_ids}  # In any release's reading of it.
         rows = db.execute(held)
-        _remove(db, shelf.key, [k for k, name in rows if name.split(":")[2] not in fingerprints])
+        _remove(db, shelf.key, [k for k, name in rows if name.split(":")[2] not in kept])
 
 
 def _remove(db: sa.Connection, shelf_key: int, keys: Collection[int]) -> None:
