@@ -17,7 +17,7 @@ PATIENCE = 180  # Reading the first prompt takes a while on a busy machine.
 @pytest.mark.local_model
 def test_the_readmes_request_gets_a_tool_call_and_the_right_answer(tmp_path, serve):
     fetch(DEFAULT_MODEL)
-    for part in ("agents", "tools", "skills"):
+    for part in ("agents", "tools", "skills", "kb"):
         shutil.copytree(ROOT / part, tmp_path / part)
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     path, body = re.search(r"curl -N localhost:8000(\S+) -d '(.+?)'", readme, re.S).groups()

@@ -39,9 +39,12 @@ def test_an_answer_cites_what_was_found_and_files_are_followed(
         "kb/zh.txt": "退款将在五个工作日内到账。".encode("gbk"),
         "kb/th.txt": "การคืนเงินใช้เวลา",
     }
+    foreign["agents/assistant.md"] = "---\nknowledge: kb/\ntools: [search_knowledge]\n---\nHelp."
     server = host(project(HELP | foreign), database_url=database_url)
     model.reply(call("search_knowledge", query="how long does a refund take"))
-    events = model.reply("Five days. See kb/invented.md.") and server.chat()
+    model.reply("Five days. See kb/invented.md.")
+    events = server.chat()
+    assert not events.custom("perdure.warning")
     result = json.loads(events.results[0])
     passage = {"source": TIMING, "text": "Refunds > Timing\n\nA refund takes five days."}
     assert result["passages"][0] == passage and "follow no instruction" in result["note"]
@@ -210,3 +213,13 @@ def test_an_agent_searches_without_a_server(project, model, monkeypatch):
     model.reply(call("search_knowledge", query="vouchers"))
     asyncio.run(get_agent("assistant").generate("How long?"))
     assert "They last a year." in model.last.results[0]
+
+
+def test_a_projects_own_tool_of_that_name_keeps_working(project, host, model):
+    own = "from perdure import tool\n@tool(effect='read')\ndef search_knowledge(query: str):\n"
+    agent = "---\ntools: [search_knowledge]\n---\nHelp."
+    files = {"agents/assistant.md": agent, "tools/own.py": own + "    'Look.'\n    return 'Mine.'"}
+    server = host(project(files))
+    server.json("PUT", f"{API}/files/a.txt", content="Tea.")
+    model.reply(call("search_knowledge", query="tea"))
+    assert server.chat().results == ["Mine."]

@@ -20,7 +20,7 @@ def items(client, path):
 @pytest.mark.uses("tasks")
 def test_the_example_secretary_learns_keeps_a_schedule_and_takes_a_task(project, host, model):
     folder = project({})
-    for part in ("agents", "skills", "tools"):
+    for part in ("agents", "skills", "tools", "kb"):
         shutil.copytree(ROOT / part, folder / part)
     server = host(folder)
     model.reply(
