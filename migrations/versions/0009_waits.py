@@ -27,6 +27,9 @@ def upgrade() -> None:
 
     for name in ("wait", "tenant", "approvers"):
         op.add_column("interrupts", sa.Column(name, sa.Text()))
+    op.execute("UPDATE interrupts SET tenant = (SELECT tenant FROM threads WHERE key = thread_key)")
+    _partial_index("interrupts_by_tenant", "interrupts", ["tenant", "key"], "status = 'open'")
+    op.drop_index("interrupts_open", "interrupts")
     _partial_index("interrupts_by_wait", "interrupts", ["wait"], "wait IS NOT NULL")
     _partial_index(
         "interrupts_by_approvers",

@@ -256,8 +256,8 @@ def test_each_entry_gets_the_hosts_dependencies_and_a_pause_is_no_error(desk, ho
 
     body = 'await ctx.wait_for("go")\nreturn ctx.deps'
     server = host(desk.deploy(work(body)), users=True, dependencies=open_database)
-    server.as_user("alice@acme+agent").chat("work", threadId="t")
+    (alice := server.as_user("alice@acme+agent")).chat("work", threadId="t")
     server.as_user("root@acme!").json("POST", "/api/signals/go")
 
-    assert told(server, "handle") == "Told: handle of alice ('agent',)"
+    assert told(alice, "handle") == "Told: handle of alice ('agent',)"
     assert seen == ["committed"] * 2

@@ -89,9 +89,9 @@ def test_nothing_waives_it(desk, host, permissions):
 
 def test_a_function_chooses_and_may_let_the_requester(desk, host):
     rule = "lambda who, asker: who.id in asker.roles"
-    alice = host(desk.deploy(REFUND.replace('"manager"', rule)), users=True)
-    alice.as_user("alice@acme+bob").chat("refund 1 500")
-    alice.as_user("alice@acme+alice").chat("refund 2 500")
+    server = host(desk.deploy(REFUND.replace('"manager"', rule)), users=True)
+    server.as_user("ann@acme+bob").chat("refund 1 500")
+    (alice := server.as_user("alice@acme+alice")).chat("refund 2 500")
 
     for who, order in ((alice.as_user("bob@acme"), 1), (alice, 2)):
         asked = the_question(who)

@@ -29,6 +29,7 @@ def add(db, keys):
         [{**row, **run, "thread_key": row["key"], "thread_owner": row["owner"]} for row in rows],
     )
     asked = {"version": "v", "body": {}, "created_at": 0, "expires_at": 2**60, "status": "open"}
+    asked["tenant"] = "acme"
     some = [key for key in keys if key % 10 == 0]
     where = ("thread_key", "run_key", "turn")
     db.execute(

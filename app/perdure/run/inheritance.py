@@ -5,7 +5,7 @@ Each function adds the run's own to what its callers handed down in its options.
 
 from typing import Literal, TypedDict, get_args
 
-from perdure.core.agent import AgentDefinition
+from perdure.core.agent import AgentDefinition, Limits
 from perdure.core.restrictions import Restrictions
 from perdure.core.slots import Option, Slot
 from perdure.run.facts import Facts
@@ -63,8 +63,16 @@ def max_steps(run: Facts) -> int:
     return min(steps, run.project.restrictions.max_steps or steps)
 
 
+def limits(run: Facts) -> Limits:
+    """Its agent's, with the least of its own cost, the project's and what its thread had left."""
+    own = run.agent.limits
+    costs = own.cost_usd, run.project.restrictions.run_cost_usd, THREAD_COST_LEFT.get(run)
+    least = min((each for each in costs if each is not None), default=None)
+    return own if least == own.cost_usd else own.model_copy(update={"cost_usd": least})
+
+
 def shared_limits(run: Facts) -> list[SharedLimit]:
-    allowed = ((name, getattr(run.agent.limits, name)) for name in get_args(Spendable))
+    allowed = ((name, getattr(limits(run), name)) for name in get_args(Spendable))
     own = [
         SharedLimit(run=run.row.key, name=n, most=most) for n, most in allowed if most is not None
     ]

@@ -98,7 +98,7 @@ def _awaited(question: Json) -> Awaited:
 
 
 def _rows(record: Record, wait_id: str, questions: Sequence[Json]) -> list[Json]:
-    of_wait = {"turn": 0, "wait": wait_id, "tenant": record.row.tenant}
+    of_wait = {"turn": 0, "wait": wait_id}
     return [
         question_row(record, asked) | of_wait | {"approvers": record.approvers.get(asked["id"])}
         for asked in questions

@@ -18,6 +18,7 @@ def question_row(record: Record, asked: Json) -> Json:
         "id": asked["id"],
         "thread_key": record.thread.key,
         "run_key": record.row.key,
+        "tenant": record.row.tenant,
         "turn": record.checkpoint.turn,
         "version": record.version,
         "body": asked,

@@ -139,6 +139,7 @@ class Postgres(Database):
         self.url = url
         self.session_name = new_id()  # Lets other replicas find this one's sessions.
         self.timeout_seconds = settings.database_timeout_seconds
+        self._lease_seconds = settings.lease_seconds
         # Cleared while this replica has given up its runs, or its queue would take them back.
         self.threads_may_work = threading.Event()
         self.threads_may_work.set()
@@ -184,8 +185,11 @@ class Postgres(Database):
         from perdure.store.sessions import in_threads
 
         timeout = timeout_seconds or self.timeout_seconds
+        # A thread can wait longer than a short lease for its turn, in a process that is starting.
+        idle = f"{round(max(self._lease_seconds, self.timeout_seconds) * 1000)}ms"
+        settings = self._server_settings | {"idle_in_transaction_session_timeout": idle}
         engine = in_threads.engine(
-            self.url, self.session_name, timeout, self._server_settings, pool_size, patient
+            self.url, self.session_name, timeout, settings, pool_size, patient
         )
         sa.event.listen(engine, "begin", lambda _: self.threads_may_work.wait())
         return engine

@@ -81,7 +81,7 @@ def _answerable() -> sa.ColumnElement[bool]:
 def of_waiting_call(db: sa.Connection, tenant: str, interrupt_id: str) -> DescribedInterrupt | None:
     """For the caller to judge who may see it, since its approvers need not reach its thread."""
     query = _DESCRIBED.where(interrupts.c.id == interrupt_id, interrupts.c.tenant == tenant)
-    return fetch.first(db, DescribedInterrupt, query)
+    return fetch.first(db, DescribedInterrupt, query.where(~_of_a_turn))
 
 
 def rules_in_use(db: sa.Connection, tenant: str) -> list[str]:
@@ -91,9 +91,11 @@ def rules_in_use(db: sa.Connection, tenant: str) -> list[str]:
 
 
 def awaiting(user: User, as_approver: sa.ColumnElement[bool]) -> fetch.Query:
-    asked = interrupts.c.approvers.is_(None) & reachable(user, "contribute")
-    if not user.admin:
-        asked &= interrupts.c.requester == user.id
+    asked: sa.ColumnElement[bool] = interrupts.c.approvers.is_(None)
+    if user.admin:
+        asked &= interrupts.c.tenant == user.tenant
+    else:
+        asked &= reachable(user, "contribute") & (interrupts.c.requester == user.id)
     return _DESCRIBED.where(_answerable(), asked | as_approver)
 
 

@@ -104,7 +104,7 @@ def sums() -> list[sa.Label[Any]]:
     return [*tokens, sa.func.sum(ledger.c.cost_usd).label("cost_usd")]
 
 
-def with_delegates(run_keys: Collection[int]) -> sa.CTE:
+def with_delegates(run_keys: Collection[int] | sa.Select[int]) -> sa.CTE:
     """The `key` of these runs and of all below them, each with the one of these at its `top`."""
     own = sa.select(runs.c.key, runs.c.key.label("top")).where(runs.c.key.in_(run_keys))
     found = own.cte(recursive=True)

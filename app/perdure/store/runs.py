@@ -19,7 +19,9 @@ from perdure.store.threads import Level, family_of, reach, reachable, shared_wit
 # As text, because a bound value would hide the partial index from the planner.
 active = sa.text(f"runs.{ACTIVE}")
 JOINED = "joined"  # A status that is never shown; see `join`.
-_is_shown = runs.c.status != JOINED
+# Bound, a planner would guess that it excludes as many runs as the commonest status does.
+_JOINED = sa.literal_column(f"'{JOINED}'", sa.Text)
+_is_shown = runs.c.status != _JOINED
 
 _linked = runs.alias("linked")
 
@@ -146,7 +148,7 @@ def listing(
         )
         return _described(rows).where(
             rows.c.tenant == user.tenant,
-            rows.c.status != JOINED,
+            rows.c.status != _JOINED,
             *filters,
             *matches.filters(rows.c.key),
         )

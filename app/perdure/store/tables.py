@@ -284,15 +284,15 @@ interrupts = sa.Table(
     sa.Column("payload", JsonText),
     sa.Column("answered_by", SafeText),
     sa.Column("resumed_by", Key),
+    sa.Column("tenant", SafeText),
     # The rest is set on a waiting call's question, which holds up no turn: its `turn` is 0.
     sa.Column("wait", sa.Text),
-    sa.Column("tenant", SafeText),
     sa.Column("approvers", SafeText),  # Who may answer. Equal rules have equal text.
     required("created_at", Millis),
     required("expires_at", Millis),
     sa.Index("interrupts_by_thread", "thread_key", "turn"),
     partial_index("interrupts_by_requester", "requester", "key", where="status = 'open'"),
-    partial_index("interrupts_open", "key", where="status = 'open'"),
+    partial_index("interrupts_by_tenant", "tenant", "key", where="status = 'open'"),
     partial_index("interrupts_by_wait", "wait", where="wait IS NOT NULL"),
     partial_index("interrupts_by_approvers", "tenant", "approvers", "key", where=FOR_APPROVERS),
 )

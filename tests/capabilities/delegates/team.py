@@ -70,6 +70,16 @@ def statuses(server):
     return sorted(run["status"] for run in server.json("GET", "/api/runs")["items"])
 
 
+def input_tokens(server):
+    """Those that the provider counted, and those estimated for calls that it never finished."""
+    runs = server.json("GET", "/api/runs")["items"]
+    calls = [c for r in runs for c in server.json("GET", f"/api/runs/{r['id']}/usage")["items"]]
+    return [
+        sum(call["usage"]["inputTokens"] for call in calls if call["estimated"] == estimated)
+        for estimated in (False, True)
+    ]
+
+
 def said(chat):
     """What the official client shows of the delegates."""
     theirs = (message for message in chat.messages if message.get("subagentRunId"))

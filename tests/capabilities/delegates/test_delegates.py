@@ -7,6 +7,7 @@ from tests.capabilities.delegates.team import (
     TEAM,
     agent,
     ask,
+    input_tokens,
     ledger,
     plan,
     requests,
@@ -114,7 +115,8 @@ def test_cancellation_goes_down(project, host, model, agui_check, database_url):
     events = chat.finish()
     assert (events.outcome, statuses(server)) == ("cancelled", ["cancelled"] * 3)
     assert [event["code"] for event in events.of("SUBAGENT_ERROR")] == ["cancelled"] * 2
-    assert events[-1]["usage"][0]["inputTokens"] == 20
+    counted, estimated = input_tokens(server)
+    assert (counted, events[-1]["usage"][0]["inputTokens"]) == (20, 20 + estimated)
     wait_for(lambda: model.aborted)
     assert chat.say("Again").outcome == "success"
 

@@ -2,6 +2,7 @@ from tests.capabilities.delegates.team import (
     TEAM,
     agent,
     ask,
+    input_tokens,
     ledger,
     plan,
     requests,
@@ -42,7 +43,8 @@ def test_a_takeover_rejoins_the_delegates(project, serve, model, postgres_url, a
     texts = [text for text in said(chat) if text[0] != "{"]
     assert texts == ["A1A2", "C1C2", "Hm", "b done", "local", "local", "quick done"]
     assert (len(events.of("SUBAGENT_STARTED")), chat.pending) == (4, [])
-    assert watching.finish()[-1]["usage"][0]["inputTokens"] == 90
+    counted, estimated = input_tokens(second)
+    assert (counted, watching.finish()[-1]["usage"][0]["inputTokens"]) == (90, 90 + estimated)
 
 
 def test_a_stopping_server_hands_over_a_caller_with_its_delegate(project, host, model):

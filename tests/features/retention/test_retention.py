@@ -46,9 +46,10 @@ def sql(database_url):
 
 
 def tables():
-    """All but those of a release, a replica, a connection, or a tenant's place in the queue."""
+    """All but those of a release, a replica, a connection, a place in the queue, or the bill."""
     every = all_tables().tables
     no_threads = {"compatibility", "replica_agents", "last_commits", "head_starts"}
+    no_threads |= {"file_versions", "ledger"}
     return {name: every[name] for name in every.keys() - no_threads}
 
 

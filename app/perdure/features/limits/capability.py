@@ -23,7 +23,11 @@ from perdure.run.run import Run
 
 
 async def limits(run: Run) -> Capability | None:
-    if not (run.agent.limits.model_fields_set or inheritance.SHARED_LIMITS.get(run)):
+    inheritance.THREAD_COST_LEFT.clear(run)
+    if most := run.project.restrictions.thread_cost_usd:
+        spent = await run.database.read(shared.spent_by_others_on_thread, run.row)
+        inheritance.THREAD_COST_LEFT.set(run, max(round(most - spent, DECIMALS), 0))
+    if not (inheritance.limits(run).model_fields_set or inheritance.SHARED_LIMITS.get(run)):
         return None
     binds_cost = any(each["name"] == "cost_usd" for each in inheritance.shared_limits(run))
     if binds_cost and not run.model.info.tariffs:
@@ -34,7 +38,7 @@ async def limits(run: Run) -> Capability | None:
 
 class KeepsLimits(Capability):
     def __init__(self, run: Run) -> None:
-        self._run, self._limits = run, run.agent.limits
+        self._run, self._limits = run, inheritance.limits(run)
         above = inheritance.SHARED_LIMITS.get(run) or []
         self._callers_caps = shared.caps_of(above)
         run.record.caps += self._callers_caps
@@ -63,6 +67,8 @@ class KeepsLimits(Capability):
             if used.cost_usd is None:  # In a delegate.
                 raise unknown_price("limits.cost-usd", model)
         is_spent = round(record.usage.cost_usd or 0, DECIMALS) >= most
+        if is_spent and most == inheritance.THREAD_COST_LEFT.get(record):
+            return shared.thread_is_spent(self._run.project.restrictions.thread_cost_usd or 0)
         return Reached("cost_usd", most) if is_spent else None
 
     async def _spent_with_others(self, call: Call) -> Reached | None:

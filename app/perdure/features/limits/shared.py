@@ -10,7 +10,8 @@ from perdure.run import caps
 from perdure.run.caps import Cap, Taken
 from perdure.run.inheritance import SharedLimit
 from perdure.store.ledger import with_delegates
-from perdure.store.tables import advisory_lock, ledger, metadata, part_of, required
+from perdure.store.rows import RunRow
+from perdure.store.tables import advisory_lock, ledger, metadata, part_of, required, runs
 
 # The tool calls that count against a run's limit, its delegates' included.
 counted_calls = sa.Table(
@@ -22,10 +23,21 @@ counted_calls = sa.Table(
 
 
 class Reached(RunFailed):
-    def __init__(self, limit: str, most: float) -> None:
-        message = f"The run reached its limit on {limit.replace('_', '-')} ({most:.10g})."
-        super().__init__(message, code=f"{limit}_limit")
+    def __init__(self, limit: str, most: float, message: str = "") -> None:
+        usual = f"The run reached its limit on {limit.replace('_', '-')} ({most:.10g})."
+        super().__init__(message or usual, code=f"{limit}_limit")
         self.limit = limit
+
+
+def thread_is_spent(most: float) -> Reached:
+    message = f"The thread reached the project's limit on its cost ({most:.10g}). Start another."
+    return Reached("cost_usd", most, message)
+
+
+def spent_by_others_on_thread(db: sa.Connection, run: RunRow) -> float:
+    others = sa.select(runs.c.key).where(runs.c.thread_key == run.thread_key, runs.c.key != run.key)
+    below = sa.select(with_delegates(others).c.key)
+    return caps.taken(db, "cost_usd", ledger.c.run_key.in_(below)).spent
 
 
 @dataclass(frozen=True, kw_only=True)
