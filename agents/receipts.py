@@ -15,7 +15,9 @@ class Receipt(BaseModel):
 
 agent = Agent(
     description="Turns the text of a receipt into checked data",
-    system="Read the receipt. Give the currency as its ISO code.",
+    system="Read the receipt. Copy the shop's name and the date, with its year, "
+    "as they are printed. If no date is printed, the day is null: never use today's. "
+    "Give the currency as its ISO code.",
     output_schema=Receipt,
     skills=False,
 )

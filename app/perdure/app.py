@@ -46,6 +46,7 @@ FEATURE_FOLDERS = [
     "connections",
     "context_files",
     "delegates",
+    "evals",
     "feedback",
     "forks",
     "history",

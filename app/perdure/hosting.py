@@ -70,7 +70,7 @@ class Server(OpenRuntime):
         host: Host | None = None,
     ) -> None:
         self.loaded = assembly.load(find_root(Path(directory) if directory else None), features)
-        host = host or Host()
+        self.host = host = host or Host()
         if not host.terminal_folder:  # A terminal has no providers, yet can run the other agents.
             for agent in self.loaded.project.agents.values():
                 host.check(agent)

@@ -1,4 +1,4 @@
-"""For tests of your own agents, with no network: a scripted model, waits, and replays.
+"""For tests of your own agents: a scripted model, waits, replays and evals.
 
 Pytest loads this as a plugin, so it imports the rest of Perdure only when a test asks for it.
 """
@@ -134,5 +134,43 @@ def perdure_replay() -> Callable[..., None]:
         played = replay(process.current_project(), Path(file), real_tools, Host(**registered))
         if changes := asyncio.run(played):
             pytest.fail(changes, pytrace=False)
+
+    return check
+
+
+@pytest.fixture
+def perdure_eval() -> Callable[..., dict[str, Any]]:
+    """`perdure_eval(*paths)` runs cases on the real model, and returns the report as JSON data.
+
+    Below `min_pass` it fails the test. Further keywords are those of `create_app`.
+    """
+
+    def check(
+        *paths: str | Path,
+        min_pass: float = 1,
+        model: str | None = None,
+        version: str | None = None,
+        repeat: int = 1,
+        concurrency: int = 4,
+        timeout: float = 300,
+        judge: str | None = None,
+        real_tools: bool = False,
+        **registered: Any,
+    ) -> dict[str, Any]:
+        from perdure import process
+        from perdure.core.host import Host
+        from perdure.evaluating import evaluate
+        from perdure.features.evals.loading import load_cases
+        from perdure.features.evals.plan import Plan, read_rate
+        from perdure.features.evals.printing import as_text
+
+        loaded, least = process.current_project(), read_rate(str(min_pass))
+        cases = load_cases([*map(Path, paths)], loaded.project, loaded.settings)
+        models, versions = [model] if model else [], [version] if version else []
+        plan = Plan(models, versions, repeat, concurrency, timeout, judge, real_tools)
+        report = asyncio.run(evaluate(loaded, Host(**registered), cases, plan))
+        if not report.reaches(least):
+            pytest.fail(as_text(report), pytrace=False)
+        return report.model_dump(mode="json", by_alias=True)
 
     return check

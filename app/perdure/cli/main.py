@@ -138,6 +138,57 @@ def replay(
     raise typer.Exit(replay_files(files, real_tools))
 
 
+@app.command("eval")
+def evaluate(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Cases or folders; by default the project's evals."
+        ),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", help="In place of the agent's. Repeat to compare."),
+    ] = None,
+    versions: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--version", help="A version, a Markdown file or `current`. Repeat to compare."
+        ),
+    ] = None,
+    baseline: Annotated[Path | None, typer.Option(help="Compare with this --json report.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Tries of each case.")] = 1,
+    concurrency: Annotated[int, typer.Option(min=1, max=1000, help="Tries at once.")] = 4,
+    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds for each try.")] = 300,
+    judge: Annotated[str | None, typer.Option(help="The model that judges rubrics.")] = None,
+    min_pass: Annotated[str, typer.Option(help="Fail below this rate: 0.9, or 90%.")] = "100%",
+    real_tools: Annotated[
+        bool, typer.Option("--real-tools", help="Run the tools that have no stated result.")
+    ] = False,
+    module: Annotated[
+        str | None, typer.Option("--app", help="A module of yours that calls create_app.")
+    ] = None,
+    as_json: AsJson = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML to this file.")] = None,
+) -> None:
+    """Run cases on the real model, and report how many pass."""
+    from perdure.cli.evals import Output, run_cases
+    from perdure.features.evals.plan import Plan
+
+    plan = Plan(models or (), versions or (), repeat, concurrency, timeout, judge, real_tools)
+    raise typer.Exit(
+        run_cases(paths or [], plan, module, Output(as_json, junit, baseline, min_pass))
+    )
+
+
+@app.command()
+def case(run: str, tenant: str = "default") -> None:
+    """Print a run as a case for `perdure eval`."""
+    from perdure.cli.evals import print_case
+
+    print_case(run, tenant)
+
+
 @app.command()
 def scion(agent: str, task: Annotated[str, typer.Option("--input", metavar="TASK")] = "") -> None:
     """Run an agent in the Scion container runtime."""

@@ -6,7 +6,7 @@ and aliases before they cost anything.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,8 @@ _BAD_OPENING = re.compile(
     re.MULTILINE,
 )
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})?(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_OPENS_BLOCK = re.compile(r"(?:( *)-|( *(?:- +)?)\S.*:) +[|>][-+0-9]* *")
+_NO_COMMENT = re.compile(r"[ \t]+#\S.*?(?=[ \t]+#\s|\s*$)")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -45,6 +47,8 @@ class Document:
     data: Json = field(default_factory=dict)
     body: str = ""
     lines: dict[Location, int] = field(default_factory=dict)
+    # Each value without quotes, as it reads if it is text: `1.50`, or `order #17`.
+    written: dict[Location, str] = field(default_factory=dict)
 
 
 def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
@@ -64,7 +68,7 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
         message = "The YAML frontmatter never ends. Close it with a line of ---."
         raise FileError(message, max(first_line - 1, 1))
     source = _quote_text(_PASTED_SPACE.sub(r"\1 ", text[opening.end() : closing.start()]))
-    builder = _Builder(source, first_line, max_depth)
+    builder = _Builder(source, first_line, max_depth, "frontmatter")
     data = builder.document()
     if not isinstance(data, dict | None):
         message = (
@@ -74,17 +78,31 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
     return Document(data or {}, text[closing.end() :].strip(), builder.lines)
 
 
-def _quote_text(source: str) -> str:
+def parse_yaml(text: str, text_keys: Collection[str], max_depth: int = MAX_DEPTH) -> Document:
+    """A whole file, read by the same rules. Raises FileError."""
+    source = _quote_text(_PASTED_SPACE.sub(r"\1 ", text), text_keys)
+    builder = _Builder(source, 1, max_depth, "file")
+    if not isinstance(data := builder.document(), dict | None):
+        raise FileError("The file must be lines of `key: value`, with a space after the colon.")
+    return Document(data or {}, "", builder.lines, builder.written)
+
+
+def _quote_text(source: str, text_keys: Collection[str] = TEXT_KEYS) -> str:
     """Quote the values that their author meant as text, but YAML would not."""
     lines = source.split("\n")
     filled = [(n, line) for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
     depths = [len(line) - len(line.lstrip()) for _, line in filled] + [0]
     end = 0
     for index, (number, line) in enumerate(filled):
-        if index < end or not (entry := _ENTRY.fullmatch(line.rstrip())):
+        if index < end:
+            continue
+        if not (entry := _ENTRY.fullmatch(line.rstrip())):
+            if block := _OPENS_BLOCK.fullmatch(line):  # Its lines are text as they stand.
+                depth = len(block[1] or block[2] or "")
+                end = next(at for at in range(index + 1, len(depths)) if depths[at] <= depth)
             continue
         indent, key, value = entry.groups()
-        prose = not indent and key.lower() in TEXT_KEYS
+        prose = not indent and key.lower() in text_keys
         end = next(at for at in range(index + 1, len(depths)) if depths[at] <= len(indent))
         last = filled[end - 1][0]
         rest = lines[number + 1 : last + 1]
@@ -113,8 +131,11 @@ def _as_text(value: str, *, prose: bool) -> str | None:
 
 
 class _Builder:
-    def __init__(self, source: str, first_line: int, max_depth: int) -> None:
+    def __init__(self, source: str, first_line: int, max_depth: int, what: str) -> None:
         self.source = source
+        self.what = what
+        self.rows = source.split("\n")
+        self.written: dict[Location, str] = {}
         self.first_line = first_line
         self.max_depth = max_depth
         self.events: Iterator[Any] = iter(())
@@ -128,15 +149,18 @@ class _Builder:
         try:
             self.events = yaml.parse(self.source, Loader=_LOADER)
             documents = [
-                self.value(next(self.events), ())
+                (self.line_of(event), self.value(next(self.events), ()))
                 for event in self.events
                 if isinstance(event, yaml.DocumentStartEvent)
             ]
         except yaml.YAMLError as error:
             raise self.explain(error) from None
-        if len(documents) > 1:
+        if len(documents) > 1 and self.what == "frontmatter":
             raise FileError("A line of --- must hold nothing else.", self.first_line)
-        return documents[0] if documents else None
+        filled = [(line, data) for line, data in documents if data is not None]
+        if len(filled) > 1:
+            raise FileError("A second document begins here. Give it its own file.", filled[1][0])
+        return filled[0][1] if filled else None
 
     def value(self, event: Any, where: Location) -> Any:
         if isinstance(event, yaml.AliasEvent):
@@ -151,6 +175,9 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             self.size += len(event.value)
             value = event.value if event.style else _plain(event.value)
+            if event.value and not event.style and (end := event.end_mark):
+                more = _NO_COMMENT.match("".join(self.rows[end.line : end.line + 1]), end.column)
+                self.written[where] = event.value + (more[0] if more else "")
         else:
             self.descend(event, len(where) + 1)
             is_map = isinstance(event, yaml.MappingStartEvent)
@@ -216,7 +243,7 @@ class _Builder:
             reason = "it holds a control character"
         if re.match(r" *[^\S ]", "".join(self.source.split("\n")[line : line + 1])):
             reason = "indent with plain spaces, not tabs"
-        return FileError(f"The frontmatter is not valid YAML: {reason}.", self.first_line + line)
+        return FileError(f"The {self.what} is not valid YAML: {reason}.", self.first_line + line)
 
 
 def _plain(text: str) -> Any:

@@ -132,9 +132,13 @@ def _sole_server(url: sa.URL) -> AbstractContextManager[object]:
         ) from None
 
 
-@cache
-def memory_database() -> Database:
-    """The store of runs outside a server, which lasts as long as the process."""
+def scratch_database() -> Database:
     database = Sqlite(None)
     all_tables().create_all(database.engine)
     return database
+
+
+@cache
+def memory_database() -> Database:
+    """The store of runs outside a server, which lasts as long as the process."""
+    return scratch_database()

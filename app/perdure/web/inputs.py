@@ -119,7 +119,7 @@ def from_python(
     return Submission(
         agent,
         given.user or current_user.get() or LOCAL_USER,
-        [] if content is None and answers else [_said_in_python(content)],
+        [] if content is None and answers else [said_in_python(content)],
         new_id() if given.thread_id is None else given.thread_id,
         options=options,
         local=local,
@@ -127,7 +127,7 @@ def from_python(
     )
 
 
-def _said_in_python(content: object) -> Message:
+def said_in_python(content: object) -> Message:
     try:
         return said(_CONTENT.validate_python(content or ""))
     except ValidationError:

@@ -69,7 +69,8 @@ class Eraser:
         person = User(person_id, admin.tenant)
         columns = [*self._deleted, *self._renamed, *REMOVED_IN_STEPS]
         mentioned = await self._database.read(mentions.audit_entries_about, person)
-        if not (mentioned or await self._database.read(_any_names, columns, person)):
+        named = await self._database.read(_any_names, columns, person)
+        if not (named or mentioned):
             return False
         await self._carry_out(await self._database.write(store.begin, admin, person_id))
         return True

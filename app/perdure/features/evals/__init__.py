@@ -1,0 +1,1 @@
+"""Cases that show whether an agent got better: writing one from a run, and trying them."""

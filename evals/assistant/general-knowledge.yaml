@@ -1,0 +1,4 @@
+input: What is the capital of France?
+expect:
+  calls: []
+  contains: Paris

@@ -1,0 +1,4 @@
+input: Hello!
+expect:
+  calls: []
+  matches: (?i)\b(hello|hi|hey)\b
