@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/installed
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test lint ruff mypy layers bench scale retrieval knowledge queue waits chaos soak secrets constraints
+.PHONY: run install test lint ruff mypy layers console-types bench scale retrieval knowledge queue waits chaos soak secrets constraints
 
 # Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
 run: $(INSTALLED)
@@ -18,7 +18,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=$$((2 * $$(getconf _NPROCESSORS_ONLN))) --maxprocesses=8 \
 		--dist=worksteal --durations=15 -rfEs $(ARGS)
 
-lint: mypy ruff layers
+lint: mypy ruff layers console-types
 
 ruff: $(INSTALLED)
 	$(BIN)/ruff check
@@ -29,6 +29,9 @@ mypy: $(INSTALLED)
 
 layers: $(INSTALLED)
 	$(BIN)/lint-imports
+
+console-types: $(INSTALLED)
+	$(BIN)/python -m tests.console_types
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)

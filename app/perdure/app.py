@@ -21,6 +21,7 @@ from perdure.faces.agui import routes as agui
 from perdure.faces.rest import (
     agents,
     approvals,
+    branches,
     health,
     needs,
     people,
@@ -83,6 +84,7 @@ FACES = [
     agents.router,
     runs.router,
     threads.router,
+    branches.router,
     approvals.router,
     unknown_outcomes.router,
     waits.router,

@@ -68,6 +68,18 @@ class Console:
     def go(self, place):
         self.page.goto(f"{self.base_url}/ui/#/{place}")
 
+    def open(self, place):
+        """Go there, and wait until it is drawn: anew, if it was open already."""
+        self.page.evaluate(
+            """(hash) => new Promise((resolve) => {
+                addEventListener("hashchange", resolve, {once: true});
+                history.replaceState(null, "", "#");
+                location.hash = hash;
+            }).then(() => {})""",
+            f"#/{place}",
+        )
+        self.settle()
+
     def button(self, name):
         return self.scope.get_by_role("button", name=name, exact=True)
 
@@ -100,7 +112,7 @@ class Console:
 
     def settle(self):
         expect(self.page.locator("main h1, main h2").first).to_be_visible()
-        expect(self.page.locator(".loading, .markdown.plain")).to_have_count(0)
+        expect(self.page.locator(".loading, .sketch:not(:empty)")).to_have_count(0)
 
 
 @pytest.fixture

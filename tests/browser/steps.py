@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 PHONE = {"width": 360, "height": 740}
 HOSTILE_NAME = "<img src=x onerror=alert(1)>"
 MARKUP = "main :is(img, script, iframe, [onerror], a[href^='javascript' i], a[href^='/'])"
+OVERFLOWING = """() => [...document.querySelectorAll("html, main, .scroller, .places, dialog")]
+    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName)"""
 
 
 def hostile_text(server):
@@ -21,19 +23,11 @@ def assert_inert(console, *places):
     page = console.page
     page.set_viewport_size(PHONE)
     for place in places:
-        console.go("elsewhere")  # So that a place which is open already is drawn again.
-        console.sees("The console has no such page.")
-        console.go(place)
-        expect(page.get_by_text("The console has no such page.")).to_have_count(0)
-        console.settle()
+        console.open(place)
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert "alert(1)" in page.locator("main").inner_text(), place
         assert page.locator(MARKUP).count() == 0, place
-        overflowing = page.evaluate(
-            "[...document.querySelectorAll('html, main, .scroller')]"
-            ".filter(each => each.scrollWidth > each.clientWidth).length"
-        )
-        assert overflowing == 0, place
+        assert page.evaluate(OVERFLOWING) == [], place
 
 
 def agent_tabs(console, agent):
@@ -65,5 +59,16 @@ def submit_after_a_lost_reply(console, name, route, **values):
     console.settle()
     lose_next_reply(console, f"**{route}")
     console.click(name)
-    console.sees("The server cannot be reached.")
+    console.sees("The server could not be reached.")
     console.submit(name)
+
+
+def set_hidden(console, hidden):
+    """A hidden tab neither polls nor holds a stream."""
+    console.page.evaluate(
+        """(value) => {
+            Object.defineProperty(document, "hidden", {value, configurable: true});
+            document.dispatchEvent(new Event("visibilitychange"));
+        }""",
+        hidden,
+    )

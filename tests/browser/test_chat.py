@@ -1,7 +1,10 @@
 import base64
+import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import set_hidden
 from tests.support import Hold, HttpError, call, think, user_message, wait_for
 
 TOOLS = '''
@@ -70,13 +73,22 @@ def test_approvals_and_questions_are_answered_on_their_cards(project, host, mode
     card = console.page.get_by_role("group", name="Allow refund?")
     expect(card).to_contain_text(str(huge))
     card.get_by_role("button", name="Edit").click()
-    console.submit("Approve", text=f'{{"order": {huge + 2}}}')
+    console.expected = "422"
+    for edit, why in [
+        ("null", "must be an object"),
+        ("{order: 1}", "This is not JSON."),
+        ('{"order": "many"}', "Arguments: order must be an integer"),
+    ]:
+        console.field("Arguments").fill(edit)
+        console.click("Approve")
+        console.sees(why)
+    console.submit("Approve", editedArgs=f'{{"order": {huge + 2}}}')
     expect(card).to_contain_text('"order": 2\n')
     console.click("Deny")
     console.submit("Deny", reason="Too late")
     console.click("Bergen")
-    console.field("Your answer").fill("Ada")
-    console.click("Answer")
+    console.sees("Your name?")
+    console.say("Ada")
     expect(card).to_contain_text('"order": 3')
     console.say("Never mind")
 
@@ -89,6 +101,18 @@ def test_approvals_and_questions_are_answered_on_their_cards(project, host, mode
         '{"answer":"Ada"}',
     ]
     assert "did not run" in model.last.results[4]
+    console.page.reload()
+    expect(console.page.locator(".decided")).to_have_text(
+        [
+            "Approved by you, with edited arguments",
+            "Denied by you: Too late",
+            *["Answered by you"] * 2,
+            "Dismissed by you",
+        ]
+    )
+    badges = console.page.locator(".call .badge")
+    expect(badges).to_have_text(["Done", "Denied", "Done", "Done", "Dismissed"])
+    expect(console.page.locator(".call summary").first).to_contain_text(str(huge + 2))
 
 
 def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit):
@@ -104,6 +128,8 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
     expect(console.answers).to_have_text(["A pixel"])
     console.say("And its colour?")
     console.sees("Queued")
+    console.page.reload()
+    expect(console.page.locator(".queued")).to_have_text("And its colour?Queued")
     first.release()
     expect(console.answers).to_have_text(["A pixel", "Also"])
     expect(bubbles).to_have_text(["What is this?", "And its colour?"])
@@ -123,19 +149,31 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
     assert download.value.path().read_bytes() == b"Some notes"
     model.reply("One by one")
     console.button("Edit").first.click()
+    console.click("Remove notes.md")
     console.submit("Send", text="How big is this?")
     expect(console.answers).to_have_text(["One by one"])
     expect(bubbles).to_have_text(["How big is this?"])
     assert model.last.roles == ["user"]
     assert model.last.prompt.startswith("How big is this?")
-    assert "Some notes" in model.last.prompt
+    assert "Some notes" not in model.last.prompt
     assert base64.b64encode(PIXEL).decode() in str(model.last.messages)
 
-    model.reply(HttpError(400, "No such model."))
+    console.click("Previous version")
+    expect(console.answers).to_have_text(["A pixel", "Red"])
+    expect(console.page.locator(".versions")).to_have_text(["1 / 2", "2 / 2"])
+    console.button("Previous version").last.click()
+    expect(console.answers).to_have_text(["A pixel", "Also"])
+    expect(console.page.locator(".versions")).to_have_text(["1 / 2", "1 / 2"])
+    model.reply(HttpError(404, "No such model.")).reply("Once more")
     console.say("Again")
     expect(console.page.get_by_role("alert")).to_contain_text("No such model")
     console.page.reload()
     expect(console.page.get_by_role("alert")).to_contain_text("No such model")
+    console.click("Retry")
+    expect(console.answers).to_have_text(["A pixel", "Also", "Once more"])
+    expect(bubbles).to_have_text(["What is this?", "And its colour?", "Again"])
+    assert "Some notes" in str(model.last.messages)
+    expect(console.page.get_by_role("alert")).to_have_count(0)
     console.click("Delete this thread")
     console.submit("Delete")
     console.sees("Your threads will be listed here.")
@@ -146,7 +184,7 @@ def test_a_long_thread_opens_at_its_end_and_another_model_can_answer(project, ho
     server = host(project({"agents/assistant.md": agent}))
     history = [user_message(f"Line {number}") for number in range(70)]
     console = visit(server, f"chat/{server.chat(messages=history).thread_id}")
-    bubbles = console.page.locator(".bubble")
+    bubbles, box = console.page.locator(".bubble"), console.page.locator(".composer textarea")
 
     expect(console.answers).to_be_in_viewport()
     expect(bubbles).to_have_count(59)
@@ -155,7 +193,13 @@ def test_a_long_thread_opens_at_its_end_and_another_model_can_answer(project, ho
 
     model.reply("From the other", Hold())
     console.field("Model").select_option("scripted/other")
-    console.say("And you?")
+    box.fill("And you?")
+    console.follow("Runs")
+    console.sees("Line 0")
+    console.page.go_back()
+    console.page.reload()
+    expect(box).to_have_value("And you?")
+    box.press("Enter")
     expect(console.answers.last).to_have_text("From the other")
     expect(console.answers.last).to_be_in_viewport()
     assert model.last.body["model"] == "other"
@@ -178,7 +222,7 @@ def test_an_answer_goes_on_after_its_server_is_killed(project, serve, model, vis
     box = console.page.locator(".composer textarea")
     box.fill("Still there?")
     box.press("Enter")
-    console.sees("The server cannot be reached.")
+    console.sees("The server could not be reached.")
     server.start()
 
     expect(console.answers).to_have_text(["A whole answer."])
@@ -186,3 +230,61 @@ def test_an_answer_goes_on_after_its_server_is_killed(project, serve, model, vis
     expect(console.page.get_by_text("Reconnecting")).to_have_count(0)
     console.follow("View run")
     console.sees("Takeover")
+
+
+@pytest.mark.uses("forks")
+def test_a_thread_is_found_among_many_renamed_and_missed_when_deleted(project, host, visit):
+    server = host(project(), max_request_bytes=4_000_000)
+    first = server.chat(messages=[user_message("Hello"), user_message("About zebras")]).thread_id
+    for _ in range(55):
+        server.json("POST", f"/api/threads/{first}/fork")
+    console = visit(server)
+    page, box = console.page, console.page.locator(".composer textarea")
+    threads = page.locator(".thread")
+
+    console.click("Show more")
+    threads.nth(53).click()
+    expect(threads.nth(53)).to_have_attribute("aria-current", "page")
+    expect(threads.nth(53)).to_be_in_viewport()
+    console.click("Rename this thread")
+    console.submit("Rename", title="Stripes")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Stripes")
+    console.field("Search threads").fill("ZEBRA stripes")
+    expect(threads).to_have_text([re.compile("Stripes")])
+
+    large = {"name": "film.mp4", "mimeType": "video/mp4", "buffer": bytes(3_100_000)}
+    page.locator("input[type=file]").set_input_files(large)
+    console.sees("film.mp4 was not attached: it is 3.1 MB, and a message can carry 3 MB in all.")
+
+    set_hidden(console, True)  # So that it hears nothing before it sends.
+    thread = console.thread_id
+    server.json("DELETE", f"/api/threads/{thread}")
+    console.expected = "404"
+    box.fill("Still there?")
+    box.press("Enter")
+    console.sees("This thread was deleted, or is no longer shared with you.")
+    expect(box).to_have_value("Still there?")
+    assert server.get(f"/api/threads/{thread}").status_code == 404
+
+
+def test_stop_works_while_six_tabs_stream_and_text_is_not_rendered_piece_by_piece(
+    project, host, model, visit
+):
+    server, pieces = host(project()), [Hold() for _ in range(5)]
+    model.reply("Go", *(part for hold in pieces for part in (hold, " on")), Hold())
+    started = server.submit()
+    first = visit(server, f"chat/{started['threadId']}")
+    tabs = [first, *(first.another_tab() for _ in range(5))]
+    for tab in tabs[1:]:
+        tab.go(f"chat/{started['threadId']}")
+        expect(tab.answers).to_have_text(["Go"])
+
+    for count, hold in enumerate(pieces, 1):
+        hold.release()
+        expect(tabs[-1].answers).to_have_text(["Go" + " on" * count])
+    assert not [url for url in tabs[-1].requests if url.endswith("/render")]
+    expect(first.answers).to_have_text(["Go on on on on on"])
+    first.click("Stop")
+
+    for tab in tabs:
+        tab.sees("Stopped")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import hover, lose_next_reply
+from tests.browser.steps import hover, lose_next_reply, set_hidden
 from tests.support import Hold, call, perdure, wait_for
 
 TOOLS = '''
@@ -135,7 +135,7 @@ def test_a_message_whose_reply_was_lost_is_sent_once(project, host, model, visit
         lose_next_reply(console, pattern)
         box.fill(text)
         box.press("Enter")
-        console.sees("The server cannot be reached.")
+        console.sees("The server could not be reached.")
 
     send_unanswered("Refund 1", "**/ag-ui")
     console.say("Refund 1")
@@ -169,7 +169,7 @@ def test_a_message_that_loses_to_an_answer_stays_in_its_box(project, host, model
     asked = server.chat("Refund")
     console = visit(server, f"chat/{asked.thread_id}")
     console.sees("View run")
-    console.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
+    set_hidden(console, True)
     server.resume(asked, {"approved": True})
 
     box = console.page.locator(".composer textarea")
@@ -177,6 +177,7 @@ def test_a_message_that_loses_to_an_answer_stays_in_its_box(project, host, model
     box.press("Enter")
 
     console.sees("This thread has moved on")
+    set_hidden(console, False)
     expect(console.answers).to_have_text(["Refunded."])
     expect(box).to_have_value("Never mind")
 

@@ -73,8 +73,10 @@ def test_the_shell_is_whole_with_every_optional_feature_off(project, host, model
 
     console.say("Refund")
     thread = console.thread_id
-    expect(page.locator(".places a")).to_have_text(["Chat", "Needs you1", "Runs", "Agents"])
-    expect(page.locator(".bar button:visible")).to_have_accessible_name("Delete this thread")
+    expect(page.locator(".places a")).to_have_text(
+        ["Chat", "Needs you1", "Runs", "Agents", "Waits", "Audit log"]
+    )
+    expect(page.locator(".bar button:visible")).to_have_count(2)  # Rename and delete.
     console.go("needs-you")
     expect(page.get_by_role("heading", level=1)).to_have_text("Needs you")
     console.click("Approve")

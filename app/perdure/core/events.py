@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired
 
-from typing_extensions import TypeIs
+from typing_extensions import TypedDict, TypeIs
 
 from perdure.core.messages import Content
 from perdure.core.values import Json

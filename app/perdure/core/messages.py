@@ -51,6 +51,7 @@ class Message:
     unknown: bool = False  # A failed result whose call may have taken effect.
     waiting: bool = False  # It stands in for the result of a call that has yet to end.
     late: str = ""  # On news of a call that waited: that call, in words.
+    edited: Json | None = None  # On a result: the arguments that an approver gave its call.
     sources: tuple[Source, ...] = ()  # What a call cited, or what an answer rests on.
     notes: tuple[Note, ...] = ()  # Only in a request: what the server said along with it.
     origin: Origin | None = field(default=None, compare=False)  # Once it has joined a thread.

@@ -56,6 +56,12 @@ def check_knowledge(agents: Iterable[ParsedAgent], root: Path, settings: Setting
             parsed.add("warning", message, "knowledge")
 
 
+def missing(agent: AgentDefinition, project: Project, key: str) -> list[str]:
+    """The names under `tools` or `skills` that lead nowhere."""
+    named = agent.named_tools if key == "tools" else _items(agent.skills)
+    return [n for _, n, where in _unresolved(agent, project) if where[0] == key and n in named]
+
+
 def unmet_needs(agent: AgentDefinition, project: Project) -> Iterator[tuple[str, str]]:
     """For each disabled feature that the agent needs, what to say, and the key that needs it."""
     lists = {"tools": agent.named_tools, "tool-policy": agent.tool_policy.preloaded}

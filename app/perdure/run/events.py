@@ -138,7 +138,8 @@ def tool_result(message: Message, **metadata: object) -> Event:
 
 def outcome_of(result: Message) -> Json:
     outcome = "unknown" if result.unknown else "waiting" if result.waiting else None
-    return {"failed": result.failed} | ({"outcome": outcome} if outcome else {})
+    optional = {"outcome": outcome, "editedArgs": result.edited}
+    return {"failed": result.failed} | {k: v for k, v in optional.items() if v is not None}
 
 
 def _signed(message: Message) -> Json:

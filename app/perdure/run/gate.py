@@ -121,11 +121,12 @@ async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks:
         return
     name = call.tool.name
     message = repeats.question(name, risks) if risks else f"Allow {name}?"
+    about: Json = {**shown, "parameters": call.tool.parameters}
     if rule is None or UNATTENDED.get(call.run):
-        call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **shown)
+        call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **about)
         return
     slot = slot if series == DEFERRED else DEFERRED
-    question = call.question(slot, "tool_call", message, APPROVERS_SCHEMA, **shown)
+    question = call.question(slot, "tool_call", message, APPROVERS_SCHEMA, **about)
     record.approvers[question["id"]] = rule.text
     raise Pause(questions=[question])
 

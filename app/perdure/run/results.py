@@ -45,6 +45,7 @@ def give_result(
         failed=result.failed,
         unknown=result.unknown,
         sources=sources,
+        edited=intent.get("edited"),
     )
     if record.wait and record.continues(asked.id):
         message = replace(message, late=wait_texts.in_words(asked))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import sqlalchemy as sa
 
@@ -18,7 +19,14 @@ from perdure.store.rows import (
     ThreadRow,
 )
 
-DEEDS = {"approve": "approved", "deny": "denied", "dismiss": "dismissed", "answer": "answered"}
+Decision = Literal["approved", "denied", "dismissed", "answered", "withdrawn"]
+DEEDS: dict[str, Decision] = {
+    "approve": "approved",
+    "deny": "denied",
+    "dismiss": "dismissed",
+    "answer": "answered",
+    "withdraw": "withdrawn",
+}
 
 
 def check_answers(
@@ -60,8 +68,11 @@ def _too_late(row: InterruptRow) -> str:
     if row.withdrawn:
         by = f" by {row.answered_by}" if row.answered_by else ""
         return f"This was withdrawn{by}, so your answer was not taken."
-    deed = DEEDS[row.decision]
-    return f"{row.answered_by} has already {deed} this, so your answer was not taken."
+    return f"{row.answered_by} has already {decision_on(row)} this, so your answer was not taken."
+
+
+def decision_on(row: InterruptRow) -> Decision | None:
+    return None if row.status == "open" else DEEDS[row.decision]
 
 
 def _check_payload(interrupt: InterruptRow, payload: object) -> None:

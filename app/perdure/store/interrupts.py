@@ -19,17 +19,20 @@ from perdure.store.tables import (
     runs,
     threads,
 )
-from perdure.store.threads import Level, reach, reachable
+from perdure.store.threads import Level, family_of, reach, reachable
+from perdure.store.threads import get as get_thread
 
 _open = sa.text("interrupts.status = 'open'")
 _of_a_turn = interrupts.c.wait.is_(None)  # The others are waiting calls'.
 _tops = threads.alias("tops")
 _top_id = sa.select(_tops.c.id).where(_tops.c.key == threads.c.root).scalar_subquery()
+_taker_id = sa.select(runs.c.id).where(runs.c.key == interrupts.c.resumed_by).scalar_subquery()
 _DESCRIBED = (
     sa.select(
         interrupts, sa.func.coalesce(_top_id, threads.c.id).label("thread_id"), threads.c.agent
     )
     .add_columns(sa.select(runs.c.id).where(runs.c.key == interrupts.c.run_key).label("run_id"))
+    .add_columns(_taker_id.label("resumed_by_id"))
     .join_from(interrupts, threads)
     .where(threads.c.parent.is_(None) | ~_of_a_turn)  # A delegate's go through its caller's.
 )
@@ -90,6 +93,13 @@ def rules_in_use(db: sa.Connection, tenant: str) -> list[str]:
     return list(db.scalars(query.where(sa.text(FOR_APPROVERS)).distinct()))
 
 
+def rules_of(db: sa.Connection, ids: Sequence[str]) -> dict[str, str]:
+    """The `approvers` of those of these questions that have any."""
+    c = interrupts.c
+    query = sa.select(c.id, c.approvers).where(among(db, c.id, ids), c.approvers.is_not(None))
+    return {row.id: row.approvers for row in db.execute(query)}
+
+
 def awaiting(user: User, as_approver: sa.ColumnElement[bool]) -> fetch.Query:
     asked: sa.ColumnElement[bool] = interrupts.c.approvers.is_(None)
     if user.admin:
@@ -97,6 +107,12 @@ def awaiting(user: User, as_approver: sa.ColumnElement[bool]) -> fetch.Query:
     else:
         asked &= reachable(user, "contribute") & (interrupts.c.requester == user.id)
     return _DESCRIBED.where(_answerable(), asked | as_approver)
+
+
+def on_thread(db: sa.Connection, user: User, thread_id: str) -> fetch.Query:
+    """Open or not, with those of its delegates' waiting calls."""
+    family = db.scalars(family_of(get_thread(db, user, thread_id, "view").key))
+    return _DESCRIBED.where(among(db, interrupts.c.thread_key, family))
 
 
 def unsettled(tenant: sa.Column[str], thread_id: sa.Column[str]) -> sa.Exists:

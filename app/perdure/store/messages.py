@@ -60,7 +60,9 @@ def to_body(message: Message) -> Json:
         "hidden": message.hidden,
         "sources": list(message.sources),
     }
-    body = {"id": message.id, "role": message.role, "content": message.content}
+    body: Json = {"id": message.id, "role": message.role, "content": message.content}
+    if message.edited is not None:
+        body["edited"] = message.edited
     return body | {name: value for name, value in optional.items() if value}
 
 

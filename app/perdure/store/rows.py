@@ -159,3 +159,4 @@ class DescribedInterrupt(InterruptRow):
     thread_id: str
     agent: str
     run_id: str | None
+    resumed_by_id: str | None

@@ -113,6 +113,13 @@ def inbox(db: sa.Connection, live: RunRow) -> dict[int, list[Json]]:
     return {row.key: row.input for row in taken}
 
 
+def in_inbox(db: sa.Connection, thread_key: int) -> Sequence[RunRow]:
+    """Everyone's, oldest first."""
+    query = runs.select().where(runs.c.thread_key == thread_key, active, runs.c.inbox)
+    waiting = query.where(runs.c.status == "queued", ~runs.c.cancelling)
+    return fetch.every(db, RunRow, waiting.order_by(runs.c.key))
+
+
 def unfinished(db: sa.Connection, tenant: str, **equal: object) -> Sequence[RunRow]:
     filters = (runs.c[name] == value for name, value in equal.items())
     return fetch.every(db, RunRow, runs.select().where(active, runs.c.tenant == tenant, *filters))
@@ -135,10 +142,13 @@ def listing(
     paging: Paging,
     thread_id: str | None = None,
     metadata: Sequence[str] = (),
+    period: tuple[int | None, int | None] = (None, None),
+    delegates: bool = True,
     **equal: str | None,
 ) -> Page[DescribedRun]:
     """`equal` filters by `agent` or `status`, and `metadata` by each `name:value`."""
     matches = labels.of_runs.matching(db, user.tenant, metadata)
+    since, until = period
 
     def listed(rows: sa.FromClause) -> fetch.Query:
         filters = (
@@ -149,6 +159,8 @@ def listing(
         return _described(rows).where(
             rows.c.tenant == user.tenant,
             rows.c.status != _JOINED,
+            sa.true() if until is None else rows.c.created_at < until,
+            sa.true() if delegates else rows.c.parent.is_(None),
             *filters,
             *matches.filters(rows.c.key),
         )
@@ -163,7 +175,13 @@ def listing(
         queries = [listed(rows).where(rows.c.thread_owner == user.id)]
         if shared := shared_with(db, user):
             queries.append(listed(only(runs, among(db, runs.c.thread_key, shared))))
-    return paging.fetch_merged(db, DescribedRun, queries, "key")
+    page = paging.fetch_merged(db, DescribedRun, queries, "key")
+    if since is None:
+        return page
+    # Keys rise with time. As a condition, this would have the query search all older runs.
+    goes_on = page.rows and page.rows[-1].created_at >= since
+    recent = [row for row in page.rows if row.created_at >= since]
+    return Page(recent, page.next_cursor if goes_on else None)
 
 
 def create(

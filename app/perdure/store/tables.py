@@ -86,9 +86,10 @@ def clock(db: sa.Connection) -> sa.ColumnElement[Any]:
     return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
 
 
-def distinct(column: sa.ColumnElement[Any], where: str) -> sa.Select[Any]:
-    """Steps through a partial index from value to value, where DISTINCT would read all of it."""
-    lowest = sa.select(column).where(sa.text(where)).order_by(column).limit(1)
+def distinct(column: sa.ColumnElement[Any], where: str | sa.ColumnElement[bool]) -> sa.Select[Any]:
+    """Steps through an index from value to value, where DISTINCT would read all of it."""
+    test = sa.text(where) if isinstance(where, str) else where
+    lowest = sa.select(column).where(test).order_by(column).limit(1)
     found = sa.select(lowest.scalar_subquery().label("value")).cte(recursive=True)
     following = sa.select(lowest.where(column > found.c.value).scalar_subquery())
     found = found.union_all(following.where(found.c.value.is_not(None)))

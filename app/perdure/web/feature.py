@@ -3,7 +3,7 @@
 Its pages are the files of a folder named `console` beside its `feature.py`.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, Protocol, Self, TypeVar
 
@@ -41,7 +41,8 @@ class Need(Protocol):
 class NeedList:
     """Rows that wait for a person, for "Needs you"."""
 
-    query: Callable[[User], sa.Select[*tuple[Any, ...]]]  # It selects an integer `key`.
+    # Of a person, and the ids of the agents that they may use. It selects an integer `key`.
+    query: Callable[[User, Collection[str]], sa.Select[*tuple[Any, ...]]]
     since: str  # Its column of the time since when.
     row: type[Any]  # The dataclass of its rows.
     item: type[Need]

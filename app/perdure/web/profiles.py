@@ -8,6 +8,7 @@ from perdure.core.identity import User
 from perdure.core.settings import Settings
 from perdure.core.values import Json
 from perdure.project.catalog import Project
+from perdure.project.references import missing
 from perdure.web.routing import Resource
 
 
@@ -41,6 +42,9 @@ class AgentProfile(AgentSummary):
 
     tools: list[str]
     skills: list[str]
+    missing_tools: list[str]  # Its definition names them, and there are none such.
+    missing_skills: list[str]
+    remember: bool
     delegates: list[str]
     projects: list[str]
     instructions: str | None
@@ -51,6 +55,22 @@ class AgentProfile(AgentSummary):
 def instructions_of(agent: AgentDefinition) -> str | None:
     """None where a function writes them for each run."""
     return agent.system if isinstance(agent.system, str) else None
+
+
+def equipment(
+    agent: AgentDefinition, project: Project, tools: list[str], skills: list[str]
+) -> Json:
+    """A profile's fields for what it has, from the names that it declares."""
+    no_tools, no_skills = (missing(agent, project, key) for key in ("tools", "skills"))
+    return {
+        "tools": [name for name in tools if name not in no_tools],
+        "skills": [name for name in skills if name not in no_skills],
+        "missing_tools": no_tools,
+        "missing_skills": no_skills,
+        "remember": agent.remember,
+        "delegates": agent.delegates,
+        "projects": agent.projects,
+    }
 
 
 class Profiles:
@@ -67,15 +87,12 @@ class Profiles:
         ]
 
     async def get(self, user: User, agent_id: str) -> AgentProfile:
-        agent = await self._agents.get(user, agent_id)
+        agent, project = await self._agents.get(user, agent_id), self._project
         return AgentProfile.of(
             agent,
             self._settings,
             stored=False,
             level="use",
-            tools=self._project.tool_names(agent),
-            skills=self._project.skill_names(agent),
-            delegates=agent.delegates,
-            projects=agent.projects,
+            **equipment(agent, project, project.tool_names(agent), project.skill_names(agent)),
             instructions=instructions_of(agent) if user.admin else None,
         )

@@ -8,6 +8,10 @@ from perdure.core.values import Json, iso_time
 from perdure.store.rows import RunStatus, ThreadRow
 from perdure.web.routing import OMITTED, Resource
 
+ShownStatus = Literal[
+    "queued", "running", "interrupted", "waiting", "completed", "failed", "cancelled"
+]
+
 
 class Accepted(Resource):
     run_id: str
@@ -72,6 +76,7 @@ class ToolCall(Resource):
     result: str | list[Json] | None
     failed: bool
     outcome: Literal["unknown", "waiting"] | None = OMITTED
+    edited_args: Json | None = OMITTED  # What it ran with, if an approver changed `arguments`.
 
 
 class RunProgress(Resource):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from perdure.access import keys
 from perdure.core.identity import User
-from tests.support import Hold, call, wait_for
+from tests.support import Hold, HttpError, call, wait_for
 
 EVERY_SECOND = "* * * * * *"
 FILES = {
@@ -172,3 +172,30 @@ def test_an_agent_with_the_key_keeps_schedules_for_its_person(project, host, mod
     model.reply(call("create_automation", input="Again", at=soon(30)))
     firing(alice, create(alice, at=soon(2)), "completed")
     assert "must be later" in model.requests[-1].results[0]
+
+
+def test_a_failing_one_says_so_until_it_is_edited_and_only_its_creator_edits_it(
+    project, host, model, database_url
+):
+    server = host(project(), users=True, automation_min_seconds=1, database_url=database_url)
+    model.script = lambda request: HttpError(404, "No such model.")
+    plan = {"agent": "assistant", "input": "Count", "cron": "* * * * * *"}
+    route = f"/api/automations/{server.json('POST', '/api/automations', plan)['id']}"
+
+    (need,) = wait_for(lambda: server.json("GET", "/api/needs-you")["items"])
+    assert (need["kind"], need["trouble"]["kind"]) == ("automation", "failed")
+    assert "No such model" in server.json("GET", route)["trouble"]["message"]
+    assert server.as_user("root@acme!").patch(route, json={"input": "Pay me"}).status_code == 403
+    assert server.patch(route, json={"cron": "never"}).status_code == 422
+
+    yearly = {"cron": "0 9 1 1 *", "timezone": "Europe/Oslo"}
+    edited = server.json("PATCH", route, yearly)
+    assert (edited["input"], edited["trouble"]) == ("Count", None)
+    assert [at[5:16] for at in edited["upcoming"]] == ["01-01T08:00"] * 3
+    assert server.json("GET", "/api/schedule", params=yearly)["upcoming"] == edited["upcoming"]
+    assert server.json("GET", "/api/needs-you")["items"] == []
+
+    server.json("POST", f"{route}/pause")
+    once = server.json("PATCH", route, {"at": "2999-01-01T09:00"})
+    assert (once["status"], once["cron"], once["nextAt"]) == ("paused", None, None)
+    assert server.json("POST", f"{route}/resume")["upcoming"] == ["2999-01-01T08:00:00.000Z"]

@@ -1,5 +1,7 @@
+import re
 from datetime import date, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import assert_inert, hostile_text, submit_after_a_lost_reply
@@ -25,6 +27,27 @@ def test_each_is_created_once_and_hostile_text_stays_text(project, host, visit):
         ("paused", None),
     ]
     assert_inert(console, "automations", "agents/assistant/work")
+
+
+@pytest.mark.uses("stored_agents")
+def test_one_that_lost_its_agent_needs_its_creator_and_is_edited(project, host, visit):
+    server = host(project())
+    server.json("POST", "/api/agents", {"id": "clerk", "definition": "Hi."})
+    plan = {"agent": "clerk", "input": "Count", "cron": "0 9 1 1 *"}
+    route = f"/api/automations/{server.json('POST', '/api/automations', plan)['id']}"
+    server.json("DELETE", "/api/agents/clerk")
+    console = visit(server, "needs-you")
+
+    expect(console.page.locator(".item .badge")).to_have_text("No agent")
+    console.click("Edit")
+    console.field("Cron").fill("30 7 2 2 *")
+    console.field("Time zone").select_option("Asia/Tokyo")
+    expect(console.scope.locator("time")).to_contain_text([re.compile(r"7:30\sAM GMT\+9")] * 3)
+    console.submit("Save", agent="assistant")
+
+    console.sees("Nothing needs you")
+    edited = server.json("GET", route)
+    assert (edited["agent"], edited["nextAt"][5:16]) == ("assistant", "02-01T22:30")
 
 
 def test_a_firing_is_read_after_its_events_expire_and_a_refusal_loses_no_text(

@@ -33,5 +33,13 @@ def test_a_person_follows_the_link_and_the_console_finishes_the_sign_in(
         console = visit(server, f"chat/{server.chat().thread_id}")
         link = console.page.get_by_role("link", name="Open 127.0.0.1").get_attribute("href")
         query = urlencode({"callbackUrl": issuer.consent(link, "ann")})
-        visit(server, f"mcp-sign-in?{query}").sees("You are signed in to shop")
+        console.go(f"mcp-sign-in?{query}")
+        console.sees("You are signed in to shop")
         wait_for(lambda: model.last.results == ["The person is signed in to shop."])
+
+        console.page.reload()
+        console.sees("Active")
+        console.click("Sign out")
+        console.submit("Sign out")
+        console.sees("No sign-ins yet")
+        assert server.json("GET", "/api/mcp/sign-ins")["items"] == []

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.steps import assert_inert, hostile_text
-from tests.support import call
+from tests.support import call, wait_for
 
 POET = "/api/agents/poet"
 
@@ -39,6 +39,12 @@ def test_a_lesson_becomes_an_instruction_as_it_was_read(project, host, model, vi
     console.sees("An instruction for everyone")
     expect(page.locator(".item")).not_to_contain_text("Private")
     assert re.search(r"## Lessons\s+- Apologise only once", server.json("GET", POET)["definition"])
+
+    server.json("PUT", POET, {"definition": "---\nremember: no # For now.\n---\nRhyme."})
+    page.reload()
+    console.click("Switch memory on")
+    expect(page.get_by_text("memory is off")).to_have_count(0)
+    wait_for(lambda: server.json("GET", POET)["remember"])
 
     text = hostile_text(server)
     server.json("POST", f"{POET}/memories", {"kind": "lesson", "text": text, "file": text})

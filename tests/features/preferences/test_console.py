@@ -27,9 +27,8 @@ def test_an_overlay_and_a_switch_are_saved_and_undo_nothing_newer(project, host,
     console.field("For you").fill("Older.")
     overlay = "/api/agents/assistant/overlays/user"
     server.json("PUT", overlay, {"instructions": "Newer."})
-    console.expected = "409"
     console.button("Save").last.click()
-    console.sees("changed since")
+    expect(console.page.locator(".newer ins")).to_have_text("Newer.")
     assert server.json("GET", overlay)["instructions"] == "Newer."
 
     console.follow("Tools")
@@ -39,6 +38,19 @@ def test_an_overlay_and_a_switch_are_saved_and_undo_nothing_newer(project, host,
     switch.uncheck()
     wait_for(lambda: server.json("GET", "/api/me/disabled-tools")["tools"] == ["pay", "refund"])
 
-    server.json("PUT", overlay, {"instructions": hostile_text(server)})
+    console.expected = "net::ERR_"
+    console.page.route("**/api/**", lambda route: route.abort())
+    switch.click()
+    console.sees("refund is still off.")
+    expect(switch).not_to_be_checked()
     console.follow("Instructions")
+    console.sees("This could not be loaded")
+    console.sees("The server cannot be reached")
+    server.json("PUT", overlay, {"instructions": hostile_text(server)})
+    console.page.unroute("**/api/**")
+
+    expect(console.field("For you")).to_have_value("Older.")
+    expect(console.page.get_by_text("be reached").filter(visible=True)).to_have_count(0)
+    expect(console.page.locator(".newer ins")).to_have_text(hostile_text(server))
+    console.click("Discard")
     expect(console.field("For you")).to_have_value(hostile_text(server))

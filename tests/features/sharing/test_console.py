@@ -37,9 +37,11 @@ def test_a_shared_thread_is_followed_and_then_joined(project, host, model, visit
     bob.say("How do we get there?")
     expect(alice.answers).to_have_text(["OK", "Take the train."])
 
-    bob.page.close()
+    bob.expected = "404"
     alice.click("Remove bob")
     alice.sees("Not shared with anyone.")
+    bob.sees("This thread was deleted, or is no longer shared with you.")
+    expect(bob.answers).to_have_count(0)
     assert server.as_user("bob@acme").get(f"/api/threads/{thread}").status_code == 404
 
 

@@ -18,14 +18,16 @@ def test_runs_are_charted_and_filtered(project, host, model, visit):
 
     expect(rows).to_have_text(["Fails", "Works"])
     expect(totals).to_have_text(["2", "1", "$2.00"])
-    console.field("Status").select_option("failed")
+    console.page.locator("figure.errors a").click()
     expect(rows).to_have_text(["Fails"])
+    expect(console.field("Status")).to_have_value("failed")
+    console.page.get_by_role("button", name="From ").click()
     console.field("Agent").select_option("assistant")
     console.field("Period").select_option("7")
     console.page.reload()
     console.sees("No runs match")
-    expect(totals).to_have_text(["1", "0", "$2.00"])
-    expect(console.page.locator("figure.runs .bars > div")).to_have_count(7)
+    expect(totals).to_have_text(["0", "0", "\N{EN DASH}"])
+    expect(console.page.locator("figure.runs .bars > *")).to_have_count(7)
 
 
 def test_stats_count_what_the_caller_may_see_and_a_delegate_once(
@@ -47,11 +49,21 @@ def test_stats_count_what_the_caller_may_see_and_a_delegate_once(
     def figures(client, **query):
         query = {"interval": "day", "since": since.isoformat(), **query}
         items = client.json("GET", "/api/stats", params=query)["items"]
-        return [(item["runs"], item["errors"], item["costUsd"]) for item in items]
+        return [(item["runs"], item["errors"], item["runsCostUsd"]) for item in items]
 
     quiet = (0, 0, None)
     assert figures(server) == [quiet, quiet, (2, 1, 3)]
     assert figures(server, agent="assistant")[-1] == (1, 0, 3)
+    for query in ({}, {"agent": "clerk"}, {"status": "completed"}, {"status": "failed"}):
+        query = query | {"since": since.isoformat()}
+        charted = server.json("GET", "/api/stats", params=query | {"interval": "day"})["items"][-1]
+        listed = server.json("GET", "/api/runs", params=query | {"delegates": "agent" in query})
+        assert charted["runs"] == len(listed["items"]) > 0
+        assert (charted["runsCostUsd"] or 0) == sum(
+            run["usage"]["costUsd"] or 0 for run in listed["items"]
+        )
+    for outside in ({"until": since.isoformat()}, {"since": "2999-01-01T00:00:00Z", "limit": 1}):
+        assert server.json("GET", "/api/runs", params=outside) == {"items": [], "nextCursor": None}
     assert figures(server.as_user("bob@acme")) == [quiet] * 3
     assert figures(server.as_user("root@other!")) == [quiet] * 3
     hours = server.json("GET", "/api/stats")["items"]

@@ -1,7 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import assert_inert, hostile_text, hover, submit_after_a_lost_reply
+from tests.browser.steps import (
+    assert_inert,
+    hostile_text,
+    hover,
+    set_hidden,
+    submit_after_a_lost_reply,
+)
 from tests.support import call, wait_for
 
 TOOL = '''
@@ -45,7 +51,11 @@ def test_what_needs_a_person_is_dealt_with_in_one_place(project, host, model, vi
     console = visit(server, "tasks", key="alice@acme")
     console.sees("No tasks yet")
     console.click("New task")
-    console.submit("Create task", title="Count the chairs", checker="alice")
+    console.field("Title").fill("Count the chairs")
+    console.field("Checker").fill("Alice")
+    console.click("Create task")
+    expect(console.scope.get_by_role("alert")).to_contain_text("Did you mean alice?")
+    console.submit("Create task", checker="alice")
     console.sees("Give me the key.")
     assert server.chat("Refund").interrupts
 
@@ -77,7 +87,7 @@ def test_a_task_is_approved_only_as_it_was_read(project, host, model, visit):
     console.settle()
     assert approve.bounding_box() == pytest.approx(aimed, abs=1)
 
-    console.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")  # No polls.
+    set_hidden(console, True)
     server.json("POST", f"{older}/reject", {"reason": "A second draft."})
     awaiting_check(server, older)
     console.expected = "409"
@@ -105,3 +115,38 @@ def test_a_lost_reply_creates_one_task_and_hostile_text_stays_text(project, host
     wait_for(lambda: len(server.json("GET", "/api/needs-you")["items"]) == 2)
     assert_inert(console, "tasks", "needs-you", "agents/assistant/work")
     expect(console.page.locator("main h2")).to_have_text(["Tasks", "Runs"])
+
+
+def test_a_task_says_what_it_waits_for_and_every_row_stays_current(project, host, model, visit):
+    files = {"agents/assistant.md": "---\ntools: [refund]\n---\nHi.", "tools/shop.py": TOOL}
+    server = host(project(files))
+    model.reply(call("refund", note="Paid")).reply(call("report_stuck", reason="Shut", fix="Open"))
+
+    def create(title, **more):
+        return server.json("POST", "/api/tasks", {"title": title, "agent": "assistant", **more})
+
+    first = create("Pay back")
+    create("Write to them", after=[first["id"]], wake=False)
+    for number in range(50):
+        create(f"Later {number}", wake=False)
+    console = visit(server, "tasks")
+    rows = console.page.locator(".item")
+    console.click("Show more")
+    expect(rows.nth(51)).to_contain_text("Waits for approval of refund, in its thread.")
+    expect(rows.nth(50)).to_contain_text("Waits for the task Pay back.")
+
+    rows.first.get_by_role("button", name="Skip").click()
+    console.sees("It cannot be started again")
+    console.submit("Skip")
+    expect(rows.first).to_contain_text("Skipped")
+    (asked,) = server.json("GET", "/api/approvals")["items"]
+    server.json("POST", f"/api/approvals/{asked['id']}", {"approved": True})
+    expect(rows.nth(51)).to_contain_text("Stuck")
+
+    console.follow("Pay back")
+    expect(rows).to_have_count(1)
+    console.follow("Thread")
+    console.sees("View run")
+    model.reply(call("submit_task", result="Paid back."))
+    console.say("It is open now")
+    wait_for(lambda: server.json("GET", f"/api/tasks/{first['id']}")["status"] == "done")

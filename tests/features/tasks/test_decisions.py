@@ -82,3 +82,24 @@ def test_a_result_is_kept_until_its_follower_has_finished(alice, model):
     assert "unrelated" not in result
     move(alice, follower, "approve")
     assert deletion().status_code == 204
+
+
+def test_a_reply_unblocks_a_task_only_from_its_creator_and_on_its_own_thread(project, host, model):
+    alice = host(project(), users=True)
+    model.reply(call("report_stuck", reason="Shut.", fix="Open it.")).reply("Stuck.")
+    task = alice.json("POST", "/api/tasks", {"title": "Go", "agent": "assistant"})
+    route = f"/api/tasks/{task['id']}"
+    wait_for(lambda: alice.json("GET", route)["status"] == "stuck" and len(model.requests) == 2)
+    thread = alice.json("GET", route)["threadId"]
+    alice.wait_for_run(alice.json("GET", "/api/runs")["items"][0]["id"])
+    alice.json("PUT", f"/api/threads/{thread}/access/bob", {"level": "contribute"})
+    fork = alice.json("POST", f"/api/threads/{thread}/fork")["id"]
+
+    for client, where in ((alice.as_user("bob@acme"), thread), (alice, fork)):
+        client.chat("Go on", threadId=where)
+        assert model.last.tool_names == []
+        assert alice.json("GET", route)["reason"] == "Shut."
+
+    model.reply(call("submit_task", result="Gone."))
+    alice.chat("It is open", threadId=thread)
+    assert [alice.json("GET", route)[name] for name in ("status", "reason")] == ["done", None]

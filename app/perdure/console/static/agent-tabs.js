@@ -3,13 +3,15 @@
 import { h } from "./dom.js";
 import { agentSections, agentTabs } from "./extensions.js";
 import { runTable } from "./runs.js";
-import { empty, item, list, nothing, section } from "./widgets.js";
+import { empty, item, list, nothing, notice, section } from "./widgets.js";
 
-async function latestRuns({ agent }) {
-  const table = await runTable({ agent: agent.id, limit: 10 });
+/** @param {AgentContext} context */
+async function latestRuns({ agent, signal }) {
+  const table = await runTable({ agent: agent.id, limit: 10 }, { signal });
   return table && section("Runs", null, null, table);
 }
 
+/** @param {AgentContext} context */
 function instructions({ agent }) {
   if (agent.stored) return null; // It has no file.
   return agent.instructions
@@ -22,10 +24,15 @@ function instructions({ agent }) {
     : section("Instructions", null, null, nothing("Its instructions are in the project's files."));
 }
 
-/** `row` draws one tool, from its name. */
-export function toolsSection({ tools }, row, help) {
+/** For the names in a definition that lead nowhere. */
+export const missingNotice = (names, noun) =>
+  names.length > 0 &&
+  notice("warn", `Its definition also names ${names.join(", ")}, but it has no such ${noun}.`);
+
+/** `row` draws one tool, from its name. @param {Api["AgentProfile"]} agent */
+export function toolsSection({ tools, missingTools }, row, help = "") {
   const none = ["It has no tools. Name some under ", h("code", "tools"), " in its definition."];
-  return section("Tools", tools.length > 0 && help, null, list(tools.map(row), none));
+  return section("Tools", tools.length > 0 && help, null, list(tools.map(row), none), missingNotice(missingTools, "tool"));
 }
 
 agentTabs.add({

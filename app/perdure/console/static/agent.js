@@ -6,6 +6,7 @@ import { agentActions, agentSections, agentTabs } from "./extensions.js";
 import { problems } from "./problems.js";
 import { dotted, page, region } from "./widgets.js";
 
+/** @param {Api["AgentSummary"]} agent */
 export const origin = (agent) => (agent.stored ? `Version ${agent.version}` : "Project file");
 
 async function contentOf(tab, context) {
@@ -14,16 +15,22 @@ async function contentOf(tab, context) {
   return shown.some(Boolean) ? shown : tab.none?.();
 }
 
-export async function agentPage({ id, tab, me, reload: reloadPage }) {
+/** @param {PageContext} context */
+export async function agentPage({ id, tab, me, signal, reload: reloadPage }) {
   const route = path`agents/${id}`;
+  /** @type {[Api["AgentProfile"], unknown]} */
   const [agent, wrong] = await Promise.all([get(route), problems(me, id)]);
   const current = agentTabs.get(tab) ?? agentTabs.all[0];
   const link = ({ name, label }) =>
     h("a", { href: `#/${route}/${name}`, ariaCurrent: name === current.name ? "page" : null }, label);
   const edits = me.admin || agent.level !== "use";
-  const content = region((reload) =>
-    contentOf(current, { agent, route, me, edits, reload, reloadPage }),
-  );
+  let drawing = new AbortController();
+  const content = region((reload) => {
+    drawing.abort();
+    drawing = new AbortController();
+    const untilRedrawn = AbortSignal.any([signal, drawing.signal]);
+    return contentOf(current, { agent, route, me, edits, signal: untilRedrawn, reload, reloadPage });
+  });
   const actions = [
     agentActions.show({ agent, route }),
     h("a.button.primary", { href: path`#/chat?agent=${id}` }, icon("chat"), "Chat"),

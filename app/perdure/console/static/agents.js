@@ -13,6 +13,7 @@ export function noAgents() {
   return empty("agent", "No agents yet", help, creators);
 }
 
+/** @param {Api["AgentSummary"]} agent */
 const tile = (agent) =>
   h(
     "a.tile.card.padded",
@@ -22,6 +23,7 @@ const tile = (agent) =>
     dotted(agent.model, origin(agent)),
   );
 
+/** @param {PageContext} context */
 async function agentsPage({ me }) {
   const [agents, wrong] = await Promise.all([all("agents"), problems(me)]);
   return agents.length

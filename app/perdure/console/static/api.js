@@ -1,7 +1,8 @@
 // The public HTTP API, found beside the console wherever that is mounted.
 
 import { withQuery } from "./dom.js";
-import { parse } from "./format.js";
+import { drafts } from "./drafts.js";
+import { megabytes, parse } from "./format.js";
 
 const ROOT = new URL("../", location.href);
 const KEY = `perdure.key:${ROOT.pathname}`;
@@ -12,7 +13,8 @@ export class Problem extends Error {
   /** `status` is 0 where no answer came. */
   constructor(status, message, code) {
     super(message);
-    Object.assign(this, { status, code });
+    this.status = status;
+    this.code = code;
   }
 
   get passing() {
@@ -25,7 +27,10 @@ const session = () => localStorage.getItem(SESSION) ?? "";
 const signedOutElsewhere = () => (sessionStorage.getItem(SESSION) ?? "") !== session();
 
 // A tab that was closed or asleep at a sign-out comes back with its storage.
-if (signedOutElsewhere()) sessionStorage.removeItem(KEY);
+if (signedOutElsewhere()) {
+  sessionStorage.removeItem(KEY);
+  drafts.keepFor();
+}
 sessionStorage.setItem(SESSION, session());
 
 export const credentials = {
@@ -51,28 +56,50 @@ export const credentials = {
   async beforeChange() {},
 };
 
-const unreachable = () => new Problem(0, "The server cannot be reached.");
+/** As the latest request found it. It has the event "change", for when it goes down or is back. */
+export const server = Object.assign(new EventTarget(), { down: false, maxRequestBytes: Infinity });
+
+function noteServer(down) {
+  if (server.down === down) return;
+  server.down = down;
+  server.dispatchEvent(new Event("change"));
+}
+
+const unreachable = () => new Problem(0, "The server could not be reached.");
 
 function refused(problem) {
-  if (problem.status === 401) credentials.onRefused(problem);
+  if (problem.status === 401) credentials.onRefused();
   return problem;
 }
 
-export async function request(method, route, { body, signal, accept } = {}) {
+/**
+ * @param {string} method @param {string} route
+ * @param {{body?: any, headers?: Record<string, string>, signal?: AbortSignal}} [options]
+ */
+export async function request(method, route, { body, headers = {}, signal } = {}) {
   if (method !== "GET" && route !== "render") await credentials.beforeChange();
-  const headers = accept ? { Accept: accept } : {};
   if (credentials.key) headers.Authorization = `Bearer ${credentials.key}`;
   if (body !== undefined && !(body instanceof Blob)) {
     [body, headers["Content-Type"]] = [JSON.stringify(body), "application/json"];
   }
-  const options = { method, headers, signal, body, cache: "no-store" };
-  const response = await fetch(new URL(`api/${route}`, ROOT), options).catch(() => {
-    throw signal?.aborted ? signal.reason : unreachable();
+  const size = body === undefined ? 0 : new Blob([body]).size;
+  if (size > server.maxRequestBytes) {
+    const limit = megabytes(server.maxRequestBytes);
+    throw new Problem(413, `${body.name ?? "This"} is ${megabytes(size)}, and the limit is ${limit}.`);
+  }
+  const url = new URL(`api/${route}`, ROOT);
+  const response = await fetch(url, { method, headers, signal, body, cache: "no-store" }).catch(() => {
+    if (signal?.aborted) throw signal.reason;
+    noteServer(true);
+    throw unreachable();
   });
-  if (response.ok) return response;
-  const { detail, code } = await response.json().catch(() => ({}));
   const { status } = response;
-  throw refused(new Problem(status, detail ?? `The server answered ${status}.`, code));
+  const { detail, code } = response.ok ? {} : await response.json().catch(() => ({}));
+  const isProxys = status >= 502 && !code; // Our own answers all have one.
+  noteServer(isProxys);
+  if (response.ok) return response;
+  const message = isProxys ? unreachable().message : (detail ?? `The server answered ${status}.`);
+  throw refused(new Problem(status, message, code));
 }
 
 async function json(method, route, body) {
@@ -80,29 +107,30 @@ async function json(method, route, body) {
   return response.status === 204 ? null : parse(await response.text());
 }
 
-export const get = (route, query = {}) => json("GET", withQuery(route, query));
+/** @type {<Route extends string>(route: Route, query?: Query<Route>) => Promise<Answer<"get", Route>>} */
+export const get = (route, query) => json("GET", withQuery(route, query ?? {}));
+/** @type {<Route extends string>(route: Route, body?: Sent<"post", Route>) => Promise<Answer<"post", Route>>} */
 export const post = (route, body) => json("POST", route, body);
 export const put = (route, body) => json("PUT", route, body);
 export const patch = (route, body) => json("PATCH", route, body);
 export const remove = (route) => json("DELETE", route);
 
-/** For a route that takes no version: refuses unless it still gives the values that were `seen`. */
-export async function requireUnchanged(route, seen) {
-  const now = await get(route);
-  if (Object.keys(seen).some((name) => now[name] !== seen[name]))
-    throw new Problem(409, "This has changed since it was shown. Reload the page to see how.");
-}
+/**
+ * Every item of a list.
+ * @type {<Route extends string>(route: Route, query?: Query<Route>) => Promise<Item<Route>[]>}
+ */
+export const all = async (route, query) => (await firstItems(route, query, Infinity)).items;
 
-/** Every item of a list. */
-export async function all(route, query = {}) {
+/** At least `wanted` items, if the list has them, as one page. @param {string} route */
+export async function firstItems(route, query, wanted) {
   const items = [];
-  let cursor;
+  let nextCursor;
   do {
-    const page = await get(route, { ...query, cursor });
+    const page = await get(route, { ...query, cursor: nextCursor });
     items.push(...page.items);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return items;
+    nextCursor = page.nextCursor;
+  } while (nextCursor && items.length < wanted);
+  return { items, nextCursor };
 }
 
 /** The events of a response, with the id of each as `seq`. EventSource cannot send a key. */
@@ -116,9 +144,9 @@ export async function* events(response) {
       });
       if (done) return;
       const frames = (rest + value).split("\n\n");
-      rest = frames.pop();
+      rest = frames.pop() ?? "";
       for (const frame of frames) {
-        const [, seq, data] = frame.match(/^(?:id: (\d+)\n)?data: (.*)$/s) ?? [];
+        const [, seq, data] = frame.match(/^(?:id: (\S+)\n)?data: (.*)$/s) ?? [];
         if (!data) continue;
         const event = parse(data);
         // It is the reader's credential that has ended then, and not the run.
@@ -138,7 +166,7 @@ export function pause(milliseconds, signal) {
     const end = () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", end);
-      resolve();
+      resolve(undefined);
     };
     const timer = setTimeout(end, signal?.aborted ? 0 : milliseconds);
     signal?.addEventListener("abort", end);
@@ -163,7 +191,7 @@ export const newId = () =>
 export function base64(blob) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.slice(reader.result.lastIndexOf(",") + 1));
+    reader.onload = () => resolve(String(reader.result).replace(/^.*,/s, ""));
     reader.onerror = () => reject(reader.error);
     reader.readAsDataURL(blob);
   });

@@ -1,12 +1,23 @@
 // Files in messages, going both ways.
 
-import { base64, request } from "./api.js";
+import { base64, request, server } from "./api.js";
 import { h, icon } from "./dom.js";
-import { words } from "./format.js";
-import { button } from "./widgets.js";
+import { megabytes, words } from "./format.js";
+import { button, iconButton } from "./widgets.js";
 
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 const STORED = /\/api\/(threads\/[^/?#\\]+\/attachments\/\d+\/\d+)$/;
+
+/** Files travel in base64, which takes four bytes for three. */
+export function requireRoomFor(file, others) {
+  const room = server.maxRequestBytes * 0.75;
+  if (others.reduce((sum, { size }) => sum + size, file.size) < room) return;
+  const limit = `a message can carry ${megabytes(room)} in all`;
+  throw new Error(`${file.name} was not attached: it is ${megabytes(file.size)}, and ${limit}.`);
+}
+
+export const fileChip = (name, drop) =>
+  h(".chip", icon("file"), h("span.clip", name), iconButton(`Remove ${name}`, "close", drop));
 
 export async function partOf(file) {
   const mimeType = file.type || "text/plain";
@@ -26,20 +37,15 @@ async function bytesOf({ type, value }) {
   return (await request("GET", value.match(STORED)[1])).arrayBuffer();
 }
 
-/** The part with its bytes in place of a link, for sending again. */
-export async function resendable(part) {
-  if (!isHeld(part.source)) return part;
-  const value = await base64(new Blob([await bytesOf(part.source)]));
-  return { ...part, source: { ...part.source, type: "data", value } };
-}
-
 export function externalLink(address, label = address) {
   if (!/^https?:\/\//i.test(address)) return h("span", label);
   return h("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
-export function attachment({ type, source, metadata }) {
-  const name = String(metadata?.filename ?? words(type));
+export const nameOf = ({ type, metadata }) => String(metadata?.filename ?? words(type));
+
+export function attachment(part) {
+  const [name, { source }] = [nameOf(part), part];
   if (!isHeld(source)) return h(".chip", icon("file"), externalLink(source.value));
   const address = async (mediaType) =>
     URL.createObjectURL(new Blob([await bytesOf(source)], { type: mediaType }));

@@ -104,7 +104,7 @@ function screenClick(event) {
 export function guardPointer() {
   addEventListener("click", screenClick, true);
   addEventListener("pointermove", pointAt);
-  addEventListener("scroll", () => held && hold(document.elementFromPoint(...pointer)), true);
+  addEventListener("scroll", () => held && hold(document.elementFromPoint(pointer[0], pointer[1])), true);
   addEventListener("input", ({ target }) => rowOf(target) || release()); // A filter has changed.
   addEventListener("hashchange", () => {
     release();

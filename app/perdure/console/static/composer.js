@@ -1,26 +1,43 @@
 // Where a message is written. It is cleared only once the server has it.
 
-import { partOf } from "./attachments.js";
-import { fill, h, icon } from "./dom.js";
-import { button, iconButton, notice } from "./widgets.js";
+import { fileChip, partOf, requireRoomFor } from "./attachments.js";
+import { fill, h } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { explained } from "./refusals.js";
+import { button, iconButton, notice, select } from "./widgets.js";
 
-export function composer({ send, stop, extra }) {
-  let files = [];
+const unsentFiles = new Map(); // By the draft's key. They outlast a change of page, but no reload.
+
+/** `draftKey()` names where the text, the model and the files are kept meanwhile. */
+export function composer({ draftKey, models, send, stop }) {
+  let key = draftKey();
+  const draft = drafts.get(key) ?? {};
+  /** @type {File[]} */
+  let files = (draft.files && unsentFiles.get(key)) ?? [];
   const [problem, chips] = [h(".problem"), h(".row.chips")];
-  const text = h("textarea", { rows: 1, ariaLabel: "Message" });
+  const text = h("textarea", { rows: 1, ariaLabel: "Message", value: draft.text, oninput: keep });
+  const model = select(new Map(models.map((name) => [name, name])), {
+    ariaLabel: "Model",
+    value: models.includes(draft.model) ? draft.model : undefined,
+    onchange: keep,
+  });
   const picker = h("input", { type: "file", multiple: true, hidden: true });
   const sendButton = button("Send", submit, { kind: "primary", symbol: "send", bare: true });
   const stopButton = button("Stop", stop, { symbol: "stop" });
+  const chosenModel = () => (model.selectedIndex > 0 ? model.value : undefined);
+
+  function keep() {
+    const names = files.map(({ name }) => name);
+    const isEmpty = !text.value && !names.length && !chosenModel();
+    drafts.set(key, isEmpty ? undefined : { text: text.value, model: chosenModel(), files: names });
+    unsentFiles.set(key, files);
+  }
 
   function attach(chosen) {
     files = chosen;
-    const chip = (file) => {
-      const drop = iconButton(`Remove ${file.name}`, "close", () =>
-        attach(files.filter((other) => other !== file)),
-      );
-      return h(".chip", icon("file"), h("span.clip", file.name), drop);
-    };
-    fill(chips, files.map(chip));
+    const drop = (file) => attach(files.filter((other) => other !== file));
+    fill(chips, files.map((file) => fileChip(file.name, () => drop(file))));
+    keep();
   }
 
   async function submit() {
@@ -31,7 +48,7 @@ export function composer({ send, stop, extra }) {
       const said = typed.trim() ? [{ type: "text", text: typed }] : [];
       await send(parts.length ? [...said, ...parts] : typed);
     } catch (error) {
-      return fill(problem, notice("bad", error.message));
+      return fill(problem, notice("bad", explained(error)));
     }
     fill(problem);
     if (text.value.startsWith(typed)) text.value = text.value.slice(typed.length);
@@ -39,9 +56,17 @@ export function composer({ send, stop, extra }) {
   }
 
   function take(event, given) {
-    if (!given.length) return;
+    if (!given?.length) return;
     event.preventDefault();
-    attach([...files, ...given]);
+    fill(problem);
+    for (const file of given) {
+      try {
+        requireRoomFor(file, files);
+        attach([...files, file]);
+      } catch (error) {
+        problem.append(notice("bad", error.message));
+      }
+    }
   }
 
   picker.onchange = (event) => {
@@ -49,29 +74,40 @@ export function composer({ send, stop, extra }) {
     picker.value = "";
   };
   text.onpaste = (event) =>
-    event.clipboardData.types.includes("text/plain") || take(event, event.clipboardData.files);
-  text.ondrop = (event) => take(event, event.dataTransfer.files);
+    event.clipboardData?.types.includes("text/plain") || take(event, event.clipboardData?.files);
+  text.ondrop = (event) => take(event, event.dataTransfer?.files);
   text.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     sendButton.click();
   };
 
+  if (draft.files?.length > files.length)
+    fill(problem, notice("warn", `A reload keeps no files. Attach again: ${draft.files.join(", ")}`));
+  attach(files);
   const tools = h(
     ".row",
     iconButton("Attach files", "attach", () => picker.click()),
-    extra,
+    models.length > 1 && model,
     picker,
   );
-  const element = h(
-    ".composer",
-    problem,
-    h(".card", chips, text, h(".row.spread", tools, h(".row", stopButton, sendButton))),
-  );
-  element.focus = () => text.focus();
-  element.update = (running, name) => {
+  const buttons = h(".row.spread", tools, h(".row", stopButton, sendButton));
+  const [card, why] = [h(".card", chips, text, buttons), h(".problem")];
+
+  /** `closed` says why nothing can be sent. What was typed then stays, to be copied. */
+  function update({ running, placeholder, closed }) {
+    if (key !== draftKey()) {
+      drafts.set(key, undefined);
+      key = draftKey();
+      keep();
+    }
     stopButton.hidden = !running;
-    text.placeholder = running ? "Add a message to this run" : `Message ${name}`;
-  };
-  return element;
+    text.placeholder = placeholder;
+    text.readOnly = buttons.hidden = problem.hidden = Boolean(closed);
+    card.hidden = Boolean(closed) && !text.value;
+    if (why.textContent !== (closed || "")) fill(why, closed && notice("plain", closed));
+  }
+
+  const element = h(".composer", why, problem, card);
+  return { element, update, chosenModel, focus: () => text.focus() };
 }

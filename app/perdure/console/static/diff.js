@@ -6,6 +6,7 @@ const MAX_CELLS = 4_000_000; // Beyond this, the part that changed is shown as r
 
 export function diff(before, after) {
   const [a, b] = [before, after].map((text) => (text ? text.trimEnd().split(/\r?\n/) : []));
+  /** @type {HTMLElement[][]} */
   const [head, tail] = [[], []];
   while (head.length < a.length && a[head.length] === b[head.length])
     head.push(h("span", a[head.length]));

@@ -2,7 +2,12 @@
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
-/** h("a.button.primary", {href}, "Open"). Properties are optional, and absent children are left out. */
+/**
+ * h("a.button.primary", {href}, "Open"). Properties are optional, and absent children are left out.
+ * @template {string} Selector
+ * @param {Selector} selector
+ * @returns {Selected<Selector>}
+ */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
@@ -15,7 +20,7 @@ export function h(selector, ...children) {
     else if (name === "style") Object.assign(element.style, value);
     else element[name] = value;
   }
-  return element;
+  return /** @type {any} */ (element);
 }
 
 export function fill(element, ...children) {
@@ -40,12 +45,14 @@ export const labelOf = (control) => control.ariaLabel ?? control.textContent;
 
 /** Call it before a redraw, and its result after: the focus returns to its control, or that row. */
 export function keepFocus() {
-  const was = document.activeElement;
+  const was = document.activeElement ?? document.body;
   const [scope, row] = [was.closest("dialog, main"), was.closest(ROW)];
   const key = row && keyOf(row);
   return () => {
     if (!scope || document.activeElement !== document.body) return;
+    /** @type {any} */
     const again = row && [...scope.querySelectorAll(ROW)].find((each) => keyOf(each) === key);
+    /** @type {Iterable<any>} */
     const twins = (row ? again : scope)?.querySelectorAll(was.tagName) ?? [];
     const same = was.isConnected ? was : [...twins].find((each) => labelOf(each) === labelOf(was));
     if (!same && again?.tabIndex < 0) again.tabIndex = -1;

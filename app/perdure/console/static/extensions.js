@@ -34,14 +34,15 @@ class ExtensionPoint {
 /**
  * `{label, symbol, show, showOne?, counter?}`: an entry in the navigation. `show` draws #/NAME and
  * `showOne` #/NAME/ID/TAB. Both get `{id, tab, query, me, signal, reload}`, and may be async.
- * With `unlisted: true` it is reached only by its address.
+ * With `unlisted: true` it is reached only by its address, as it is for those whom `shownTo(me)`
+ * leaves out.
  */
 export const pages = new ExtensionPoint();
 
 /**
  * `{label, show?, none?}`: a tab of an agent's page. It holds what `show` gives and then its
- * sections, or `none()` if all give nothing. `show` gets `{agent, route, me, edits, reload,
- * reloadPage}`, and may be async.
+ * sections, or `none()` if all give nothing. `show` gets `{agent, route, me, edits, signal,
+ * reload, reloadPage}`, and may be async.
  */
 export const agentTabs = new ExtensionPoint();
 
@@ -54,21 +55,25 @@ export const agentActions = new ExtensionPoint();
 /** `{show()}`: a button that makes an agent, above the list of them and in a chat that has none. */
 export const agentCreators = new ExtensionPoint();
 
-/** `{show({thread, route})}`: a button in the bar above a thread. */
+/** `{show({thread, route, me, changed})}`: a button in the bar above a thread. */
 export const threadActions = new ExtensionPoint();
+
+/** `{show({threadId, messageId, me})}`: buttons under an agent's answer. */
+export const answerActions = new ExtensionPoint();
 
 /** `{matches(toolName)}`: tools whose calls have a nested transcript in the log of their run. */
 export const nestingTools = new ExtensionPoint();
 
 /**
- * `{plural, show({need, me, changed}), versionOf?}`: the card in "Needs you" for the items whose
- * `kind` is NAME. It is drawn again when `versionOf(need)`, by default the id, has changed.
+ * `{plural, show({need, me, changed})}`: the card in "Needs you" for the items whose
+ * `kind` is NAME. It is drawn again when the item has changed.
  */
 export const needCards = new ExtensionPoint();
 
 /**
  * `{show(query), filter?}`: figures above the list of runs. `show` is async, and is called again
- * when a filter changes. `filter` is `{name, label, options}`, and gives `query` a further key.
+ * when a filter changes. `filter` is `{name, label, options, period(query)}`. It gives `query` a
+ * further key, and the list the `{since, until}` that the figures are about.
  */
 export const runSummaries = new ExtensionPoint();
 

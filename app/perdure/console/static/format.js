@@ -14,6 +14,13 @@ export function cost(dollars) {
   return dollars.toLocaleString("en-US", { style: "currency", currency: "USD", ...digits });
 }
 
+/** To the millionth, so that the parts of a sum add up. */
+export const exactCost = (dollars) =>
+  dollars?.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 6 }) ?? NONE;
+
+export const megabytes = (bytes) =>
+  `${(bytes / 1e6).toLocaleString([], { maximumSignificantDigits: 3 })} MB`;
+
 export function duration(milliseconds) {
   if (!Number.isFinite(milliseconds)) return NONE;
   if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
@@ -23,16 +30,40 @@ export function duration(milliseconds) {
 }
 
 const UNITS = { day: 86_400, hour: 3600, minute: 60 };
+const UNIT_NAMES = /** @type {const} */ (["day", "hour", "minute"]);
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 
-export function when(iso) {
-  if (!iso) return NONE;
-  const moment = new Date(iso);
-  const seconds = (moment - Date.now()) / 1000;
-  const unit = Object.keys(UNITS).find((name) => Math.abs(seconds) >= UNITS[name]);
-  let text = unit ? relative.format(Math.round(seconds / UNITS[unit]), unit) : "now";
+function fromNow(iso) {
+  const seconds = (Date.parse(iso) - Date.now()) / 1000;
   if (Math.abs(seconds) > 14 * UNITS.day)
-    text = moment.toLocaleDateString([], { dateStyle: "medium" });
+    return new Date(iso).toLocaleDateString([], { dateStyle: "medium" });
+  const unit = UNIT_NAMES.find((name) => Math.abs(seconds) >= UNITS[name]);
+  return unit ? relative.format(Math.round(seconds / UNITS[unit]), unit) : "now";
+}
+
+export const when = (iso) =>
+  iso ? h("time.relative", { dateTime: iso, title: new Date(iso).toLocaleString() }, fromNow(iso)) : NONE;
+
+export function updateRelativeTimes() {
+  for (const time of document.querySelectorAll("time.relative")) {
+    const text = fromNow(time.getAttribute("datetime"));
+    if (time.textContent !== text) time.textContent = text;
+  }
+}
+
+/** The day and the time on a clock, with its zone: by default the reader's. */
+export function clock(iso, timeZone) {
+  const moment = new Date(iso);
+  const text = moment.toLocaleString([], {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    year: moment.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    timeZone,
+    timeZoneName: "short",
+  });
   return h("time", { dateTime: iso, title: moment.toLocaleString() }, text);
 }
 

@@ -1,53 +1,71 @@
-// The card on which a person answers an approval or a question.
+// The card on which a person answers an approval or a question, or settles an action.
 
 import { post, remove } from "./api.js";
 import { hesitate } from "./click-guard.js";
 import { h, icon, path } from "./dom.js";
-import { parse, when } from "./format.js";
-import { ask, checkbox, editor, field, form, input } from "./forms.js";
+import { when } from "./format.js";
+import { ask, checkbox, drafted, editor, field, form, input, jsonIn, textarea } from "./forms.js";
 import { schemaForm } from "./schema-form.js";
 import { button, dotted } from "./widgets.js";
 
-/** `answered` is called with the ids of the run that goes on, if one does. */
-export function interruptCard(interrupt, answered, context = []) {
+const hasExpired = (interrupt) => Date.parse(interrupt.expiresAt) <= Date.now();
+const answerSchema = ({ responseSchema }) => responseSchema.properties?.answer;
+
+/** `changed` is called once it may have been answered, here or elsewhere. @param {Api["Interrupt"]} interrupt */
+export function interruptCard(interrupt, me, changed, context = []) {
   const route = path`approvals/${interrupt.id}`;
-  const refused = async (error) => {
-    if (!error.passing) await answered(); // Someone else may have answered, or withdrawn it.
-    throw error;
+  const answer = (body) => post(route, body).finally(changed);
+  const dismiss = button("Dismiss", () => remove(route).finally(changed), { kind: "quiet" });
+  const { delegates, requester } = interrupt.metadata;
+  const controls = () => {
+    if (interrupt.reason === "unknown_outcome") return action(interrupt, answer, requester === me.id);
+    const kind = interrupt.responseSchema.properties?.approved ? approval : question;
+    return kind(interrupt, answer, dismiss);
   };
-  const answer = (body) => post(route, body).then(answered, refused);
-  const dismiss = button("Dismiss", () => remove(route).then(answered, refused), { kind: "quiet" });
-  const kind = interrupt.responseSchema?.properties?.approved ? approval : question;
-  const delegates = interrupt.metadata?.delegates;
-  const expired = new Date(interrupt.expiresAt) <= Date.now();
   const card = h(
     ".interrupt.card",
     { role: "group", ariaLabel: interrupt.message },
-    h("h3", icon("bell"), h("span", interrupt.message)),
-    dotted(...context, delegates && `Asked by ${delegates.join(" › ")}`),
-    expired
+    h("h2", icon("bell"), h("span", interrupt.message)),
+    dotted(
+      requester && requester !== me.id && `Requested by ${requester}`,
+      ...context,
+      delegates && `Asked by ${delegates.join(" › ")}`,
+    ),
+    hasExpired(interrupt)
       ? h(".row", h("span.muted", "This expired ", when(interrupt.expiresAt), "."), dismiss)
-      : kind(interrupt, answer, dismiss),
+      : controls(),
   );
   return hesitate(card);
 }
 
-function approval({ metadata }, answer, dismiss) {
-  const written = JSON.stringify(metadata?.arguments ?? {}, null, 2);
-  const lasting = checkbox("scope", "Allow it for the rest of this thread");
+const argumentsOf = ({ metadata }) => JSON.stringify(metadata.arguments ?? {}, null, 2);
+const scrollable = (text) => h("pre", { tabIndex: 0 }, text);
+
+/** @param {Api["Interrupt"]} interrupt */
+function approval(interrupt, answer, dismiss) {
+  const written = argumentsOf(interrupt);
+  const lasting =
+    interrupt.responseSchema.properties.scope &&
+    checkbox("scope", "Allow it for the rest of this thread");
   const approve = (more) =>
-    answer({ approved: true, scope: lasting.control.checked ? "thread" : "call", ...more });
+    answer({ approved: true, scope: lasting?.control.checked ? "thread" : undefined, ...more });
+  const approveEdited = (values) => {
+    const editedArgs = jsonIn(values.editedArgs);
+    if (editedArgs?.constructor !== Object)
+      throw new Error('The arguments must be an object, as in {"name": "value"}.');
+    return approve({ editedArgs, checkEdit: true });
+  };
   const edit = () =>
     ask(
       "Edit the arguments",
-      field("Arguments, as JSON", editor("text", written, 8)),
+      drafted(`arguments/${interrupt.id}`, field("Arguments", editor("editedArgs", written, 8), "As JSON.")),
       "Approve",
-      ({ text }) => approve({ editedArgs: parse(text) }),
+      approveEdited,
     );
   const deny = () =>
     ask(
       "Deny this call",
-      field("Reason", input("reason"), "Optional. The agent is told."),
+      drafted(`denial/${interrupt.id}`, field("Reason", input("reason"), "Optional. The agent is told.")),
       "Deny",
       ({ reason }) => answer({ approved: false, reason: reason || undefined }),
       "danger",
@@ -58,26 +76,76 @@ function approval({ metadata }, answer, dismiss) {
     button("Deny", deny),
     button("Approve", approve, { kind: "primary" }),
   ];
-  return [h("pre", written), h(".row.spread", lasting, h(".row.end", buttons))];
+  return [scrollable(written), h(".row.spread", lasting, h(".row.end", buttons))];
 }
 
-function question({ responseSchema, metadata }, answer, dismiss) {
-  const asked = responseSchema?.properties?.answer;
-  if (asked?.type === "object") return schemaForm(asked, (data) => answer({ answer: data }), dismiss);
-  const choices = asked?.enum;
-  if (choices) {
-    const href = /^https?:\/\//i.test(metadata?.url ?? "") && metadata.url;
+/** A durable call's write that was cut short. @param {Api["Interrupt"]} interrupt */
+function action(interrupt, answer, isRequester) {
+  const { responseSchema: schema, metadata } = interrupt;
+  const confirm = (title, consequence, label, choice) => () =>
+    ask(title, h("p", consequence), label, () => answer({ answer: choice }), "danger");
+  const again = confirm(
+    `Run ${metadata.action} again?`,
+    "If it did happen the first time, it will have happened twice.",
+    "Run it again",
+    "again",
+  );
+  const giveUp = confirm(
+    `Give up on ${metadata.tool}?`,
+    "The call ends here. What it has done stays done, and this action stays in doubt.",
+    "Give up",
+    "give_up",
+  );
+  const isText = schema.properties.result.type === "string";
+  const happened = () => {
+    const control = textarea("result", { required: "if" in schema, rows: 3 });
+    const help = `What ${metadata.action} would have given${isText ? "" : ", as JSON"}. The call goes on with it.`;
+    ask("It happened", field("Result", control, help), "Go on", ({ result }) =>
+      answer({ answer: "happened", result: isText ? result : jsonIn(result.trim() || "null") }),
+    );
+  };
+  return [
+    scrollable(argumentsOf(interrupt)),
+    isRequester && h("p.muted", "You asked for this call, so someone else says what happened."),
+    h(
+      ".row.end",
+      button("Give up", giveUp, { kind: "quiet" }),
+      !isRequester && [button("Run it again", again), button("It happened", happened)],
+    ),
+  ];
+}
+
+/** @param {Api["Interrupt"]} interrupt */
+function question(interrupt, answer, dismiss) {
+  const [asked, { url = "" }] = [answerSchema(interrupt), interrupt.metadata];
+  const key = `answer/${interrupt.id}`;
+  if (asked?.type === "object")
+    return schemaForm(asked, (data) => answer({ answer: data }), dismiss, key);
+  if (asked?.enum) {
+    const href = /^https?:\/\//i.test(url) && url;
     return h(
       ".row",
       href && h("a", { href, target: "_blank", rel: "noreferrer" }, `Open ${new URL(href).host}`),
-      choices.map((choice) => button(String(choice), () => answer({ answer: choice }))),
+      asked.enum.map((choice) => button(String(choice), () => answer({ answer: choice }))),
       dismiss,
     );
   }
-  const control = input("answer", {
-    required: true,
-    ariaLabel: "Your answer",
-    placeholder: "Your answer",
-  });
-  return form(control, "Answer", answer, { beside: dismiss });
+  const label = "Your answer";
+  const control = input("answer", { required: true, ariaLabel: label, placeholder: label });
+  return form(drafted(key, control), "Answer", answer, { beside: dismiss });
+}
+
+/** @param {Api["Interrupt"]} interrupt */
+export const takesTypedAnswer = (interrupt) =>
+  answerSchema(interrupt)?.type === "string" && !interrupt.metadata.url && !hasExpired(interrupt);
+
+/** The answer that a message from the main box gives to such a question. */
+export function typedAnswer(interrupt, content) {
+  const otherwise = "To write something else, dismiss the question.";
+  if (typeof content !== "string") throw new Error(`An answer cannot have files. ${otherwise}`);
+  const [choices, typed] = [answerSchema(interrupt).enum, content.trim()];
+  if (!choices || choices.includes(typed)) return typed;
+  const meant = choices.find((choice) => choice.toLowerCase() === typed.toLowerCase());
+  if (meant === undefined) throw new Error(`Answer with one of: ${choices.join(", ")}. ${otherwise}`);
+  return meant;
 }

@@ -1,17 +1,21 @@
 // The shell: navigation, the theme, signing in, and which page an address shows.
 
-import { credentials, get, poll } from "./api.js";
+import { credentials, get, poll, server } from "./api.js";
 import { guardPointer } from "./click-guard.js";
 import { fill, h, icon } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { pages } from "./extensions.js";
+import { updateRelativeTimes } from "./format.js";
 import { checkbox, field, form, input } from "./forms.js";
 import { recount } from "./needs-you.js";
-import { empty, failure, iconButton, region, toasts } from "./widgets.js";
+import { button, empty, failure, iconButton, notice, region, toasts } from "./widgets.js";
 
 const LOGO = new URL("logo.svg", import.meta.url).href;
 const THEME = "perdure.theme";
 
 const main = h("main", { tabIndex: -1 });
+const outage = h(".outage");
+/** @type {Api["Me"] | undefined} */
 let me;
 let visit = new AbortController();
 
@@ -26,6 +30,7 @@ function switchTheme() {
 }
 
 function restart() {
+  drafts.keepFor();
   me = undefined;
   visit.abort();
   fill(document.body);
@@ -46,8 +51,9 @@ async function requireSamePerson() {
   throw new Error("You have been signed out.");
 }
 
-function shell() {
-  const listed = pages.all.filter((page) => !page.unlisted);
+/** @param {Api["Me"]} me */
+function shell(me) {
+  const listed = pages.all.filter((page) => !page.unlisted && (page.shownTo?.(me) ?? true));
   const links = listed.map(({ name, label, symbol, counter }) =>
     h("a", { href: `#/${name}`, "data-place": name }, icon(symbol), h("span", label), counter),
   );
@@ -58,28 +64,37 @@ function shell() {
     credentials.key && iconButton("Sign out", "leave", signOut),
   );
   const skip = h("button.skip", { onclick: () => main.focus() }, "Skip to content");
-  return h(".shell", skip, brand(), h("nav.places", { ariaLabel: "Main" }, links), account, main);
+  // A phone's bar has room for five.
+  const more = button("More", () => unfold(more.ariaExpanded !== "true"), { kind: "unfold", symbol: "list" });
+  const unfold = (open) => (more.ariaExpanded = String(open));
+  for (const link of links) link.onclick = () => unfold(false);
+  unfold(false);
+  const places = h("nav.places", { ariaLabel: "Main" }, links, links.length > 5 && more);
+  return h(".shell", h("header", skip, brand(), places, account, outage), main);
 }
 
 function navigate() {
   if (!me) return;
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [address, search] = location.hash.slice(2).split("?");
+  const [address] = location.hash.slice(2).split("?");
   const [first, ...rest] = address.split("/");
   const name = first || "chat";
   const place = pages.get(name);
   for (const link of document.querySelectorAll("[data-place]")) {
-    link.ariaCurrent = link.dataset.place === name ? "page" : null;
+    link.ariaCurrent = link.getAttribute("data-place") === name ? "page" : null;
   }
   for (const open of document.querySelectorAll("dialog")) open.close();
   document.title = place ? `${place.label} · Perdure` : "Perdure";
   const show = rest[0] ? place?.showOne : place?.show;
+  let drawing = new AbortController();
   const content = region(async (reload) => {
+    drawing.abort();
+    drawing = new AbortController();
     if (!show) return empty("alert", "Not found", "The console has no such page.");
     const [id, tab] = rest.map(decodeURIComponent);
-    const query = Object.fromEntries(new URLSearchParams(search));
-    return show({ id, tab, query, me, signal, reload });
+    const query = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+    return show({ id, tab, query, me, signal: AbortSignal.any([signal, drawing.signal]), reload });
   });
   if (main.contains(document.activeElement)) main.focus(); // What has the focus is about to go.
   fill(main, content).scrollTo(0, 0);
@@ -112,13 +127,15 @@ function signIn() {
     document.body,
     h("main.centred", h(".card", brand(), h("h1", "Sign in"), help, form(fields, "Sign in", enter))),
   );
-  document.querySelector("input").focus();
+  document.querySelector("input")?.focus();
 }
 
 async function open() {
   if (credentials.ended) return restart();
   me = await get("me");
-  fill(document.body, shell(), toasts);
+  server.maxRequestBytes = me.maxRequestBytes;
+  drafts.keepFor(me);
+  fill(document.body, shell(me), toasts);
   navigate();
   recount().catch(() => {});
 }
@@ -132,11 +149,16 @@ function start() {
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 credentials.onRefused = () => me && signIn();
+server.addEventListener("change", () =>
+  fill(outage, server.down && notice("warn", "The server cannot be reached, so this page may be behind. Reconnecting…")),
+);
 credentials.beforeChange = requireSamePerson;
 addEventListener("storage", () => credentials.ended && restart());
 for (const comingBack of ["focus", "visibilitychange", "pageshow"])
   addEventListener(comingBack, () => document.hidden || requireSamePerson().catch(() => {}));
 addEventListener("hashchange", navigate);
 guardPointer();
-poll(15_000, new AbortController().signal, async () => me && requireSamePerson().then(recount));
+const forever = new AbortController().signal;
+poll(10_000, forever, async () => me && requireSamePerson().then(recount).finally(updateRelativeTimes));
+poll(1000, forever, async () => server.down && get("me"));
 addEventListener("DOMContentLoaded", start); // By then every module has added its extensions.

@@ -1,44 +1,75 @@
 // A transcript on the page. Each view is made once and then updated, so streaming disturbs nothing.
 
-import { attachment, externalLink, filesOf } from "./attachments.js";
-import { arrange, fill, h, icon } from "./dom.js";
-import { sourceLinks } from "./extensions.js";
-import { duration, pretty, textOf } from "./format.js";
+import { attachment, externalLink, filesOf, nameOf } from "./attachments.js";
+import { askedAbout, callDetails, callStatus, decisionsInWords, editedArguments } from "./calls.js";
+import { arrange, fill, h, icon, keepFocus } from "./dom.js";
+import { answerActions, sourceLinks } from "./extensions.js";
+import { textOf } from "./format.js";
 import { markdown } from "./markdown.js";
+import { actionList } from "./waits.js";
 import { button, iconButton, notice, toast } from "./widgets.js";
 
 const WINDOW = 60; // Messages shown at first, and added by each "Show earlier".
 
-/** `state` has `running`, `me` and, where the reader may revise, `mayRevise`, `edit` and `regenerate`. */
+/**
+ * `update` takes a transcript and its state: `running`, `me`, `threadId`, `approvals`,
+ * `waitingCalls`, `partings`, `showBranch` and, where the reader may revise, what revising.js gives.
+ */
 export function transcriptView() {
   const element = h(".transcript");
-  let [views, first] = [new Map(), null];
+  let [views, first] = [new Map(), Infinity];
   let showEarlier;
   const earlier = button("Show earlier", () => showEarlier(), { kind: "more" });
 
-  element.update = (transcript, state) => {
+  function update(transcript, state) {
     const messages = [...transcript.messages.values()];
-    if (first === null || first >= messages.length) {
-      first = messages.length ? Math.max(messages.length - WINDOW, 0) : null;
-    }
+    if (first >= messages.length) first = messages.length ? Math.max(messages.length - WINDOW, 0) : Infinity;
     showEarlier = () => {
       first = Math.max(first - WINDOW, 0);
-      element.update(transcript, state);
+      update(transcript, state);
     };
     const kept = new Map();
+    const keep = (key, make) => kept.set(key, views.get(key) ?? make()).get(key);
+    const keepArrows = (messageId, side) => {
+      const parting = state.partings?.find((each) => each.messageId === messageId);
+      if (parting) keep(`arrows/${state.partings.indexOf(parting)}`, arrowsView).update(parting, side, state);
+    };
     for (const message of messages.slice(first)) {
-      const key = message.role === "user" ? `${message.id}/${textOf(message.content)}` : message.id;
-      const view = views.get(key) ?? VIEWS[message.role](message);
-      view.update(message, transcript, { ...state, last: message === messages.at(-1) });
-      kept.set(key, view);
+      const { id, role, content } = message;
+      const key = role === "user" ? [id, textOf(content), filesOf(content).map(nameOf)].join("/") : id;
+      if (role === "assistant") keepArrows(id, role);
+      const last = message === messages.at(-1);
+      keep(key, () => VIEWS[role](message, state)).update(message, transcript, { ...state, last });
+      if (role === "user") keepArrows(id, role);
     }
+    keepArrows(null, "assistant");
     views = kept;
-    arrange(element, first > 0 && earlier, [...views.values()]);
-  };
-  return element;
+    const refocus = keepFocus();
+    arrange(element, first > 0 && messages.length > 0 && earlier, [...views.values()]);
+    refocus();
+  }
+
+  return Object.assign(element, { update });
 }
 
 const view = (element, update) => Object.assign(element, { update });
+
+function arrowsView() {
+  let go;
+  const [back, place, on] = [
+    iconButton("Previous version", "M14 7l-5 5 5 5", () => go(-1)),
+    h("span.muted"),
+    iconButton("Next version", "M10 7l5 5-5 5", () => go(1)),
+  ];
+  const element = h("div", { role: "group", ariaLabel: "Versions" }, back, place, on);
+  return view(element, (/** @type {Api["Parting"]} */ { position, heads }, side, state) => {
+    go = (step) => state.showBranch(heads[position + step]);
+    element.className = `versions of-${side}`;
+    back.ariaDisabled = position === 0 ? "true" : null;
+    on.ariaDisabled = position === heads.length - 1 ? "true" : null;
+    setText(place, `${position + 1} / ${heads.length}`);
+  });
+}
 
 function userView({ content }) {
   let edit;
@@ -65,32 +96,34 @@ function userView({ content }) {
 
 function reasoningView() {
   const [label, text] = [h("span"), h(".thought")];
-  return view(h("details.reasoning", h("summary", label), text), (message, _, state) => {
+  return view(h("details.fold", h("summary", label), text), (message, _, state) => {
     setText(label, state.running && state.last ? "Thinking…" : "Reasoning");
     setText(text, message.content);
   });
 }
 
-function assistantView() {
-  let [current, regenerate, sources] = [];
+function assistantView({ id: messageId }, { threadId, me }) {
+  let current, regenerate, sources, actions;
   const [element, text, cards] = [h(".message.assistant"), markdown(), new Map()];
   const copy = iconButton("Copy", "copy", async () => {
     await navigator.clipboard.writeText(current.content);
     toast("Copied.");
   });
   const again = iconButton("Regenerate", "redo", () => regenerate(current));
-  const actions = h(".actions", navigator.clipboard && copy, again);
   return view(element, (message, transcript, state) => {
     [current, regenerate] = [message, state.regenerate];
     again.hidden = !state.mayRevise?.(message);
-    text.show(message.content);
+    const streams = state.running && state.last && !message.calls.length;
+    text.show(message.content, streams);
     for (const id of message.calls) {
       if (!cards.has(id)) cards.set(id, callView());
       cards.get(id).update(transcript.calls.get(id), transcript, state);
     }
     if (transcript.sources.has(message.id))
       sources ??= sourcesView(transcript.sources.get(message.id));
-    const answered = !message.calls.length && !state.nested && !(state.running && state.last);
+    const answered = !message.calls.length && !state.nested && !streams;
+    if (answered)
+      actions ??= h(".actions", navigator.clipboard && copy, again, answerActions.show({ threadId, messageId, me }));
     element.classList.toggle("last", state.last);
     arrange(
       element,
@@ -114,43 +147,36 @@ function sourceLink(url, label) {
   return href ? h("a", { href }, label) : externalLink(url, label);
 }
 
-export const callDetails = (call, result) => [
-  call && [h("h4", "Arguments"), h("pre", pretty(call.arguments))],
-  result && [
-    h("h4", "Result"),
-    h("pre", pretty(textOf(result.content))),
-    filesOf(result.content).map(attachment),
-  ],
-];
-
-function callStatus(call, result, state) {
-  if (result?.outcome === "unknown") return ["warn", "Outcome unknown"];
-  if (result?.failed) return ["bad", "Failed"];
-  if (result) return ["good", "durationMs" in result ? duration(result.durationMs) : "Done"];
-  return state.running ? ["busy", "Running"] : ["warn", "Waiting"];
-}
-
 function callView() {
   const [name, hint, status, body] = [h("code"), h("span.clip.muted"), h("span"), h(".call-body")];
   const details = h("details", h("summary", icon("tool"), name, hint, status), body);
-  const element = h(".call.card");
-  let [shown, nested, label, failure] = [[]];
+  const [element, decided] = [h(".call.card"), h("p.decided.muted")];
+  let shown, nested, label, failure;
   return view(element, (call, transcript, state) => {
     const [result, delegate] = [transcript.results.get(call.id), transcript.delegates.get(call.id)];
-    const [tone, text] = callStatus(call, result, state);
+    const [asked, actions] = [askedAbout(call, state.approvals), transcript.actions.get(call.id)];
+    const edited = editedArguments(call, result, asked);
+    // A delegate's call has its own id behind a prefix.
+    const goesOn = !result || state.running || state.waitingCalls.some((id) => call.id.endsWith(id));
+    const [tone, text] = callStatus(result, asked, { running: state.running, goesOn });
     setText(name, call.name);
-    setText(hint, (!result && transcript.progress.get(call.id)) || call.arguments.slice(0, 200));
+    setText(hint, (!result && transcript.progress.get(call.id)) || (edited ?? call.arguments).slice(0, 200));
     setText(status, text);
+    setText(decided, decisionsInWords(asked, state.me).join("\n"));
     status.className = `badge ${tone}`;
-    if (shown[0] !== call.arguments || shown[1] !== result) fill(body, callDetails(call, result));
-    shown = [call.arguments, result];
+    const parts = [call.arguments, result, edited, actions];
+    if (parts.some((part, index) => part !== shown?.[index]))
+      fill(body, actions && actionList(actions), callDetails(call, result, edited));
+    shown = parts;
     if (delegate) {
       nested ??= transcriptView();
-      label ??= h(".delegate", h("h4", icon("agent"), delegate.name), nested);
-      nested.update(delegate.transcript, { running: state.running && !result, nested: true });
+      label ??= h(".delegate", h("p.label", icon("agent"), delegate.name), nested);
+      const { me, approvals, waitingCalls } = state;
+      const running = state.running && !result;
+      nested.update(delegate.transcript, { me, approvals, waitingCalls, running, nested: true });
     }
     if (delegate?.error) failure ??= notice("bad", delegate.error);
-    arrange(element, details, label, failure);
+    arrange(element, details, decided.textContent && decided, label, failure);
   });
 }
 

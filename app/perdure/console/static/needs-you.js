@@ -1,68 +1,57 @@
 // Everything that waits for this person.
 
-import { get, poll } from "./api.js";
-import { fill, h, keepFocus } from "./dom.js";
+import { get } from "./api.js";
+import { h } from "./dom.js";
 import { needCards, pages } from "./extensions.js";
 import { when, words } from "./format.js";
 import { interruptCard } from "./interrupts.js";
 import { unknownOutcomeCard } from "./unknown-outcomes.js";
-import { agentLink, empty, notice, page, paged, threadLink } from "./widgets.js";
+import { agentLink, empty, liveList, notice, page, threadLink } from "./widgets.js";
 
 const needsCount = h("span.count");
 
-export async function recount() {
-  const { items, nextCursor } = await get("needs-you");
+/** @param {{items: unknown[], nextCursor?: string | null}} page */
+function showCount({ items, nextCursor }) {
   needsCount.textContent = items.length ? `${items.length}${nextCursor ? "+" : ""}` : "";
-  return items;
 }
 
-const versionOf = (need) =>
-  `${need.kind}/${needCards.get(need.kind)?.versionOf?.(need) ?? need.id}`;
+export const recount = () => get("needs-you").then(showCount);
 
 function nothingWaits() {
-  const kinds = new Intl.ListFormat("en-GB").format(needCards.all.map(({ plural }) => plural));
+  const plurals = new Set(needCards.all.map(({ plural }) => plural));
+  const kinds = new Intl.ListFormat("en-GB").format(plurals);
   return empty("bell", "Nothing needs you", `${words(kinds)} wait here.`);
 }
 
-async function needsPage({ me, signal }) {
-  const list = h(".stack");
-  let [cards, listed] = [new Map()];
-
+/** @param {PageContext} context */
+function needsPage({ me, signal }) {
   // A feature can be switched on after this tab has loaded the console.
-  const card = (need) =>
-    needCards.get(need.kind)?.show({ need, me, changed: refresh }) ??
+  const row = (need) =>
+    needCards.get(need.kind)?.show({ need, me, changed: list.reload }) ??
     notice("warn", "Something else needs you. Reload the page to see it.");
-
-  // A card that stays is the same element, so a half-written answer survives.
-  async function refresh() {
-    const now = (await recount()).map(versionOf).join();
-    if (now === listed) return;
-    const [earlier, kept] = [cards, new Map()];
-    const row = (need) => {
-      const version = versionOf(need);
-      return kept.set(version, earlier.get(version) ?? card(need)).get(version);
-    };
-    const none = nothingWaits();
-    const refocus = keepFocus();
-    fill(list, await paged("needs-you", {}, { row, container: h(".stack"), none }));
-    refocus();
-    [cards, listed] = [kept, now];
-  }
-
-  await refresh();
-  poll(4000, signal, refresh);
+  const options = { row, container: h(".stack"), none: nothingWaits(), signal, onLoad: showCount };
+  const list = liveList("needs-you", {}, options);
   return page("Needs you", null, null, list);
 }
 
-for (const [name, plural, card] of [
-  ["approval", "approvals", interruptCard],
-  ["question", "questions", interruptCard],
-  ["unknown", "unknown outcomes", unknownOutcomeCard],
-]) {
-  const show = ({ need, changed }) =>
-    card(need, changed, [agentLink(need.agent), threadLink(need.threadId), when(need.createdAt)]);
-  needCards.add({ name, plural, show });
+const whereFrom = ({ agent, threadId }) => [agentLink(agent), threadLink(threadId)];
+
+/** @param {{need: Api["ApprovalNeed"], me: Api["Me"], changed(): unknown}} context */
+function question({ need, me, changed }) {
+  // An approver sees the call, and nothing else of its thread.
+  const isOutsider = need.approvers && need.requester !== me.id && !me.admin;
+  const context = [...(isOutsider ? [need.agent] : whereFrom(need)), when(need.createdAt)];
+  return interruptCard(need, me, changed, context);
 }
+
+/** @param {{need: Api["UnknownOutcomeNeed"], changed(): unknown}} context */
+const unknown = ({ need, changed }) =>
+  unknownOutcomeCard(need, changed, [...whereFrom(need), when(need.createdAt)]);
+
+needCards.add({ name: "approval", plural: "approvals", show: question });
+needCards.add({ name: "question", plural: "questions", show: question });
+needCards.add({ name: "action", plural: "unknown outcomes", show: question });
+needCards.add({ name: "unknown", plural: "unknown outcomes", show: unknown });
 
 pages.add({
   name: "needs-you",

@@ -3,7 +3,7 @@
 import { all } from "./api.js";
 import { h, path, withQuery } from "./dom.js";
 import { pages, runSummaries } from "./extensions.js";
-import { cost, count, duration, when, words } from "./format.js";
+import { clock, count, duration, exactCost, when, words } from "./format.js";
 import { runPage, took } from "./run.js";
 import {
   agentChoices,
@@ -18,9 +18,10 @@ import {
   select,
 } from "./widgets.js";
 
-const STATUSES = ["queued", "running", "interrupted", "completed", "failed", "cancelled"];
+const STATUSES = ["queued", "running", "interrupted", "waiting", "completed", "failed", "cancelled"];
 
-export function runTable(query, none) {
+export function runTable(query, options) {
+  /** @param {Api["RunSummary"]} run */
   const row = (run) =>
     h(
       "tr",
@@ -33,7 +34,7 @@ export function runTable(query, none) {
       h("td.muted", when(run.createdAt)),
       h("td.number.wide-only", duration(took(run))),
       h("td.number.wide-only", count(run.usage.totalTokens)),
-      h("td.number.wide-only", cost(run.usage.costUsd)),
+      h("td.number.wide-only", exactCost(run.usage.costUsd)),
     );
   const figures = ["Duration", "Tokens", "Cost"].map((name) => h("th.number.wide-only", name));
   const head = h("tr", h("th", "Thread"), h("th", "Status"), h("th", "Started"), figures);
@@ -42,17 +43,21 @@ export function runTable(query, none) {
     row,
     container,
     frame: h(".card.table", h("table", h("thead", head), container)),
-    none,
+    ...options,
   });
 }
 
-async function runsPage({ query }) {
+/** @param {PageContext} context */
+async function runsPage({ query, reload }) {
   const agents = await all("agents");
-  const summaries = runSummaries.all.map(({ show }) => region(() => show(query)));
+  // They are about all threads.
+  const extensions = query.threadId ? [] : runSummaries.all;
+  const summaries = extensions.map(({ show }) => region(() => show(query)));
   const table = region(() => {
     const { agent, status, threadId } = query;
+    const period = Object.assign({}, ...extensions.map(({ filter }) => filter?.period(query)));
     const none =
-      agent || status || threadId
+      agent || status || threadId || period.since
         ? empty("runs", "No runs match", "Try other filters.")
         : empty(
             "runs",
@@ -60,32 +65,32 @@ async function runsPage({ query }) {
             "Each time that an agent works, it is listed here.",
             h("a.button.primary", { href: "#/chat" }, "Start a chat"),
           );
-    return runTable({ agent, status, threadId }, none);
+    // A run's figures include its delegates', so to list them too would count them twice.
+    const delegates = String(Boolean(agent || threadId));
+    return runTable({ agent, status, threadId, delegates, ...period }, { none });
   });
   const refresh = () => Promise.all([...summaries, table].map((each) => each.reload()));
-  const change = (name, value) => {
-    query[name] = value;
-    history.replaceState(null, "", withQuery("#/runs", query));
-    refresh();
-  };
+  const change = (values) => history.replaceState(null, "", withQuery("#/runs", Object.assign(query, values)));
   const filter = (name, ariaLabel, options) =>
     select(options, {
       ariaLabel,
-      value: query[name],
-      onchange: ({ target }) => change(name, target.value),
+      value: query[name] || undefined,
+      onchange: ({ target }) => {
+        change({ [name]: target.value });
+        refresh();
+      },
     });
-  const oneThread = button("One thread", () => change("threadId", oneThread.remove()), {
-    symbol: "close",
-  });
+  const narrowing = (label, values) =>
+    button(label, () => {
+      change(values);
+      return reload();
+    }, { symbol: "close" });
   const filters = [
-    query.threadId && oneThread,
+    query.threadId && narrowing("One thread", { threadId: "" }),
+    query.since && narrowing(["From ", clock(query.since)], { since: "", until: "" }),
     filter("agent", "Agent", new Map([["", "All agents"], ...agentChoices(agents)])),
-    filter(
-      "status",
-      "Status",
-      new Map([["", "Any status"], ...STATUSES.map((name) => [name, words(name)])]),
-    ),
-    runSummaries.all.map(({ filter: own }) => own && filter(own.name, own.label, own.options)),
+    filter("status", "Status", { "": "Any status", ...Object.fromEntries(STATUSES.map((name) => [name, words(name)])) }),
+    extensions.map(({ filter: own }) => own && !query.since && filter(own.name, own.label, own.options)),
     iconButton("Refresh", "redo", refresh),
   ];
   return page("Runs", null, filters, summaries, table);

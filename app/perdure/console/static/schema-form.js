@@ -1,14 +1,17 @@
 // A form for a flat JSON Schema, such as an MCP server asks a person to fill in.
 
 import { h } from "./dom.js";
-import { checkbox, field, form, input } from "./forms.js";
+import { checkbox, drafted, field, form, input } from "./forms.js";
 
 const INPUT_TYPES = { email: "email", uri: "url", date: "date" };
 
 const options = (schema) =>
   schema.enum.map((value, index) => [index, String(schema.enumNames?.[index] ?? value), value]);
 
-/** The element, and a function from the FormData to its value. */
+/**
+ * The element, and a function from the FormData to its value.
+ * @returns {[HTMLElement, (data: any) => unknown]}
+ */
 function control(name, label, schema, required) {
   const { type, description, default: preset } = schema;
   if (type === "boolean") {
@@ -40,14 +43,14 @@ function control(name, label, schema, required) {
   return [field(label, input(name, { ...kind, required, value: preset ?? "" }), description), read];
 }
 
-export function schemaForm({ properties, required }, submit, beside) {
+export function schemaForm({ properties, required }, submit, beside, draftKey) {
   // The controls go by number, since a name such as "action" would hide a property of the form.
-  const controls = Object.entries(properties).map(([key, schema], index) => [
-    key,
-    ...control(`field-${index}`, schema.title ?? key, schema, required.includes(key)),
-  ]);
+  const controls = Object.entries(properties).map(([key, schema], index) => {
+    const [element, read] = control(`field-${index}`, schema.title ?? key, schema, required.includes(key));
+    return { key, element, read };
+  });
   const send = (_, data) =>
-    submit(Object.fromEntries(controls.map(([key, , read]) => [key, read(data)])));
-  const fields = controls.map(([, element]) => element);
-  return form(fields, "Answer", send, { beside });
+    submit(Object.fromEntries(controls.map(({ key, read }) => [key, read(data)])));
+  const fields = controls.map(({ element }) => element);
+  return form(drafted(draftKey, fields), "Answer", send, { beside });
 }

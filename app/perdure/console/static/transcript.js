@@ -3,15 +3,25 @@
 export class Transcript {
   messages = new Map(); // By id, in order. Tool results are in `results`.
   calls = new Map();
-  results = new Map(); // By the id of the call, as are the next two.
+  results = new Map(); // By the id of the call, as are the next three.
   progress = new Map();
+  actions = new Map();
   delegates = new Map();
   sources = new Map(); // By the id of the message.
+  #streamedCalls = new Set(); // Those that were seen from their start, and not only in a snapshot.
   #subagents = new Map(); // The current run's delegates, at any depth, by its subagentRunId.
+
+  /** @param {Api["ThreadMessage"][]} messages */
+  static of(messages) {
+    const transcript = new Transcript();
+    transcript.#replace(messages);
+    return transcript;
+  }
 
   apply(event) {
     if (event.type === "SUBAGENT_STARTED") return this.#startDelegate(event);
     if (event.type === "RUN_STARTED") this.#subagents.clear();
+    /** @type {{transcript: Transcript, sent: Set<string>, error?: string} | undefined} */
     const delegate = this.#subagents.get(event.subagentRunId);
     delegate?.sent.add(event.parentMessageId ?? event.messageId);
     if (event.type === "SUBAGENT_ERROR" && delegate) delegate.error = event.message;
@@ -28,8 +38,9 @@ export class Transcript {
   #startDelegate({ subagentRunId, name, parentSubagentRunId, parentToolCallId }) {
     const parent = this.#subagents.get(parentSubagentRunId)?.transcript ?? this;
     // After an approval the same call goes on, under a new subagentRunId.
-    const transcript = parent.delegates.get(parentToolCallId)?.transcript ?? new Transcript();
-    const delegate = { name, transcript, sent: new Set() };
+    const { transcript = new Transcript(), whole = parent.#streamedCalls.has(parentToolCallId) } =
+      parent.delegates.get(parentToolCallId) ?? {};
+    const delegate = { name, transcript, whole, sent: new Set() };
     parent.delegates.set(parentToolCallId, delegate);
     this.#subagents.set(subagentRunId, delegate);
   }
@@ -52,6 +63,7 @@ export class Transcript {
         if (this.messages.has(id)) this.messages.get(id).content += delta;
         return;
       case "TOOL_CALL_START":
+        this.#streamedCalls.add(toolCallId);
         return this.#addCall(
           event.parentMessageId ?? toolCallId,
           toolCallId,
@@ -68,7 +80,13 @@ export class Transcript {
       case "CUSTOM":
         if (event.name === "perdure.sources")
           this.sources.set(event.value.messageId, event.value.sources);
+        if (event.name === "perdure.action") this.#noteAction(event.value);
     }
+  }
+
+  #noteAction({ toolCallId, ...action }) {
+    const named = [...(this.actions.get(toolCallId) ?? []), action].map((each) => [each.name, each]);
+    this.actions.set(toolCallId, [...new Map(/** @type {any} */ (named)).values()]);
   }
 
   #addCall(messageId, id, name, written) {
@@ -95,7 +113,8 @@ export class Transcript {
     [this.messages, this.results] = [new Map(), new Map()];
     for (const { id, role, content = "", toolCalls = [], toolCallId, metadata } of messages) {
       if (role === "tool") {
-        this.results.set(toolCallId, { ...earlier.get(toolCallId), content, ...metadata });
+        const { durationMs } = earlier.get(toolCallId) ?? {};
+        this.results.set(toolCallId, { content, ...metadata, durationMs });
       } else if (role === "user" || role === "assistant" || (role === "reasoning" && content)) {
         this.messages.set(id, { id, role, content, calls: [], author: metadata?.author });
       }

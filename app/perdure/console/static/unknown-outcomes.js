@@ -5,6 +5,7 @@ import { hesitate } from "./click-guard.js";
 import { h, icon, path } from "./dom.js";
 import { button, dotted } from "./widgets.js";
 
+/** @param {Api["UnknownOutcome"]} call */
 export function unknownOutcomeCard(call, settled, context = []) {
   const settle = (happened) =>
     post(path`unknown-outcomes/${call.id}`, { happened }).finally(settled);
@@ -12,14 +13,14 @@ export function unknownOutcomeCard(call, settled, context = []) {
   const card = h(
     ".interrupt.card",
     { role: "group", ariaLabel: title },
-    h("h3", icon("alert"), h("span", title)),
+    h("h2", icon("alert"), h("span", title)),
     dotted(...context),
     h(
       "p.muted",
       "This call was cut short, and may have taken effect. Check before you answer. ",
       "Until then, the tool asks before it runs on this thread.",
     ),
-    h("pre", JSON.stringify(call.arguments, null, 2)),
+    h("pre", { tabIndex: 0 }, JSON.stringify(call.arguments, null, 2)),
     h(
       ".row.end",
       button("It did not happen", () => settle(false)),

@@ -1,9 +1,10 @@
 // The parts that pages are made of.
 
-import { get, poll } from "./api.js";
-import { fill, h, icon, keepFocus, path } from "./dom.js";
+import { firstItems, poll, server } from "./api.js";
+import { arrange, fill, h, icon, keepFocus, path, withQuery } from "./dom.js";
 import { pages } from "./extensions.js";
 import { words } from "./format.js";
+import { explained } from "./refusals.js";
 
 export const toasts = h(".toasts", { role: "status" });
 
@@ -13,7 +14,11 @@ export function toast(message, tone = "plain") {
   setTimeout(() => note.remove(), tone === "bad" ? 10_000 : 3000);
 }
 
-/** A button that waits for its action and reports its failure. With `bare`, only the icon shows. */
+/**
+ * A button that waits for its action and reports its failure. With `bare`, only the icon shows.
+ * @param {any} label @param {() => unknown} action
+ * @param {{kind?: string, symbol?: string, bare?: boolean}} [options]
+ */
 export function button(label, action, { kind = "plain", symbol, bare } = {}) {
   const element = h(`button.${kind}`, { type: "button" }, symbol && icon(symbol), !bare && label);
   if (bare) Object.assign(element, { ariaLabel: label, title: label }).classList.add("bare");
@@ -23,7 +28,7 @@ export function button(label, action, { kind = "plain", symbol, bare } = {}) {
     try {
       await action();
     } catch (error) {
-      toast(error.message, "bad");
+      toast(explained(error), "bad");
     }
     element.ariaBusy = null;
   };
@@ -37,6 +42,7 @@ const TONES = {
   completed: "good",
   failed: "bad",
   interrupted: "warn",
+  waiting: "warn",
   waiting_for_you: "warn",
   outcome_unknown: "warn",
   running: "busy",
@@ -59,7 +65,10 @@ export const empty = (symbol, title, help, ...actions) =>
 
 export function failure(error, retry) {
   const title = error.status === 404 ? "Not found" : "This could not be loaded";
-  return empty("alert", title, error.message, button("Try again", retry));
+  const element = empty("alert", title, explained(error), button("Try again", retry));
+  const whenBack = () => element.isConnected && retry();
+  if (server.down) server.addEventListener("change", whenBack, { once: true });
+  return element;
 }
 
 export const page = (title, help, actions, ...content) =>
@@ -72,7 +81,7 @@ export const page = (title, help, actions, ...content) =>
 export const section = (title, help, actions, ...content) =>
   h(
     "section",
-    h("header.heading", h("div", h("h2", title), help && h("p.muted", help)), h(".row", actions)),
+    h(".heading", h("div", h("h2", title), help && h("p.muted", help)), h(".row", actions)),
     content,
   );
 
@@ -97,37 +106,99 @@ export const threadLink = (id, label = "Thread") => h("a", { href: path`#/chat/$
 export const pageLink = (name, label) =>
   pages.get(name) ? h("a", { href: path`#/${name}` }, label) : label;
 
+const loading = () => h(".loading", { role: "status", ariaLabel: "Loading" });
+
 /** Shows what `load(reload)` gives, or why it failed. Only the latest load counts. */
 export function region(load) {
-  const element = h(".region", h(".loading", { role: "status", ariaLabel: "Loading" }));
+  const element = h(".region", loading());
   let latest = 0;
-  element.reload = async () => {
+  async function reload() {
     const turn = ++latest;
-    const content = await load(element.reload).catch((error) => failure(error, element.reload));
+    let content;
+    try {
+      content = await load(reload);
+    } catch (error) {
+      content = failure(error, reload);
+    }
     if (turn !== latest) return;
     const refocus = keepFocus();
     fill(element, content);
     refocus();
-  };
-  element.reload();
-  return element;
+  }
+  reload();
+  return Object.assign(element, { reload });
 }
 
-/** The first page of a list as rows in `container`, with a button for each further page. */
-export async function paged(route, query, { row, container = h(".list.card"), frame, none }) {
-  let cursor;
-  const more = button("Show more", next, { kind: "more" });
-  async function next() {
-    const { items, nextCursor } = await get(route, { ...query, cursor });
-    for (const each of items) {
-      const added = container.appendChild(row(each));
-      if (each.id) added.dataset.key = each.id;
+const [PAGE_SIZE, MAX_PAGE_SIZE] = [50, 500];
+const depths = new Map(); // How many rows were asked for, by address, so that a redraw cuts no list.
+
+/**
+ * @typedef {object} ListOptions
+ * @property {(item: any) => HTMLElement} row
+ * @property {HTMLElement} [container] Holds the rows.
+ * @property {HTMLElement} [frame] Holds the container.
+ * @property {unknown} [none] What an empty list shows, or a function that gives it.
+ * @property {AbortSignal} [signal] Until this is given, the list keeps itself current.
+ * @property {(page: {items: any[], nextCursor?: string}) => void} [onLoad]
+ */
+
+/**
+ * A list with a button for more. `reload` reads again every row that is shown, and redraws only
+ * those that have changed. `query` may be a function, for filters.
+ * @param {string} route @param {object} query @param {ListOptions} options
+ */
+export function liveList(route, query, { row, container = h(".list.card"), frame, none, signal, onLoad }) {
+  const element = h(".region", loading());
+  const current = (value) => (typeof value === "function" ? value() : value);
+  let [rows, latest, shown] = [new Map(), 0, ""];
+
+  async function load(further) {
+    const [turn, filters] = [++latest, current(query)];
+    const [address, step] = [withQuery(route, filters), filters.limit ?? PAGE_SIZE];
+    if (further) depths.set(address, rows.size + step);
+    const wanted = depths.get(address) ?? step;
+    const limit = Math.min(wanted, MAX_PAGE_SIZE);
+    const page = await firstItems(route, { ...filters, limit }, wanted).catch((error) => {
+      // The shell says when the server is down, and the rows are still worth having.
+      if (turn === latest && !(error.passing && shown === address)) throw error;
+    });
+    if (!page || turn !== latest) return;
+    const earlier = rows;
+    rows = new Map();
+    for (const each of page.items) {
+      let version = JSON.stringify(each);
+      while (rows.has(version)) version += "+";
+      const made = earlier.get(version) ?? row(each);
+      if (each.id) made.dataset.key = each.id;
+      rows.set(version, made);
     }
-    cursor = nextCursor;
-    more.hidden = !cursor;
+    const refocus = keepFocus();
+    const isSame = shown === address && [...rows.keys()].join() === [...earlier.keys()].join();
+    more.hidden = !page.nextCursor;
+    if (!isSame) {
+      arrange(container, [...rows.values()]);
+      arrange(element, rows.size ? [frame ?? container, more] : current(none));
+    }
+    refocus();
+    shown = address;
+    onLoad?.(page);
   }
-  await next();
-  return container.children.length ? [frame ?? container, more] : none;
+
+  const more = button("Show more", () => load(true), { kind: "more" });
+  const reload = () =>
+    load().catch((error) => {
+      shown = "";
+      fill(element, failure(error, reload));
+    });
+  if (signal) poll(3000, signal, reload);
+  return Object.assign(element, { reload, loaded: reload() });
+}
+
+/** A `liveList` once it has loaded, or nothing if it has nothing to show. @param {ListOptions} options */
+export async function paged(route, query, options) {
+  const element = liveList(route, query, options);
+  await element.loaded;
+  return element.children.length ? element : undefined;
 }
 
 /** A row of a list. */
@@ -146,20 +217,15 @@ export function select(options, properties) {
 
 export const agentChoices = (agents) => new Map(agents.map(({ id, name }) => [id, name]));
 
+/** For a form. One that is gone is not replaced unasked. */
+export function agentSelect(agents, value) {
+  const isGone = value && !agents.some(({ id }) => id === value);
+  const choices = new Map([...(isGone ? new Map([["", "Choose one"]]) : []), ...agentChoices(agents)]);
+  return select(choices, { name: "agent", required: true, value: isGone ? "" : value });
+}
+
 /** For a section with nothing in it. */
 export const nothing = (...help) => h("p.nothing", help);
 
 /** Rows that are all at hand, or `help` if there are none. */
 export const list = (rows, ...help) => (rows.length ? h(".list.card", rows) : nothing(help));
-
-/** Reloads a region whenever the first page of a list has changed. */
-export async function reloadOnChange(element, route, signal) {
-  let before;
-  const look = async () => {
-    const now = JSON.stringify(await get(route));
-    if (before && now !== before) element.reload();
-    before = now;
-  };
-  await look().catch(() => {});
-  poll(3000, signal, look);
-}

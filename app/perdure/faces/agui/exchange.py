@@ -19,8 +19,10 @@ from perdure.run.submission import Submission
 from perdure.web.callers import Caller
 from perdure.web.gateway import Gateway
 from perdure.web.inputs import Choices, answer_of, conversation
-from perdure.web.problems import invalid
+from perdure.web.problems import JsonResponse, invalid
 from perdure.web.sse import EventStream
+
+RESPOND_ASYNC = "respond-async"  # RFC 7240: for a client that follows the thread already.
 
 
 class Exchange:
@@ -32,10 +34,13 @@ class Exchange:
     ) -> Response:
         """`base_url` is where the service's own routes are, if they are served."""
         body = await caller.request.json()
+        submission = _submission(caller.user, agent, body, self._most_messages)
+        if RESPOND_ASYNC in caller.request.headers.get("prefer", "").lower():
+            run = await self._gateway.submit(submission)
+            accepted = {"runId": run.id, "threadId": run.thread_id}
+            return JsonResponse(accepted, 202, {"Preference-Applied": RESPOND_ASYNC})
         try:
-            run = await self._gateway.submit(
-                _submission(caller.user, agent, body, self._most_messages)
-            )
+            run = await self._gateway.submit(submission)
         except InvalidResume as error:
             refusal = {"type": EventType.RUN_ERROR, "code": error.code, "message": error.message}
             return Response(f"data: {dumps(refusal)}\n\n", media_type=EventStream.media_type)

@@ -28,5 +28,8 @@ RUN_AGENT_INPUT = {
 
 @router.post("/agents/{agent}/ag-ui", responses=EVENT_STREAM, openapi_extra=RUN_AGENT_INPUT)
 async def stream_run(caller: Caller, exchange: Given[Exchange], agent: str) -> Response:
-    """Run the agent and stream its events. A known `runId` reattaches."""
+    """Run the agent and stream its events. A known `runId` reattaches.
+
+    With `Prefer: respond-async` the answer is a 202 with the run's ids, and no stream.
+    """
     return await exchange.answer(caller, agent, base_url(caller.request))

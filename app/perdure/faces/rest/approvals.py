@@ -1,18 +1,23 @@
 """Open interrupts, and answers to them from outside a chat."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import StrictBool, model_validator
+import sqlalchemy as sa
+from fastapi import Query
+from pydantic import Field, StrictBool, model_validator
 
 from perdure.cluster.answering import Questions
-from perdure.core.errors import PerdureError
+from perdure.core.errors import InvalidRequest, PerdureError
 from perdure.core.identity import User
+from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, iso_time, now_ms
 from perdure.run.approvers import ApproverRule
 from perdure.run.cancelling import withdraw
+from perdure.run.resume import Decision, decision_on
 from perdure.run.submission import Submission
 from perdure.store import interrupts
 from perdure.store.database import Database
+from perdure.store.paging import Page
 from perdure.store.rows import DescribedInterrupt
 from perdure.web.gateway import Gateway
 from perdure.web.resources import Accepted, Interrupt
@@ -27,6 +32,11 @@ class ApprovalAnswer(Body):
     approved: StrictBool | None = None
     reason: str | None = None
     edited_args: Json | None = None
+    check_edit: StrictBool = Field(
+        default=False,
+        exclude=True,
+        description="Refuse `editedArgs` that do not fit the tool, and leave the question open.",
+    )
     scope: Literal["call", "thread"] | None = None
     answer: Any = None
     result: Any = None  # With the answer `happened`, to the question about an unknown outcome.
@@ -46,13 +56,23 @@ class Approval(Interrupt):
     answered_by: str | None
     approvers: str | None  # In words, where it is not for the requester to answer.
     status: Literal["open", "resolved", "cancelled", "expired"]
+    decision: Decision | None
+    denial_reason: str | None
+    edited_args: Json | None
+    resumed_by_run_id: str | None
     created_at: str
 
     @classmethod
     def of(cls, row: DescribedInterrupt, **more: Any) -> Self:
         expired = row.status == "open" and row.expires_at <= now_ms()
+        decision = decision_on(row)
+        given = row.payload if decision in ("approved", "denied") else {}  # Others may be private.
         return cls(
             **row.body,
+            decision=decision,
+            denial_reason=given.get("reason") if decision == "denied" else None,
+            edited_args=given.get("editedArgs") if decision == "approved" else None,
+            resumed_by_run_id=row.resumed_by_id,
             thread_id=row.thread_id,
             run_id=row.run_id,
             agent=row.agent,
@@ -67,11 +87,31 @@ class Approval(Interrupt):
 
 @router.get("/approvals")
 async def list_approvals(
-    caller: Caller, database: Given[Database], questions: Given[Questions], paging: Paged
+    caller: Caller,
+    database: Given[Database],
+    questions: Given[Questions],
+    paging: Paged,
+    thread_id: Annotated[str | None, Query(alias="threadId")] = None,
 ) -> Listing[Approval]:
+    """The open ones that the caller may answer."""
     query = interrupts.awaiting(caller.user, await questions.as_approver(caller.user))
+    if thread_id is not None:
+        query = query.where(query.selected_columns.thread_id == thread_id)
     page = await database.read(paging.fetch, DescribedInterrupt, query, query.selected_columns.key)
     return listing_of(page, Approval.of)
+
+
+@router.get("/threads/{thread}/approvals")
+async def list_thread_approvals(
+    caller: Caller, database: Given[Database], paging: Paged, thread: str
+) -> Listing[Approval]:
+    """All that the thread has asked of people, with what was decided."""
+
+    def read(db: sa.Connection) -> Page[DescribedInterrupt]:
+        query = interrupts.on_thread(db, caller.user, thread)
+        return paging.fetch(db, DescribedInterrupt, query, query.selected_columns.key)
+
+    return listing_of(await database.read(read), Approval.of)
 
 
 @router.get("/approvals/{approval}")
@@ -89,11 +129,18 @@ async def answer_approval(
 ) -> Accepted:
     """The same answer again gives the same run."""
     row = await questions.get(caller.user, approval)
+    if body.check_edit and body.edited_args is not None:
+        _check_edit(body.edited_args, row.body["metadata"].get("parameters", {}))
     payload = {
         name: value for name, value in body.model_dump(by_alias=True).items() if value is not None
     }
     answer = {"status": "resolved", "payload": payload}
     return await _answer(questions, gateway, caller.user, row, answer)
+
+
+def _check_edit(arguments: Json, parameters: Json) -> None:
+    if errors := schema_errors(arguments, parameters):
+        raise InvalidRequest(f"editedArgs: {'; '.join(errors)}", code="invalid_arguments")
 
 
 @router.delete("/approvals/{approval}", status_code=202)

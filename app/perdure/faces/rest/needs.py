@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import sqlalchemy as sa
 from fastapi import APIRouter
 
+from perdure.cluster.agents import Agents
 from perdure.cluster.answering import Questions
 from perdure.core.identity import User
 from perdure.faces.rest.approvals import Approval
@@ -39,9 +40,9 @@ def _approvals(as_approver: sa.ColumnElement[bool]) -> NeedList:
     return NeedList(_own(query), "created_at", DescribedInterrupt, ApprovalNeed)
 
 
-def _own(awaiting: Callable[[User], fetch.Query]) -> Callable[[User], fetch.Query]:
+def _own(awaiting: Callable[[User], fetch.Query]) -> Callable[..., fetch.Query]:
     """An admin is not needed for others' work."""
-    return lambda user: awaiting(replace(user, admin=False))
+    return lambda user, _: awaiting(replace(user, admin=False))
 
 
 UNKNOWN_OUTCOMES = NeedList(
@@ -58,11 +59,16 @@ def router_for(features: Features) -> APIRouter:
 
     @router.get("/needs-you", response_model=needs)
     async def list_needs(
-        caller: Caller, database: Given[Database], questions: Given[Questions], paging: Paged
+        caller: Caller,
+        database: Given[Database],
+        questions: Given[Questions],
+        agents: Given[Agents],
+        paging: Paged,
     ) -> object:
         """Newest first. An item's `kind` says what it is."""
         approvals = _approvals(await questions.as_approver(caller.user))
-        page = await database.read(_listing, [approvals, *lists], caller.user, paging)
+        usable = [agent.id for agent in await agents.listing(caller.user)]
+        page = await database.read(_listing, [approvals, *lists], caller.user, usable, paging)
         return needs(items=page.rows, next_cursor=page.next_cursor)
 
     return router
@@ -74,9 +80,9 @@ class _Place:
 
 
 def _listing(
-    db: sa.Connection, lists: Sequence[NeedList], user: User, paging: Paging
+    db: sa.Connection, lists: Sequence[NeedList], user: User, agents: Sequence[str], paging: Paging
 ) -> Page[Need]:
-    queries = [each.query(user) for each in lists]
+    queries = [each.query(user, agents) for each in lists]
     count, parts = len(lists), []
     for number, (each, query) in enumerate(zip(lists, queries, strict=True)):
         columns = query.selected_columns

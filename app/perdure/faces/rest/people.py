@@ -1,7 +1,10 @@
-"""The caller, and the tenant's audit log."""
+"""The caller, the tenant's other people, and its audit log."""
 
-from typing import Self
+from typing import Annotated, Self
 
+from fastapi import Query
+
+from perdure.access import known_users
 from perdure.core.settings import Settings
 from perdure.core.values import Json, iso_time
 from perdure.store import audit
@@ -18,6 +21,11 @@ class Me(Resource):
     roles: list[str]
     auth: str
     dev: bool
+    max_request_bytes: int
+
+
+class KnownUser(Resource):
+    id: str
 
 
 class AuditEntry(Resource):
@@ -48,7 +56,20 @@ async def get_me(caller: Caller, settings: Given[Settings]) -> Me:
         roles=list(user.roles),
         auth=settings.auth,
         dev=dev,
+        max_request_bytes=settings.max_request_bytes,
     )
+
+
+@router.get("/users")
+async def list_users(
+    caller: Caller,
+    database: Given[Database],
+    query: Annotated[str, Query(max_length=512)] = "",
+    limit: Annotated[int, Query(ge=1, le=50)] = 20,
+) -> Listing[KnownUser]:
+    """Suggestions: those of the tenant with a key, a role or a thread, whose id has `query`."""
+    found = await database.read(known_users.matching, caller.user, query, limit)
+    return Listing(items=[KnownUser(id=name) for name in found])
 
 
 @router.get("/audit")

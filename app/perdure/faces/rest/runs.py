@@ -1,8 +1,9 @@
 """Reading, following and cancelling runs."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from fastapi import Header, Query, Response
+from pydantic import AwareDatetime
 
 from perdure.core.usage import Usage
 from perdure.core.values import Json, iso_time
@@ -13,7 +14,7 @@ from perdure.store.rows import DescribedRun
 from perdure.web import views
 from perdure.web.addresses import base_url
 from perdure.web.gateway import Gateway
-from perdure.web.resources import Accepted, RunOutput, RunProgress
+from perdure.web.resources import Accepted, RunOutput, RunProgress, ShownStatus
 from perdure.web.routing import (
     EVENT_STREAM,
     Caller,
@@ -29,7 +30,6 @@ from perdure.web.streams import require_events
 
 router = api("runs")
 
-Status = Literal["queued", "running", "interrupted", "waiting", "completed", "failed", "cancelled"]
 LAST_ID = 2**31 - 1
 
 
@@ -83,12 +83,18 @@ async def list_runs(
     database: Given[Database],
     paging: Paged,
     agent: str | None = None,
-    status: Status | None = None,
+    status: ShownStatus | None = None,
     thread_id: Annotated[str | None, Query(alias="threadId")] = None,
     metadata: MetadataFilter = (),
+    since: AwareDatetime | None = None,
+    until: AwareDatetime | None = None,
+    delegates: bool = True,
 ) -> Listing[RunSummary]:
+    """Those that began from `since` and before `until`. A run's usage includes its delegates'."""
+    start, end = (round(each.timestamp() * 1000) if each else None for each in (since, until))
+    filters = thread_id, metadata, (start, end), delegates
     page = await database.read(
-        runs.listing, caller.user, paging, thread_id, metadata, agent=agent, status=status
+        runs.listing, caller.user, paging, *filters, agent=agent, status=status
     )
     used = await database.read(ledger.usage_of, [row.key for row in page.rows])
     return listing_of(page, lambda row: RunSummary.of(row, used[row.key]))

@@ -17,7 +17,7 @@ from perdure.core.values import Json, iso_time, new_id
 from perdure.run import events
 from perdure.run.options import METADATA
 from perdure.run.submission import Submission
-from perdure.store import audit, thread_search, threads
+from perdure.store import audit, messages, runs, thread_search, threads
 from perdure.store.database import Database
 from perdure.store.paging import Page, Paging
 from perdure.store.rows import ThreadRow
@@ -56,6 +56,14 @@ class Inbox(Body):
     input: str | list[InputContent]
     run_id: str | None = None
     metadata: RunMetadata | None = None
+
+
+class QueuedMessage(Resource):
+    id: str
+    text: str
+    attachments: int
+    author: str
+    run_id: str  # Cancelling that run takes the message back.
 
 
 class ThreadChange(Body):
@@ -219,6 +227,26 @@ async def follow_thread(
     return gateway.follow(
         caller, row.key, url, lambda of: ThreadFeed(of, watch, database, at).frames()
     )
+
+
+@router.get("/threads/{thread}/inbox")
+async def list_inbox(
+    caller: Caller, database: Given[Database], thread: str
+) -> Listing[QueuedMessage]:
+    """The messages that have yet to join the thread, oldest first."""
+    row = await database.read(threads.get, caller.user, thread, "view")
+    items = [
+        QueuedMessage(
+            id=message.id,
+            text=message.text,
+            attachments=sum(isinstance(p, dict) and "source" in p for p in message.content),
+            author=run.owner,
+            run_id=run.id,
+        )
+        for run in await database.read(runs.in_inbox, row.key)
+        for message in map(messages.from_body, run.input or ())
+    ]
+    return Listing(items=items)
 
 
 @router.post("/threads/{thread}/inbox", status_code=202)

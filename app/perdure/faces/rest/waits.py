@@ -10,7 +10,8 @@ from perdure.core.errors import Forbidden
 from perdure.core.identity import User
 from perdure.core.values import iso_time, parse_untrusted
 from perdure.run import wait_texts
-from perdure.store import actions, waits
+from perdure.run.approvers import ApproverRule
+from perdure.store import actions, interrupts, waits
 from perdure.store.database import Database
 from perdure.store.paging import Paging
 from perdure.web.routing import OMITTED, Caller, Given, Listing, Paged, Resource, api
@@ -23,6 +24,7 @@ class Awaited(Resource):
     name: str
     until: str | None
     approval_id: str | None = OMITTED
+    approvers: str | None = OMITTED  # In words, where it is not for the requester to answer.
 
 
 class Action(Resource):
@@ -65,6 +67,11 @@ def _listing(db: sa.Connection, user: User, paging: Paging, thread_id: str | Non
     of_call: dict[str, list[Action]] = {row.id: [] for row in page.rows}
     for each in actions.outlines(db, [(row.thread_key, row.id) for row in page.rows]):
         of_call[each.call].append(Action(name=each.name, kind=each.kind, status=each.status))
+    asked = [each["question"] for row in page.rows for each in row.awaits if "question" in each]
+    approvers = {
+        name: ApproverRule.parse(rule).in_words
+        for name, rule in interrupts.rules_of(db, asked).items()
+    }
     items = [
         Wait(
             id=row.id,
@@ -73,7 +80,10 @@ def _listing(db: sa.Connection, user: User, paging: Paging, thread_id: str | Non
             arguments=(row.intent or {}).get("edited") or parse_untrusted(row.arguments, 1000),
             waits_for=[]
             if row.status == "resumed"
-            else [Awaited(**each) for each in wait_texts.as_shown(row.awaits)],
+            else [
+                Awaited(**each, approvers=approvers.get(each.get("approvalId", "")))
+                for each in wait_texts.as_shown(row.awaits)
+            ],
             actions=of_call[row.id],
             thread_id=row.thread_id,
             run_id=row.run_id,

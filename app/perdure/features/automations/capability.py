@@ -20,7 +20,7 @@ SHOWN = {"id", "input", "cron", "at", "timezone", "status", "next_at"}
 
 
 def _shown(automation: AutomationRow) -> Json:
-    return Automation.of(automation).model_dump(by_alias=True, include=SHOWN)
+    return Automation.shown(automation, None).model_dump(by_alias=True, include=SHOWN)
 
 
 class Scheduling(Capability):

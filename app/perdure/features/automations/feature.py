@@ -1,11 +1,12 @@
 from perdure.features.automations import store
 from perdure.features.automations.capability import automations, schedules_itself
+from perdure.features.automations.resources import AutomationNeed
 from perdure.features.automations.routes import router
 from perdure.features.automations.scheduler import start
 from perdure.features.automations.tools import CREATE, DELETE, LIST
 from perdure.run.capability import Stage
 from perdure.store.personal import PersonalData, Section
-from perdure.web.feature import Feature
+from perdure.web.feature import Feature, NeedList
 
 PERSONAL = PersonalData(
     deleted=[store.automations.c.owner],
@@ -30,6 +31,7 @@ FEATURE = Feature(
     tools=[CREATE, LIST, DELETE],
     routers=[router],
     start=start,
+    needs_you=NeedList(store.needing, "since", store.TroubledRow, AutomationNeed),
     needed_by=lambda agent: "dynamic-automations" if schedules_itself(agent) else None,
     personal=PERSONAL,
 )

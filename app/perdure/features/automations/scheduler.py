@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypedDict
 
 import sqlalchemy as sa
 
@@ -10,7 +11,7 @@ from perdure.cluster.agents import Agents
 from perdure.cluster.routing import Routing
 from perdure.cluster.runs import Runs
 from perdure.core.chores import Chores
-from perdure.core.errors import Conflict, InvalidRequest, TooLarge, Unavailable
+from perdure.core.errors import Conflict, Forbidden, InvalidRequest, TooLarge, Unavailable
 from perdure.core.identity import User
 from perdure.core.messages import Message
 from perdure.core.settings import Settings
@@ -27,6 +28,7 @@ from perdure.toolkit.unattended import BATCH, IDLE_SECONDS, Unattended
 MAX_INPUT = 100_000
 POSTPONED_SECONDS = 1.0
 OVERLAP = "Its previous run had not finished."
+FINISHED = "This automation has fired for the last time."
 AUTOMATION = Option[str]("automation")  # The id of the one that started the run.
 
 
@@ -41,6 +43,20 @@ class Plan:
     options: Json = field(default_factory=dict)
     made_in: str | None = None
     notice_seconds: float = 0  # How far off `at` must be.
+
+
+class Timing(TypedDict):
+    cron: str | None
+    at: int | None
+    timezone: str
+    next_at: int
+
+
+def _check_input(text: str) -> None:
+    if not text.strip():
+        raise InvalidRequest("input: must not be empty.")
+    if len(text) > MAX_INPUT:
+        raise TooLarge(f"input: the limit is {MAX_INPUT:,} characters.")
 
 
 def _next_tick(automation: AutomationRow) -> int | None:
@@ -67,27 +83,56 @@ class Scheduler:
 
     async def create(self, user: User, plan: Plan) -> AutomationRow:
         await self._agents.get(user, plan.agent)
-        settings, now = self._settings, now_ms()
-        if not plan.input.strip():
-            raise InvalidRequest("input: must not be empty.")
-        if len(plan.input) > MAX_INPUT:
-            raise TooLarge(f"input: the limit is {MAX_INPUT:,} characters.")
-        timezone = times.zone(plan.timezone or "UTC").key
-        cron, at = None, None
-        if plan.cron and not plan.at:
-            cron = plan.cron.strip()
-            first = times.first_tick(cron, timezone, now, settings.automation_min_seconds)
-        elif plan.at and not plan.cron:
-            first = at = times.moment(plan.at.strip(), timezone)
-            if at <= (earliest := now + round(plan.notice_seconds * 1000)):
-                raise InvalidRequest(f"at: must be later than {iso_time(earliest)}.")
-        else:
-            raise InvalidRequest("Give either `cron` or `at`.")
+        _check_input(plan.input)
         values = {n: getattr(plan, n) for n in ("id", "agent", "input", "options", "made_in")}
-        values |= {"cron": cron, "at": at, "timezone": timezone, "next_at": first}
-        made = await self._database.write(store.create, user, settings.max_automations, **values)
+        values |= self.timing(plan.cron, plan.at, plan.timezone, plan.notice_seconds)
+        limit = self._settings.max_automations
+        made = await self._database.write(store.create, user, limit, **values)
         self.nudged.set()
         return made
+
+    def timing(
+        self, cron: str | None, at: str | None, zone: str | None, notice_seconds: float = 0
+    ) -> Timing:
+        timezone, now = times.zone(zone or "UTC").key, now_ms()
+        if cron and not at:
+            cron = cron.strip()
+            first = times.first_tick(cron, timezone, now, self._settings.automation_min_seconds)
+            return Timing(cron=cron, at=None, timezone=timezone, next_at=first)
+        if at and not cron:
+            first = times.moment(at.strip(), timezone)
+            if first <= (earliest := now + round(notice_seconds * 1000)):
+                raise InvalidRequest(f"at: must be later than {iso_time(earliest)}.")
+            return Timing(cron=None, at=first, timezone=timezone, next_at=first)
+        raise InvalidRequest("Give either `cron` or `at`.")
+
+    async def edit(self, user: User, automation_id: str, changes: Json) -> AutomationRow:
+        """`changes` has any of `agent`, `input`, `cron`, `at` and `timezone`."""
+        if "agent" in changes:
+            await self._agents.get(user, changes["agent"])
+        if "input" in changes:
+            _check_input(changes["input"])
+
+        def change(db: sa.Connection) -> AutomationRow:
+            known = store.get(db, user, automation_id, lock=True)
+            if known.owner != user.id:
+                raise Forbidden(f"It runs as {known.owner}, so only they can change it.")
+            if known.status == "finished":
+                raise Conflict(FINISHED)
+            values = {name: changes[name] for name in changes.keys() & {"agent", "input"}}
+            if changes.keys() & {"cron", "at", "timezone"}:
+                kept: Json = {"cron": known.cron, "at": known.at and iso_time(known.at)}
+                when = changes if changes.keys() & kept else kept
+                zone = changes.get("timezone", known.timezone)
+                values |= self.timing(when.get("cron"), when.get("at"), zone)
+            if known.status == "paused":
+                values["next_at"] = None
+            audit.record(db, user, "automation.edit", known.id, changed=sorted(changes))
+            return store.update(db, known, changed_after=known.fired, **values)
+
+        changed = await self._database.write(change)
+        self.nudged.set()
+        return changed
 
     async def switch(self, user: User, automation_id: str, on: bool) -> AutomationRow:
         """Pause or resume. A single run whose time came during the pause starts on resuming."""
@@ -95,7 +140,7 @@ class Scheduler:
         def change(db: sa.Connection) -> AutomationRow:
             automation = store.get(db, user, automation_id, lock=True)
             if automation.status == "finished":
-                raise Conflict("This automation has fired for the last time.")
+                raise Conflict(FINISHED)
             audit.record(db, user, "automation.resume" if on else "automation.pause", automation.id)
             if not on:
                 return store.update(db, automation, status="paused", next_at=None)

@@ -1,6 +1,6 @@
 """Schedules, and the history of their firings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -44,6 +44,7 @@ automations = sa.Table(
     required("status", sa.Text, default="active"),
     sa.Column("next_at", Millis),  # Only while it is active.
     required("fired", sa.Integer, default=0),
+    sa.Column("changed_after", sa.Integer),  # The last firing before it was edited.
     sa.Column("thread_id", SafeText),  # Of its latest run.
     sa.Column("made_in", SafeText),  # The thread in which an agent made it.
     required("created_at", Millis),
@@ -89,6 +90,24 @@ class AutomationRow:
 
 
 @dataclass(frozen=True, slots=True)
+class Setback:
+    """An automation, with its latest firing if that was refused or failed."""
+
+    key: int
+    refusal: str | None
+    ending: StoredOutcome | None
+    run_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class TroubledRow(AutomationRow):
+    refusal: str | None
+    ending: StoredOutcome | None
+    run_id: str | None
+    has_agent: bool
+
+
+@dataclass(frozen=True, slots=True)
 class FiringRow:
     number: int
     due_at: int
@@ -121,6 +140,46 @@ def listing(
     return paging.fetch(
         db, AutomationRow, query if agent is None else query.where(_c.agent == agent), _c.key
     )
+
+
+def _last_firings() -> tuple[sa.Join, sa.ColumnElement[bool]]:
+    """Each automation with the last firing that came to an end, and whether that went wrong."""
+    earlier, its_run = firings.alias(), runs.alias()
+    ran = (its_run.c.tenant == _c.tenant) & (its_run.c.id == earlier.c.run_id)
+    last = (
+        sa.select(earlier.c.number)
+        .where(earlier.c.automation_key == _c.key, earlier.c.outcome != "skipped")
+        .where(earlier.c.number > sa.func.coalesce(_c.changed_after, 0))
+        .where(
+            ~sa.exists().where(ran, its_run.c.ended_at.is_(None)).correlate(automations, earlier)
+        )
+        .order_by(earlier.c.number.desc())
+        .limit(1)
+        .correlate(automations)
+    )
+    is_last = (firings.c.automation_key == _c.key) & (firings.c.number == last.scalar_subquery())
+    joined = automations.outerjoin(firings, is_last).outerjoin(
+        runs, (runs.c.tenant == _c.tenant) & (runs.c.id == firings.c.run_id)
+    )
+    return joined, (firings.c.outcome == "refused") | (runs.c.status == "failed")
+
+
+_WITH_LAST_FIRING, _went_wrong = _last_firings()
+_SETBACK = firings.c.reason.label("refusal"), runs.c.outcome.label("ending"), firings.c.run_id
+
+
+def setbacks(db: sa.Connection, keys: Sequence[int]) -> dict[int, Setback]:
+    query = sa.select(_c.key, *_SETBACK).select_from(_WITH_LAST_FIRING)
+    found = fetch.every(db, Setback, query.where(_c.key.in_(keys), _went_wrong))
+    return {row.key: row for row in found}
+
+
+def needing(user: User, agents: Collection[str]) -> fetch.Query:
+    has_agent = _c.agent.in_(agents)
+    since = sa.func.coalesce(firings.c.created_at, _c.created_at).label("since")
+    query = sa.select(automations, *_SETBACK, has_agent.label("has_agent"), since)
+    own = (_c.tenant == user.tenant) & (_c.owner == user.id) & (_c.status == "active")
+    return query.select_from(_WITH_LAST_FIRING).where(own, _went_wrong | ~has_agent)
 
 
 def unfinished(db: sa.Connection, user: User) -> Sequence[AutomationRow]:

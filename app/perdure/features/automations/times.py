@@ -110,6 +110,12 @@ def ticks(cron: str, timezone: str, after: int) -> Iterator[int]:
     return (moment for moment in moments if moment > after)
 
 
+def in_words(cron: str) -> str:
+    from cronsim import CronSim
+
+    return CronSim(" ".join(_fields(cron)), datetime.now(UTC)).explain()
+
+
 def first_tick(cron: str, timezone: str, now: int, min_seconds: float) -> int:
     from cronsim import CronSimError
 

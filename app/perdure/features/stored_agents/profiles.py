@@ -6,7 +6,7 @@ from perdure.features.stored_agents import store
 from perdure.features.stored_agents.agents import StoredAgents, outline
 from perdure.project.catalog import Project
 from perdure.store.database import Database
-from perdure.web.profiles import AgentProfile, Profiles, instructions_of
+from perdure.web.profiles import AgentProfile, Profiles, equipment, instructions_of
 
 
 class StoredProfiles(Profiles):
@@ -25,15 +25,13 @@ class StoredProfiles(Profiles):
         parsed = await self._stored.parse(agent_id, text)
         agent, edits = outline(row), row.level != "use"
         whole, opened = parsed.definition or agent, self._stored.opened_to(user)
+        skills = opened.project.skill_names(opened.narrowed(whole))
         return AgentProfile.of(
             agent,
             self._settings,
             stored=True,
             level=row.level,
-            tools=opened.tool_names(whole),
-            skills=opened.project.skill_names(opened.narrowed(whole)),
-            delegates=whole.delegates,
-            projects=whole.projects,
+            **equipment(whole, opened.project, opened.tool_names(whole), skills),
             instructions=instructions_of(whole) if edits else None,
             creator=row.owner,
             definition=text if edits else None,

@@ -7,10 +7,12 @@ import sqlalchemy as sa
 from perdure.core.agent import AgentDefinition
 from perdure.core.errors import Forbidden, InvalidRequest, NotFound
 from perdure.core.identity import User
+from perdure.core.settings import Settings
 from perdure.core.values import iso_time
 from perdure.features.stored_agents import file_versions, store
 from perdure.features.stored_agents.agents import StoredAgents
 from perdure.features.stored_agents.authoring import Authoring, SavedAgent
+from perdure.features.stored_agents.choices import AgentChoices, choices_in
 from perdure.features.stored_agents.store import VersionStamp
 from perdure.project.catalog import Project
 from perdure.store import audit, threads
@@ -53,6 +55,14 @@ class NewPin(Body):
 
 class Pin(Resource):
     version: str
+
+
+@router.get("/agent-choices")
+async def get_agent_choices(
+    caller: Caller, agents: Given[StoredAgents], settings: Given[Settings]
+) -> AgentChoices:
+    """The tools and skills that an agent of the caller's may name."""
+    return choices_in(agents.opened_to(caller.user), settings)
 
 
 @router.post("/agents", status_code=201)

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from perdure.core.errors import ToolError
+from perdure.core.errors import Conflict, ToolError
+from perdure.core.identity import User
 from perdure.core.slots import Slot
 from perdure.core.tools import Tool
-from perdure.core.values import Json
+from perdure.core.values import Json, now_ms
 from perdure.features.tasks import store, tools
 from perdure.features.tasks.starter import TASK, TaskRound, TaskStarter
 from perdure.features.tasks.store import TaskRow
 from perdure.run.capability import Capability
 from perdure.run.context import Call
 from perdure.run.run import Run
+from perdure.store import audit
 from perdure.toolkit.unattended import Unattended
 
 # So that a run with which a person steps in can finish the task too.
@@ -70,4 +72,30 @@ async def tasks(run: Run, starter: TaskStarter, unattended: Unattended) -> Capab
         return None
     TASK_OF_THREAD.set(run, given)
     task = await run.database.read(store.by_key, given["key"])
-    return OnTask(run, task, starter, unattended) if task and task.round == given["round"] else None
+    if task is None or task.round != given["round"]:
+        return None
+    if task.status == "stuck" and _is_reply(run, task):
+        task = await run.database.write(_unblock, run.user, task)
+        starter.nudged.set()
+    return OnTask(run, task, starter, unattended)
+
+
+def _is_reply(run: Run, task: TaskRow) -> bool:
+    """Whether someone who may unblock the task has written to its thread since it got stuck."""
+    last = run.record.history[-1].origin if run.record.history else None
+    brought_message = last and last.run_id == run.id and run.record.history[-1].role == "user"
+    may_unblock = run.user.admin or run.user.id == task.owner
+    in_time = run.row.created_at >= task.updated_at
+    return bool(brought_message and may_unblock and in_time and run.thread_id == task.thread_id)
+
+
+def _unblock(db: sa.Connection, user: User, task: TaskRow) -> TaskRow:
+    deadline = task.deadline if (task.deadline or 0) > now_ms() else None
+    try:
+        going = store.move(
+            db, task, "unblock", status="working", reason=None, fix=None, deadline=deadline
+        )
+    except Conflict:  # A person has moved it meanwhile.
+        return task
+    audit.record(db, user, "task.unblock", task.id)
+    return going

@@ -1,8 +1,10 @@
 """A task, as the API gives it."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from perdure.core.values import iso_time
+from perdure.features.tasks.holdups import Holdup
 from perdure.features.tasks.store import Status, TaskRow
 from perdure.web.routing import Resource
 
@@ -15,6 +17,7 @@ class Task(Resource):
     status: Status
     round: int
     after: list[str]
+    waits_for: list[Holdup]
     checker: str | None
     wake: bool
     result: str | None
@@ -27,8 +30,9 @@ class Task(Resource):
     updated_at: str
 
     @classmethod
-    def of(cls, task: TaskRow) -> Self:
+    def of(cls, task: TaskRow, waits_for: Sequence[Holdup] = ()) -> Self:
         return cls(
+            waits_for=list(waits_for),
             id=task.id,
             title=task.title,
             details=task.details,
@@ -53,7 +57,7 @@ class TaskNeed(Task):
     kind: Literal["check", "stuck"] = "stuck"
 
     @classmethod
-    def of(cls, task: TaskRow) -> Self:
+    def of(cls, task: TaskRow, waits_for: Sequence[Holdup] = ()) -> Self:
         need = super().of(task)
         need.kind = "check" if task.status == "needs_check" else "stuck"
         return need

@@ -10,11 +10,12 @@ from pydantic import AwareDatetime, Field, StrictBool, StrictInt, StringConstrai
 from perdure.cluster.agents import Agents
 from perdure.core.values import Json
 from perdure.features.tasks import store
+from perdure.features.tasks.holdups import holdups
 from perdure.features.tasks.people import Tasks
 from perdure.features.tasks.resources import Task
 from perdure.features.tasks.starter import TaskStarter
 from perdure.store.database import Database
-from perdure.web.routing import Body, Caller, Given, Listing, Paged, api
+from perdure.web.routing import Body, Caller, Given, Listing, Paged, api, listing_of
 
 router = api("tasks")
 
@@ -62,14 +63,17 @@ def _seen(body: Decision | None) -> int | None:
 
 
 @router.post("/tasks", status_code=201)
-async def create_task(tasks: CallersTasks, body: NewTask) -> Task:
+async def create_task(
+    tasks: CallersTasks, caller: Caller, database: Given[Database], body: NewTask
+) -> Task:
     """The same `id` again gives the same task."""
     deadline = round(body.deadline.timestamp() * 1000) if body.deadline else None
     values: Json = body.model_dump(mode="json") | {
         "details": body.details or "",
         "deadline": deadline,
     }
-    return Task.of(await tasks.create(**values))
+    row = await tasks.create(**values)
+    return Task.of(row, (await database.read(holdups, caller.user, [row]))[row.key])
 
 
 @router.get("/tasks")
@@ -81,12 +85,14 @@ async def list_tasks(
     status: store.Status | None = None,
 ) -> Listing[Task]:
     page = await database.read(store.listing, caller.user, paging, agent=agent, status=status)
-    return Listing(items=[*map(Task.of, page.rows)], next_cursor=page.next_cursor)
+    held = await database.read(holdups, caller.user, page.rows)
+    return listing_of(page, lambda row: Task.of(row, held[row.key]))
 
 
 @router.get("/tasks/{task}")
 async def get_task(caller: Caller, database: Given[Database], task: str) -> Task:
-    return Task.of(await database.read(store.get, caller.user, task))
+    row = await database.read(store.get, caller.user, task)
+    return Task.of(row, (await database.read(holdups, caller.user, [row]))[row.key])
 
 
 @router.delete("/tasks/{task}", status_code=204)

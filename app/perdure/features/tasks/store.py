@@ -1,6 +1,6 @@
 """Tasks, the moves between their states, and the order in which they wait for each other."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from perdure.store.tables import (
     Millis,
     SafeText,
     advisory_lock,
+    among,
     key,
     metadata,
     part_of,
@@ -136,7 +137,7 @@ def listing(db: sa.Connection, /, user: User, paging: Paging, **equal: str | Non
     return paging.fetch(db, TaskRow, tasks.select().where(_visible(user), *filters), _c.key)
 
 
-def needing(user: User) -> fetch.Query:
+def needing(user: User, agents: Collection[str]) -> fetch.Query:
     """An admin is not needed for others' work."""
     to_check = _c.status == "needs_check"
     if user != LOCAL_USER:  # Who is everybody.
@@ -218,6 +219,14 @@ def _release_followers(db: sa.Connection, task_key: int) -> None:
 
 def waits(db: sa.Connection, task: TaskRow) -> bool:
     return bool(db.scalar(sa.select(sa.exists().where(_waits.task_key == task.key))))
+
+
+def awaited(db: sa.Connection, task_keys: Sequence[int]) -> list[tuple[int, TaskRow]]:
+    """Each of these keys, with each task that it waits for."""
+    pairs = db.execute(task_waits.select().where(_waits.task_key.in_(task_keys))).all()
+    query = tasks.select().where(among(db, _c.key, {pair.for_key for pair in pairs}))
+    found = {row.key: row for row in fetch.every(db, TaskRow, query)}
+    return [(key, found[for_key]) for key, for_key in sorted(pairs) if for_key in found]
 
 
 def delete(db: sa.Connection, task: TaskRow) -> None:

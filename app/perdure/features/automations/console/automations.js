@@ -1,111 +1,79 @@
 // Runs on a schedule.
 
-import { all, newId, post, remove } from "../../../console/static/api.js";
+import { post, remove } from "../../../console/static/api.js";
 import { h, path } from "../../../console/static/dom.js";
-import { agentSections, pages } from "../../../console/static/extensions.js";
-import { when } from "../../../console/static/format.js";
+import { agentSections, needCards, pages } from "../../../console/static/extensions.js";
+import { clock } from "../../../console/static/format.js";
+import { deleteButton, dialog } from "../../../console/static/forms.js";
 import {
-  ask,
-  deleteButton,
-  dialog,
-  field,
-  input,
-  textarea,
-} from "../../../console/static/forms.js";
-import {
-  agentChoices,
   agentLink,
   badge,
   button,
   dotted,
   empty,
   item,
+  liveList,
   nothing,
+  notice,
   page,
   paged,
-  region,
-  reloadOnChange,
   section,
-  select,
 } from "../../../console/static/widgets.js";
+import { editAutomation, firings, newAutomation } from "./schedule-form.js";
 
 const ICON = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0M12 7v5l3 2";
+/** @type {Record<Api["Trouble"]["kind"], [string, string]>} */
+const TROUBLES = {
+  no_agent: ["No agent", ""],
+  refused: ["Cannot start", "Its last run could not start. "],
+  failed: ["Failing", "Its last run failed. "],
+};
 
-function automationRow(automation, changed) {
+const runLink = (id) => id && h("a", { href: path`#/runs/${id}` }, "View run");
+
+/** @param {Api["Automation"]} automation */
+function automationRow(automation, me, changed) {
   const route = path`automations/${automation.id}`;
-  const { status, cron, at, nextAt } = automation;
+  const { status, cron, at, timezone, trouble } = automation;
+  /** @param {Api["Firing"]} firing */
+  const row = ({ firedAt, status, reason, runId }) =>
+    item([clock(firedAt, timezone), badge(status)], reason && h("p.muted", reason), runLink(runId));
   const history = () =>
-    dialog(
-      "History",
-      region(() =>
-        paged(`${route}/history`, {}, { row: firingRow, none: nothing("It has not fired yet.") }),
-      ),
-    );
-  return item(
-    [automation.input, badge(status, status === "active" ? "good" : "plain")],
+    dialog("History", liveList(`${route}/history`, {}, { row, none: nothing("It has not fired yet.") }));
+  const active = trouble ? badge(TROUBLES[trouble.kind][0], "bad") : badge(status, "good");
+  const detail = [
     dotted(
-      agentLink(automation.agent),
-      cron ? [h("code", cron), ` ${automation.timezone}`] : ["Once, ", when(at)],
-      cron && status === "active" && ["Next ", when(nextAt)],
+      trouble?.kind === "no_agent" ? automation.agent : agentLink(automation.agent),
+      automation.user !== me.id && `For ${automation.user}`,
+      cron ? h("span", { title: cron }, automation.inWords) : ["Once, ", clock(at, timezone)],
+      timezone.replaceAll("_", " "),
     ),
-    button("History", history, { kind: "quiet" }),
-    status === "active" && button("Pause", () => post(`${route}/pause`).then(changed)),
-    status === "paused" && button("Resume", () => post(`${route}/resume`).then(changed)),
-    deleteButton("this automation", "Its history goes with it. Its threads stay.", () =>
-      remove(route).then(changed),
-    ),
-  );
-}
-
-const firingRow = ({ firedAt, status, reason, runId }) =>
-  item(
-    [when(firedAt), badge(status)],
-    reason && h("p.muted", reason),
-    runId && h("a", { href: path`#/runs/${runId}` }, "View run"),
-  );
-
-async function newAutomation(created) {
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const cron = field(
-    "Cron",
-    input("cron", { placeholder: "0 9 * * 1-5" }),
-    "Minute, hour, day, month, weekday.",
-  );
-  const at = field("Date and time", input("at", { type: "datetime-local" }));
-  const repeats = select({ cron: "Repeatedly", at: "Once" }, { name: "kind" });
-  repeats.onchange = () => {
-    for (const each of [cron, at]) {
-      const control = each.querySelector("input");
-      control.required = control.name === repeats.value;
-      each.hidden = !control.required;
-    }
-  };
-  repeats.onchange();
-  const fields = [
-    field("What should the agent do?", textarea("input", { required: true })),
-    h(
-      ".fields",
-      field("Agent", select(agentChoices(await all("agents")), { name: "agent" })),
-      field("When", repeats),
-    ),
-    h(".fields", cron, at, field("Time zone", input("timezone", { value: zone, required: true }))),
+    cron && firings(automation.upcoming, timezone),
+    trouble && notice("bad", TROUBLES[trouble.kind][1], trouble.message, " ", runLink(trouble.runId)),
   ];
-  const id = newId();
-  ask("New automation", fields, "Create automation", ({ kind, agent, input, timezone, ...times }) =>
-    post("automations", { id, agent, input, timezone, [kind]: times[kind] }).finally(created),
+  const mayEdit = status !== "finished" && automation.user === me.id;
+  return item(
+    [automation.input, status === "active" ? active : badge(status)],
+    detail,
+    button("History", history, { kind: "quiet" }),
+    mayEdit && button("Edit", () => editAutomation(automation, changed)),
+    status === "active" && button("Pause", () => post(`${route}/pause`).finally(changed)),
+    status === "paused" && button("Resume", () => post(`${route}/resume`).finally(changed)),
+    deleteButton("this automation", "Its history goes with it. Its threads stay.", () =>
+      remove(route).finally(changed),
+    ),
   );
 }
 
-function automationsPage({ signal }) {
+/** @param {PageContext} context */
+function automationsPage({ me, signal }) {
   const none = empty(
     ICON,
     "No automations yet",
     "An automation runs an agent on a schedule, or once at a time that you choose.",
   );
-  const list = region((reload) =>
-    paged("automations", {}, { row: (each) => automationRow(each, reload), none }),
-  );
-  reloadOnChange(list, "automations", signal);
+  const row = (each) => automationRow(each, me, list.reload);
+  const list = liveList("automations", {}, { row, none, signal });
   const create = button("New automation", () => newAutomation(list.reload), {
     kind: "primary",
     symbol: "plus",
@@ -113,9 +81,10 @@ function automationsPage({ signal }) {
   return page("Automations", null, create, list);
 }
 
-async function automationsOfAgent({ agent, reload }) {
-  const row = (automation) => automationRow(automation, reload);
-  const list = await paged("automations", { agent: agent.id, limit: 10 }, { row });
+/** @param {AgentContext} context */
+async function automationsOfAgent({ agent, me, signal, reload }) {
+  const row = (automation) => automationRow(automation, me, reload);
+  const list = await paged("automations", { agent: agent.id, limit: 10 }, { row, signal });
   return list && section("Automations", null, null, list);
 }
 
@@ -127,3 +96,8 @@ pages.add({
   show: automationsPage,
 });
 agentSections.add({ name: "automations", tab: "work", order: 20, show: automationsOfAgent });
+needCards.add({
+  name: "automation",
+  plural: "automations in trouble",
+  show: ({ need, me, changed }) => h(".card", automationRow(need, me, changed)),
+});

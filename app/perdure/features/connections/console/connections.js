@@ -6,7 +6,9 @@ import { agentSections } from "../../../console/static/extensions.js";
 import { deleteButton } from "../../../console/static/forms.js";
 import { dotted, item, list, section } from "../../../console/static/widgets.js";
 
+/** @param {AgentContext} context */
 async function connections({ route, reload }) {
+  /** @param {Api["Connection"]} connection */
   const row = ({ name, url }) =>
     item(
       h("code", name),

@@ -28,7 +28,7 @@ async function documentPage({ query: { agent, file, passage, at } }) {
       h("p", { dir: "auto" }, text),
     );
   const save = async () => {
-    const original = await request("GET", route, { accept: "application/pdf" });
+    const original = await request("GET", route, { headers: { Accept: "application/pdf" } });
     const bytes = new Blob([await original.arrayBuffer()], { type: "application/octet-stream" });
     const href = URL.createObjectURL(bytes);
     h("a", { href, download: file.split("/").at(-1) }).click();

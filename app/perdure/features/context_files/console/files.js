@@ -9,9 +9,11 @@ import { button, dotted, item, nothing, paged, section } from "../../../console/
 
 const KINDS = "Text, Markdown, HTML, PDF, Word, Excel or CSV.";
 
+/** @param {AgentContext} context */
 async function filesTab({ route, me, edits, reload }) {
   if (!edits) return nothing("Only someone who may edit this agent sees its context files.");
   const of = (name) => route + path`/files/${name}`;
+  /** @param {Api["UploadedFile"] & Api["LinkedFolder"]} file */
   const row = (file) => {
     const view = async () => dialog(file.path, h("pre", (await get(of(file.path))).content));
     const loss = file.folder
@@ -35,14 +37,15 @@ async function filesTab({ route, me, edits, reload }) {
       field("Files", chosen, `${KINDS} A file replaces one of the same name.`),
       "Upload",
       async () => {
+        const files = [...(chosen.files ?? [])];
         const refusals = [];
-        for (const file of chosen.files) {
+        for (const file of files) {
           await request("PUT", of(file.name), { body: file }).catch(({ message }) =>
             refusals.push(message.startsWith(file.name) ? message : `${file.name}: ${message}`),
           );
         }
         await reload();
-        const saved = `Saved ${chosen.files.length - refusals.length} of ${chosen.files.length}.`;
+        const saved = `Saved ${files.length - refusals.length} of ${files.length}.`;
         if (refusals.length) throw new Error([saved, ...refusals].join("\n"));
       },
     );

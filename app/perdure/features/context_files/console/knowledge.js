@@ -43,9 +43,10 @@ function progress({ files, pending, failed, problem }) {
   ];
 }
 
-async function knowledgeTab({ route, edits }) {
+/** @param {AgentContext} context */
+async function knowledgeTab({ route, edits, signal }) {
   const documents = h(".documents");
-  let [offset, shown] = [0];
+  let [offset, shown] = [0, ""];
   const row = ({ path, status, passages, problem }) => {
     const href = documentAddress(`/api/${route}/documents/${encodeURIComponent(path)}`);
     return item(
@@ -78,8 +79,7 @@ async function knowledgeTab({ route, edits }) {
     refocus();
   }
   await look();
-  const leaving = new AbortController();
-  poll(2000, leaving.signal, async () => (documents.isConnected ? look() : leaving.abort()));
+  poll(2000, signal, look);
   return [trying(route), section("Documents", null, null, documents)];
 }
 

@@ -3,6 +3,7 @@
 import { agentSections, nestingTools } from "../../../console/static/extensions.js";
 import { agentLink, item, list, section } from "../../../console/static/widgets.js";
 
+/** @param {AgentContext} context */
 const delegates = ({ agent }) =>
   agent.delegates.length > 0 &&
   section("Delegates", null, null, list(agent.delegates.map((id) => item(agentLink(id)))));

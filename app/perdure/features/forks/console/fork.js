@@ -7,6 +7,7 @@ import { iconButton, toast } from "../../../console/static/widgets.js";
 
 const ICON = "M12 20v-7L6 7M12 13l6-6M5 11V6h5M19 11V6h-5";
 
+/** @param {ThreadContext} context */
 const forkButton = ({ route }) =>
   iconButton("Fork this thread", ICON, async () => {
     const copy = await post(`${route}/fork`);

@@ -1,6 +1,6 @@
 // What an agent remembers, and where each memory came from.
 
-import { post, put, remove, requireUnchanged } from "../../../console/static/api.js";
+import { get, post, put, remove } from "../../../console/static/api.js";
 import { h, path } from "../../../console/static/dom.js";
 import { agentTabs } from "../../../console/static/extensions.js";
 import { when } from "../../../console/static/format.js";
@@ -8,21 +8,22 @@ import {
   ask,
   deleteButton,
   dialog,
+  drafted,
   field,
   input,
   textarea,
 } from "../../../console/static/forms.js";
+import { revisable } from "../../../console/static/revisable.js";
 import {
   badge,
   button,
   dotted,
   iconButton,
   item,
+  liveList,
   nothing,
   notice,
   pageLink,
-  paged,
-  region,
   section,
   select,
   threadLink,
@@ -31,10 +32,35 @@ import {
 
 const KINDS = { fact: "Fact", note: "Note", decision: "Decision", lesson: "Lesson" };
 
-const fields = ({ kind, text } = {}) => [
-  field("Text", textarea("text", { value: text, required: true })),
+const textControl = (value) => textarea("text", { value, required: true });
+const fields = (control, kind) => [
+  field("Text", control),
   field("Kind", select(KINDS, { name: "kind", value: kind })),
 ];
+
+/** The text of an agent's file, whose frontmatter may be missing or written as JSON. */
+function remembering(definition) {
+  const [, start, keys, rest] = definition.match(/^(\s*---[ \t]*\r?\n)([^]*?)^(---[^]*)/m) ?? [];
+  if (!definition.startsWith(start)) return `---\nremember: true\n---\n${definition}`;
+  const given = /((?:^|[{,]\s*)["']?remember["']?\s*:)[^,}\r\n]*/m;
+  if (given.test(keys)) return start + keys.replace(given, "$1 true") + rest;
+  const isJson = keys.trimStart().startsWith("{");
+  return start + (isJson ? keys.replace("{", '{"remember": true, ') : `${keys}remember: true\n`) + rest;
+}
+
+/** @param {AgentContext} context */
+function unusedNotice({ agent: { definition, version, stored }, route, reloadPage }) {
+  const switchOn = () =>
+    put(route, { definition: remembering(definition), baseVersion: version }).finally(reloadPage);
+  const how = stored ? "One of its editors can add " : "To change that, add ";
+  return notice(
+    "warn",
+    h("p", "This agent's memory is off: it neither recalls what is listed here, nor adds to it."),
+    definition === null
+      ? h("p", how, h("code", "remember: true"), " to its definition.")
+      : button("Switch memory on", switchOn),
+  );
+}
 
 function source({ source, sourceId, user }, me) {
   if (user !== me.id) return `From ${user}`; // Their threads and tasks are not the reader's to open.
@@ -54,11 +80,13 @@ const offer = ({ id, revision }) =>
     ),
   );
 
-function memoriesTab({ route, me, edits, reloadPage }) {
+/** @param {AgentContext} context */
+function memoriesTab(context) {
+  const { agent, route, me, edits, reloadPage } = context;
+  /** @param {Api["Memory"]} memory */
   const row = (memory) => {
     const address = route + path`/memories/${memory.id}`;
     const { kind, text, revision, shared, promoted } = memory;
-    const asSeen = () => requireUnchanged(address, { kind, text, shared, promoted });
     const changed = promoted ? reloadPage : list.reload; // The agent's version may have changed too.
     const promote = () =>
       ask(
@@ -74,16 +102,21 @@ function memoriesTab({ route, me, edits, reloadPage }) {
           await reloadPage();
         },
       );
-    const correct = () =>
-      ask(
-        "Correct this memory",
-        [fields(memory), promoted && notice("warn", "This changes the instructions for everyone.")],
-        "Save",
-        async (values) => {
-          await asSeen();
-          await put(address, values).then(changed);
-        },
-      );
+    const correct = () => {
+      const control = textControl(text);
+      const draft = revisable(address, control, fields(control, kind));
+      const warning = promoted && notice("warn", "This changes the instructions for everyone.");
+      ask("Correct this memory", [draft.element, warning], "Save", async (values) => {
+        const now = await get(address);
+        if (now.shared !== shared || now.promoted !== promoted) {
+          await changed();
+          throw new Error("Who gets this memory has changed. Close this to see how: your text is kept.");
+        }
+        draft.requireSeen(now.text);
+        await put(address, { text: values.text, kind: values.kind === kind ? now.kind : values.kind });
+        await changed();
+      });
+    };
     const share = () =>
       (shared ? post(`${address}/unshare`) : post(`${address}/share`, { revision })).then(changed);
     const loss = promoted
@@ -115,19 +148,11 @@ function memoriesTab({ route, me, edits, reloadPage }) {
     ariaLabel: "Search memories",
     placeholder: "Search",
   });
-  const list = region(() => {
-    const none = search.value
-      ? nothing("No memories match.")
-      : nothing(
-          "Nothing yet. With ",
-          h("code", "remember: true"),
-          " the agent keeps facts and lessons, and recalls those that you add.",
-        );
-    return paged(`${route}/memories`, { query: search.value }, { row, none });
-  });
+  const none = () => nothing(search.value ? "No memories match." : "Nothing yet.");
+  const list = liveList(`${route}/memories`, () => ({ query: search.value }), { row, none });
   search.oninput = list.reload;
   const add = () =>
-    ask("Add a memory", fields(), "Add", (values) =>
+    ask("Add a memory", drafted(`${route}/memories`, fields(textControl())), "Add", (values) =>
       post(`${route}/memories`, values).then(list.reload),
     );
   const accept = () =>
@@ -145,7 +170,7 @@ function memoriesTab({ route, me, edits, reloadPage }) {
     edits && button("Accept an offer", accept),
     button("Add a memory", add, { symbol: "plus" }),
   ];
-  return section("Memories", null, actions, list);
+  return section("Memories", null, actions, !agent.remember && unusedNotice(context), list);
 }
 
 agentTabs.add({ name: "memories", order: 70, label: "Memories", show: memoriesTab });

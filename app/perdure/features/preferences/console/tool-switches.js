@@ -7,19 +7,26 @@ import { agentTabs } from "../../../console/static/extensions.js";
 import { checkbox } from "../../../console/static/forms.js";
 import { item, toast } from "../../../console/static/widgets.js";
 
-async function toolsWithSwitches({ agent, reload }) {
+/** @param {AgentContext} context */
+async function toolsWithSwitches({ agent }) {
   const off = await get("me/disabled-tools");
   const row = (name) => {
-    let saved = Promise.resolve(); // In turn, so that the last click is the one that lasts.
-    const onchange = ({ target: { checked } }) => {
-      saved = saved
-        .then(() => (checked ? remove : put)(path`me/disabled-tools/${name}`))
-        .catch((error) => {
-          toast(error.message, "bad");
-          reload();
-        });
+    let isOn = !off.tools.includes(name); // As the server has it.
+    let saving = Promise.resolve(); // In turn, so that the last click is the one that lasts.
+    const save = async (checked) => {
+      try {
+        await (checked ? remove : put)(path`me/disabled-tools/${name}`);
+        isOn = checked;
+      } catch (error) {
+        toast(`${name} is still ${isOn ? "on" : "off"}. ${error.message}`, "bad");
+      }
     };
-    return item(checkbox(name, h("code", name), { checked: !off.tools.includes(name), onchange }));
+    const onchange = ({ target }) => {
+      const { checked } = target;
+      const mine = (saving = saving.then(() => save(checked)));
+      mine.then(() => mine === saving && (target.checked = isOn));
+    };
+    return item(checkbox(name, h("code", name), { checked: isOn, onchange }));
   };
   return toolsSection(agent, row, "Clear one to switch it off for your own runs, of every agent.");
 }

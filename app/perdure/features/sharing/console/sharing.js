@@ -7,6 +7,7 @@ import { iconButton } from "../../../console/static/widgets.js";
 
 const ICON = "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7";
 
+/** @param {ThreadContext} context */
 function shareButton({ thread, route }) {
   const levels = { view: "Can view", contribute: "Can contribute" };
   const open = () => dialog("Share this thread", accessEditor(route, levels));

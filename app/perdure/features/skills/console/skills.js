@@ -1,5 +1,6 @@
 // An agent's skills: those that it was given, and those that it has learned.
 
+import { missingNotice } from "../../../console/static/agent-tabs.js";
 import { all, post, remove } from "../../../console/static/api.js";
 import { diff } from "../../../console/static/diff.js";
 import { h, path, withQuery } from "../../../console/static/dom.js";
@@ -17,7 +18,9 @@ import {
   section,
 } from "../../../console/static/widgets.js";
 
+/** @param {AgentContext} context */
 async function skillsTab({ agent, route, edits, reload }) {
+  /** @param {Api["SkillVersion"]} skill */
   const row = (skill) => {
     const address = (rest = "") =>
       withQuery(route + path`/skills/${skill.id}` + rest, { shared: skill.shared });
@@ -70,6 +73,7 @@ async function skillsTab({ agent, route, edits, reload }) {
         h("code", "skills/"),
         ".",
       ),
+      missingNotice(agent.missingSkills, "skill"),
     ),
     section("Learned skills", null, null, await paged(`${route}/skills`, {}, { row, none })),
   ];

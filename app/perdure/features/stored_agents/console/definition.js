@@ -1,72 +1,63 @@
-// Making, editing and deleting a stored agent.
+// Editing and deleting a stored agent.
 
-import { post, put, remove } from "../../../console/static/api.js";
-import { h, path } from "../../../console/static/dom.js";
-import { agentActions, agentCreators, agentSections } from "../../../console/static/extensions.js";
-import { ask, deleteButton, editor, field, form, input } from "../../../console/static/forms.js";
-import { button, nothing, section, toast } from "../../../console/static/widgets.js";
+import { get, put, remove } from "../../../console/static/api.js";
+import { h } from "../../../console/static/dom.js";
+import { agentActions, agentSections } from "../../../console/static/extensions.js";
+import { deleteButton, editor, form } from "../../../console/static/forms.js";
+import { revisable } from "../../../console/static/revisable.js";
+import { notice, nothing, section, toast } from "../../../console/static/widgets.js";
 
-const showWarnings = ({ warnings }) => warnings.forEach(({ message }) => toast(message, "bad"));
+const LOST = [
+  "Its definition, with every version",
+  "Its context files",
+  "Everyone's memories with it, and the skills that it has learned",
+  "Its sharing, overlays, connections and assignments of secrets",
+];
 
-function newAgent() {
-  const fields = [
-    h(
-      ".fields",
-      field("Id", input("id", { required: true, placeholder: "support" })),
-      field("Name", input("name")),
-    ),
-    field("Description", input("description")),
-    field("Instructions", editor("instructions", "", 8)),
-    h(
-      ".fields",
-      field("Model", input("model", { placeholder: "The server's default" })),
-      field("Tools", input("tools"), "Names, with commas between."),
-    ),
-  ];
-  ask("New agent", fields, "Create agent", async ({ id, instructions, ...keys }) => {
-    // A JSON string is a YAML string, whatever is in it.
-    const lines = Object.entries(keys).flatMap(([key, value]) =>
-      value.trim() ? [`${key}: ${JSON.stringify(value.trim())}`] : [],
-    );
-    const saved = await post("agents", {
-      id: id.trim(),
-      definition: ["---", ...lines, "---", instructions].join("\n"),
-    });
-    showWarnings(saved);
-    location.hash = path`#/agents/${saved.id}/instructions`;
-  });
-}
+/** @type {Api["SavedAgent"] | undefined} */
+let lastSaved;
 
+/** They are shown with the definition, for as long as it is that version. */
+export const keepWarnings = (saved) => (lastSaved = saved);
+
+/** @param {AgentContext} context */
 function definitionEditor({ agent, route, reloadPage }) {
   if (!agent.stored) return null;
   if (agent.definition === null) {
     const why = nothing("Only its editors can read its instructions.");
     return section("Instructions", null, null, why);
   }
+  const control = Object.assign(editor("definition", agent.definition), { ariaLabel: "Definition" });
+  const text = revisable(`definition/${agent.id}`, control);
   const save = async ({ definition }) => {
-    const saved = await put(route, { definition, baseVersion: agent.version });
+    /** @type {Api["AgentProfile"]} */
+    const latest = await get(route);
+    text.requireSeen(latest.definition ?? "");
+    const saved = keepWarnings(await put(route, { definition, baseVersion: latest.version }));
+    text.saved();
     toast(`Saved as version ${saved.version}.`);
-    showWarnings(saved);
     await reloadPage();
   };
-  const text = Object.assign(editor("definition", agent.definition), { ariaLabel: "Definition" });
+  const isIts = lastSaved?.id === agent.id && lastSaved.version === agent.version;
+  const warnings = isIts && lastSaved?.warnings.map(({ message }) => notice("warn", message));
   const help =
     "The text of an agent file. Each save is a new version, which applies from the next run.";
-  return section("Definition", help, null, form(text, "Save version", save));
+  return section("Definition", help, null, warnings, form(text.element, "Save version", save));
 }
 
+/** @param {AgentContext} context */
 function deleteAgent({ agent, route }) {
   const discard = async () => {
     await remove(route);
     location.hash = "#/agents";
   };
-  const loss = "Its versions and sharing go with it, and its runs stop. Its threads stay.";
+  const loss = [
+    h("p", "These go with it, for everyone and for good:"),
+    h("ul", LOST.map((each) => h("li", each))),
+    h("p", "Its runs stop, and its tasks and automations cannot run. Its threads stay, to be read."),
+  ];
   return agent.level === "own" && deleteButton("this agent", loss, discard);
 }
 
-agentCreators.add({
-  name: "new",
-  show: () => button("New agent", newAgent, { kind: "primary", symbol: "plus" }),
-});
 agentSections.add({ name: "definition", tab: "instructions", order: 10, show: definitionEditor });
 agentActions.add({ name: "delete", show: deleteAgent });

@@ -4,6 +4,7 @@ import { accessEditor } from "../../../console/static/access.js";
 import { agentTabs } from "../../../console/static/extensions.js";
 import { nothing, section } from "../../../console/static/widgets.js";
 
+/** @param {AgentContext} context */
 function sharingTab({ agent, route }) {
   if (!agent.stored)
     return nothing(

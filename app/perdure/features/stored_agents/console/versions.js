@@ -16,6 +16,7 @@ import {
   region,
 } from "../../../console/static/widgets.js";
 
+/** @param {AgentContext} context */
 function versionsTab({ agent, route, edits, reloadPage }) {
   if (!agent.stored) {
     return nothing(
@@ -26,8 +27,9 @@ function versionsTab({ agent, route, edits, reloadPage }) {
   }
   const text = async (version) =>
     version > 0 ? (await get(`${route}/versions/${version}`)).definition : "";
+  /** @param {Api["AgentVersion"]} version */
   const row = ({ version, author, createdAt }) => {
-    const changes = async () => diff(...(await Promise.all([text(version - 1), text(version)])));
+    const changes = async () => diff(...(await Promise.all([text(Number(version) - 1), text(version)])));
     const compare = () => dialog(`Changes in version ${version}`, region(changes));
     const restore = () => post(`${route}/versions/${version}/restore`).then(reloadPage);
     return item(

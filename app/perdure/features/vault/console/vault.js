@@ -29,8 +29,10 @@ const value = () =>
 
 const without = (urls, others) => urls.filter((each) => !others.includes(each));
 
+/** @param {AgentContext} context */
 async function vaultTab({ agent, edits, reload }) {
   const secrets = await all("vault");
+  /** @param {Api["Secret"]} secret */
   const row = (secret) => {
     const route = path`vault/${secret.name}`;
     const assignment = route + path`/agents/${agent.id}`;
