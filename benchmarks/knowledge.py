@@ -70,15 +70,17 @@ def measure(server: Server, label: str, **settings: object) -> float:
     before = work_done(server)
     restart = seconds_to_index(server)
     assert work_done(server) == before, "A restart read or embedded something again."
-    times = []
+    times, process = [], psutil.Process(server.process.pid)
+    used = sum(process.cpu_times()[:2])
     for _ in range(QUERIES):
         query, began = words(QUERY_WORDS), time.perf_counter()
         found = server.json("GET", ROUTE, params={"query": query})
         times.append((time.perf_counter() - began) * 1000)
         assert len(found["items"]) == 10 and "warning" not in found
     tail = statistics.quantiles(times, n=20)[-1]
-    memory = psutil.Process(server.process.pid).memory_info().rss / 1e6
-    figures = [statistics.median(times), tail, indexing, restart, memory]
+    cpu = (sum(process.cpu_times()[:2]) - used) * 1000 / QUERIES
+    memory = process.memory_info().rss / 1e6
+    figures = [statistics.median(times), tail, cpu, indexing, restart, memory]
     cells = " | ".join(f"{figure:.0f}" for figure in figures)
     print(f"| {label} | {cells} | {os.getloadavg()[0]:.1f} |", flush=True)
     server.terminate()
@@ -101,8 +103,8 @@ def main() -> int:
         f"kb/{number}.md": "".join(f"# {words(3)}\n\n{words(PASSAGE_WORDS)}\n\n" for _ in sections)
         for number in range(options.files)
     }
-    print("| Search | Median, ms | 95th percentile, ms | Indexing, s | Restart, s | MB | Load |")
-    print("|---" * 7 + "|")
+    print("| Search | Median, ms | 95th, ms | CPU, ms | Indexing, s | Restart, s | MB | Load |")
+    print("|---" * 8 + "|")
     slowest = 0.0
     for database in options.database or DATABASES:
         with serving(files, database, bool(options.dimensions)) as server:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import Self, TypeVar
 
 import numpy as np
@@ -21,10 +22,12 @@ K = TypeVar("K")
 SATURATION, LENGTH_PENALTY = 1.5, 0.75  # BM25's k1 and b.
 PIECES_DAMPING, ENOUGH_PIECES = 0.7, 6
 GOOD_MATCH = 0.25  # A best hit below this matches too little of its query to count in full.
-MEANING_WEIGHT = 0.5
-COMPARED = 20  # How many of the best by words are looked for among the best by meaning.
-FAIR_AGREEMENT = 0.4
-FEWEST_TO_COMPARE = 300
+MEANING_WEIGHT = 0.45  # At most.
+COMPARED = (5, 10, 20)  # How many of the best by words are looked for among as many by meaning.
+FEWEST_TO_COMPARE = 3 * max(COMPARED)  # Texts. Among fewer, any two rankings overlap.
+# The overlap that earns meaning its whole weight: of any model, and of one that suits the text.
+FULL_OVERLAP, FULL_OVERLAP_IF_PROVEN = 0.5, 0.15
+FED_BACK = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +146,11 @@ def _analysed(text: str) -> tuple[str, bytes]:
 
 
 def fused(
-    by_word: Mapping[K, float], by_meaning: Mapping[K, float], unread: Collection[K], total: int
+    by_word: Mapping[K, float],
+    by_meaning: Mapping[K, float],
+    unread: Collection[K],
+    total: int,
+    weight: float,
 ) -> dict[K, float]:
     """One ranking from two, each best first, with scores from 0 to 1.
 
@@ -162,8 +169,6 @@ def fused(
         if score > floor
     }
     meaning_scores |= {key: score for key, score in word_scores.items() if key in unread}
-    read = [key for key in by_word if key not in unread]
-    weight = MEANING_WEIGHT * _trust(read[:COMPARED], by_meaning, total) if by_word else 1
     scores = {
         key: (1 - weight) * word_scores.get(key, 0) + weight * meaning_scores.get(key, 0)
         for key in [*word_scores, *meaning_scores]
@@ -171,10 +176,43 @@ def fused(
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 
-def _trust(best_by_word: Sequence[K], by_meaning: Collection[K], total: int) -> float:
-    """A model that does not understand a text agrees with its words no more than chance would."""
-    if total < FEWEST_TO_COMPARE or not best_by_word:
+def weight_of_meaning(
+    by_word: Mapping[K, float],
+    by_meaning: Mapping[K, float],
+    unread: Collection[K],
+    total: int,
+    proven: bool = False,
+) -> float:
+    """For `fused`, from 0 to 1."""
+    if not by_word:
         return 1
-    chance = len(by_meaning) / total
-    agreement = sum(key in by_meaning for key in best_by_word) / len(best_by_word)
-    return min(max((agreement - chance) / (1 - chance) / FAIR_AGREEMENT, 0.1) ** 2, 1)
+    overlap = _overlap([key for key in by_word if key not in unread], list(by_meaning), total)
+    earned = (overlap / (FULL_OVERLAP_IF_PROVEN if proven else FULL_OVERLAP)) ** 2
+    needed = 2 * (1 - max(by_word.values()) / GOOD_MATCH)  # Stray words are no test of a model.
+    return MEANING_WEIGHT * min(max(earned, needed, 0.01), 1)
+
+
+def _overlap(by_word: Sequence[K], by_meaning: Sequence[K], total: int) -> float:
+    """Beyond chance, from 0 to 1. A model that does not understand a text has little."""
+    if total < FEWEST_TO_COMPARE or not by_word:
+        return 1
+    shares = (
+        (len({*by_word[:depth]} & {*by_meaning[:depth]}) / len(by_word[:depth]), depth / total)
+        for depth in COMPARED
+    )
+    return max(fmean((share - chance) / (1 - chance) for share, chance in shares), 0)
+
+
+def refined(query: Sequence[float], vectors: Mapping[K, Sequence[float]]) -> dict[K, float]:
+    """Cosines, best first, to the query once it is moved toward the first few of `vectors`.
+
+    This is Rocchio's feedback: the best texts say more about a subject than a short question does.
+    """
+    units = _unit(np.array([query, *vectors.values()], np.float32))
+    cosines = units[1:] @ _unit(units[0] + units[1 : 1 + FED_BACK].mean(axis=0))
+    return dict(sorted(zip(vectors, cosines.tolist(), strict=True), key=lambda item: -item[1]))
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return (vectors / np.where(lengths, lengths, 1)).astype(np.float32)

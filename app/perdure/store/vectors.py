@@ -37,6 +37,13 @@ class VectorSql:
     def bound(self, vector: Sequence[float]) -> object:
         return list(map(float, vector)) if self.schema else array("f", vector).tobytes()
 
+    def selected(self, column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+        """For `loaded`."""
+        return sa.cast(column, self.bound_type) if self.schema else column
+
+    def loaded(self, value: Any) -> Sequence[float]:
+        return array("f", value)
+
     def cosine_distance(self, column: str, vector: Sequence[float]) -> sa.TextClause:
         """1 where either vector is all zeros."""
         if self.schema:  # A subquery, so that the cast is made once.

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import sqlalchemy as sa
 
@@ -12,13 +13,13 @@ from perdure.features.context_files.index import store
 from perdure.features.context_files.index.meaning import Meaning
 from perdure.features.context_files.index.shelf import Shelf, View
 from perdure.features.context_files.index.store import PassageRow
-from perdure.features.context_files.index.vectors import At
+from perdure.features.context_files.index.vectors import At, Vectors
+from perdure.models.embeddings import Vector
 from perdure.run.metering import Payer
 from perdure.store import words
 
 logger = logging.getLogger("perdure")
 
-WORDS_ALONE = "Knowledge was searched by words alone."
 DEPTH = 100  # How many of the best of each ranking are fused.
 EMBEDDING_SECONDS = 10
 
@@ -45,9 +46,8 @@ class Search:
             return []
         views = [view for _, view in shelves]
         by_word = await asyncio.to_thread(self._by_word, views, max(limit, DEPTH))
-        by_meaning = await self._by_meaning(views, by_word, max(limit, DEPTH))
-        unread = {at for at in by_word if any(at[0] in view.without_vectors for view in views)}
-        scores = ranking.fused(by_word, by_meaning, unread, sum(view.vectors for view in views))
+        scores = await self._with_meaning(views, by_word, max(limit, DEPTH))
+        scores = scores or ranking.fused(by_word, {}, (), total=0, weight=0)
         places = list(scores)[:limit]
         rows = await self.meaning.database.read(store.passages_at, places) if places else []
         hits = [
@@ -70,29 +70,50 @@ class Search:
             for part, text, score in found
         }
 
-    async def _by_meaning(
+    async def _with_meaning(
         self, views: Sequence[View], by_word: dict[At, float], limit: int
     ) -> dict[At, float]:
+        """Nothing, if meaning cannot be used."""
         vectors = await self.meaning.vectors()
-        keys = [view.shelf.key for view in views if view.shelf and view.vectors]
-        if not (vectors and keys and self.payer and self._is_understood(views, by_word)):
+        has_vectors = any(view.vectors for view in views)
+        if not (vectors and has_vectors and self.payer and self._is_understood(views, by_word)):
             return {}
         try:
             async with asyncio.timeout(EMBEDDING_SECONDS):
-                [vector] = await self.meaning.embed([self.query], self.payer, query=True)
+                [query] = await self.meaning.embed([self.query], self.payer, query=True)
+            return await self._fused(vectors, query, views, by_word, limit)
         except (PerdureError, TimeoutError) as error:
             cause = str(error) or f"The model {vectors.model} did not answer in time."
-            self.warning = f"{WORDS_ALONE} {cause}"
-            return {}
-        left_out = [key for view in views for key in view.left_out]
-        try:
-            found = await self.meaning.database.read(vectors.nearest, vector, keys, left_out, limit)
         except sa.exc.DBAPIError as error:
             logger.warning("Could not compare vectors: %s", error.orig)
-            self.warning = f"{WORDS_ALONE} The vectors could not be compared. See the server's log."
-            return {}
+            cause = "The vectors could not be compared. See the server's log."
+        self.warning = f"Knowledge was searched by words alone. {cause}"
+        return {}
+
+    async def _fused(
+        self,
+        vectors: Vectors,
+        query: Vector,
+        views: Sequence[View],
+        by_word: dict[At, float],
+        limit: int,
+    ) -> dict[At, float]:
+        from perdure.store import ranking
+
+        read, total = self.meaning.database.read, sum(view.vectors for view in views)
+        keys = [view.shelf.key for view in views if view.shelf and view.vectors]
+        left_out = [key for view in views for key in view.left_out]
+        found = await read(vectors.nearest, query, keys, left_out, limit)
         # Another replica may have added a document of its own since the views were made.
-        return {at: near for at, near in found.items() if any(at[0] in v.paths for v in views)}
+        near = {at: score for at, score in found.items() if any(at[0] in v.paths for v in views)}
+        unread = {at for at in by_word if any(at[0] in view.without_vectors for view in views)}
+        proven = vectors.only_language is not None  # It has been measured in that language.
+        weight = ranking.weight_of_meaning(by_word, near, unread, total, proven)
+        scores = ranking.fused(by_word, near, unread, total, weight)
+        if total < ranking.FEWEST_TO_COMPARE or not (best := await read(vectors.at, list(scores))):
+            return scores
+        near = dict(islice(ranking.refined(query, best).items(), limit))
+        return ranking.fused(by_word, near, unread, total, weight)
 
     def _is_understood(self, views: Sequence[View], by_word: dict[At, float]) -> bool:
         """A query is often too short to show its language, but its best match shows it."""

@@ -258,10 +258,18 @@ _TEXTS = sa.select(*(column for column in _passage if column is not _passage.ter
 
 def passages_at(db: sa.Connection, places: Collection[tuple[int, int]]) -> list[PassageRow]:
     """By document and position."""
+    query = _TEXTS.where(is_at(_passage.document_key, _passage.position, places))
+    return fetch.every(db, PassageRow, query)
+
+
+def is_at(
+    document: sa.ColumnElement[int],
+    position: sa.ColumnElement[int],
+    places: Collection[tuple[int, int]],
+) -> sa.ColumnElement[bool]:
+    """The first two conditions are for the index, which SQLite does not use for pairs."""
     keys, positions = {each[0] for each in places}, {each[1] for each in places}
-    near = _passage.document_key.in_(keys) & _passage.position.in_(positions)
-    exact = sa.tuple_(_passage.document_key, _passage.position).in_(places)
-    return fetch.every(db, PassageRow, _TEXTS.where(near, exact))
+    return document.in_(keys) & position.in_(positions) & sa.tuple_(document, position).in_(places)
 
 
 def passages_of(

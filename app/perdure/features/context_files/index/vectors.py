@@ -135,6 +135,16 @@ class Vectors:
         vector = sa.select(table.c.vector).where(there).scalar_subquery()
         db.execute(table.insert().values({**row, "vector": vector}))
 
+    def at(self, db: sa.Connection, places: Sequence[At]) -> dict[At, Sequence[float]]:
+        """Of those that have one, in their order."""
+        table = self._table
+        place = (_embedding.document_key, table.c.position)
+        query = sa.select(*place, self.sql.selected(table.c.vector))
+        query = query.join_from(embeddings, table, table.c.embedding_key == _embedding.key)
+        rows = db.execute(query.where(_embedding.model == self.model, store.is_at(*place, places)))
+        found = {(key, position): self.sql.loaded(vector) for key, position, vector in rows}
+        return {each: found[each] for each in places if each in found}
+
     def nearest(
         self,
         db: sa.Connection,
