@@ -74,7 +74,8 @@ FEATURE_FOLDERS = [
     "vault",
     "webhooks",
 ]
-OPTIONAL_FACES = ["openai"]  # Folders of `faces/` that can be switched off as features are.
+# Folders of `faces/` that can be switched off as features are.
+OPTIONAL_FACES = ["a2a", "ai_sdk", "mcp", "openai"]
 FEATURES: list[Feature] = [
     *(import_module(f"perdure.features.{folder}.feature").FEATURE for folder in FEATURE_FOLDERS),
     *(import_module(f"perdure.faces.{folder}.routes").FEATURE for folder in OPTIONAL_FACES),

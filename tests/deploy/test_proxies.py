@@ -104,7 +104,7 @@ def test_every_link_holds_under_a_path_prefix(project, serve):
         assert client.chat([image], threadId="t").text == "OK"
         sent, _ = client.json("GET", "/api/threads/t/messages")["items"]
         assert proxy.get(sent["content"][0]["source"]["value"]).content == b"hi"
-        [interface] = client.json("GET", "/.well-known/agent-card.json")["supportedInterfaces"]
+        interface, *_ = client.json("GET", "/.well-known/agent-card.json")["supportedInterfaces"]
         assert interface["url"] == f"{client.url}/api/agents/assistant/ag-ui"
         assert client.get("/", follow_redirects=True).url == f"{client.url}/ui/"
         assert client.get("/api/threads/", follow_redirects=True).json()["items"]

@@ -4,6 +4,7 @@ import pytest
 
 from tests import support
 from tests.support import bank as banking
+from tests.support.ai_sdk import Pages
 from tests.teams.conftest import new_team
 
 TOOLS = '''
@@ -17,8 +18,19 @@ async def settle(ref: str, ctx: ToolContext) -> str:
 @tool(effect="read")
 def cite(ctx: ToolContext) -> str:
     """Look it up."""
+    ctx.progress("Page 1")
     ctx.cite("Handbook", "/api/handbook")
     return f"Found for {dict(ctx.metadata)}."
+
+@tool(approvers="manager")
+def write_off(ctx: ToolContext) -> str:
+    """Forgive a debt."""
+    return f"Approved by {ctx.approved_by}."
+
+@tool(effect="read")
+def weather() -> dict:
+    """Look outside."""
+    return {"degrees": 3}
 
 @tool
 def send() -> str:
@@ -27,10 +39,12 @@ def send() -> str:
 '''
 FILES = {
     "agents/assistant.md": "---\ndescription: Keeps the books.\ndelegates: [clerk]\n"
-    "tools: [look, pay, refund, settle, cite, send, ask_user]\n---\nBe brief.",
+    "tools: [look, pay, refund, settle, cite, send, ask_user, write_off, weather]\n---\nBe brief.",
     "agents/clerk.md": "---\ndescription: Refunds.\ntools: [refund]\n---\nRefund.",
     "agents/invoices.md": "---\ntools: [refund]\noutput-schema:\n  type: object\n"
     "  properties: {total: {type: number}}\n  required: [total]\n---\nAdd up.",
+    "perdure.toml": '[models."scripted/test"]\nprices = { input = 1, output = 1 }\n'
+    "[budgets.poor]\nuser_daily_usd = 1\n",
     "tools/bank.py": banking.TOOLS,
     "tools/more.py": TOOLS,
 }
@@ -60,4 +74,28 @@ def team(deployment):
     (server.folder / "ledger").write_text("")
     team = new_team(server, model)
     team.bank = banking.Bank(server.folder)
+    team.meg = server.as_user(f"meg@{team.tenant}+manager")
+    team.with_budget = lambda: server.as_user(f"{team.tenant}@poor")
     return team
+
+
+COSTLY = support.usage(2_000_000, 1)  # It spends that budget.
+
+
+def needs(person):
+    return person.json("GET", "/api/needs-you")["items"]
+
+
+def statuses(person):
+    return [run["status"] for run in person.json("GET", "/api/runs")["items"]]
+
+
+def approve(person, approved=True):
+    [need] = support.wait_for(lambda: needs(person))
+    person.json("POST", f"/api/approvals/{need['id']}", {"approved": approved})
+
+
+@pytest.fixture(scope="session")
+def pages():
+    with Pages() as pages:
+        yield pages

@@ -19,7 +19,11 @@ def test_the_description_is_true_of_credentials_errors_and_streams(project, host
         assert (response.status_code == 401) == ("security" in operation), path
         if response.is_error:
             media = operation["responses"]["default"]["content"][response.headers["content-type"]]
-            validate(response.json(), media["schema"] | {"components": components})
+            is_json = response.headers["content-type"].endswith("json")
+            validate(
+                response.json() if is_json else response.text,
+                media["schema"] | {"components": components},
+            )
 
     def content(*operation):
         return operations[operation]["responses"]["200"]["content"]

@@ -224,4 +224,8 @@ def test_the_agent_card_is_published_once_it_is_configured(project, host):
         ("assistant", "Helps."),
         ("a", "About a."),
     ]
-    assert card.supported_interfaces[0].url == "https://shop.example/ai/api/agents/assistant/ag-ui"
+    assert [(each.protocol_binding, each.url) for each in card.supported_interfaces][:2] == [
+        ("AG-UI", "https://shop.example/ai/api/agents/assistant/ag-ui"),
+        ("JSONRPC", "https://shop.example/ai/api/agents/assistant/a2a"),
+    ]
+    assert card.security_schemes["bearer"].http_auth_security_scheme.scheme == "bearer"

@@ -49,6 +49,7 @@ class Route:
     given: dict = field(default_factory=dict)  # Path parameters, by the World's name for each.
     admin: bool = False  # Whether the owner is an admin.
     owner_gets: object = OK
+    request: object = None  # A function of the World, for a body or headers that hold its ids.
 
 
 def skill_text(mark):
@@ -59,9 +60,27 @@ def streamed(caller):
     return {"threadId": caller, "runId": caller, "messages": [user_message("Hi")]}
 
 
+def rpc(method, **params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def a2a_message(text, **more):
+    return {"messageId": "m", "role": "ROLE_USER", "parts": [{"text": text}], **more}
+
+
+def about_task(method):
+    return lambda world: {"json": rpc(method, id=world.task)}
+
+
+def chatted(caller):
+    said = {"id": "m", "role": "user", "parts": [{"type": "text", "text": "Hi"}]}
+    return {"id": caller, "messages": [said]}
+
+
 INPUT = {"input": "Hi"}
 AGENT, THREAD = "/api/agents/{agent}", "/api/threads/{thread}"
 LEARNED = {"skill": "learned_skill"}
+CHAT = {"chat": "thread"}
 SUSPENDED = {"user": "suspended"}
 ROUTES = {
     "GET /healthz": Route(PUBLIC),
@@ -115,6 +134,13 @@ ROUTES = {
     "POST /v1/chat/completions": Route(
         VIEWER_MAY, {"model": "poet", "messages": [{"role": "user", "content": "Hi"}]}
     ),
+    "POST /mcp": Route(EACH_THEIR_OWN, rpc("tools/list"), shows="agent"),
+    "GET /mcp": Route(answers(401, 405, 405, 405), owner_gets=405),
+    f"GET {AGENT}/.well-known/agent-card.json": Route(VIEWER_MAY, shows="agent"),
+    f"POST {AGENT}/a2a": Route(VIEWER_MAY, rpc("SendMessage", message=a2a_message("Hi"))),
+    f"POST {AGENT}/ai-sdk": Route(VIEWER_MAY, chatted),
+    f"GET {AGENT}/ai-sdk/{{chat}}/stream": Route(VIEWER_MAY, shows="thread", given=CHAT),
+    f"GET {AGENT}/ai-sdk/{{chat}}/messages": Route(VIEWER_MAY, shows="thread", given=CHAT),
     # Threads, runs and approvals
     "GET /api/threads": Route(EACH_THEIR_OWN, shows="thread"),
     f"GET {THREAD}": Route(VIEWER_MAY),
@@ -183,6 +209,30 @@ ROUTES = {
     "POST /api/automations/{automation}/resume": Route(OWNER_ALONE),
     "GET /api/automations/{automation}/history": Route(OWNER_ALONE),
 }
+# What else can be asked at a route above.
+METHODS = {
+    "POST /mcp tools/call": Route(VIEWER_MAY, rpc("tools/call", name="poet", arguments=INPUT)),
+    "POST /mcp reply": Route(
+        VIEWER_SEES,
+        request=lambda world: {
+            "json": {"jsonrpc": "2.0", "id": world.approval, "result": {"action": "decline"}}
+        },
+    ),
+    "GET /mcp resumed": Route(
+        OWNER_ALONE, request=lambda world: {"headers": {"Last-Event-ID": world.mcp_call}}
+    ),
+    f"POST {AGENT}/a2a GetTask": Route(VIEWER_MAY, request=about_task("GetTask")),
+    f"POST {AGENT}/a2a CancelTask": Route(VIEWER_SEES, request=about_task("CancelTask")),
+    f"POST {AGENT}/a2a answer": Route(
+        VIEWER_SEES,
+        request=lambda world: {
+            "json": rpc("SendMessage", message=a2a_message("yes", taskId=world.task))
+        },
+    ),
+    f"POST {AGENT}/ai-sdk shared": Route(
+        VIEWER_SEES, request=lambda world: {"json": chatted(world.thread)}
+    ),
+}
 MORE_FILES = {
     "perdure.toml": 'context_dirs = ["manual"]\n[agent_card]\nagent = "assistant"\n'
     f'[[webhooks]]\nurl = "http://127.0.0.1:{free_port()}"\nsecret_env = "HOOK_SECRET"\n'
@@ -236,6 +286,16 @@ class World:
     @cached_property
     def approval(self):
         return self._chat("please-pay").interrupts[0]["id"]
+
+    @cached_property
+    def task(self):
+        return self._chat("please-pay").run_id
+
+    @cached_property
+    def mcp_call(self):
+        asked = rpc("tools/call", name="poet", arguments=INPUT | {"threadId": self.thread})
+        self.ann.post("/mcp", json=asked)
+        return self.ann.json("GET", "/api/runs")["items"][0]["id"]
 
     @cached_property
     def outcome(self):
@@ -304,8 +364,18 @@ def declared():
     return found
 
 
+def status_of(answer):
+    """JSON-RPC gives most refusals in the body of a 200."""
+    if not answer.is_success:
+        return answer.status_code
+    if not answer.text.startswith('{"jsonrpc"') or "error" not in answer.json():
+        return OK
+    about = answer.json()["error"]["data"]
+    return int(about[0]["metadata"]["status"] if isinstance(about, list) else about["status"])
+
+
 def faults(name, route, world):
-    team, (method, template) = world.team, name.split()
+    team, (method, template, *_) = world.team, name.split()
     path = re.sub(r"{(\w+)}", lambda m: str(getattr(world, route.given.get(m[1], m[1]))), template)
     if route.shows:
         getattr(world, route.shows)
@@ -315,8 +385,9 @@ def faults(name, route, world):
         [*route.answers.items(), ("owner", route.owner_gets)], clients, strict=True
     ):
         body = route.body(caller) if callable(route.body) else route.body
-        answer = client.request(method, path, json=body)
-        if (OK if answer.is_success else answer.status_code) != expected:
+        given = route.request(world) if route.request else {"json": body}
+        answer = client.request(method, path, **given)
+        if status_of(answer) != expected:
             yield f"{name}: the {caller} got {answer.status_code}, not {expected}: {answer.text}"
         for mark in HIDDEN.get(caller, ()):
             if mark in answer.text and mark not in path:
@@ -338,5 +409,7 @@ def test_each_route_answers_each_kind_of_caller_as_it_should(deployment):
     for name in sorted(documented & routes.keys()):
         route, world = routes[name]
         found += faults(name, route, world(new_team(server, model)))
+    for name, route in METHODS.items():
+        found += faults(name, route, World(new_team(server, model)))
 
     assert not found, "\n".join(found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from perdure.cluster.following import Following
 from perdure.core.agent import AgentDefinition
@@ -10,6 +10,7 @@ from perdure.core.identity import User
 from perdure.run.facts import Replica
 from perdure.run.submission import Submission
 from perdure.run.unstarted import RunOnThread
+from perdure.store.rows import DescribedRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,11 @@ class Submitted:
     is_new: bool
     agent: AgentDefinition
     user: User
+
+    @classmethod
+    def found(cls, run: DescribedRun, agent: AgentDefinition, user: User) -> Self:
+        """One that an earlier request made."""
+        return cls(run.key, run.id, run.thread_key, run.thread_id, False, agent, user)
 
 
 class Runs(Replica, Protocol):

@@ -60,9 +60,11 @@ class Gateway:
         batches = streams.while_shared(caller.user, streams.reattached(run.key))
         return self._until_signed_out(caller, batches)
 
-    def stream(self, caller: Caller, run: Submitted, batches: Batches) -> EventStream:
+    def stream(
+        self, caller: Caller, run: Submitted, batches: Outgoing, leaving_cancels: bool = False
+    ) -> EventStream:
         """The response to the request that submitted the run."""
-        cancels = run.agent.on_disconnect == "cancel"
+        cancels = leaving_cancels or run.agent.on_disconnect == "cancel"
         cancel = partial(self.cancel, run.key, caller.user) if cancels else None
         if run.is_new:
             return EventStream(batches, self._ping_seconds, cancel)

@@ -1,5 +1,6 @@
 """What callers send, in AG-UI's shapes, as a run takes it."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any
@@ -14,7 +15,7 @@ from perdure.core.agent import AgentDefinition, json_schema_of
 from perdure.core.errors import InvalidRequest
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.messages import Content, Message, ToolCall, text_of
-from perdure.core.values import Json, new_id, well_formed
+from perdure.core.values import Json, dumps, new_id, well_formed
 from perdure.run.context import current_user
 from perdure.run.submission import Submission
 
@@ -61,6 +62,11 @@ def said(content: str | Sequence[BaseModel]) -> Message:
     if not message.content:
         raise InvalidRequest("input: must not be empty.")
     return message
+
+
+def id_for(user: User, *meaning: object) -> str:
+    """The id of a run that is the same whenever this person sends this request."""
+    return hashlib.blake2b(dumps([user.id, *meaning]).encode(), digest_size=16).hexdigest()
 
 
 def conversation(incoming: Sequence[agui.Message]) -> tuple[list[Message], list[Json]]:

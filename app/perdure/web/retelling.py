@@ -1,19 +1,25 @@
 """Following a turn for a protocol that has no delegates, snapshots or further runs."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
+import sqlalchemy as sa
+
 from perdure.cluster.following import POLL_SECONDS, Following, Stopping
 from perdure.cluster.runs import Submitted
-from perdure.core.errors import PerdureError, RunFailed
+from perdure.core.errors import InvalidResume, PerdureError, RunFailed
 from perdure.core.events import Event, EventType, read_event
 from perdure.core.identity import User
-from perdure.store import messages, threads
+from perdure.core.values import Json, new_id
+from perdure.run.submission import Submission
+from perdure.store import interrupts, messages, threads
 from perdure.store.database import Database
+from perdure.store.rows import DescribedInterrupt, DescribedRun, RunRow
 from perdure.web import pieces, turns
 from perdure.web.callers import Caller
+from perdure.web.followers import Followers
 from perdure.web.gateway import Gateway
 from perdure.web.streams import Batch, Batches
 from perdure.web.turns import Turn
@@ -32,8 +38,11 @@ Told = list[Event] | TakenBack | Turn
 
 
 class Reteller:
-    def __init__(self, gateway: Gateway, database: Database, following: Following) -> None:
+    def __init__(
+        self, gateway: Gateway, database: Database, following: Following, followers: Followers
+    ) -> None:
         self._gateway, self._database, self._following = gateway, database, following
+        self._followers = followers
 
     async def has_history(self, user: User, thread_id: str) -> bool:
         """Then the thread is the truth, and a client's copy of earlier turns is not needed."""
@@ -43,6 +52,25 @@ class Reteller:
     async def turn(self, key: int) -> Turn:
         """The face has checked that its caller may see this run."""
         return await self._database.read(turns.read, key)
+
+    async def answer(
+        self,
+        user: User,
+        asker: DescribedRun | DescribedInterrupt,
+        answers: Sequence[Json],
+        run_id: str | None = None,
+    ) -> Submitted:
+        """Any of a turn's questions. The others stay open."""
+
+        def check_taken(db: sa.Connection, run: RunRow) -> None:
+            """Or dismissing a withdrawn question would start its cancelled turn again."""
+            asked = interrupts.named(db, run.thread_key, [each["interruptId"] for each in answers])
+            if all(row.withdrawn for row in asked):
+                raise InvalidResume("This was withdrawn.", code="already_answered")
+
+        submission = Submission(asker.agent, user, (), asker.thread_id, run_id or new_id())
+        submission.resume, submission.resume_in_part, submission.also = answers, True, check_taken
+        return await self._gateway.submit(submission)
 
     async def outcome(self, caller: Caller, run: Submitted) -> Turn:
         """Wait until no run works on it."""
@@ -74,9 +102,36 @@ class Reteller:
                 upcoming = turn.run.key
         yield turn
 
-    async def next_change(self, caller: Caller, turn: Turn) -> Turn:
-        """For a turn that rests on a person or a wait. Raises if the caller loses their access."""
+    async def followed(
+        self, caller: Caller, thread_key: int, key: int, since: int, stays: Callable[[Turn], bool]
+    ) -> AsyncGenerator[Told, None]:
+        """As `retold`, and on past each turn that rests on a person or a wait, while `stays`."""
+        async with aclosing(self.retold(caller, thread_key, key, since)) as retold:
+            async for told in retold:
+                yield told
+        assert isinstance(told, Turn)
+        async with aclosing(self.followed_from(caller, told, stays)) as rest:
+            async for told in rest:
+                yield told
 
+    async def followed_from(
+        self, caller: Caller, turn: Turn, stays: Callable[[Turn], bool]
+    ) -> AsyncGenerator[Told, None]:
+        """What comes after a turn that rests."""
+        first = turn.runs[0]
+        while stays(turn):
+            seen = turn.runs[-1].key
+            with self._followers.place(caller.user):  # No limit on runs counts it any more.
+                turn = await self._next_change(caller, turn)
+            if not (since := next((run.key for run in turn.runs if run.key > seen), 0)):
+                yield turn
+                continue
+            async with aclosing(self.retold(caller, first.thread_key, first.key, since)) as retold:
+                async for told in retold:
+                    turn = told if isinstance(told, Turn) else turn
+                    yield told
+
+    async def _next_change(self, caller: Caller, turn: Turn) -> Turn:
         async def looks() -> Batches:
             while True:
                 await asyncio.sleep(POLL_SECONDS)

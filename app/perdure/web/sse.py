@@ -83,7 +83,8 @@ class FollowerStream(EventStream):
             try:
                 stack.enter_context(self._place)
             except PerdureError as refusal:
-                await problem(refusal)(scope, receive, send)
+                in_its_form = getattr(scope.get("route"), "refusal", problem)
+                await in_its_form(refusal)(scope, receive, send)
             else:
                 await super().__call__(scope, receive, send)
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from perdure.core.errors import Conflict, NotFound, PerdureError, RunFailed
+from perdure.core.errors import BudgetExceeded, Conflict, NotFound, PerdureError, RunFailed
 from perdure.core.messages import Source
 from perdure.core.sources import absolute
 from perdure.core.values import Json, dumps, now_ms
@@ -45,8 +45,20 @@ class Turn:
             failure = RunFailed(self.result["error"]["message"], code=self.result["error"]["code"])
         else:
             return None
+        if failure.code == BudgetExceeded.code:
+            failure.status = BudgetExceeded.status
         failure.details = {"runId": self.run.id, "threadId": self.run.thread_id}
         return failure
+
+    @property
+    def missing_value(self) -> PerdureError | None:
+        """Why a run that stopped at its last step has no value that fits its schema."""
+        reason = self.result["metadata"].get("outputSchemaError")
+        return RunFailed(reason, code="invalid_output") if reason else None
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in ("completed", "failed", "cancelled")
 
     @property
     def is_cut_short(self) -> bool:

@@ -15,7 +15,7 @@ import pytest
 
 from perdure.models.formats import writer
 from tests.capabilities.mcp.test_reference_server import LOOPBACK
-from tests.support import TIMEOUT, call, need, wait_for
+from tests.support import TIMEOUT, call, wait_for
 from tests.support.system import npm_installed
 
 REPORT = """
@@ -31,13 +31,11 @@ SUITES = {
 CLIENT_METADATA_URL = "https://conformance-test.local/client-metadata.json"  # Never fetched.
 
 
-@pytest.fixture(scope="module")
-def suite():
-    need("npm")
+def suite(*arguments):
     modules = npm_installed(Path(__file__).parent / "conformance/package.json") / "node_modules"
     node = next(modules.glob("node-*/bin/node"))
     script = modules / "@modelcontextprotocol/conformance/dist/index.js"
-    return [node, "--import", LOOPBACK, script, "client", "--timeout", "600000"]
+    return [node, "--import", LOOPBACK, script, *arguments]
 
 
 @pytest.fixture
@@ -99,11 +97,13 @@ def play(server, browser, agent):
 
 @pytest.mark.parametrize("version", SUITES)
 def test_every_client_scenario_of_a_released_specification(
-    suite, version, schemas, project, host, model, tmp_path
+    version, schemas, project, host, model, tmp_path
 ):
     (tmp_path / "report.sh").write_text(REPORT)
     with ExitStack() as stack, (tmp_path / "log").open("w") as log:
-        command = [*suite, "--command", "sh report.sh", *SUITES[version]]
+        command = suite(
+            "client", "--timeout", "600000", "--command", "sh report.sh", *SUITES[version]
+        )
         process = subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log)
         stack.callback(stack.enter_context(process).kill)
         stack.callback((tmp_path / "played").touch)

@@ -107,7 +107,7 @@ class Answer:
             message.content = BETWEEN_MESSAGES.join(filter(None, [turn.text, notice]))
         elif notice:  # The SDK's `parse` reads any content as JSON.
             message.refusal = notice
-        elif not turn.client_calls and "outputSchemaError" not in turn.result["metadata"]:
+        elif not turn.client_calls and not turn.missing_value:
             message.content = dumps(value)
         if turn.client_calls and not turn.questions:
             message.content = message.content or None

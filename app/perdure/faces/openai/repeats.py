@@ -4,7 +4,6 @@ The SDKs send no key with their own retries, only a count. So a run's id starts 
 caller and request, and then the time: the index of ids finds the last run of an equal request.
 """
 
-import hashlib
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,11 +13,12 @@ import sqlalchemy as sa
 
 from perdure.core.identity import User
 from perdure.core.slots import Option
-from perdure.core.values import dumps, now_ms
+from perdure.core.values import now_ms
 from perdure.store import runs
 from perdure.store.rows import DescribedRun, RunRow
 from perdure.store.tables import advisory_lock
 from perdure.store.tables import runs as table
+from perdure.web.inputs import id_for
 
 REQUEST = Option[str]("request_digest")
 DEFAULT_TIMEOUT_SECONDS = 600  # The SDKs' own.
@@ -46,7 +46,7 @@ class Attempt:
     def of(cls, user: User, meaning: object, key: str | None, headers: Mapping[str, str]) -> Self:
         return cls(
             user,
-            _digest([user.id, meaning]),
+            id_for(user, meaning),
             key,
             _whole_number(headers.get("x-stainless-retry-count")) or 0,
             _whole_number(headers.get("x-stainless-read-timeout"))  # Python's SDK.
@@ -57,7 +57,7 @@ class Attempt:
     def run_id(self) -> str:
         """Short, since the ids of the caller's tool calls hold it and may have 40 characters."""
         if self.key:
-            return _digest([self.user.id, self.key])
+            return id_for(self.user, self.key)
         ending = secrets.token_hex(4) + (RETRIED if self.retries else FIRST)
         return f"{self._id_at(self.arrived_at)}{ending}"
 
@@ -83,10 +83,6 @@ class Attempt:
 
     def _id_at(self, moment: int) -> str:
         return f"{self.digest[:12]}{moment:011x}"
-
-
-def _digest(value: object) -> str:
-    return hashlib.blake2b(dumps(value).encode(), digest_size=16).hexdigest()
 
 
 def _whole_number(text: str | None) -> int | None:

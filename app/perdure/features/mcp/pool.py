@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from time import monotonic
-from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar
 
 from perdure.core.chores import Chores
+from perdure.core.imports import import_aside
 from perdure.core.settings import Settings
 from perdure.core.tools import ToolResult
 from perdure.features.mcp.remote_tool import InputNeeded, Listener, Offer, Request
@@ -16,6 +15,8 @@ from perdure.features.mcp.target import Lost, ServerDown, Target, Unauthorized
 
 if TYPE_CHECKING:
     from perdure.features.mcp.session import Session
+
+SESSION = "perdure.features.mcp.session"  # It imports the SDK.
 
 T = TypeVar("T")
 
@@ -32,18 +33,17 @@ class Pool:
         self._connections: dict[Target, _Connection] = {}
         self._idle: dict[Target, asyncio.TimerHandle] = {}  # The longest unused comes first.
         self._sessions: set[Session] = set()
-        self._sdk: asyncio.Future[ModuleType] | None = None
 
     async def list_tools(self, target: Target) -> Offer:
         """The same object for as long as the list is unchanged."""
-        await self._import_sdk()
+        await import_aside(SESSION)
         with self._using(target) as connection:
             return await connection.list_tools()
 
     async def call(
         self, target: Target, request: Request, listener: Listener
     ) -> ToolResult | InputNeeded:
-        await self._import_sdk()
+        await import_aside(SESSION)
         with self._using(target) as connection:
             return await connection.call(request, listener)
 
@@ -53,12 +53,6 @@ class Pool:
         for session in self._sessions:
             session.close()
         await asyncio.gather(*(session.task for session in self._sessions))
-
-    async def _import_sdk(self) -> None:
-        if self._sdk is None:
-            loading = asyncio.to_thread(import_module, "perdure.features.mcp.session")
-            self._sdk = asyncio.ensure_future(loading)
-        await asyncio.shield(self._sdk)
 
     def _open(self, target: Target) -> "Session":
         from perdure.features.mcp.session import Session

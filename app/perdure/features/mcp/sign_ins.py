@@ -1,16 +1,14 @@
 """Each person signs in to a server for themselves, and the run that asked them goes on."""
 
-import asyncio
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 from urllib.parse import parse_qs
 
 from perdure.core.errors import InvalidRequest, NotFound, PerdureError, ToolError, Unavailable
 from perdure.core.identity import User
+from perdure.core.imports import import_aside
 from perdure.core.settings import Settings
 from perdure.core.values import Json, digest
 from perdure.features.mcp import store
@@ -55,7 +53,6 @@ class SignIns:
         self._settings, self._database, self._shelf = settings, database, shelf
         self._sealer, self._addresses = sealer, addresses
         self._is_on = "vault" not in settings.disabled_features
-        self._sdk: asyncio.Future[ModuleType] | None = None
 
     async def token(self, account: Account) -> str | None:
         if not (self._is_on and self._sealer.has_key):
@@ -163,10 +160,7 @@ class SignIns:
         await self._database.write(audit.record, account.user, action, account.server)
 
     async def _tokens(self, account: Account) -> "Tokens":
-        if self._sdk is None:
-            loading = asyncio.to_thread(import_module, "perdure.features.mcp.oauth")
-            self._sdk = asyncio.ensure_future(loading)
-        await asyncio.shield(self._sdk)
+        await import_aside("perdure.features.mcp.oauth")
         from perdure.features.mcp.oauth import Tokens
 
         return Tokens(account, self._shelf, self._settings)
