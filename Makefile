@@ -33,6 +33,24 @@ layers: $(INSTALLED)
 console-types: $(INSTALLED)
 	$(BIN)/python -m tests.console_types
 
+.PHONY: client client-lint
+# The npm package, as clients/js/perdure-client-VERSION.tgz. Its types come from the routes.
+client: clients/js/dist/packed
+
+lint: client-lint
+client-lint: client
+	cd clients/js && npm run --silent lint
+
+clients/js/dist/packed: $(INSTALLED) clients/js/node_modules/installed \
+		$(shell find app/perdure clients/js/src -name '*.py' -o -name '*.ts' ! -name openapi.ts)
+	cd clients/js && PATH="$(abspath $(BIN)):$$PATH" npm pack --loglevel=error
+	touch $@
+
+clients/js/node_modules/installed: clients/js/package.json
+	cd clients/js && npm install --ignore-scripts --legacy-peer-deps --no-package-lock --no-audit \
+		--no-fund --loglevel=error
+	touch $@
+
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
 

@@ -1,10 +1,12 @@
 import json
 import re
 
+import pytest
 from jsonschema import validate
 
 from tests.support import ROOT, need, write_files
-from tests.support.system import npm_installed, run
+from tests.support.npm_package import app_with_package
+from tests.support.system import run
 
 
 def test_the_description_is_true_of_credentials_errors_and_streams(project, host):
@@ -81,6 +83,7 @@ for (const need of (await api.GET("/api/needs-you")).data!.items) {
 """
 
 
+@pytest.mark.timeout(600)  # It may have to install the libraries.
 def test_the_manuals_typescript_client_type_checks_and_runs(project, host, model, tmp_path):
     node, page = need("node"), (ROOT / "docs/http.md").read_text()
     client = re.search(r'title="client.ts"\n(.*?)```', page, re.DOTALL)[1]
@@ -88,17 +91,12 @@ def test_the_manuals_typescript_client_type_checks_and_runs(project, host, model
     files = {
         "client.ts": client.replace("http://localhost:8000", server.url),
         "misuses.ts": MISUSES,
-        "openapi.json": server.get("/openapi.json").text,
-        "package.json": '{"type": "module"}',
     }
-    folder = write_files(tmp_path / "client", files)
-    modules = npm_installed(ROOT / "tests/support/typescript/package.json") / "node_modules"
-    (folder / "node_modules").symlink_to(modules)
+    folder = write_files(app_with_package(tmp_path), files)
     model.reply("Hello from a typed client.")
 
-    making = re.search(r"^npx openapi-typescript \S+ (.*)", page, re.MULTILINE)[1].split()
-    run(node, modules / ".bin/openapi-typescript", "openapi.json", *making, cwd=folder)
-    options = ["--strict", "--module", "nodenext", "--target", "es2022"]
-    run(node, modules / ".bin/tsc", *options, "client.ts", "misuses.ts", cwd=folder)
+    options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
+    tsc = tmp_path / "node_modules/.bin/tsc"
+    run(node, tsc, *options, "--types", "node", "client.ts", "misuses.ts", cwd=folder)
 
     assert run(node, "client.js", cwd=folder) == "Hello from a typed client.\n"
