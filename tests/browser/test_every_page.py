@@ -93,7 +93,8 @@ def test_each_passes_axe_in_both_themes_takes_the_keyboard_and_fits_a_phone(
             page.keyboard.press("Escape")
             expect(console.button(dialogs[place])).to_be_focused()
 
-    assert {place: faults for place, faults in found.items() if faults} == {}
+    faults = [f"{place}: {fault}" for place in found for fault in found[place]]
+    assert not faults, "\n".join(faults)
     page.set_viewport_size(PHONE)
     console.click("More")
     console.follow("Audit log")
