@@ -55,9 +55,8 @@ def run_cases(paths: list[Path], plan: Plan, module: str | None, output: Output)
             report = asyncio.run(evaluate(loaded, host, cases, plan, lambda: bar.advance(task)))
     report = Report(variants=[*earlier, *report.variants])
     _write(output.junit, as_junit(report.variants[len(earlier) :]))
-    typer.echo(
-        report.model_dump_json(by_alias=True, indent=2) if output.as_json else as_text(report)
-    )
+    text = report.model_dump_json(by_alias=True, indent=2) if output.as_json else as_text(report)
+    typer.echo(text.encode(errors="replace"))  # As UTF-8 in any locale, since it is often saved.
     if not (passes := report.reaches(least)):
         typer.echo(f"That is below --min-pass {least * 100:g}%.", err=True)
     return 0 if passes else 1
@@ -90,4 +89,4 @@ def print_case(run_id: str, tenant: str) -> None:
     root, operator = choose(), User("", tenant, admin=True)
     case = in_database(root, lambda db: case_of(db, operator, run_id))
     secrets = known_secrets(load_settings(root), load_environ(root))
-    typer.echo(as_yaml(secrets.data(case)), nl=False)
+    typer.echo(as_yaml(secrets.data(case)).encode(), nl=False)

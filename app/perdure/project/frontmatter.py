@@ -80,6 +80,8 @@ def parse_document(text: str, max_depth: int = MAX_DEPTH) -> Document:
 
 def parse_yaml(text: str, text_keys: Collection[str], max_depth: int = MAX_DEPTH) -> Document:
     """A whole file, read by the same rules. Raises FileError."""
+    if text.lstrip().startswith("```"):
+        raise FileError("This was pasted with its code fence. Remove the two lines of ```.")
     source = _quote_text(_PASTED_SPACE.sub(r"\1 ", text), text_keys)
     builder = _Builder(source, 1, max_depth, "file")
     if not isinstance(data := builder.document(), dict | None):

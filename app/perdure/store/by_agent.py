@@ -36,7 +36,7 @@ def _of(table: sa.Table, tenant: str, agent: str) -> list[sa.ColumnElement[bool]
 
 def in_tenant(table: sa.Table, tenant: str) -> sa.ColumnElement[bool] | None:
     """By its own column, or by that of the table of which it is a part."""
-    if "tenant" in table.c:
+    if "tenant" in table.c and not table.c.tenant.nullable:
         return table.c.tenant == tenant
     for link in table.foreign_keys:
         if "tenant" in (whole := link.column.table).c:

@@ -135,6 +135,7 @@ MISTAKES = {
     "input: Hi\nexpect: {matches: '('}": "2: error: expect.matches: is not a regular expression",
     "input: Hi\nexpect: {schema: {type: 5}}": "2: error: expect.schema: is not a JSON Schema",
     "input: Hi\ntools: [send]\nexpect: {calls: []}": "2: error: tools: needs either a `result`",
+    "```yaml\ninput: Hi\n```": "1: error: This was pasted with its code fence.",
     "input: Hi\ninput: Ho": "2: error: The YAML key 'input' is given twice.",
     "input: Hi\n---\ninput: Ho": "2: error: A second document begins here.",
     "input: Hi\nexpect:\n\tcalls: []": "3: error: The file is not valid YAML: indent with plain",

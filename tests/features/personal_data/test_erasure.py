@@ -38,7 +38,7 @@ async def order(note: str, ctx: ToolContext) -> str:
 """
 FILES = {
     "tools/desk.py": TOOLS,
-    "agents/assistant.md": "---\ntools: [send, refund, order, write_file]\ndelegates: [clerk]\n"
+    "agents/assistant.md": "---\ntools: [send, refund, order, write_file, ask_user]\ndelegates: [clerk]\n"
     "remember: true\nself-improvement: true\n---\nHelp.",
     "agents/clerk.md": "File it.",
     "agents/brief.md": "---\nmemory: {type: summary, max-messages: 4}\n---\nBe brief.",
@@ -229,7 +229,7 @@ def test_their_verdicts_stay_and_their_reasons_and_summaries_go(project, host, m
     def summarising(request):
         if "Be brief." not in request.system and "Help." not in request.system:
             return f"Summary of {request.messages}"
-        return "Done." if "denied" in str(request.messages[-1]) else script(request)
+        return "Done." if request.messages[-1]["role"] == "tool" else script(request)
 
     model.script, url = summarising, f"sqlite:///{tmp_path / 'perdure.db'}"
     zelda, bob, root = people(host(project(FILES), users=True, database_url=url))
@@ -239,6 +239,14 @@ def test_their_verdicts_stay_and_their_reasons_and_summaries_go(project, host, m
         decided = {"approved": verdict, "reason": "ZQXJKV reason"}
         run = zelda.json("POST", f"/api/approvals/{asked['id']}", decided)["runId"]
         bob.wait_for_run(run)
+    as_admin = bob.as_user("zelda@acme!")
+    for thread, asked, answer in (
+        ("sent", do(bob, "send", "sent", text="KEEP"), {"approved": True, "scope": "thread"}),
+        ("no", do(bob, "send", "no", text="KEEP"), {"approved": False, "reason": "ZQXJKV why"}),
+        ("asked", do(bob, "ask_user", "asked", question="KEEP?"), {"answer": "ZQXJKV answer"}),
+    ):
+        assert as_admin.resume(asked, answer).thread_id == thread
+    assert len(root.json("GET", "/api/users/zelda/export")["approvalsAnswered"]) == 5
     bob.json("POST", "/api/threads/no/fork", {"threadId": "fork"})
     bob.chat("KEEP one", "brief", threadId="long")
     share(bob, "long", "zelda")
@@ -248,12 +256,11 @@ def test_their_verdicts_stay_and_their_reasons_and_summaries_go(project, host, m
     assert any("Summary of" in row for row in traces(url))
     namesake = bob.as_user("zelda@other")
     namesake.chat("KEEP namesake", threadId="theirs")
+    namesakes = [row for row in traces(url) if "'other'" in row or "KEEP namesake" in row]
 
     root.json("DELETE", "/api/users/zelda")
 
-    assert [
-        row for row in traces(url) if "ZQXJKV" in row or "'acme'" in row or "approved_by" in row
-    ] == []
+    assert [row for row in traces(url) if row not in namesakes] == []
     assert texts(namesake, "theirs")[0] == "KEEP namesake"
     assert bob.chat("KEEP six", "brief", threadId="long").outcome == "success"
     assert "KEEP one" in str(model.requests[-1].body) and "ZQXJKV" not in str(
@@ -328,3 +335,19 @@ def test_the_commands_work_beside_a_server(project, host, model, monkeypatch):
     assert perdure("users", "erase", "zelda", "--tenant=acme").stdout.startswith("Erased 'zelda'")
     assert traces(f"sqlite:///{server.folder}/.perdure/perdure.db") == []
     assert bob.delete("/api/users/bob").status_code == 403
+
+
+def test_a_fork_that_the_first_release_made_loses_their_words_too(project, host, tmp_path):
+    url = f"sqlite:///{tmp_path / 'perdure.db'}"
+    zelda, bob, root = people(host(project(), users=True, database_url=url))
+    zelda.chat("ZQXJKV words", threadId="own")
+    share(zelda, "own", "bob")
+    bob.json("POST", "/api/threads/own/fork", {"threadId": "fork"})
+    with transaction(url) as db:  # As the upgrade leaves them.
+        db.execute(
+            sa.text("UPDATE messages SET author = NULL, run_id = NULL WHERE run_key IS NULL")
+        )
+
+    root.json("DELETE", "/api/users/zelda")
+
+    assert traces(url) == [] and texts(bob, "fork") == ["[erased]"] * 2
