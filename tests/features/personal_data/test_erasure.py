@@ -38,8 +38,8 @@ async def order(note: str, ctx: ToolContext) -> str:
 """
 FILES = {
     "tools/desk.py": TOOLS,
-    "agents/assistant.md": "---\ntools: [send, refund, order, write_file, ask_user]\ndelegates: [clerk]\n"
-    "remember: true\nself-improvement: true\n---\nHelp.",
+    "agents/assistant.md": "---\ntools: [send, refund, order, write_file, ask_user]\n"
+    "delegates: [clerk]\nremember: true\nself-improvement: true\n---\nHelp.",
     "agents/clerk.md": "File it.",
     "agents/brief.md": "---\nmemory: {type: summary, max-messages: 4}\n---\nBe brief.",
 }
