@@ -6,13 +6,13 @@ const [modules, executablePath, url, key, timeout] = process.argv.slice(2);
 const puppeteer = createRequire(`${modules}/`)("puppeteer-core");
 
 const browser = await puppeteer.launch({ browser: "firefox", executablePath, timeout: Number(timeout) });
+const [page] = await browser.pages();
+const errors = [];
 try {
-  const page = await browser.newPage();
-  const errors = [];
   page.setDefaultTimeout(Number(timeout));
   page.on("pageerror", (error) => errors.push(error.message));
   const find = (path) => page.waitForSelector(`xpath/${path}`, { visible: true });
-  const sees = (text) => find(`//main//*[contains(., "${text}")]`);
+  const sees = (text) => find(`//main//*[text()[contains(., "${text}")]]`);
   const click = async (name) =>
     (await find(`//*[self::a or self::button][not(@aria-disabled)][.="${name}" or @aria-label="${name}"]`)).click();
   const type = async (path, text) => (await find(path)).type(text);
@@ -45,6 +45,9 @@ try {
     headings.push(...(await texts("main h1")));
   }
   console.log(JSON.stringify({ chat, draft, timeline, headings, errors }));
+} catch (error) {
+  console.error(errors, await page.evaluate(() => document.body.innerText));
+  throw error;
 } finally {
   await browser.close();
 }

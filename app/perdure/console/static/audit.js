@@ -17,7 +17,8 @@ function linkTo(noun, id) {
 
 function detail([name, value]) {
   const noun = name.replace(/Id$/, "");
-  if (value === null || noun in PLACES) return value && linkTo(noun, value);
+  if (value === null || value.length === 0) return null;
+  if (noun in PLACES) return linkTo(noun, value);
   const label = words(name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
   const text = (part) => (typeof part === "string" ? part : JSON.stringify(part));
   return `${label}: ${[value].flat().map(text).join(", ")}`;

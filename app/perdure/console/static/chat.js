@@ -148,7 +148,8 @@ function conversationPane(conversation, agent, me) {
     atEnd = true;
     return conversation.send(agent?.id, content, { id, model: box.chosenModel() });
   };
-  const question = () => answerableIn(conversation, me).find(takesTypedAnswer);
+  const isOwn = ({ metadata }) => (metadata.requester ?? me.id) === me.id;
+  const question = () => answerableIn(conversation, me).filter(isOwn).find(takesTypedAnswer);
   const say = (content) => {
     const asked = question();
     if (!asked) return send(content);
@@ -172,6 +173,7 @@ function conversationPane(conversation, agent, me) {
 
   function draw() {
     const { running, gone, known, shown, otherBranch, waitingCalls, threadId } = conversation;
+    const hadFocus = column.contains(document.activeElement);
     const closed = whyClosed(conversation, agent);
     const owns = (known.thread?.level ?? "own") === "own";
     const revise = running || closed ? undefined : revising(shown.transcript, send, me, owns);
@@ -191,6 +193,7 @@ function conversationPane(conversation, agent, me) {
     });
     below.update(revise);
     arrange(column, !exists() && welcome, !gone && [messages, below]);
+    if (hadFocus && document.activeElement === document.body) scroller.focus({ preventScroll: true });
     const idle = question() ? "Type your answer" : `Message ${agent?.name}`;
     box.update({ running, closed, placeholder: running ? "Add a message to this run" : idle });
   }

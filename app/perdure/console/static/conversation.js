@@ -40,6 +40,7 @@ export class Conversation {
   #unanswered; // The try whose reply was lost, and which the server may have.
   #sought = new Set();
   #asked = new Map(); // The latest request for each part of `known`.
+  #unread = new Set(); // The parts whose last reading failed.
   #watched = false;
 
   /** @param {string} threadId @param {AbortSignal} signal @param {() => void} onChange */
@@ -100,15 +101,16 @@ export class Conversation {
     const read = async (part) => {
       const reading = readers[part]();
       this.#asked.set(part, reading);
-      const value = await reading;
-      if (this.#asked.get(part) !== reading) return;
-      this.known[part] = value;
-      this.#asked.delete(part);
+      this.#unread.delete(part);
+      const value = await reading.catch((error) => {
+        this.#unread.add(part);
+        throw error;
+      });
+      if (this.#asked.get(part) === reading) this.known[part] = value;
     };
     if (this.gone || this.signal.aborted) return;
     try {
-      // With those whose last reading failed, or has not come back.
-      await Promise.all([...new Set([...parts, ...this.#asked.keys()])].map(read));
+      await Promise.all([...new Set([...parts, ...this.#unread])].map(read));
     } catch (error) {
       if (!error.passing) this.#fail(error);
     }

@@ -90,6 +90,7 @@ export function form(fields, label, action, { kind = "primary", beside } = {}) {
       fill(problem);
     } catch (error) {
       fill(problem, notice("bad", explained(error, element)));
+      problem.scrollIntoView({ block: "nearest" });
     }
     submit.ariaBusy = null;
   };

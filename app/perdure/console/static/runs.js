@@ -57,11 +57,11 @@ async function runsPage({ query, reload }) {
     const { agent, status, threadId } = query;
     const period = Object.assign({}, ...extensions.map(({ filter }) => filter?.period(query)));
     const none =
-      agent || status || threadId || period.since
+      agent || status || threadId
         ? empty("runs", "No runs match", "Try other filters.")
         : empty(
             "runs",
-            "No runs yet",
+            period.since ? "No runs in this period" : "No runs yet",
             "Each time that an agent works, it is listed here.",
             h("a.button.primary", { href: "#/chat" }, "Start a chat"),
           );

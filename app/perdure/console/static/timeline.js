@@ -166,8 +166,8 @@ function stepParts({ lane, name, model, usage, over, stop, failed, text }) {
 
 function callParts({ call, result, actions }, { run, approvals }, me) {
   const asked = call ? askedAbout(call, approvals) : [];
-  const goesOn = true; // As this run left it.
-  const [tone, label] = callStatus(result, asked, { running: !run.endedAt, goesOn });
+  const [tone, status] = callStatus(result, asked, { running: !run.endedAt, goesOn: true });
+  const label = status === "Waiting" ? "Left waiting" : status; // A later run may have ended it.
   return {
     title: [
       icon("tool"),
