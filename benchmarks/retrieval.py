@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import Postgres, Server, wait_for, write_files
+from tests.support import Postgres, Server, write_files
 from tests.support.postgres import postgres_with_pgvector
 
 ROUTE = "/api/agents/assistant/knowledge"
@@ -47,7 +47,8 @@ def _url_of(database: str, vectors: bool, scratch: str) -> Iterator[str]:
 def seconds_to_index(server: Server, **settings: object) -> float:
     began = time.monotonic()
     server.start(**settings)
-    wait_for(lambda: not server.json("GET", ROUTE, timeout=600)["pending"], timeout=4 * 3600)
+    while server.json("GET", ROUTE, timeout=600)["pending"]:
+        time.sleep((time.monotonic() - began) / 50)  # Asking takes the server's time too.
     return time.monotonic() - began
 
 

@@ -28,6 +28,7 @@ Vector = Sequence[float]
 class Embedder(Protocol):
     name: str
     only_language: str | None  # The one that it knows, if it does not know most.
+    least_related: float  # The cosine below which its texts have nothing to do with each other.
 
     async def embed(self, texts: Sequence[str], *, query: bool) -> tuple[list[Vector], int]:
         """With how many tokens that took, or 0 if it does not say. Raises a PerdureError."""
@@ -43,6 +44,7 @@ def embedder(name: str, models: Models) -> Embedder:
 
 class HostedEmbedder:
     only_language: str | None = None
+    least_related = 0.0  # Each model has its own scale.
 
     def __init__(self, name: str, models: Models) -> None:
         self._candidate, self._endpoint, self._http = models.embedding_route(name)

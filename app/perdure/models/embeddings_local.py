@@ -21,6 +21,7 @@ _loading = threading.Lock()
 class LocalEmbedder:
     name = f"local/{REPOSITORY}"
     only_language: str | None = "english"
+    least_related = 0.2
 
     def __init__(self) -> None:
         if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):

@@ -54,6 +54,7 @@ def test_an_agent_searches_and_reads_what_is_uploaded(project, host, model, data
 def test_a_bad_upload_is_refused_and_changes_nothing(project, host):
     server = host(project(FILES))
     saved = server.json("PUT", f"{URL}/a/b", content=b"Kept.")
+    assert "not a form" in server.put(f"{URL}/a/b", files={"file": b"Wrapped."}).text
     for path, content, status in [
         ("a/b", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", 422),
         ("a/b", b"a" * (MAX_FILE_BYTES + 1), 413),

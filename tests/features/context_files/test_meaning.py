@@ -135,4 +135,5 @@ def test_the_local_model_helps_in_english_and_leaves_other_languages_alone(proje
     server.stop()
     server.start(embedding_model="local")
     assert found(server, "money back", "/api/agents/english")[0] == "en/refunds.txt"
+    assert found(server, "banana smoothie", "/api/agents/english") == []
     assert [found(server, query) for query in queries] == by_words and all(by_words)

@@ -25,7 +25,7 @@ def texts(name, data):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_markdown_is_cut_at_its_headings(line_end):
     text = (
-        "\ufeff---\ntitle: Help\n---\nWelcome.\n\n# *Refunds*\n## Timing\nFive days.\n"
+        "\ufeff---\ntitle: Help\n---\nWelcome.\n\n# *Refunds*\n##\u00a0Timing\nFive days.\n"
         "```\n# No heading\n```\nTiming\n------\nOr six.\n# Tea {#cuppa}\nHot."
     )
     assert read("a.MD", text.replace("\n", line_end)) == [
@@ -118,6 +118,11 @@ def test_a_long_section_is_cut_without_loss(ending):
     assert all(part.endswith(ending.strip()) for part in parts)
 
 
+def test_a_long_table_is_cut_between_its_rows():
+    table = "| Tea | It is hot. Drink it soon. Or later. |\n" * 200
+    assert all(part.startswith("| Tea") for _, _, part in read("a.md", table))
+
+
 def causes(*files):
     """Through one child process. A file that is read gives its text."""
 
@@ -145,6 +150,7 @@ def test_a_file_that_cannot_be_read_has_its_cause():
         "encrypted": ("a.xlsx", office + "EncryptedPackage".encode("utf-16-le")),
         "old format": ("a.doc", office),
         "not text": ("a.pptx", xlsx(a=[[1]])),
+        "NUL": ("a.txt", b"A line of a log.\0 And one more."),
         "scripts": ("a.html", b"<div id=app></div><script src=app.js></script>"),
         "Fine.": ("a.txt", b"Fine."),
     }

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends
 
 from perdure.cluster.agents import Agents
-from perdure.core.errors import Forbidden
+from perdure.core.errors import Forbidden, InvalidRequest
 from perdure.core.identity import User
 from perdure.core.values import iso_time
 from perdure.features.context_files import store
@@ -93,6 +93,8 @@ async def upload_context_file(
     path: str,
 ) -> UploadedFile:
     """The body is the file itself. The ending of `path` says what kind it is."""
+    if caller.request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InvalidRequest("Send the file itself as the body, as `curl -T` does, and not a form.")
     entry = await files.upload(user, agent, path, await caller.request.body())
     indexer.nudged.set()
     return UploadedFile.of(entry)

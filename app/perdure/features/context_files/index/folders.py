@@ -105,6 +105,8 @@ class Folder:
                     continue
                 if entry.is_symlink() and not Path(real).is_relative_to(here.folder):
                     problems[path] = "It is a link that leads out of the folder."
+                elif (known := self._seen.get(path)) and known[2] == real and entry.is_file():
+                    yield path, real  # It has passed the slower checks below.
                 elif here.is_private(Path(real)):
                     continue
                 elif os.path.isdir(real) if entry.is_symlink() else entry.is_dir():

@@ -26,6 +26,7 @@ class Meaning:
         name = settings.embedding_model
         self._embedder = embedder(name, models) if name else None
         self.model = self._embedder.name if self._embedder else None
+        self.least_related = self._embedder.least_related if self._embedder else 0
         self._vectors: Vectors | None = None
         self._opening = asyncio.Lock()
         self.database, self.in_memory = database, not (database.shared or database.url.database)

@@ -106,6 +106,8 @@ class Search:
         found = await read(vectors.nearest, query, keys, left_out, limit)
         # Another replica may have added a document of its own since the views were made.
         near = {at: score for at, score in found.items() if any(at[0] in v.paths for v in views)}
+        if max(near.values(), default=0) <= self.meaning.least_related:
+            return {}  # Or a question on another subject would get sources all the same.
         unread = {at for at in by_word if any(at[0] in view.without_vectors for view in views)}
         proven = vectors.only_language is not None  # It has been measured in that language.
         weight = ranking.weight_of_meaning(by_word, near, unread, total, proven)

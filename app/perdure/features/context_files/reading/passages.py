@@ -10,8 +10,9 @@ from perdure.features.context_files.reading.sections import Reading, Section, Un
 from perdure.store import words
 
 PASSAGE_BYTES = 1800  # In UTF-8, which evens out how much a character says in each script.
-# Where to cut, best first: a paragraph, a sentence, a line, a word.
-CUTS = [re.compile(cut) for cut in (r"\n\s*\n", r"[.!?]\s|[。\uff01\uff1f।]", r"\n", r"\s")]
+# Where to cut, best first: a paragraph, a table's row or a list's item, a sentence, a line, a word.
+_CUTS = (r"\n\s*\n", r"\n(?=[-*|] )", r"[.!?]\s|[。\uff01\uff1f।]", r"\n", r"\s")
+CUTS = [re.compile(cut) for cut in _CUTS]
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 

@@ -12,12 +12,14 @@ from perdure.features.context_files.reading.sections import Outline, Reading, Se
 FRONTMATTER = re.compile(r"\A---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 TITLE = re.compile(r"""^title:[ \t]*["']?(.*?)["']?[ \t]*$""", re.MULTILINE)
 OWN_ANCHOR = re.compile(r"\s*\{#([\w-]+)\}$")
+HEADING_MARK = re.compile("^(#{1,6})\u00a0", re.MULTILINE)  # Typed with the Option key still down.
 NOT_TEXT = "It is not text, Markdown, HTML, PDF, DOCX, XLSX or CSV. Save it as one of those."
 
 
 def decoded(data: bytes) -> str:
     if (text := decoding.decoded(data)) is None:
-        raise Unreadable(NOT_TEXT)
+        is_text = decoding.decoded(data.replace(b"\0", b""), "utf-8") is not None
+        raise Unreadable("It holds NUL characters. Remove them." if is_text else NOT_TEXT)
     return text
 
 
@@ -32,7 +34,7 @@ def read_text(data: bytes) -> Reading:
 
 def read_markdown(data: bytes) -> Reading:
     original = decoded(data)
-    text, title = with_plain_line_ends(original).lstrip("\n"), None
+    text, title = HEADING_MARK.sub(r"\1 ", with_plain_line_ends(original)).lstrip("\n"), None
     if frontmatter := FRONTMATTER.match(text):
         text, title = text[frontmatter.end() :], TITLE.search(frontmatter[1])
     outline, lines, done = Outline(title[1] if title else ""), text.split("\n"), 0
