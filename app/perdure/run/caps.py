@@ -14,11 +14,14 @@ from perdure.core.values import now_ms
 from perdure.run.submission import Submission
 from perdure.store import ledger
 from perdure.store.ledger import ModelCall
-from perdure.store.tables import advisory_lock
+from perdure.store.tables import advisory_lock, clock
 from perdure.store.tables import ledger as calls
 
 Measure = Literal["cost_usd", "output_tokens"]
 DECIMALS = 9  # So that ten calls of $0.10 spend a dollar.
+LAG_MS = (
+    30_000  # A reservation is never older than this by the database's clock, whatever ours says.
+)
 RESERVED = {"cost_usd": calls.c.reserved_usd, "output_tokens": calls.c.reserved_tokens}
 
 
@@ -100,7 +103,8 @@ def reserve(
         needed = max(tokens - 1, 0) if cap.measure == "output_tokens" else 0
         if is_spent(cap, used.spent + used.reserved + needed):
             return cap
-    call = replace(call, reserved_tokens=tokens, created_at=now_ms())
+    began = max(now_ms(), database_time(db) - LAG_MS)
+    call = replace(call, reserved_tokens=tokens, created_at=began)
     ledger.write(db, [call])
     return call
 
@@ -110,6 +114,10 @@ def settle(db: sa.Connection, call: ModelCall, caps: Sequence[Cap]) -> None:
     ledger.write(db, [call])
     for cap in caps:
         cap.note(db)
+
+
+def database_time(db: sa.Connection) -> int:
+    return int(db.execute(sa.select(clock(db))).scalar_one())
 
 
 def _lock(db: sa.Connection, caps: Sequence[Cap]) -> None:

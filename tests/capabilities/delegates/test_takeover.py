@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 from tests.capabilities.delegates.team import (
     TEAM,
     agent,
@@ -73,3 +76,25 @@ def test_a_caller_that_cannot_go_on_leaves_no_delegate_running(project, host, mo
     server.start()
     wait_for(lambda: statuses(server) == ["cancelled", "failed"])
     assert server.events(run_id).of("SUBAGENT_ERROR")[0]["code"] == "cancelled"
+
+
+def test_a_delegate_that_gets_on_clears_its_callers_crashes(project, host, model):
+    folder, first, second = project(TEAM), Hold(), Hold()
+    server = host(folder, shutdown_grace_seconds=0)
+    plan(model, Hello=[ask("clerk", "a")], a=[[first, call("note", text="a")], [second, "Done"]])
+    run_id = server.submit()["runId"]
+
+    def crash_twice(hold):
+        hold.wait()
+        server.stop()
+        with closing(sqlite3.connect(folder / ".perdure/perdure.db")) as db, db:
+            db.execute("UPDATE runs SET crashes = crashes + 2 WHERE parent IS NULL")
+        hold.release()
+        server.start()
+
+    crash_twice(first)
+    with server.follow(f"/api/runs/{run_id}/events") as stream:
+        stream.until("TOOL_CALL_RESULT")
+    crash_twice(second)
+
+    assert server.wait_for_run(run_id)["status"] == "completed"

@@ -8,6 +8,7 @@ import pytest
 
 from perdure import Budget
 from perdure.features.budgets import store
+from perdure.run import caps
 from tests.features.usage.priced import FILES, PRICES, calls_of, spent
 from tests.support import Hold, call, usage, wait_for
 
@@ -146,6 +147,13 @@ def test_a_host_supplies_budgets_from_its_plans(project, host, model):
     assert generate(alice.as_user("eve@unknown")).status_code == 429
     assert generate(alice.as_user("eve@broken")).json()["code"] == "budget_unknown"
     assert len(model.requests) == 2
+
+
+def test_a_replica_whose_clock_is_behind_cannot_pass_a_budget(project, host, monkeypatch):
+    monkeypatch.setattr(caps, "now_ms", lambda: round((time.time() - 600) * 1000))
+    server = host(project(FILES), budgets={"*": {"monthly_usd": 2 * CALL}})
+
+    assert [generate(server).status_code for _ in range(3)] == [200, 200, 429]
 
 
 def test_earlier_calls_count_within_their_period(project, host, monkeypatch):

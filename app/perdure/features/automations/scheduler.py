@@ -85,14 +85,16 @@ class Scheduler:
         await self._agents.get(user, plan.agent)
         _check_input(plan.input)
         values = {n: getattr(plan, n) for n in ("id", "agent", "input", "options", "made_in")}
-        values |= self.timing(plan.cron, plan.at, plan.timezone, plan.notice_seconds)
+        is_retry = await self._database.read(store.exists, user.tenant, plan.id)
+        notice = None if is_retry else plan.notice_seconds  # Its time may have passed since.
+        values |= self.timing(plan.cron, plan.at, plan.timezone, notice)
         limit = self._settings.max_automations
         made = await self._database.write(store.create, user, limit, **values)
         self.nudged.set()
         return made
 
     def timing(
-        self, cron: str | None, at: str | None, zone: str | None, notice_seconds: float = 0
+        self, cron: str | None, at: str | None, zone: str | None, notice_seconds: float | None = 0
     ) -> Timing:
         timezone, now = times.zone(zone or "UTC").key, now_ms()
         if cron and not at:
@@ -101,7 +103,8 @@ class Scheduler:
             return Timing(cron=cron, at=None, timezone=timezone, next_at=first)
         if at and not cron:
             first = times.moment(at.strip(), timezone)
-            if first <= (earliest := now + round(notice_seconds * 1000)):
+            earliest = now + round((notice_seconds or 0) * 1000)
+            if notice_seconds is not None and first <= earliest:
                 raise InvalidRequest(f"at: must be later than {iso_time(earliest)}.")
             return Timing(cron=None, at=first, timezone=timezone, next_at=first)
         raise InvalidRequest("Give either `cron` or `at`.")

@@ -187,6 +187,11 @@ def unfinished(db: sa.Connection, user: User) -> Sequence[AutomationRow]:
     return fetch.every(db, AutomationRow, automations.select().where(own).order_by(_c.key))
 
 
+def exists(db: sa.Connection, tenant: str, automation_id: str) -> bool:
+    named = (_c.tenant == tenant) & (_c.id == automation_id)
+    return db.scalar(sa.select(_c.key).where(named)) is not None
+
+
 def create(db: sa.Connection, /, user: User, limit: int, **values: object) -> AutomationRow:
     """A known `id` gives that automation, and makes none."""
     advisory_lock(db, f"automations/{user.tenant}/{user.id}")

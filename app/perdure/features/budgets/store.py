@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from perdure.core.values import now_ms
 from perdure.run import caps
 from perdure.run.caps import Taken
 from perdure.store.ledger import running
@@ -42,7 +41,8 @@ class Spending:
         past = self._past.get((tenant, user, start))
         if past is None or time.monotonic() - past.summed_at > SUM_SECONDS:
             oldest = db.scalar(sa.select(sa.func.min(ledger.c.created_at)).where(running, *whose))
-            until = max(start, min(oldest or now_ms(), now_ms() - SUM_SECONDS * 1000))
+            settled = caps.database_time(db) - 2 * caps.LAG_MS
+            until = max(start, min(oldest or settled, settled))
             ended = caps.taken(
                 db, "cost_usd", *whose, ledger.c.created_at.between(start, until - 1)
             )

@@ -17,6 +17,8 @@ from perdure.store.rows import DescribedRun
 
 # A delegate's state is its own.
 UNRELAYED = frozenset({EventType.RUN_STARTED, EventType.STATE_SNAPSHOT, EventType.STATE_DELTA})
+# A caller that only waits is not what crashes, as long as its delegate gets on.
+PROGRESS = frozenset({EventType.TOOL_CALL_END, EventType.TOOL_CALL_RESULT})
 RELAYED = Slot[dict[str, int]]("relayed", lasts="turn")  # The last event copied, by run.
 
 
@@ -52,6 +54,8 @@ class Relay:
                         self._end(event)
                     elif entry.type not in UNRELAYED:
                         self._copy(event)
+                    if entry.type in PROGRESS:
+                        run.record.note_progress()
                     self._copied[child.id] = entry.seq
                 run.record.save()
 
