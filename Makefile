@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/installed
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test lint ruff mypy layers console-types bench scale retrieval knowledge queue waits chaos soak secrets constraints
+.PHONY: run install test lint ruff mypy layers console-types bench scale retrieval knowledge queue waits faults chaos soak secrets constraints
 
 # Serve the example project. Every target takes ARGS, as in `make run ARGS="--port 9000"`.
 run: $(INSTALLED)
@@ -69,8 +69,11 @@ queue: $(INSTALLED)
 waits: $(INSTALLED)
 	$(BIN)/python -m benchmarks.waits $(ARGS)
 
+faults: $(INSTALLED)
+	$(BIN)/python -u -m benchmarks.proof $(ARGS)
+
 chaos: $(INSTALLED)
-	$(BIN)/python -m benchmarks.chaos $(ARGS)
+	$(BIN)/python -u -m benchmarks.proof.chaos $(ARGS)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m benchmarks.soak $(ARGS)

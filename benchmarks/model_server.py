@@ -1,6 +1,6 @@
 """A scripted OpenAI-compatible chat completions server, cheap enough to benchmark against.
 
-The last user message is the script, in one of two forms:
+The last user message that holds one is the script, in one of two forms:
 
     tokens=200 gap_ms=20 tools=2
         Call `add` in two successive steps, then stream "t0 t1 ... t199".
@@ -26,6 +26,7 @@ from typing import Any, cast
 
 Json = dict[str, Any]
 
+SCRIPT = '{"steps"'
 DEFAULT_TOKENS = 10
 FRAGMENT_CHARS = 4  # tool arguments stream in pieces of this size
 STREAM_HEAD = (
@@ -58,19 +59,21 @@ def tool_call(name: str, arguments: object) -> Json:
     }
 
 
+def text_of(message: Json) -> str:
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
 def choose_step(messages: list[Json]) -> Step:
     """Read the script in the last user message and return the step that is due."""
-    last_user = max(i for i, message in enumerate(messages) if message["role"] == "user")
-    index = sum(message["role"] == "assistant" for message in messages[last_user:])
-    prompt = messages[last_user]["content"]
-    if isinstance(prompt, list):
-        prompt = "".join(part.get("text", "") for part in prompt)
+    said = [(i, text_of(m)) for i, m in enumerate(messages) if m["role"] == "user"]
+    scripts = [each for each in said if SCRIPT in each[1]]
+    at, prompt = (scripts or said)[-1]
+    index = sum(message["role"] == "assistant" for message in messages[at:])
 
-    if prompt.lstrip().startswith("{"):
-        script = json.loads(prompt)
-        if index >= len(script["steps"]):
-            raise ValueError(f"no step {index} in a script of {len(script['steps'])}")
-        step = script["steps"][index]
+    if scripts:
+        script, _ = json.JSONDecoder().raw_decode(prompt, prompt.index(SCRIPT))
+        step = script["steps"][min(index, len(script["steps"]) - 1)]
         return Step(
             re.findall(r"\s*\S+|\s+", step.get("text", "")),
             [tool_call(c["name"], c.get("arguments", {})) for c in step.get("calls", [])],

@@ -27,7 +27,8 @@ def postgres_with_pgvector():
 class Postgres:
     """A context manager. Keywords are server settings; the user `postgres` needs no password."""
 
-    def __init__(self, program=None, **settings):
+    def __init__(self, program=None, standby_of=None, **settings):
+        self._primary = standby_of
         self._program = program or find_program("postgres")
         self.port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
@@ -48,7 +49,10 @@ class Postgres:
             shutil.chown(self.folder, self._user)
         try:
             options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
-            assert self._spawn("initdb", "--no-sync", *options).wait() == 0, self.log
+            if self._primary:
+                options = [f"--dbname={self._primary.url}", "--write-recovery-conf", "-c", "fast"]
+            program = "pg_basebackup" if self._primary else "initdb"
+            assert self._spawn(program, "--no-sync", *options).wait() == 0, self.log
             self.start()
         except BaseException:
             self.__exit__()

@@ -1,6 +1,7 @@
 """A TCP proxy on loopback, in front of a test's Postgres, whose connections can go silent."""
 
 import asyncio
+import random
 import threading
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -28,6 +29,9 @@ class Proxy:
         self._swallowing, self._trap = False, None
         self.sprung = threading.Event()
         self.seconds_per_piece = 0  # Slows what the client sends.
+        self.loss = 0  # The share of packets that are lost, in both directions.
+        self.target_port = self._target.port
+        self._chance = random.Random(0)
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -73,7 +77,11 @@ class Proxy:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(TIMEOUT)
 
     async def _accept(self, from_client, client):
-        from_server, server = await asyncio.open_connection("127.0.0.1", self._target.port)
+        try:
+            from_server, server = await asyncio.open_connection("127.0.0.1", self.target_port)
+        except ConnectionError:
+            client.close()
+            return
         link = Link(client, server, self._swallowing)
         self.links.append(link)
         await asyncio.wait(
@@ -99,18 +107,27 @@ class Proxy:
             if not passes:
                 link.held.append(data)
             elif not link.server_left.is_set():
-                await asyncio.sleep(self.seconds_per_piece)
+                await asyncio.sleep(self.seconds_per_piece + self._resending_seconds())
                 link.server.write(data)
         if not link.silent:
             link.server.close()
 
     async def _answers(self, link, reader):
         while data := await _read(reader):
+            if self.loss:
+                await asyncio.sleep(self._resending_seconds())
             if not link.silent and not link.client.is_closing():
                 link.client.write(data)
         link.server_left.set()
         if not link.silent:
             link.client.close()
+
+    def _resending_seconds(self):
+        """TCP sends a lost packet again after 0.2 s, and then after twice as long each time."""
+        seconds = 0
+        while self._chance.random() < self.loss:
+            seconds += seconds + 0.2
+        return seconds
 
     async def _deliver_late(self):
         for link in [link for link in self.links if link.held and not link.server_left.is_set()]:
