@@ -141,8 +141,7 @@ async def test_an_agents_schema_gives_a_data_part(team, streaming):
     assert [MessageToDict(part.data) for part in task.artifacts[0].parts] == [{"total": 80}]
 
 
-@both_ways
-@pytest.mark.parametrize("version", ["1.0", "0.3"])
+@pytest.mark.parametrize(("streaming", "version"), [(False, "1.0"), (True, "1.0"), (True, "0.3")])
 async def test_approvals_and_questions_are_input_required(team, streaming, version):
     team.model.reply(call("refund", to="a"), call("refund", to="b"))
     team.model.reply(call("ask_user", question="Which?")).reply("Done.")

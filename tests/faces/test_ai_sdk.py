@@ -160,6 +160,18 @@ def test_a_wait_for_approvers_is_shown_and_resuming_gives_its_end(team, pages):
     assert (page.text, page.about["waiting"], len(page.messages)) == ("Written off.", [], 2)
 
 
+def test_an_approval_is_still_asked_after_a_wait_beside_it_has_ended(team, pages):
+    team.model.reply(call("settle", ref="r"), call("refund", to="a")).reply("Done.")
+    page = pages.open(team.ann).say("Hello")
+    team.root.json("POST", "/api/signals/r", "Settled.")
+    wait_for(lambda: statuses(team.ann) == ["completed", "interrupted"])
+
+    page = pages.open(team.ann, chat=page.id).settled()
+    page.run(*verdict(page, 0, True))
+
+    assert (page.text, page.calls) == ("Done.", [("settle", DONE), ("refund", DONE)])
+
+
 def test_a_stream_is_resumed_in_mid_answer_and_broken_text_is_taken_back(team, pages):
     team.model.reply("First.", call("look", to="a")).reply(think("No."), "Wrong", CUT)
     team.model.reply("It is", hold := Hold(), " so.")
@@ -198,9 +210,20 @@ def test_a_failure_and_a_spent_budget_are_errors_and_a_retry_goes_on(team, pages
     assert page.say("More").error.endswith("(budget_exceeded)")
 
 
+def test_a_message_follows_a_reply_that_came_to_nothing(team, pages):
+    team.model.reply("One.").reply(HttpError(400))
+
+    pages.open(team.ann).say("A").say("B").say("C")
+
+    assert team.model.last.texts("user", "assistant") == ["A", "One.", "B", "C"]
+
+
 def test_an_agents_schema_gives_the_value_in_the_metadata(team, pages):
-    team.model.reply('{"total": 80}')
-    assert pages.open(team.ann, "invoices").say("Hello").about["object"] == {"total": 80}
+    team.model.reply("Eighty.").reply('{"total": 80}')
+
+    page = pages.open(team.ann, "invoices").say("Hello")
+
+    assert (page.about["object"], page.text) == ({"total": 80}, '{"total": 80}')
 
 
 def test_a_request_that_is_sent_again_joins_its_run(team):

@@ -102,7 +102,9 @@ async def test_each_client_gets_the_right_answer_and_no_write_is_repeated(
     bank, outage = banking.Bank(server.folder), Outage(server, pages)
     before, after = {name: Hold() for name in CLIENTS if "answering" in name}, Hold()
     bank.hold(*(CLIENTS.keys() - before.keys()))
-    pages.open(server)  # Node starts now, and not while the others wait.
+    # Node and the SDK load now. After a slow first answer, MCP's client takes the old version.
+    pages.open(server)
+    server.json("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "ping"})
 
     def script(request):
         if not request.results:

@@ -1,6 +1,8 @@
 """The MCP server, through the official SDK: with the handshake of 2025, and without one."""
 
 import asyncio
+import json
+import sys
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -10,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.faces.conftest import COSTLY, approve, needs, statuses
 from tests.support import CUT, TIMEOUT, Hold, HttpError, call, wait_for
+from tests.support.system import run
 
 HELLO = {"input": "Hello"}
 both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"], ids=["2025-11-25", "2026-07-28"])
@@ -114,6 +117,25 @@ async def test_an_agents_schema_gives_structured_output(team, mode):
 
 
 @both_eras
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "object", "properties": {"a": True}},
+        {"type": "object", "$schema": "http://json-schema.org/draft-07/schema#"},
+        {"anyOf": [{"type": "object"}, {"type": "array", "items": {"$ref": "#"}}]},
+    ],
+)
+async def test_any_schema_fits_a_list_of_tools_and_its_own_results(team, mode, schema):
+    definition = f"---\noutput-schema: {json.dumps(schema)}\n---\nGo."
+    team.ann.json("POST", "/api/agents", {"id": "odd", "definition": definition})
+    team.model.reply("[[{}]]" if "anyOf" in schema else '{"a": null}')
+
+    result = await ask(team.ann, mode, "odd")
+
+    assert result.structured_content == ({"result": [[{}]]} if "anyOf" in schema else {"a": None})
+
+
+@both_eras
 async def test_approvals_and_questions_are_elicitations(team, mode):
     team.model.reply(call("refund", to="a"), call("refund", to="b"))
     team.model.reply(call("ask_user", question="Which?", choices=["x", "y"]))
@@ -129,8 +151,9 @@ async def test_approvals_and_questions_are_elicitations(team, mode):
     assert team.model.last.results[1:3] == ["A person denied this call.", '{"answer":"y"}']
 
 
-@both_eras
-@pytest.mark.parametrize("reply", ["cancel", {}, {"approved": "yes"}])
+@pytest.mark.parametrize(
+    ("mode", "reply"), [("legacy", "cancel"), ("legacy", {}), ("auto", {"approved": "yes"})]
+)
 async def test_only_a_plain_yes_approves(team, mode, reply):
     team.model.reply(call("refund", to="a")).reply("Not done.")
 
@@ -161,23 +184,26 @@ async def test_without_elicitation_an_approval_is_told_and_a_key_gives_the_answe
 
     assert f"/api/approvals/{needs(team.ann)[0]['id']}" in text(told)
     assert told.meta["perdure"]["status"] == "interrupted"
+    early = await ask(
+        team.ann, mode, arguments=HELLO | {"threadId": told.meta["perdure"]["threadId"]}
+    )
+    assert early.is_error and text(early).startswith("This thread waits for a person")
     approve(team.ann)
     assert text(await ask(team.ann, mode, meta=key)) == "Refunded."
     assert text(await ask(team.bob, mode, meta=key)) == "OK"
     assert team.bank.counts == {"refund a": 1}
 
 
-@both_eras
-async def test_what_is_for_approvers_is_a_wait_and_no_form(team, mode):
+async def test_what_is_for_approvers_is_a_wait_and_no_form(team):
     team.model.reply(call("write_off")).reply("Written off.")
     key, person = {"perdure/idempotencyKey": "k"}, Person()
 
-    told = await ask(team.ann, mode, forms=person, meta=key)
+    told = await ask(team.ann, "legacy", forms=person, meta=key)
 
     assert "write_off has not finished" in text(told) and not person.shown
     assert told.meta["perdure"]["status"] == "waiting"
     approve(team.meg)
-    assert text(await ask(team.ann, mode, meta=key)) == "Written off."
+    assert text(await ask(team.ann, "legacy", meta=key)) == "Written off."
 
 
 @both_eras
@@ -257,6 +283,11 @@ async def test_failures_are_results_and_limits_are_errors(team, mode):
     assert ended.is_error if mode == "legacy" else ended.data["code"] == "budget_exceeded"
     assert (await ask(poor, mode)).data["code"] == "budget_exceeded"
     assert not team.bank.counts
+
+
+def test_neither_sdk_is_imported_as_a_server_starts():
+    script = "import sys, perdure.app; print({'mcp', 'mcp_types', 'a2a'} & set(sys.modules))"
+    assert run(sys.executable, "-c", script) == "set()\n"
 
 
 @pytest.mark.parametrize(

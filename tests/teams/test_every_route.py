@@ -294,8 +294,8 @@ class World:
     @cached_property
     def mcp_call(self):
         asked = rpc("tools/call", name="poet", arguments=INPUT | {"threadId": self.thread})
-        self.ann.post("/mcp", json=asked)
-        return self.ann.json("GET", "/api/runs")["items"][0]["id"]
+        answer = self.ann.post("/mcp", json=asked, headers={"MCP-Protocol-Version": "2025-11-25"})
+        return answer.text.split()[1]  # The id of its first event.
 
     @cached_property
     def outcome(self):

@@ -63,7 +63,8 @@ def _after_last_reply(
             written = [row for row in messages.of_run(db, run) if row.body["role"] == "assistant"]
             if written:
                 return [Message("assistant", id=written[-1].id), *new]
-            return _after_last_reply(db, user, thread, said[: start - 1])[-1:] + new
+            asked = [each for each in said[:start] if each.role == "user"]
+            return [each.said() for each in asked[-1:]] + new
     return new
 
 

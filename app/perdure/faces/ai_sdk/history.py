@@ -12,7 +12,7 @@ from perdure.core.messages import Content, Message, Source, text_of
 from perdure.core.sources import absolute
 from perdure.core.values import Json, digest, parse_untrusted
 from perdure.run import events
-from perdure.store import messages, runs, threads
+from perdure.store import interrupts, messages, runs, threads
 from perdure.store.rows import RunRow
 
 
@@ -25,7 +25,10 @@ class Reply:
 def run_to_follow(db: sa.Connection, thread_key: int) -> RunRow | None:
     unfinished = runs.unfinished_on(db, thread_key)
     chosen = max(unfinished, key=lambda run: 0 if run.background else run.key, default=None)
-    return runs.by_key(db, chosen.key) if chosen else runs.latest(db, thread_key)
+    if chosen:
+        return runs.by_key(db, chosen.key)
+    asked = interrupts.unanswered(db, thread_key)  # A wait may have ended since.
+    return runs.by_key(db, asked[0].run_key) if asked else runs.latest(db, thread_key)
 
 
 def reply_so_far(db: sa.Connection, key: int, whole: bool) -> Reply | None:

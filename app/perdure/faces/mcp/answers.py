@@ -42,7 +42,7 @@ class Answer:
     async def frames(self, reteller: Reteller) -> Outgoing:
         call, first = self._call, self._joined.first
         if call.version == RESUMABLE:
-            yield [Frame(f"{first.id}\nretry: {RETRY_MS}", "", "")]
+            yield [Frame(f"{call.event_id(first.id)}\nretry: {RETRY_MS}", "", "")]
         followed = reteller.followed(
             self._caller,
             first.thread_key,

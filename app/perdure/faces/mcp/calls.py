@@ -1,16 +1,24 @@
 """Calls of tools: starting their runs, and finding them again."""
 
+import base64
 from dataclasses import asdict, dataclass, field, replace
 
 import sqlalchemy as sa
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from perdure.cluster.agents import Agents
 from perdure.cluster.runs import Submitted
-from perdure.core.errors import BudgetExceeded, InvalidRequest, NotFound, RateLimited
+from perdure.core.errors import (
+    BudgetExceeded,
+    Conflict,
+    InvalidRequest,
+    InvalidResume,
+    NotFound,
+    RateLimited,
+)
 from perdure.core.identity import User
 from perdure.core.slots import Option
-from perdure.core.values import Json, new_id, now_ms
+from perdure.core.values import Json, dumps, new_id, now_ms
 from perdure.faces.mcp import forms
 from perdure.faces.mcp.tools import Arguments
 from perdure.run.submission import Submission
@@ -23,7 +31,7 @@ from perdure.web.jsonrpc import RequestId
 from perdure.web.problems import invalid
 from perdure.web.retelling import Reteller
 
-CALL = Option[Json]("mcp_call")
+CALL = Option[list[RequestId | None]]("mcp_call")  # Its session and its id, to cancel it by.
 KEY = "perdure/idempotencyKey"  # In a call's `_meta`.
 WITH_FORMS = ".forms"
 
@@ -35,7 +43,7 @@ def new_session(capabilities: object) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """The request that a result is for. It is stored with the run, for a stream that is resumed."""
+    """The request that a result is for."""
 
     id: RequestId
     version: str
@@ -44,10 +52,20 @@ class Call:
     shows_forms: bool
     began_at: int = field(default_factory=now_ms)
 
+    def event_id(self, run_id: str) -> str:
+        """It holds all that another replica needs to resume the stream."""
+        return base64.urlsafe_b64encode(dumps([run_id, asdict(self)]).encode()).decode()
+
+
+def resumed_by(event_id: str) -> tuple[str, Call]:
+    try:
+        return TypeAdapter(tuple[str, Call]).validate_json(base64.urlsafe_b64decode(event_id))
+    except ValueError:
+        raise InvalidRequest("Last-Event-ID: this is not the id of one of our events.") from None
+
 
 @dataclass(frozen=True, slots=True)
 class Joined:
-    began_with: Call
     first: DescribedRun | Submitted
     latest: Submitted
 
@@ -67,18 +85,19 @@ class Calls:
             raise invalid(error.errors()) from None
         key = (params.get("_meta") or {}).get(KEY)
         run_id = id_for(user, key, agent.id, given.model_dump()) if key else new_id()
-        run = await self._gateway.submit(
-            Submission(
-                agent.id,
-                user,
-                [said(given.input)],
-                given.thread_id or run_id,
-                run_id,
-                CALL.given(asdict(call)),
-                on_busy=agent.on_busy or "queue",  # A model makes calls side by side.
-            )
+        submission = Submission(
+            agent.id, user, [said(given.input)], given.thread_id or run_id, run_id
         )
-        return Joined(call, run, run) if run.is_new else await self.join(user, run_id)
+        submission.options = CALL.given([call.session, call.id])
+        submission.on_busy = agent.on_busy or "queue"  # A model makes calls side by side.
+        try:
+            run = await self._gateway.submit(submission)
+        except InvalidResume:
+            reason = (
+                'This thread waits for a person, who can answer in "Needs you". Ask again then.'
+            )
+            raise Conflict(reason, code="input_required") from None
+        return Joined(run, run) if run.is_new else await self.join(user, run_id)
 
     async def go_on(self, user: User, params: Json) -> Joined:
         """A call that is made again, with the replies to what it asked."""
@@ -94,11 +113,11 @@ class Calls:
 
     async def join(self, user: User, run_id: str) -> Joined:
         first = await self._database.read(runs.get, user, run_id)
-        if first.owner != user.id or not (call := CALL.get(first)):
+        if first.owner != user.id or CALL.get(first) is None:
             raise NotFound(f"There is no run {run_id!r}.", code="run_not_found")
         turn = await self._reteller.turn(first.key)
         agent = await self._agents.get(user, first.agent, first.thread_id)
-        return Joined(Call(**call), first, Submitted.found(turn.run, agent, user))
+        return Joined(first, Submitted.found(turn.run, agent, user))
 
     async def take_reply(self, user: User, question_id: str, reply: Json) -> None:
         """To an elicitation that was sent as a request, whose id is the question's."""
@@ -121,10 +140,4 @@ def _busy_with(db: sa.Connection, user: User, session: str, request_id: object) 
         *runs.unfinished(db, user.tenant, owner=user.id),
         *(runs.by_key(db, k) for k in askers),
     ]
-    return [
-        run.key
-        for run in found
-        if run
-        and (call := CALL.get(run))
-        and (call["session"], call["id"]) == (session, request_id)
-    ]
+    return [run.key for run in found if run and CALL.get(run) == [session, request_id]]

@@ -9,7 +9,7 @@ from perdure.core.errors import AgentNotFound, PerdureError
 from perdure.core.imports import import_aside
 from perdure.core.values import Json
 from perdure.faces.mcp.answers import Answer, is_stateless, response
-from perdure.faces.mcp.calls import Call, Calls, Joined, new_session
+from perdure.faces.mcp.calls import Call, Calls, Joined, new_session, resumed_by
 from perdure.faces.mcp.errors import McpRoute, refusal
 from perdure.faces.mcp.tools import error_result
 from perdure.web import jsonrpc
@@ -93,5 +93,5 @@ async def resume_mcp_call(
         refused = refusal(error)
         refused.headers["Allow"] = "POST"
         return refused
-    joined = await exchange.calls.join(caller.user, last_event_id)
-    return exchange.stream(caller, joined.began_with, joined)
+    run_id, call = resumed_by(last_event_id)
+    return exchange.stream(caller, call, await exchange.calls.join(caller.user, run_id))

@@ -1,5 +1,8 @@
 """An agent as a tool, and a turn as that tool's result."""
 
+import json
+import re
+
 from pydantic import Field
 
 from perdure.core.agent import AgentDefinition, json_schema_of
@@ -21,7 +24,7 @@ INPUT_SCHEMA: Json = {
     "required": ["input"],
     "additionalProperties": False,
 }
-OF_THE_DOCUMENT = ("$schema", "$defs", "definitions")
+POINTER = re.compile(r'"\$ref":"#(?=[/"])')
 
 
 class Arguments(Body):
@@ -48,9 +51,10 @@ def _is_of_object(schema: Json) -> bool:
 
 
 def _as_field(schema: Json) -> Json:
-    outer = {key: schema[key] for key in OF_THE_DOCUMENT if key in schema}
-    inner = {key: value for key, value in schema.items() if key not in outer}
-    return outer | {"type": "object", "properties": {"result": inner}, "required": ["result"]}
+    inner = json.loads(POINTER.sub(r"\g<0>/properties/result", dumps(schema)))
+    dialect = {"$schema": inner.pop("$schema")} if "$schema" in inner else {}
+    inner.pop("$id", None)  # Pointers would start from it.
+    return dialect | {"type": "object", "properties": {"result": inner}, "required": ["result"]}
 
 
 def error_result(error: PerdureError) -> Json:
