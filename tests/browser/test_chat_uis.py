@@ -347,6 +347,22 @@ def leaves_another_tabs_tool_alone(shop, tab):
     assert tab.page.title() != "Not mine"
 
 
+def catches_up_when_it_is_shown_again(shop, tab):
+    hide = """hidden => {
+        Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    tab.page.evaluate(hide, True)
+    with tab.page.expect_response(re.compile("follow=true")):
+        tab.page.evaluate(hide, False)
+    with tab.page.expect_event("requestfailed", lambda request: "follow=true" in request.url):
+        tab.page.evaluate(hide, True)
+    shop.model.reply("While you were away.")
+    shop.ann.generate("Meanwhile", threadId=tab.thread)
+    tab.page.evaluate(hide, False)
+    tab.rests_at("While you were away.")
+
+
 def forgets_a_deleted_thread(shop, tab):
     shop.ann.json("DELETE", f"/api/threads/{tab.thread}")
     expect(tab.messages).to_have_count(0)
@@ -373,5 +389,6 @@ def test_a_day_in_both_chats(shop):
     regenerates_and_edits_after_a_failure(shop, assistant_ui)
     leaves_an_approval_for_a_new_message(shop, assistant_ui)
     leaves_another_tabs_tool_alone(shop, assistant_ui)
+    catches_up_when_it_is_shown_again(shop, assistant_ui)
     for tab in tabs:
         forgets_a_deleted_thread(shop, tab)

@@ -188,6 +188,21 @@ def test_following_brings_a_late_result_and_loads_nothing_twice(project, host, m
     assert (shown, loads) == ([message.get("content") or "" for message in stored], 2)
 
 
+def test_following_asks_again_after_an_answer_is_refused(project, host, model, node):
+    server = host(project({"agents/assistant.md": "---\ntools: [ask_user]\n---\nHelp."}))
+    model.reply(call("ask_user", question="Which?"))
+
+    script = """
+    const agent = agentOf();
+    await say(agent, "Hi");
+    agent.follow();
+    const withoutPayload = { interruptId: agent.pendingInterrupts[0].id, status: "resolved" };
+    await agent.runAgent({ resume: [withoutPayload] });
+    agent.subscribe({ onRunFinishedEvent: ({ interrupts }) => report(interrupts[0].message) });
+    """
+    assert node(server, script) == "Which?"
+
+
 def test_errors_name_their_cause(project, host, node):
     seen = node(
         host(project(), users=True),

@@ -47,8 +47,8 @@ export function follow(
       answerRefused ||= Boolean(input.resume?.length);
       turned.next();
     },
-    onRunStartedEvent: () => {
-      [storedThread, answerRefused, fruitless] = [agent.threadId, false, 0];
+    onRunStartedEvent: ({ event }) => {
+      [storedThread, answerRefused, fruitless] = [event.threadId, false, 0];
     },
     onRunFinalized: () => turned.next(),
   });
