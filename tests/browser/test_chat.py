@@ -169,6 +169,9 @@ def test_stop_inbox_edit_regenerate_and_attachments(project, host, model, visit)
     expect(console.page.get_by_role("alert")).to_contain_text("No such model")
     console.page.reload()
     expect(console.page.get_by_role("alert")).to_contain_text("No such model")
+    console.follow("View run")
+    expect(console.page.locator(".moment .what")).to_contain_text("Step 1Failedscripted/test")
+    console.follow("Open thread")
     console.click("Retry")
     expect(console.answers).to_have_text(["A pixel", "Also", "Once more"])
     expect(bubbles).to_have_text(["What is this?", "And its colour?", "Again"])
@@ -285,6 +288,12 @@ def test_stop_works_while_six_tabs_stream_and_text_is_not_rendered_piece_by_piec
     assert not [url for url in tabs[-1].requests if url.endswith("/render")]
     expect(first.answers).to_have_text(["Go on on on on on"])
     first.click("Stop")
-
     for tab in tabs:
         tab.sees("Stopped")
+
+    model.reply(Hold()).reply("Second try")
+    first.say("Once more")
+    wait_for(lambda: len(model.requests) == 2)
+    first.click("Stop")
+    first.click("Retry")
+    expect(first.answers.last).to_have_text("Second try")

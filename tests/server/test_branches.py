@@ -1,10 +1,11 @@
 from tests.support import Hold, HttpError, call, user_message
 
 TOOL = '''
+from datetime import date
 from perdure import tool
 
 @tool(approval=True)
-def refund(order: int) -> str:
+def refund(order: int, on: date | None = None) -> str:
     """Refund an order."""
     return f"Refunded {order}"
 '''
@@ -55,8 +56,9 @@ def test_a_follower_sends_without_a_stream_and_reads_the_inbox_and_decisions(pro
     assert (sent.status_code, sent.json()) == (202, {"runId": "r", "threadId": "t"})
     route = f"/api/approvals/{server.wait_for_run('r')['interrupts'][0]['id']}"
     checked = {"approved": True, "checkEdit": True}
-    refused = server.post(route, json=checked | {"editedArgs": {"order": 2, "to": "me"}})
-    assert refused.json()["code"] == "invalid_arguments"
+    for wrong in ({"to": "me"}, {"on": "someday"}):
+        refused = server.post(route, json=checked | {"editedArgs": {"order": 2} | wrong})
+        assert refused.json()["code"] == "invalid_arguments"
     resumed = server.json("POST", route, checked | {"editedArgs": {"order": 2}})["runId"]
     server.wait_for(lambda: len(model.requests) == 2)
     server.json("POST", f"{THREAD}/inbox", {"input": "Thanks"})

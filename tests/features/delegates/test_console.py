@@ -40,6 +40,8 @@ def test_delegates_nest_inside_their_calls_across_an_approval(project, host, mod
     expect(nested).to_have_text(["Passing it on.", "Deputy done.", "Clerk done."])
     console.follow("View run")
     console.sees("deputy: Step 1")
+    expect(console.page.locator(".moment", has_text="15 tokens")).to_have_count(3)
+    console.sees("30 in, 15 out")
     expect(console.page.locator(".moment.of-call code").last).to_have_text("agent_clerk")
     console.page.locator(".moment.note").get_by_role("link", name="clerk").click()
     console.follow("Parent run")

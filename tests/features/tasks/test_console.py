@@ -38,7 +38,7 @@ def awaiting_check(server, route):
 
 def test_what_needs_a_person_is_dealt_with_in_one_place(project, host, model, visit):
     files = {"agents/assistant.md": "---\ntools: [refund]\n---\nHi.", "tools/shop.py": TOOL}
-    server = host(project(files), users=True)
+    server = host(project(files | {"agents/clerk.md": "Count."}), users=True)
     moves = {
         "Count": call("report_stuck", reason="The door is locked.", fix="Give me the key."),
         "under the mat": call("submit_task", result="There are **12**."),
@@ -64,14 +64,15 @@ def test_what_needs_a_person_is_dealt_with_in_one_place(project, host, model, vi
     console.click("Approve")
     wait_for(lambda: model.last.results == ["Paid back"])
     console.click("Unblock")
-    console.submit("Unblock", note="It is under the mat")
+    console.submit("Unblock", note="It is under the mat", agent="clerk")
     console.sees("There are 12.")
     console.click("Send back")
     console.submit("Send back", reason="Do the cellar too")
     console.sees("There are 15.")
     console.click("Approve")
     console.sees("Nothing needs you")
-    assert [task["status"] for task in server.json("GET", "/api/tasks")["items"]] == ["done"]
+    (task,) = server.json("GET", "/api/tasks")["items"]
+    assert (task["status"], task["agent"]) == ("done", "clerk")
 
 
 def test_a_task_is_approved_only_as_it_was_read(project, host, model, visit):

@@ -7,10 +7,11 @@ from fastapi import Query
 from pydantic import Field, StrictBool, model_validator
 
 from perdure.cluster.answering import Questions
-from perdure.core.errors import InvalidRequest, PerdureError
+from perdure.core.errors import InvalidRequest, PerdureError, ToolError
 from perdure.core.identity import User
 from perdure.core.schemas import schema_errors
 from perdure.core.values import Json, iso_time, now_ms
+from perdure.project.catalog import Project
 from perdure.run.approvers import ApproverRule
 from perdure.run.cancelling import withdraw
 from perdure.run.resume import Decision, decision_on
@@ -124,13 +125,14 @@ async def answer_approval(
     caller: Caller,
     questions: Given[Questions],
     gateway: Given[Gateway],
+    project: Given[Project],
     approval: str,
     body: ApprovalAnswer,
 ) -> Accepted:
     """The same answer again gives the same run."""
     row = await questions.get(caller.user, approval)
     if body.check_edit and body.edited_args is not None:
-        _check_edit(body.edited_args, row.body["metadata"].get("parameters", {}))
+        _check_edit(body.edited_args, row, project)
     payload = {
         name: value for name, value in body.model_dump(by_alias=True).items() if value is not None
     }
@@ -138,8 +140,17 @@ async def answer_approval(
     return await _answer(questions, gateway, caller.user, row, answer)
 
 
-def _check_edit(arguments: Json, parameters: Json) -> None:
-    if errors := schema_errors(arguments, parameters):
+def _check_edit(arguments: Json, row: DescribedInterrupt, project: Project) -> None:
+    """A tool of the project may refuse more than its schema does, such as a date that is none."""
+    about = row.body["metadata"]
+    errors = schema_errors(arguments, about.get("parameters", {}))
+    tool = project.resolve_tool(about.get("delegates", [row.agent])[-1], about["tool"])
+    if not errors and tool and tool.validate and tool.parameters == about.get("parameters"):
+        try:
+            tool.validate(arguments)
+        except ToolError as refusal:
+            errors = [str(refusal)]
+    if errors:
         raise InvalidRequest(f"editedArgs: {'; '.join(errors)}", code="invalid_arguments")
 
 
