@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ from perdure.web.feature import Features
 ROWS_PER_READ = 200
 PIECE_BYTES = 8 * MIB
 TIMES = ("at", "deadline")  # With every name that ends in `_at`.
+
+_camel = cache(to_camel)  # It would be most of the work.
 
 Pages = AsyncIterator[list[Json]]
 
@@ -71,7 +74,7 @@ class Exporter:
         for start in range(0, len(keys), ROWS_PER_READ):
             some, row = keys[start : start + ROWS_PER_READ], sa.tuple_(*key)
             within = query.where(row >= tuple(some[0]), row <= tuple(some[-1])).order_by(*key)
-            yield await self._database.read(_items, within)
+            yield await self._database.read(_items_at, within, key[0], [each[0] for each in some])
 
     async def _audit_entries(self, person: User) -> Pages:
         c = audit.audit_log.c
@@ -116,13 +119,20 @@ def _items(db: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[Json]:
     return [_item(row._asdict()) for row in db.execute(query)]
 
 
+def _items_at(
+    db: sa.Connection, query: sa.Select[*tuple[Any, ...]], column: sa.Column[Any], values: list[Any]
+) -> list[Json]:
+    """With a range alone, a planner may read all of the person's rows for each page."""
+    return _items(db, query.where(tables.among(db, column, values)))
+
+
 def _item(row: Mapping[str, Any]) -> Json:
     def shown(name: str, value: Any) -> Any:
         if isinstance(value, bytes):
             return base64.b64encode(value).decode()
         return iso_time(value) if value and (name in TIMES or name.endswith("_at")) else value
 
-    return {to_camel(name): shown(name, value) for name, value in row.items()}
+    return {_camel(name): shown(name, value) for name, value in row.items()}
 
 
 def _pieces(workspace: Path) -> Iterator[Json]:
