@@ -64,7 +64,7 @@ def test_the_official_client_still_knows_of_an_approval_after_a_late_result(
     server.chat("refund 1 50", threadId="t")
     page = agui_check(server, thread_id="t").follow()
     page.until("RUN_FINISHED")
-    model.reply(HttpError(400))
+    model.reply(HttpError(401))
     server.chat("Fail", threadId="t")
     page.until("RUN_ERROR")
     asked = server.chat("close", threadId="t").interrupts
@@ -201,3 +201,16 @@ def test_idle_followers_share_one_query(desk, host):
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
 
     assert {parameters[-1] for parameters in statements[1:]} == {"[1, 2, 3]"}
+
+
+def test_a_summary_never_says_that_a_queued_run_has_finished(project, host, model):
+    server = host(project(), background_concurrency=1)
+    model.reply(hold := Hold(), "First.")
+    server.submit()
+    hold.wait()
+    queued = server.submit(threadId="t")["runId"]
+    page = server.follow(FOLLOW)
+
+    assert next_run(page).run_id != queued
+    hold.release()
+    assert next_run(page).run_id == queued

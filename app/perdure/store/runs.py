@@ -130,8 +130,9 @@ def continuing(db: sa.Connection, key: int) -> list[int]:
     return list(db.scalars(sa.select(runs.c.key).where(runs.c.continues == key)))
 
 
-def latest(db: sa.Connection, thread_key: int) -> DescribedRun | None:
+def latest(db: sa.Connection, thread_key: int, ended: bool = False) -> DescribedRun | None:
     query = _DESCRIBED.where(runs.c.thread_key == thread_key, _is_shown).order_by(runs.c.key.desc())
+    query = query.where(runs.c.ended_at.is_not(None)) if ended else query
     return fetch.first(db, DescribedRun, query.limit(1))
 
 

@@ -181,7 +181,7 @@ def open_outcome(db: sa.Connection, thread: ThreadRow) -> RunOutcome:
 
 
 def at_rest(db: sa.Connection, thread_key: int) -> list[Entry]:
-    thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key)
+    thread, latest = threads.by_key(db, thread_key), runs.latest(db, thread_key, ended=True)
     if thread is None:
         raise NotFound("The thread was deleted.", code="thread_not_found")
     run_id = latest.id if latest else new_id()
