@@ -126,7 +126,7 @@ def test_without_its_extra_the_exporter_says_what_to_install(project):
     served = perdure("serve", "--port", "0", cwd=project(FILES | files), check=False)
 
     assert served.returncode != 0
-    assert 'pip install "perdure[otlp]"' in served.stderr
+    assert "pip install 'opentelemetry-exporter-otlp-proto-http>=" in served.stderr
 
 
 def test_a_span_holds_no_secret_that_a_tool_echoed(project, host, model, collector):

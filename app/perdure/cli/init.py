@@ -12,7 +12,7 @@ FILES = {
 # Settings. A line in .env, or a variable such as PERDURE_MODEL, overrides one here.
 
 # "auto" takes the first provider that has a key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or
-# GEMINI_API_KEY in .env. With none it runs a small local model: pip install "perdure[local]".
+# GEMINI_API_KEY in .env. With none it runs a small model here, if the extra `local` is installed.
 model = "auto"
 """,
     "agents/assistant.md": """\

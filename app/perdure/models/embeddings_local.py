@@ -9,7 +9,7 @@ from typing import Any
 
 from perdure.core.agent import ModelPolicy
 from perdure.core.errors import ConfigError, ModelError
-from perdure.models.local.source import INSTALL
+from perdure.core.extras import install_command
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
@@ -25,7 +25,7 @@ class LocalEmbedder:
 
     def __init__(self) -> None:
         if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-            raise ConfigError(f'embedding_model = "local" needs the extra `local`: {INSTALL}')
+            raise ConfigError(f"A local embedding_model needs more: {install_command('local')}")
 
     async def embed(
         self, texts: Sequence[str], *, query: bool

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from perdure.core.extras import install_command
 from perdure.core.model_settings import HEADER_VARIABLE, ProviderSettings
 from perdure.core.settings import Settings
 from perdure.models.endpoint import WireApi, is_openai_host
@@ -119,7 +120,7 @@ def _provider(name: str, entry: ProviderSettings, variables: Mapping[str, str]) 
         return _azure(entry, variables) if name == "azure" else _bedrock(entry, variables)
     if name == "local" and not entry.base_url:
         roles = dict.fromkeys(("fast", "smart"), source.DEFAULT_MODEL)
-        missing = None if source.installed() else f"run {source.INSTALL}"
+        missing = None if source.installed() else f"run {install_command('local')}"
         return Provider(name, "openai-chat", "", "local", roles=roles, missing=missing, entry=entry)
     key = variables.get(entry.api_key_env or "")
     server = Provider(
@@ -216,7 +217,7 @@ def _lacks_sign_in(entry: ProviderSettings, key_env: str, extra: str, module: st
         return f"set {key_env}"
     package = module.partition(".")[0]
     installed = importlib.util.find_spec(package) and importlib.util.find_spec(module)
-    return None if installed else f'set {key_env}, or run pip install "perdure[{extra}]"'
+    return None if installed else f"set {key_env}, or run {install_command(extra)}"
 
 
 def _vertex(name: str, entry: ProviderSettings, variables: Mapping[str, str]) -> Provider:

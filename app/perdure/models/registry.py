@@ -8,6 +8,7 @@ from pathlib import Path
 
 from perdure.core.agent import ModelPolicy
 from perdure.core.errors import ConfigError, ModelError
+from perdure.core.extras import install_command
 from perdure.core.identity import LOCAL_USER, User
 from perdure.core.model import Model, ModelInfo
 from perdure.core.model_settings import ROLES, ModelEntry, model_problem
@@ -36,7 +37,7 @@ WAYS = f"""To get a model, do one of these:
 - for Azure or Bedrock, name a model as azure/DEPLOYMENT or bedrock/MODEL
 - for Ollama, set OLLAMA_HOST
 - for a gateway or compatible server, add [providers.NAME] with base_url and model to perdure.toml
-- for a small model on this machine, run {source.INSTALL}"""
+- for a small model on this machine, run {install_command("local")}"""
 ONLY_A_TRIAL = (
     "This small model proves an install and is not fit for production. For a better one, set "
     "OPENAI_API_KEY, GEMINI_API_KEY, ANTHROPIC_API_KEY or OLLAMA_HOST, or the `model` setting."

@@ -83,11 +83,11 @@ async def test_without_the_local_extra_the_error_names_each_way(models, monkeypa
         await models().get()
     for way in (
         *("OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"),
-        *("OLLAMA_HOST", "[providers.NAME]", 'pip install "perdure[local]"'),
+        *("OLLAMA_HOST", "[providers.NAME]", "pip install 'gguf>=", "'xllamacpp>="),
     ):
         assert way in caught.value.message
     assert await models().prepare(["auto"]) == [caught.value.message]
-    with pytest.raises(ConfigError, match=r"perdure\[local\]"):
+    with pytest.raises(ConfigError, match=r"pip install .*xllamacpp"):
         await models().get("local/owner/repository")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from perdure.core.calling import call_user
 from perdure.core.chores import Chores
 from perdure.core.errors import ConfigError
+from perdure.core.extras import install_command
 from perdure.core.host import Environ
 
 if TYPE_CHECKING:
@@ -74,5 +75,5 @@ def _exporter(name: str) -> "SpanExporter":
     try:
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     except ModuleNotFoundError:
-        raise ConfigError('To export traces over OTLP: pip install "perdure[otlp]"') from None
+        raise ConfigError(f"To export traces over OTLP: {install_command('otlp')}") from None
     return OTLPSpanExporter()

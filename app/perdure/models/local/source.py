@@ -8,7 +8,6 @@ from pathlib import Path
 from perdure.core.errors import ConfigError
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
-INSTALL = 'pip install "perdure[local]"'
 REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:.+)?")
 
 
