@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from tests.formats.test_released import restore
+from tests.formats.test_released import files_of, restore
 from tests.formats.write import HERE, SETTINGS
 
 RELEASE = HERE / "0.1.0"
@@ -43,8 +43,7 @@ def test_what_was_queued_runs_once(database_url, project, host, model, request):
     engine.dispose()
     if database_url.startswith("postgresql"):  # On SQLite the queue starts empty.
         enqueue_as_released(database_url, [*entries, (*flying, False)])
-    sources = [*RELEASE.glob("project/*/*.md"), *RELEASE.glob("project/*/*.py")]
-    files = {f"{file.parent.name}/{file.name}": file.read_bytes() for file in sources}
+    files = files_of(RELEASE)
 
     ann = host(project(files), database_url=database_url, **SETTINGS).as_user(key)
 

@@ -22,11 +22,15 @@ def restore(release, database_url, request):
     return dump.splitlines()[0].split()[-1]
 
 
+def files_of(release):
+    sources = [*release.glob("project/*/*.md"), *release.glob("project/*/*.py")]
+    return {f"{file.parent.name}/{file.name}": file.read_bytes() for file in sources}
+
+
 @pytest.mark.uses("tasks")
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_released_database_opens(release, database_url, project, host, model, request):
-    sources = [*release.glob("project/*/*.md"), *release.glob("project/*/*.py")]
-    files = {f"{file.parent.name}/{file.name}": file.read_bytes() for file in sources}
+    files = files_of(release)
     key = restore(release, database_url, request)
     model.script = lambda asked: f"Done: {asked.results[-1]}" if asked.results else "A verse."
 
@@ -47,3 +51,36 @@ def test_a_released_database_opens(release, database_url, project, host, model, 
     assert ann.generate(agent="poet")["text"] == "A verse."
     assert listed("/api/tasks", "title") == ["File it"]
     assert listed("/api/automations", "input") == ["Rhyme"]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
+def test_waits_doubts_and_records_go_on(release, database_url, project, host, model, request):
+    restore(release, database_url, request)
+    model.script = lambda asked: f"Done: {asked.results[-1]}"
+    settings = {"database_url": database_url, "vault_key": SETTINGS["vault_key"]}
+    server = host(project(files_of(release)), users=True, lease_seconds=1, **settings)
+    bob, meg = server.as_user("bob@acme!"), server.as_user("meg@acme+manager")
+
+    def listed(path, field):
+        return [item.get(field) for item in bob.json("GET", path)["items"]]
+
+    def answer_on(thread):
+        def answered():
+            last = listed(f"/api/threads/{thread}/messages", "content")[-1]
+            return (last or "").startswith("Done") and last
+
+        return server.wait_for(answered)
+
+    assert listed("/api/usage?groupBy=agent", "calls") == [4]
+    assert listed("/api/feedback", "score") == [-1]
+    assert listed("/api/unknown-outcomes", "arguments") == [{"to": "Eve"}]
+    assert listed("/api/agents/support/knowledge?query=open", "text") == ["We open at nine."]
+    assert listed("/api/runs?threadId=signal", "metadata")[0]["amount"] == 50
+    bob.json("POST", "/api/signals/paid:50", "late")
+    _, receipt, news = answer_on("signal").split()
+    assert news == "late"
+    assert receipt in (release / "sqlite.sql").read_text() + (release / "postgres.sql").read_text()
+    (approval,) = meg.json("GET", "/api/approvals")["items"]
+    meg.json("POST", f"/api/approvals/{approval['id']}", {"approved": True})
+    assert answer_on("approver").endswith(" early")
+    assert server.as_user("ann!").wait_for_run("queued")["status"] == "completed"

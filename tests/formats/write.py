@@ -4,7 +4,6 @@ Each release that changes what is stored adds a folder here. A released folder i
 """
 
 import os
-import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -17,7 +16,6 @@ from tests.support.system import find_program
 
 HERE = Path(__file__).parent
 SETTINGS = {"auth": "keys", "vault_key": "a key for tests alone, which guards nothing"}
-VIRTUAL_ROWS = 'INSERT INTO "memory_terms" '  # Its own tables, which are dumped too, hold them.
 CENTURY_SECONDS = 100 * 365 * 24 * 3600
 FILES = {
     "agents/assistant.md": "---\ntools: [pay, refund]\nremember: true\n---\nBe brief.\n",
@@ -36,11 +34,44 @@ FILES = {
             """Refund someone."""
             return f"Refunded {to} through {ctx.secret('BANK')[::-1]}."
         ''',
+    "agents/support.md": "---\ntools: [settle, wire]\n---\nHelp.\n",
+    "tools/waiting.py": '''
+        from uuid import uuid4
+
+        from perdure import OutcomeUnknown, ToolContext, tool
+
+
+        @tool(effect="durable", approval=lambda amount: amount > 100, approvers="manager")
+        async def settle(amount: int, ctx: ToolContext) -> str:
+            """Pay, and wait for the bank."""
+            receipt = await ctx.once("bank", lambda: uuid4().hex)
+            return f"{receipt} {await ctx.wait_for(f'paid:{amount}', timeout=None)}"
+
+
+        @tool
+        def wire(to: str) -> str:
+            """Send money."""
+            raise OutcomeUnknown("The line broke.")
+        ''',
 }
 
 
 def postgres_program(name):
     return Path(find_program("postgres")).resolve().with_name(name)
+
+
+def fill_second_tenant(server, model):
+    bob = server.as_user(server.key("bob", "--admin", "--tenant", "acme"))
+    bob.json("PUT", "/api/agents/support/files/hours.md", content="We open at nine.")
+    server.wait_for(lambda: bob.json("GET", "/api/agents/support/knowledge?query=open")["items"])
+    for thread, amount in {"signal": 50, "approver": 250}.items():
+        model.reply(call("settle", amount=amount))
+        bob.generate("Settle", "support", threadId=thread, metadata={"amount": amount})
+    bob.json("POST", "/api/signals/paid:250", "early")
+    model.reply(call("wire", to="Eve")).reply("I cannot tell.")
+    bob.generate("Wire Eve", "support", threadId="doubt")
+    answer = bob.json("GET", "/api/threads/doubt/messages")["items"][-1]["id"]
+    bob.json("PUT", f"/api/threads/doubt/messages/{answer}/feedback", {"score": -1})
 
 
 def fill(folder, database_url):
@@ -50,6 +81,7 @@ def fill(folder, database_url):
             write_project(folder, FILES, model),
             database_url=database_url,
             approval_expiry_seconds=CENTURY_SECONDS,
+            signal_expiry_seconds=10**9,
             **SETTINGS,
         )
         try:
@@ -67,12 +99,14 @@ def fill(folder, database_url):
                 "/api/automations",
                 {"agent": "poet", "input": "Rhyme", "at": "2126-01-01T00:00:00Z"},
             )
+            fill_second_tenant(server, model)
             model.reply(call("pay", to="Bob")).reply("Bob is paid.")
             ann.chat("Pay Bob", threadId="finished", runId="finished")
             model.reply(call("refund", to="Cy"))
             ann.chat("Refund Cy", threadId="waiting", runId="waiting")
             model.reply(call("pay", to="Di")).reply("Di is", Hold())
             ann.open("Pay Di", threadId="flying", runId="flying").until("TEXT_MESSAGE_CONTENT")
+            ann.submit("And then?", threadId="flying", runId="queued")
             server.kill()
         finally:
             server.close()
@@ -82,13 +116,13 @@ def fill(folder, database_url):
 
 def main():
     saved = HERE / version("perdure")
-    shutil.rmtree(saved, ignore_errors=True)
+    saved.mkdir()  # Or a released folder would be overwritten.
     write_files(saved / "project", FILES)
     with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
         file = Path(scratch, "perdure.db")
         key = fill(Path(scratch, "one"), f"sqlite:///{file}")
         with closing(sqlite3.connect(file)) as db:
-            kept = [line for line in db.iterdump() if not line.startswith(VIRTUAL_ROWS)]
+            kept = list(db.iterdump())
         (saved / "sqlite.sql").write_text("\n".join([f"-- Test key: {key}", *kept, ""]))
 
         key = fill(Path(scratch, "two"), url := postgres.create_database())

@@ -10,9 +10,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.formats.write import CENTURY_SECONDS, HERE, VIRTUAL_ROWS, postgres_program
+from tests.formats.write import CENTURY_SECONDS, HERE, postgres_program
 from tests.support import Hold, Postgres, ScriptedModel, Server, call, write_project
 
+VIRTUAL_ROWS = 'INSERT INTO "memory_terms" '  # Its own tables, which are dumped too, hold them.
 SAVED = HERE / "0.1.0/consent"
 TOOLS = "tools: [wire, reserve, look, refund, whoami]"
 FILES = {
