@@ -74,7 +74,7 @@ def test_the_shell_is_whole_with_every_optional_feature_off(project, host, model
     console.say("Refund")
     thread = console.thread_id
     expect(page.locator(".places a")).to_have_text(
-        ["Chat", "Needs you1", "Runs", "Agents", "Waits", "Audit log"]
+        ["Chat", "Needs you1", "Runs", "Agents", "Waits", "Webhooks", "Audit log"]
     )
     expect(page.locator(".bar button:visible")).to_have_count(2)  # Rename and delete.
     console.go("needs-you")

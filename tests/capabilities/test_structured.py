@@ -78,14 +78,16 @@ async def test_retries_end_at_their_number_or_the_step_limit(here, model, keys, 
     assert (failed.value.code, len(model.requests)) == ("invalid_output", requests)
 
 
-async def test_the_one_shot_call_has_one_step(here, model):
-    model.reply('{"total": 2}').reply("Two.").reply(call("weather", city="Oslo"))
-
+async def test_the_one_shot_call_has_one_step_and_its_retries(here, model, monkeypatch):
+    monkeypatch.setenv("PERDURE_OUTPUT_RETRIES", "1")
+    model.reply('{"total": 2}')
     assert (await generate("Read it", output_schema=Invoice)).object == Invoice(total=2)
-    for reason in ("not valid JSON", "limit of 1 step"):
+
+    for answer, reason in [("Two.", "not valid JSON"), (call("weather"), "limit of 2 steps")]:
+        model.reply(answer).reply(answer)
         with pytest.raises(RunFailed, match=reason):
             await generate("Read it", output_schema=Invoice)
-    assert len(model.requests) == 3
+    assert len(model.requests) == 5
 
 
 async def test_tools_are_called_where_a_response_format_would_suppress_them(here, model):

@@ -36,7 +36,7 @@ def test_an_edit_asks_only_about_an_equal_write(bank, host):
         'look ann; pay ann; lend {"to": "ann", "amount": 6}; lend {"amount": "5", "to": "ann"}',
     )
 
-    assert edited.interrupts[0]["metadata"]["arguments"]["amount"] == "5"
+    assert edited.interrupts[0]["metadata"]["arguments"]["amount"] == 5
     assert bank.counts == {"look ann": 2, "pay ann": 1, "lend ann": 2}
 
 

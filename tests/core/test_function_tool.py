@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field
 
 from perdure import ToolContext, tool
 from perdure.core.calling import call_user
+from perdure.core.data import as_data
 from perdure.core.errors import ConfigError, ToolError
 from perdure.core.function_tool import as_tool
 from perdure.core.values import dumps
@@ -190,7 +191,7 @@ async def test_bad_arguments_are_named_and_the_list_is_bounded():
         ({"ratio": float("nan")}, {"ratio": None}),
         ({"name": "a\ud800"}, {"name": "a\ufffd"}),
         ({"a\ud800": 1}, "{'a\\ud800': 1}"),
-        (range(2), "range(0, 2)"),
+        (range(2), [0, 1]),
     ],
     ids=ascii,
 )
@@ -198,7 +199,7 @@ async def test_a_result_becomes_json_data(value, expected):
     def give():
         return value
 
-    assert json.loads(dumps(await invoke(give))) == expected
+    assert json.loads(dumps(as_data(await invoke(give)))) == expected
 
 
 async def test_methods_partials_and_decorated_functions_are_tools():

@@ -13,7 +13,7 @@ from perdure import ToolContext, ToolError, tool
 
 order = []
 
-@tool(effect="read")
+@tool
 async def slow_first() -> str:
     """Yields, so that a later call could overtake it."""
     await asyncio.sleep(0.05)
@@ -76,7 +76,7 @@ def test_an_agent_has_exactly_the_tools_that_it_names(server, model):
     assert [request.body["temperature"] for request in model.requests] == [0, 0, 0.7]
 
 
-def test_calls_run_in_the_order_that_the_model_gave(server, model):
+def test_no_call_overtakes_a_write(server, model):
     model.reply(call("slow_first"), call("then_second"))
     assert server.chat().results == ["first", '["first","second"]']
 

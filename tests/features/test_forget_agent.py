@@ -32,8 +32,8 @@ def add_row(db, table, tenant, agent, number):
 def test_every_table_that_goes_by_an_agent_is_cleared_of_that_agent_alone():
     schema = all_tables()
     by_id = {table.name for table in schema.tables.values() if "agent" in table.c}
-    # What a replica can serve is no tenant's.
-    assert by_id - {table.name for table in by_agent.tables()} == {"replica_agents"}
+    no_tenants = {"replica_agents", "file_versions"} & by_id  # These describe the project's files.
+    assert by_id - {table.name for table in by_agent.tables()} == no_tenants
     assert {"secret_agents", "context_files"} <= {table.name for table in by_agent.belongings()}
 
     with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as db:

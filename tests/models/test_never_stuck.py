@@ -168,7 +168,7 @@ def test_an_overflow_in_unknown_words_is_compacted_and_another_refusal_cuts_noth
     thread = Thread(*shared, "overflow")
     thread.say(LONG)
     refused = (400, {"error": {"message": "Not today."}})
-    assert "Not today" in thread.say("Hello", refused, refused)[-1]["message"]
+    assert "Not today" in thread.say("Hello", *[refused] * 9)[-1]["message"]
     assert not thread.say(LONG).custom("perdure.compacted")
     assert thread.strict.requests[-1].prompt.count(LONG) == 2
     assert thread.say(LONG).custom("perdure.compacted")

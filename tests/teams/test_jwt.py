@@ -72,7 +72,7 @@ def test_tokens_work_beside_keys(start, provider):
 
     for bearer in good:
         expected = {"id": "ann", "tenant": "default", "admin": False, "auth": "jwt", "dev": False}
-        assert me(server, bearer).json() == expected | {"roles": []}
+        assert me(server, bearer).json() == expected | {"roles": [], "maxRequestBytes": 2**25}
     assert provider.fetches == 1
     assert server.as_user(token()).generate()["text"] == "OK"
     key = perdure("keys", "create", "robot", cwd=server.folder).stdout.strip()
@@ -125,6 +125,7 @@ def test_claims_name_the_user_the_tenant_and_the_admin(start):
         "roles": [],
         "auth": "jwt",
         "dev": False,
+        "maxRequestBytes": 2**25,
     }
     others = ("boss", "bossy", ["admin"], True, None)
     assert [holder(roles)["admin"] for roles in others] == [True, False, False, False, False]

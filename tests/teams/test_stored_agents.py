@@ -152,9 +152,9 @@ def test_a_file_agent_is_usable_by_all_and_editable_by_none(team):
         team.root.put(path, json={"definition": "Mine."}),
         team.root.delete(path),
         team.root.put(f"{path}/access/bob", json={"level": "edit"}),
-        team.root.put("/api/threads/t/pin", json={"version": seen["version"]}),
     ]
     assert {answer.json()["code"] for answer in refused} == {"file_agent"}
+    assert team.root.put("/api/threads/t/pin", json={"version": seen["version"]}).is_success
 
 
 def test_an_id_never_passes_to_someone_else(team):

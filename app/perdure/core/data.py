@@ -16,7 +16,8 @@ def as_data(value: object, printed: Printed = lambda name: None) -> Any:
         if (plain := _contents(item)) is not item:
             return plain
         # A type that says how it reads as text, such as an id, loses nothing by it.
-        if type(item).__str__ is object.__str__ or hasattr(item, "__len__"):
+        own_text = any("__str__" in vars(kind) for kind in type(item).__mro__[:-1])
+        if not own_text or hasattr(item, "__len__"):
             printed(type(item).__name__)
         return str(item)
 

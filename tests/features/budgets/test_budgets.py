@@ -124,7 +124,7 @@ def test_unattended_work_and_delegates_are_held_too(project, host, model):
 
 def test_a_call_that_is_cancelled_in_the_line_holds_nothing(project, host, model):
     server = host(project(FILES), budgets={"*": {"monthly_usd": 5}})
-    model.reply(hold := Hold())
+    model.reply(hold := Hold(), "Done.")
     first = server.submit()["runId"]
     hold.wait()
     with server.open(runId="second") as second:

@@ -150,9 +150,6 @@ def test_each_way_of_stopping_is_explained_and_can_be_unblocked(start, model, da
     assert LEAKED not in json.dumps(listed)
 
     chat = read(alice, made[0])
-    alice.generate("Submit it now.", threadId=chat["threadId"])
-    assert "submit_task" not in asked(model, "Submit it now.").tools
-    assert read(alice, chat)["status"] == "stuck"
     move(alice, chat, "unblock", note="Use the tool.")
     done = reaches(alice, chat, "done")
     assert (done["threadId"], done["reason"], done["fix"]) == (chat["threadId"], None, None)

@@ -156,7 +156,7 @@ class TestTheDefaultModel:
     async def test_it_calls_a_tool_and_uses_the_result(self, models, api):
         model = await models(f'providers.local.api = "{api}"').get()
         fields = {"tools": [WEATHER], "system": [SystemPart("Be brief.")]}
-        fields |= {"runtime_context": "Today is Monday.", "max_output_tokens": 60}
+        fields |= {"max_output_tokens": 60}
         question = Message("user", "What is the weather in Oslo?")
         reply = await ask(model, question, **fields)
         [call] = reply.close().tool_calls
