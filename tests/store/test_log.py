@@ -2,6 +2,7 @@ import asyncio
 from contextlib import closing
 from dataclasses import asdict
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from hypothesis import given, settings
@@ -16,6 +17,7 @@ from perdure.store.log import Batch, Entry
 from perdure.store.paging import Paging
 from perdure.store.schema import all_tables, open_database
 from perdure.store.tables import SafeText
+from tests.support import wait_for
 
 TERMINATE = b"X\0\0\0\4"  # The message with which a client leaves Postgres.
 ALICE = User("alice", "acme")
@@ -260,3 +262,27 @@ async def test_a_page_is_bounded_in_bytes_and_leaves_long_events_out(database):
     assert (first.entries, first.full) == (stored[:3], True)
     assert second.entries == [stored[3], log.LongEntry(5, "CUSTOM", 5_000_000), stored[5]]
     assert not second.full
+
+
+async def test_deleting_a_thread_locks_its_runs_in_the_journals_order(
+    opened, postgres, postgres_url
+):
+    def family(db):
+        """By its thread and by its place in the table, the first run comes second."""
+        top = threads.create(db, ALICE, "top", agent="a").key
+        first = start(db, "delegate", parent=top)
+        second = runs.claim(db, queue(db, top, "caller"), "first")
+        runs.update(db, first.key, crashes=1)
+        return top, first.key, second.key
+
+    lock = "SELECT FROM runs WHERE key = %s FOR NO KEY UPDATE NOWAIT"
+    waits = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = %s"
+    async with opened(postgres_url) as database:
+        top, first, second = await database.write(family)
+        with psycopg.connect(postgres_url) as journal:
+            journal.execute(lock, [first])
+            deleting = asyncio.create_task(database.write(threads.delete, top))
+            await asyncio.to_thread(wait_for, lambda: postgres.sql(waits, [journal.info.dbname]))
+
+            assert journal.execute(lock, [second]).rowcount == 1
+        assert len(await deleting) == 2
