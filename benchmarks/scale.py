@@ -17,7 +17,7 @@ def look_up_{0}(city: str, days: int = 1) -> str:
     """Look up the figures of kind k{0} for a city."""
     return city
 '''
-SMALL_WINDOW = {"scripted/test": {"context_window": 4000}}
+SMALL_WINDOW = {"scripted/test": {"context_window": 4000, "prices": {"input": 1, "output": 1}}}
 
 
 def files(size: dict[str, int]) -> dict[str, str]:
@@ -37,7 +37,7 @@ def files(size: dict[str, int]) -> dict[str, str]:
 
 
 def copy_rows(postgres: Postgres, url: str, count: int) -> None:
-    """Copy the one thread there is, with its run and that run's events."""
+    """Copy the one thread there is, with its messages, its run, and that run's events and calls."""
 
     def copy(table: str, rows: str, **changed: str) -> None:
         listed = "SELECT column_name FROM information_schema.columns WHERE table_name = %s"
@@ -52,7 +52,10 @@ def copy_rows(postgres: Postgres, url: str, count: int) -> None:
         "threads", f"generate_series(1, {count}) n", id="'t' || n", updated_at="one.updated_at - n"
     )
     copy("runs", "threads t WHERE t.key <> one.thread_key", id="t.id", thread_key="t.key")
-    copy("run_events", "runs r WHERE r.key <> one.run_key", run_key="r.key")
+    others = "runs r WHERE r.key <> one.run_key"
+    copy("run_events", others, run_key="r.key")
+    copy("ledger", others, run_key="r.key")
+    copy("messages", others, run_key="r.key", thread_key="r.thread_key")
     postgres.sql("ANALYZE", url=url)
 
 
@@ -90,10 +93,19 @@ def measure(
             "A page of failed runs": lambda: server.json("GET", "/api/runs?status=failed"),
             "A run's events": lambda: server.events("t7"),
             "The console's chart of all runs": lambda: server.json("GET", "/api/stats"),
+            "Usage by day": lambda: server.json("GET", "/api/usage?groupBy=day"),
+            "A search of all threads": lambda: server.json("GET", "/api/threads?query=words"),
             "All agents": lambda: server.json("GET", "/api/agents"),
         }
         found |= {f"{name} (ms)": median_ms(action) for name, action in actions.items()}
-        return found | {"Memory (MB)": psutil.Process(server.process.pid).memory_info().rss / 2**20}
+        found["Memory (MB)"] = psutil.Process(server.process.pid).memory_info().rss / 2**20
+        export = seconds(
+            lambda: server.get("/api/users/local/export", timeout=600).raise_for_status()
+        )
+        found["Exporting the person who has all the threads (ms)"] = 1000 * export
+        server.terminate()
+        server.start(budgets={"*": {"monthly_usd": 10**6, "user_daily_usd": 10**6}})
+        return found | {"A run under a budget (ms)": median_ms(actions["A run"])}
     finally:
         server.close()
 
