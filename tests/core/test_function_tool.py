@@ -293,3 +293,11 @@ async def test_an_exit_is_an_ordinary_failure(error):
 
     with pytest.raises(RuntimeError):
         await call_user(leave)
+
+
+def test_a_misspelt_parameter_of_an_approval_function_is_not_taken_for_all_the_arguments():
+    @tool(approval=lambda amont: amont == 500)
+    def pay(amount: float): ...
+
+    with pytest.raises(ConfigError, match="takes 'amont', which the tool does not"):
+        as_tool(pay)

@@ -261,3 +261,12 @@ def test_each_entry_gets_the_hosts_dependencies_and_a_pause_is_no_error(desk, ho
 
     assert told(alice, "handle") == "Told: handle of alice ('agent',)"
     assert seen == ["committed"] * 2
+
+
+def test_a_forgotten_await_fails_the_call(desk, host):
+    body = 'await ctx.once("a", act, "a")\nctx.once("bank", act, "bank")\nreturn "paid"'
+
+    (result,) = host(desk.deploy(work(body))).chat("work").results
+
+    assert "without awaiting 'bank'" in result and "paid" not in result
+    assert desk.counts == {"a": 1}

@@ -112,6 +112,8 @@ def test_a_server_that_cannot_be_used_costs_only_itself(load, entry, words):
         ("model: claude-sonnet-4-5-20250929", "model", "anthropic/claude-sonnet-4-5-20250929"),
         ("model: GPT-5-mini", "model", "openai/gpt-5-mini"),
         ("model: gemini-2.5-pro", "model", "google/gemini-2.5-pro"),
+        ("model: Claude Sonnet 4.5 (copilot)", "model", "anthropic/claude-sonnet-4-5"),
+        ("model: ['GPT-4.1 (copilot)']", "model", "openai/gpt-4.1"),
         ("model: opus[1m]", "model", "smart"),
         ("maxIterations: 40", "max_steps", 40),
         ("modelPolicy: {role: fast}", "model", "fast"),

@@ -152,3 +152,19 @@ def test_a_slip_in_a_critical_setting_stops_the_server(tmp_path, files, advice):
 def test_other_variables_and_files_are_left_alone(tmp_path):
     files = {".env": "PROCEDURE_AUTH=x\nAUTH=x", "perdure.toml.example": "", "perdure.log": ""}
     assert load_settings(write_files(tmp_path, files)).auth == "none"
+
+
+@pytest.mark.parametrize(
+    ("lines", "level", "words"),
+    [
+        ("aprovers: {pay: manager}", "error", "Did you mean 'approvers'?"),
+        ("approver: {pay: manager}", "error", "Did you mean 'approvers'?"),
+        ("metadata:\n  approvers: {pay: manager}", "error", "restricts nothing inside"),
+        ("approvers:\npay: manager", "error", "names no tool"),
+        ("approvers: {pya: manager}", "warning", "There is no tool 'pya'"),
+    ],
+)
+def test_a_slip_in_approvers_is_named(load, lines, level, words):
+    files = bank.FILES | {"agents/assistant.md": f"---\ntools: [pay]\n{lines}\n---\nHelp."}
+
+    assert [each.level for each in load(files).problems if words in each.message] == [level]

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from difflib import get_close_matches
 from functools import cached_property, partial, update_wrapper
 from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_type_hints, overload
@@ -233,7 +234,12 @@ def _approver(decide: Callable[..., Any], names: set[str]) -> Callable[[Json], A
         for p in parameters
         if p.name not in names and p.default is p.empty and p.kind is not p.VAR_KEYWORD
     ]
-    if unknown and (wanted or len(unknown) > 1):
+    misspelt = [
+        name
+        for name in unknown
+        if not name.startswith("arg") and get_close_matches(name, names, cutoff=0.8)
+    ]
+    if misspelt or (unknown and (wanted or len(unknown) > 1)):
         raise ValueError(f"its approval function takes {unknown[0]!r}, which the tool does not")
 
     async def approve(arguments: Json) -> bool:

@@ -35,6 +35,7 @@ from perdure.project.problems import FileError, Level, Problem, did_you_mean
 MAX_PROBLEMS = 50
 MAX_UNKNOWN_KEYS = 10_000  # Each is compared with every known key.
 MODEL_ALIASES = {"inherit": None, "sonnet": "smart", "opus": "smart", "haiku": "fast"}
+COPILOT = " (copilot)"
 MAKERS = {  # For a model's full name that does not say its provider.
     "anthropic": re.compile(r"claude-[\w.-]+"),
     "openai": re.compile(r"gpt-\d[\w.-]*|o\d(-[\w.-]+)?"),
@@ -43,7 +44,7 @@ MAKERS = {  # For a model's full name that does not say its provider.
 # Were one of these misspelt and ignored, the agent could do more than its author meant.
 RESTRICTING = (
     *("permissions", "denied-tools", "authorization-policy", "limits", "tool-policy", "max-steps"),
-    *("model-policy", "allowed-models", "projects", "skills", "mcp-servers"),
+    *("model-policy", "allowed-models", "projects", "skills", "mcp-servers", "approvers"),
     *("disallowed-tools", "allowed-tools", "permission-mode", "readonly", "max-turns"),
 )
 # The sections in which every key restricts, or may.
@@ -118,6 +119,8 @@ def parse_agent(
             data[key] = _choose_model(data[key], settings, parsed)
     for parent, key in _swallowed(data):
         parsed.add("error", misplaced_restriction(key, parent), parent, key)
+    if data.get("approvers", {}) is None:
+        parsed.add("error", "approvers: names no tool. Indent `tool: role` below it.", "approvers")
     restrictions = _take_restrictions(data, parsed)
     agent = _validate(data | {"id": agent_id, "system": parsed.document.body}, parsed)
     if agent and not any(problem.level == "error" for problem in parsed.problems):
@@ -143,7 +146,7 @@ def _is_ours(key: str, value: object) -> bool:
     if section := SECTIONS.get(letters(key)):
         inner = map(snake_case, map(str, value)) if isinstance(value, dict) else ()
         return any(name in section.model_fields for name in inner)
-    return letters(key) in UNMISTAKABLE
+    return letters(key) in UNMISTAKABLE or (key == "approvers" and isinstance(value, dict))
 
 
 def _is_ours_in(found: re.Match[str]) -> bool:
@@ -209,6 +212,9 @@ def _choose_model(value: object, settings: Settings, parsed: ParsedAgent) -> obj
             return name
         if (short := name.lower().removesuffix("[1m]")) in MODEL_ALIASES:
             return MODEL_ALIASES[short]
+        if short.endswith(COPILOT):  # As in "Claude Sonnet 4.5 (copilot)".
+            short = short.removesuffix(COPILOT).replace(" ", "-")
+            short = short.replace(".", "-") if short.startswith("claude") else short
         makers = (maker for maker, family in MAKERS.items() if family.fullmatch(short))
         return next((f"{maker}/{short}" for maker in makers), name)
 

@@ -151,6 +151,7 @@ def _unmatched_denials(agent: AgentDefinition, project: Project) -> Iterator[tup
         ("tool_policy", "excluded"): agent.tool_policy.excluded,
         ("permissions", "deny"): map(tool_in, agent.permissions.deny if agent.permissions else ()),
         ("tools",): [name for name in _items(agent.tools) if _is_off(agent, name)],
+        ("approvers",): agent.approvers,
         ("disallowed_tools",): [
             *restrictions.denied_tools,
             *map(tool_in, restrictions.denied_calls),

@@ -5,6 +5,7 @@ its task is cancelled.
 """
 
 import asyncio
+import inspect
 import math
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
@@ -13,7 +14,7 @@ from functools import partial
 from typing import Any, Literal, NoReturn, get_args
 
 from perdure.core.errors import OutcomeUnknown, ToolError
-from perdure.core.tools import ActionEffect, Tool
+from perdure.core.tools import ActionEffect, Tool, ToolResult
 from perdure.core.values import Json
 from perdure.run.action_values import ResultType, load_error
 from perdure.run.actions import Actions, GaveUp, Performance
@@ -36,7 +37,7 @@ class DurableCall(Call):
     def __init__(self, run: Run, message_id: str, call_id: str, tool: Tool) -> None:
         super().__init__(run, message_id, call_id, tool)
         self.actions = Actions(self)
-        self._names: set[str] = set()
+        self._handed_out: dict[str, Coroutine[Any, Any, Any]] = {}  # By name.
         self._working: set[asyncio.Task[Action | None]] = set()
         self._blocked: dict[str, Action | None] = {}  # None where no action may begin here.
         self._tasks: set[asyncio.Task[Any] | None] = set()  # The tool's, that have used `ctx`.
@@ -62,25 +63,38 @@ class DurableCall(Call):
             performance = Performance(fn, args, kwargs, effect, ResultType(fn))
         except TypeError as error:
             raise ToolError(f"The action {name!r} cannot be stored: {error}.") from None
-        return self._once(self._named(name, "once"), performance)
+        return self._to_await(name, self._once(self._named(name, "once"), performance))
 
     def sleep(self, name: str, seconds: float) -> Coroutine[Any, Any, None]:
-        return self._wait(self._named(name, "sleep"), _millis(seconds))
+        return self._to_await(name, self._wait(self._named(name, "sleep"), _millis(seconds)))
 
     def wait_for(self, key: str, timeout: float | None = None) -> Coroutine[Any, Any, Any]:
-        return self._wait(self._named(key, "signal"), None if timeout is None else _millis(timeout))
+        millis = None if timeout is None else _millis(timeout)
+        return self._to_await(key, self._wait(self._named(key, "signal"), millis))
+
+    def _to_await(self, name: str, work: Coroutine[Any, Any, Any]) -> Coroutine[Any, Any, Any]:
+        self._handed_out[name] = work
+        return work
+
+    def _fail_if_an_await_is_missing(self) -> None:
+        """Or the tool would report work that was never begun."""
+        for name, work in self._handed_out.items():
+            if inspect.getcoroutinestate(work) == inspect.CORO_CREATED:
+                work.close()
+                if self.result and not self.result.failed:
+                    fault = f"The tool returned without awaiting {name!r}, which did not run."
+                    self.result = ToolResult(fault, failed=True)
 
     def _named(self, name: str, kind: Kind) -> Action:
         if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME_LENGTH:
             raise ToolError(f"An action's name must be text of 1 to {MAX_NAME_LENGTH} characters.")
         if _acting_for.get() is self:
             raise ToolError(f"{name!r} is inside another action. Only the tool itself may use ctx.")
-        if name in self._names:
+        if name in self._handed_out:
             raise ToolError(f"The name {name!r} is used twice. Each action and wait needs its own.")
         action = self.actions.named(name, kind)
         if action.position >= MAX_ACTIONS:
             raise ToolError(f"One call may have {MAX_ACTIONS:,} actions and waits.")
-        self._names.add(name)
         return action
 
     async def _once(self, action: Action, performance: Performance) -> Any:
@@ -158,6 +172,8 @@ class DurableCall(Call):
             self.actions.restart_clock()  # Or the call could never be run again.
         elif task.done() or cut_short or not blocked:
             self.pausing = False
+            if task.done():
+                self._fail_if_an_await_is_missing()
             return task.done()
         await asyncio.wait([task], timeout=UNWIND_SECONDS)
         if None in blocked:

@@ -138,17 +138,18 @@ class DeclaredServers(Capability):
             *project.restrictions.denied_tools,
             *map(tool_in, [*agent.denied_calls, *project.restrictions.denied_calls]),
         ]
-        if not written:
+        if not (written or agent.approvers):
             return
         answered = {link.id for link in self._asked if link.listed is not None}
         servers = [*project.mcp_servers, *(server.id for server in agent.mcp_servers or ())]
         listed = (name for link in self._asked for name in link.names())
         everyones = (name for tool in project.tools.values() for name in names_of(tool))
         known = {*local_names(agent, project), *everyones, *listed}
-        for name in unmatched(written, known):
+        for name in unmatched([*written, *agent.approvers], known):
             server = server_of(name, servers)
             if server in answered if server else len(answered) == len(self._asked):
-                run.warn(f"There is no tool {name!r} to deny{did_you_mean(name, known)}")
+                purpose = "to deny" if name in written else "for its approvers"
+                run.warn(f"There is no tool {name!r} {purpose}{did_you_mean(name, known)}")
 
     def _servers(self) -> Iterator[tuple[McpServer, list[ServerPolicy]]]:
         """Each with the agent's own policies for it, which can only narrow the project's."""
