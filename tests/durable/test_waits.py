@@ -146,6 +146,19 @@ def test_deleting_the_thread_ends_the_wait(desk, host, database_url):
     assert "mail1" not in desk.counts
 
 
+@pytest.mark.parametrize("text", ["refund 1 50", "close"])
+def test_a_delegates_thread_stays_while_its_caller_waits(desk, host, text):
+    (desk.folder / "tools/more.py").write_text("from perdure import tool\n" + ASKING)
+    server = host(desk.folder)
+    first = server.chat(f"boss: clerk: {text}", threadId="t")
+    below = [f"/api/threads/{run['threadId']}" for run in server.json("GET", "/api/runs")["items"]]
+
+    assert [server.delete(path).status_code for path in below[:2]] == [409, 409]
+
+    server.json("POST", f"/api/runs/{first.run_id}/cancel")
+    assert [server.delete(path).status_code for path in below[:2]] == [204, 204]
+
+
 def test_the_call_goes_on_behind_a_live_run(desk, host, model):
     server = host(desk.folder)
     server.chat("refund 1 50", threadId="t")

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from perdure.cluster import admission
 from perdure.cluster.agents import Agents, check_options
 from perdure.cluster.dispatch import Dispatcher
+from perdure.cluster.expiring import watch_for_expiries
 from perdure.cluster.following import POLL_SECONDS, Following, Wakeups
 from perdure.cluster.membership import Membership
 from perdure.cluster.overload import LoadShedder
@@ -90,6 +91,8 @@ class Runtime:
             waits = self.parts.get(Waits)
             self._chores.poll(waits.look, self.dispatcher.waits_changed)
             self._chores.every(PRUNE_SECONDS, waits.prune)
+            if durable:
+                watch_for_expiries(self.database, self.settings, self._chores)
             yield self
 
     async def drain(self) -> None:

@@ -77,10 +77,14 @@ def decision_on(row: InterruptRow) -> Decision | None:
 
 def _check_payload(interrupt: InterruptRow, payload: object) -> None:
     if interrupt.expires_at <= now_ms():
-        message = f"The interrupt {interrupt.id!r} has expired, and can only be cancelled."
-        raise InvalidResume(message, code="interrupt_expired")
+        raise _expired(interrupt)
     if errors := schema_errors(payload, interrupt.body.get("responseSchema", {})):
         raise InvalidResume(f"The answer to {interrupt.id!r} does not fit: {'; '.join(errors)}")
+
+
+def _expired(interrupt: InterruptRow) -> InvalidResume:
+    message = f"The interrupt {interrupt.id!r} has expired, and can only be cancelled."
+    return InvalidResume(message, code="interrupt_expired")
 
 
 def require_all(
@@ -123,7 +127,8 @@ def store_answers(
 def store_answer(db: sa.Connection, run: RunRow, row: InterruptRow, entry: Json) -> None:
     given = {"status": entry["status"], "payload": entry.get("payload")}
     answerer = User(entry.get("by") or run.owner, run.tenant)
-    interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key)
+    if not interrupts.answer(db, row.key, **given, answered_by=answerer.id, resumed_by=run.key):
+        raise _expired(row)  # By another replica's clock, or since it was checked.
     about = {"agent": run.agent, "runId": run.id, "requester": row.requester}
     if row.body["reason"] != "input_required":  # That is a model's own text.
         about["question"] = row.body.get("message")

@@ -17,7 +17,7 @@ from perdure.run.ending import finish, tell_of_ending
 from perdure.run.equipping import Equipper
 from perdure.run.journal import Journal, RunLog
 from perdure.run.record import Record
-from perdure.store import log, runs, threads
+from perdure.store import interrupts, log, notices, runs, threads
 from perdure.store.database import Database
 from perdure.store.log import Batch
 from perdure.store.rows import RunRow, ThreadRow
@@ -63,10 +63,20 @@ def _if_queued(db: sa.Connection, key: int) -> RunOnThread | None:
     return None
 
 
-def unfinished_under(db: sa.Connection, thread: ThreadRow) -> list[RunOnThread]:
-    """The runs that deleting this thread ends, with those of its delegates."""
+def delete_thread(db: sa.Connection, thread: ThreadRow, by: User) -> list[RunOnThread]:
+    """Returns the runs that this ends, with those of its delegates."""
     found = runs.unfinished_under(db, thread.key)
     theirs = {key: threads.by_key(db, key) for key in {run.thread_key for run in found}}
+    if notices.wanted(db, "approval.resolved", "run.cancelled"):
+        interrupts.cancel_on(db, threads.fence(db, thread.key), by)
+        cut_short = sa.select(table.c.key).where(
+            table.c.thread_key == thread.key,
+            table.c.parent.is_(None),
+            table.c.status.in_(["queued", "running", "waiting"]),
+        )
+        for key in db.scalars(cut_short).all():
+            notices.tell_of_run(db, "run.cancelled", key)
+    threads.delete(db, thread.key)
     return [RunOnThread(run, its) for run in found if (its := theirs[run.thread_key])]
 
 

@@ -12,6 +12,7 @@ from perdure.store import fetch, notices, waits
 from perdure.store.rows import DescribedInterrupt, InterruptRow
 from perdure.store.tables import (
     ACTIVE,
+    EXPIRING,
     FOR_APPROVERS,
     among,
     insert,
@@ -61,11 +62,32 @@ def _about(row: InterruptRow) -> Json:
 
 
 def _close(db: sa.Connection, query: sa.Update) -> list[str]:
-    ids = list(db.scalars(query.returning(interrupts.c.id)))
+    closed = db.execute(query.returning(interrupts.c.id, interrupts.c.expired)).all()
+    _tell_of_closing(db, [row.id for row in closed if not row.expired])
+    return [row.id for row in closed]
+
+
+def _tell_of_closing(db: sa.Connection, ids: list[str]) -> None:
     for row in _to_tell(db, ids, "approval.resolved"):
-        about = _about(row) | {"decision": row.decision, "answeredBy": row.answered_by}
+        late = row.status == "open" or (row.status == "cancelled" and row.expires_at <= now_ms())
+        decision, by = ("expire", None) if late else (row.decision, row.answered_by)
+        about = _about(row) | {"decision": decision, "answeredBy": by}
         notices.tell_of_run(db, "approval.resolved", row.run_key, **about)
-    return ids
+
+
+def newly_expired(db: sa.Connection, limit: int) -> list[int]:
+    c = interrupts.c
+    query = sa.select(c.key).where(sa.text(EXPIRING), c.expires_at <= now_ms())
+    return list(db.scalars(query.order_by(c.expires_at).limit(limit)))
+
+
+def mark_expired(db: sa.Connection, keys: list[int]) -> None:
+    """But for those that another transaction is closing, or marking."""
+    c = interrupts.c
+    free = sa.select(c.key).where(c.key.in_(keys), sa.text(EXPIRING))
+    locked = db.scalars(free.with_for_update(skip_locked=True)).all()
+    query = interrupts.update().where(c.key.in_(locked))
+    _tell_of_closing(db, list(db.scalars(query.values(expired=True).returning(c.id))))
 
 
 def get(db: sa.Connection, user: User, interrupt_id: str, level: Level) -> DescribedInterrupt:
@@ -88,8 +110,9 @@ def of_waiting_call(db: sa.Connection, tenant: str, interrupt_id: str) -> Descri
 
 
 def rules_in_use(db: sa.Connection, tenant: str) -> list[str]:
-    """The `approvers` of a tenant's open questions."""
-    query = sa.select(interrupts.c.approvers).where(interrupts.c.tenant == tenant)
+    """The `approvers` of those of a tenant's questions that can be answered."""
+    c = interrupts.c
+    query = sa.select(c.approvers).where(c.tenant == tenant, c.expires_at > now_ms())
     return list(db.scalars(query.where(sa.text(FOR_APPROVERS)).distinct()))
 
 
@@ -163,8 +186,12 @@ def cancel_of_wait(
     return _close(db, query.values(status="cancelled", answered_by=by and by.id))
 
 
-def answer(db: sa.Connection, key: int, **values: object) -> None:
-    _close(db, interrupts.update().where(interrupts.c.key == key).values(values))
+def answer(db: sa.Connection, key: int, **values: object) -> bool:
+    """False if the host has been told that it expired, after which it can only be cancelled."""
+    query = interrupts.update().where(interrupts.c.key == key)
+    if values["status"] == "resolved":
+        query = query.where(~interrupts.c.expired)
+    return bool(_close(db, query.values(values)))
 
 
 def give_answer_to(db: sa.Connection, key: int, run_key: int) -> None:
@@ -178,6 +205,12 @@ def _cancel(db: sa.Connection, which: sa.ColumnElement[bool], by: User | None) -
 
 def cancel_all(db: sa.Connection, thread_key: int, by: User | None) -> None:
     _cancel(db, interrupts.c.thread_key == thread_key, by)
+
+
+def cancel_on(db: sa.Connection, thread_keys: list[int], by: User) -> None:
+    """Those of waiting calls too."""
+    query = interrupts.update().where(among(db, interrupts.c.thread_key, thread_keys), _open)
+    _close(db, query.values(status="cancelled", answered_by=by.id))
 
 
 def cancel_named(db: sa.Connection, thread_key: int, ids: list[str], by: User | None) -> list[str]:

@@ -184,6 +184,7 @@ UNQUEUED = f"{QUEUED} AND executor IS NULL AND NOT enqueued AND NOT blocked AND 
 HAS_A_PLACE = f"{RUNNING} AND background AND awaits IS NULL"
 AWAITING = f"{ACTIVE} AND awaits IS NOT NULL"
 FOR_APPROVERS = "status = 'open' AND approvers IS NOT NULL"
+EXPIRING = "status = 'open' AND NOT expired"
 AWAITS_SIGNAL = "kind = 'signal' AND status = 'waiting'"
 
 runs = sa.Table(
@@ -291,9 +292,12 @@ interrupts = sa.Table(
     sa.Column("approvers", SafeText),  # Who may answer. Equal rules have equal text.
     required("created_at", Millis),
     required("expires_at", Millis),
+    # Set soon after that time, as the host is told. It stays `open`, to be dismissed.
+    required("expired", sa.Boolean, server_default=sa.false()),
     sa.Index("interrupts_by_thread", "thread_key", "turn"),
     partial_index("interrupts_by_requester", "requester", "key", where="status = 'open'"),
     partial_index("interrupts_by_tenant", "tenant", "key", where="status = 'open'"),
+    partial_index("interrupts_expiring", "expires_at", where=EXPIRING),
     partial_index("interrupts_by_wait", "wait", where="wait IS NOT NULL"),
     partial_index("interrupts_by_approvers", "tenant", "approvers", "key", where=FOR_APPROVERS),
 )

@@ -151,10 +151,9 @@ def family_of(key: int) -> sa.Select[int]:
     return sa.select(family.c.key)
 
 
-def delete(db: sa.Connection, key: int) -> list[int]:
-    """Remove a thread with those of its delegates. Returns the keys of all of them."""
-    # Fence writers first, or one could add events that nothing would remove. The second pass
-    # catches what was admitted while the first waited for its locks.
+def fence(db: sa.Connection, key: int) -> list[int]:
+    """Stop all writers of a thread and of its delegates'. Returns the keys of those threads."""
+    # The second pass catches what was admitted while the first waited for its locks.
     for _ in range(2):
         keys = list(db.scalars(family_of(key)))
         theirs = among(db, runs.c.thread_key, keys)
@@ -162,7 +161,13 @@ def delete(db: sa.Connection, key: int) -> list[int]:
         db.execute(sa.select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update())
         db.execute(runs.update().where(theirs, runs.c.ended_at.is_(None)).values(epoch=-1))
         lock(db, key)
-    run_keys = sa.select(runs.c.key).where(theirs)
+    return keys
+
+
+def delete(db: sa.Connection, key: int) -> list[int]:
+    """Remove a thread with those of its delegates. Returns the keys of all of them."""
+    keys = fence(db, key)  # Or a writer could add events that nothing would remove.
+    run_keys = sa.select(runs.c.key).where(among(db, runs.c.thread_key, keys))
     db.execute(run_events.delete().where(run_events.c.run_key.in_(run_keys)))
     db.execute(threads.delete().where(threads.c.key == key))
     return keys

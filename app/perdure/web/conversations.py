@@ -6,10 +6,10 @@ import binascii
 import sqlalchemy as sa
 
 from perdure.cluster.runs import Runs
-from perdure.core.errors import InvalidRequest, NotFound
+from perdure.core.errors import Conflict, InvalidRequest, NotFound
 from perdure.core.identity import User
-from perdure.run.unstarted import RunOnThread, unfinished_under
-from perdure.store import audit, messages, threads
+from perdure.run.unstarted import RunOnThread, delete_thread
+from perdure.store import audit, messages, threads, waits
 from perdure.store.database import Database
 from perdure.store.rows import ThreadRow
 from perdure.toolkit.thread_folders import ThreadFolders
@@ -43,7 +43,10 @@ class ThreadDeleter:
 
 def _delete(db: sa.Connection, user: User, thread_id: str) -> tuple[ThreadRow, list[RunOnThread]]:
     thread = threads.get(db, user, thread_id, "own")
-    live = unfinished_under(db, thread)
-    threads.delete(db, thread.key)
+    if thread.parent is not None and (thread.waiting or waits.find(db, waits.is_open, id=thread.id)):
+        # Its caller would wait for ever, or begin its task again.
+        message = "This delegate's caller waits for it. Cancel that run, or delete its thread."
+        raise Conflict(message, code="delegate_thread")
+    live = delete_thread(db, thread, user)
     audit.record(db, user, "thread.delete", thread_id, owner=thread.owner)
     return thread, live

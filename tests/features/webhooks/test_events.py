@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -136,3 +138,51 @@ def test_a_budget_is_told_once_at_four_fifths_and_once_when_spent(project, host,
     assert seen == [0, 1, 1, 2, 2]
     app.got("budget.warning", tenant="acme", user=None, percent=80, spentUsd=8, limitUsd=10)
     assert app.got("budget.exceeded", percent=100, spentUsd=11)["resetsAt"].endswith("Z")
+
+
+def test_an_expiry_is_told_once(desk, host, app, database_url):
+    (desk.folder / "tools/office.py").write_text(TOOLS.replace("note: str", ""))
+    hooks = [app.setting("approval.resolved")]
+    server = host(
+        desk.folder, users=True, database_url=database_url, webhooks=hooks, approval_expiry_seconds=0.1
+    )
+    (asked,) = server.chat("pay", threadId="t").interrupts
+    server.chat("clerk: refund 1 250", threadId="other")
+
+    app.got("approval.resolved", approvalId=asked["id"], decision="expire", answeredBy=None)
+    app.got("approval.resolved", threadId="other", decision="expire")
+
+    assert server.json("GET", f"/api/approvals/{asked['id']}")["status"] == "expired"
+    assert server.chat("Hi", threadId="t").text == "Hello."
+    server.json("DELETE", "/api/threads/other")
+    all_sent(server)
+    assert len(app.requests) == 2
+
+
+def test_a_question_that_another_replica_found_expired_takes_no_answer(desk, host):
+    server = host(desk.folder)
+    server.chat("refund 1 250")
+    asked = the_question(server)
+    with closing(sqlite3.connect(desk.folder / ".perdure/perdure.db")) as db, db:
+        db.execute("UPDATE interrupts SET expired = true")
+
+    assert answer(server, asked, approved=True).json()["code"] == "interrupt_expired"
+
+
+def test_deleting_a_thread_tells_of_its_runs_and_its_questions(desk, host, model, app, database_url):
+    hooks = [app.setting("*.cancelled", "*.resolved")]
+    server = host(desk.folder, users=True, database_url=database_url, webhooks=hooks)
+    server.generate("Hi", threadId="t")
+    server.generate("clerk: refund 1 250", threadId="t", runId="waiting")
+    model.reply(hold := Hold())
+    server.submit("One", threadId="t", runId="live")
+    hold.wait()
+    server.submit("Two", threadId="t", runId="queued")
+
+    server.json("DELETE", "/api/threads/t")
+
+    app.got("approval.resolved", threadId="t", decision="withdraw", answeredBy="alice")
+    for name in ("waiting", "live", "queued"):
+        app.got("run.cancelled", runId=name)
+    all_sent(server)
+    assert len(app.requests) == 4

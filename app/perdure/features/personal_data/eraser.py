@@ -19,8 +19,8 @@ from perdure.features.personal_data.engine import REMOVED_IN_STEPS
 from perdure.features.personal_data.store import Erasure
 from perdure.run.cancelling import withdraw_asked_by
 from perdure.run.submission import check_id
-from perdure.run.unstarted import RunOnThread, unfinished_under
-from perdure.store import fetch, runs, tables, threads
+from perdure.run.unstarted import RunOnThread, delete_thread
+from perdure.store import fetch, runs, tables
 from perdure.store.database import Database
 from perdure.store.personal import Erasing, Forgetters, names
 from perdure.store.rows import ThreadRow
@@ -212,6 +212,4 @@ def _own_threads(db: sa.Connection, person: User) -> list[ThreadRow]:
 
 
 def _delete_thread(db: sa.Connection, erasure: Erasure, thread: ThreadRow) -> list[RunOnThread]:
-    live = unfinished_under(db, thread)
-    threads.delete(db, thread.key)
-    return live
+    return delete_thread(db, thread, erasure.by)
