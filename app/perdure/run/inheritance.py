@@ -14,7 +14,7 @@ Spendable = Literal["cost_usd", "output_tokens", "tool_calls"]
 
 
 class SharedLimit(TypedDict):
-    run: int  # The key of the run that it binds, together with all below it.
+    run: int  # The key of the run that it binds, with its delegates and what its waits lead to.
     name: Spendable
     most: float
 
@@ -63,6 +63,10 @@ def max_steps(run: Facts) -> int:
     return min(steps, run.project.restrictions.max_steps or steps)
 
 
+def is_out_of_steps(run: Facts) -> bool:
+    return run.record.earlier_steps + run.record.checkpoint.step >= max_steps(run)
+
+
 def limits(run: Facts) -> Limits:
     """Its agent's, with the least of its own cost, the project's and what its thread had left."""
     own = run.agent.limits
@@ -73,7 +77,6 @@ def limits(run: Facts) -> Limits:
 
 def shared_limits(run: Facts) -> list[SharedLimit]:
     allowed = ((name, getattr(limits(run), name)) for name in get_args(Spendable))
-    own = [
-        SharedLimit(run=run.row.key, name=n, most=most) for n, most in allowed if most is not None
-    ]
+    first = run.record.first_run
+    own = [SharedLimit(run=first, name=n, most=most) for n, most in allowed if most is not None]
     return [*(SHARED_LIMITS.get(run) or ()), *own]

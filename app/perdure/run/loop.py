@@ -10,7 +10,7 @@ from perdure.run.calls import run_calls
 from perdure.run.capability import Capability, Outcome
 from perdure.run.context import Parked
 from perdure.run.inbox import take_inbox
-from perdure.run.inheritance import max_steps
+from perdure.run.inheritance import is_out_of_steps, max_steps
 from perdure.run.receipts import HAS_WAITED
 from perdure.run.run import Run
 from perdure.run.step import ask_model
@@ -33,7 +33,7 @@ async def loop(run: Run, capabilities: Sequence[Capability]) -> Outcome:
         if not calls and await _is_answered(run, capabilities):
             return Outcome()
         _finish_step(run)
-        if run.record.checkpoint.step >= max_steps(run):
+        if is_out_of_steps(run):
             return _out_of_steps(run)
         # The first request needs no commit before it: redoing it repeats nothing but itself.
         if run.record.checkpoint.step > began_at or run.record.checkpoint.calls:
@@ -70,7 +70,7 @@ async def _is_answered(run: Run, capabilities: Sequence[Capability]) -> bool:
             return False
     if slips.try_again(run, answer):
         return False
-    return run.record.checkpoint.step >= max_steps(run) or not await take_inbox(run)
+    return is_out_of_steps(run) or not await take_inbox(run)
 
 
 def _finish_step(run: Run) -> None:

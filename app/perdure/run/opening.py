@@ -30,6 +30,8 @@ def open_record(start: Start, log: RunLog) -> Record:
     record.load(start.branch)
     record.answers = {row.id: row for row in start.interrupts}
     record.wait, record.wait_answers = start.wait, {row.id: row for row in start.wait_questions}
+    if start.continued:
+        record.first_run, record.earlier_steps = start.continued[0], start.earlier_steps
     if start.refusal:
         if not start.entries:
             record.emit(events.run_started(record.thread.id, record.row.id))

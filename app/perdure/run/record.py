@@ -59,6 +59,8 @@ class Record:
         self.approvers: dict[str, str] = {}  # Who may answer, by interrupt, if not the requester.
         self.wait: Wait | None = None  # The call that this run goes on with, while it does.
         self.wait_answers: dict[str, InterruptRow] = {}  # That call's questions, by id.
+        # A wait renews no limit, or an agent that waits in a loop would never reach one.
+        self.first_run, self.earlier_steps = row.key, 0
         self.acting: set[str] = set()  # Calls that may be changing something at this moment.
         self.on_acted: Callable[[], object] = lambda: None  # Called when the last of them ends.
         self.reply: Reply | None = None  # The one that is streaming to clients.

@@ -4,7 +4,7 @@ import re
 
 from perdure.core.messages import Message
 from perdure.core.slots import Slot
-from perdure.run.inheritance import max_steps
+from perdure.run.inheritance import is_out_of_steps
 from perdure.run.options import OUTPUT_SCHEMA
 from perdure.run.run import Run
 
@@ -46,7 +46,7 @@ def try_again(run: Run, answer: Message) -> bool:
         warning, request = (each.format(name) for each in WRITTEN)
     else:
         return False
-    if TRIED_AGAIN.get(run) or record.checkpoint.step >= max_steps(run):
+    if TRIED_AGAIN.get(run) or is_out_of_steps(run):
         run.warn(warning)
         return False
     TRIED_AGAIN.set(run, True)

@@ -40,6 +40,8 @@ class Start:
     refusal: PerdureError | None = None  # For one that must end without touching its thread.
     wait: Wait | None = None  # The call that it goes on with.
     wait_questions: Sequence[InterruptRow] = ()
+    continued: Sequence[int] = ()  # The keys of the runs whose waits have led to it.
+    earlier_steps: int = 0  # Of those runs.
     stopped: Sequence[Wait] = ()  # Waits of whose end the model has yet to hear.
     left_behind: Sequence[MessageRow] = ()  # News of waits, on the branch that it leaves.
 
@@ -78,6 +80,8 @@ def beginning(db: sa.Connection, run: RunRow, thread: ThreadRow, placement: Plac
 
 def _with_wait(db: sa.Connection, start: Start) -> Start:
     if start.run.continues is not None:
+        start.continued = runs.continued(db, start.run.key)
+        start.earlier_steps = ledger.steps_of(db, start.continued)
         for wait in waits.find(db, run_key=start.run.key, status="resumed"):
             start.wait, start.wait_questions = wait, interrupts.of_wait(db, wait.id)
     return start

@@ -13,7 +13,7 @@ from perdure.core.identity import User
 from perdure.core.usage import Usage
 from perdure.core.values import Json
 from perdure.store import fetch
-from perdure.store.tables import RUNNING, ledger, runs
+from perdure.store.tables import RUNNING, among, ledger, runs
 
 Purpose = Literal["step", "summary", "embedding", "judge"]
 CallStatus = Literal["running", "completed", "failed", "stopped", "lost"]
@@ -118,6 +118,13 @@ def usage_of(db: sa.Connection, run_keys: Collection[int]) -> defaultdict[int, U
     query = sa.select(tree.c.top, *sums()).where(ledger.c.run_key == tree.c.key, ended)
     found = db.execute(query.group_by(tree.c.top))
     return defaultdict(Usage, {row.top: Usage.load(row._asdict()) for row in found})
+
+
+def steps_of(db: sa.Connection, run_keys: Collection[int]) -> int:
+    """How many answers these runs have had from their models."""
+    steps = ledger.c.purpose == "step", ledger.c.status == "completed"
+    query = sa.select(sa.func.count()).where(among(db, ledger.c.run_key, run_keys), *steps)
+    return db.execute(query).scalar_one()
 
 
 def calls_of(db: sa.Connection, run_key: int) -> list[ModelCall]:

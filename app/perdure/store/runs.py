@@ -130,6 +130,21 @@ def continuing(db: sa.Connection, key: int) -> list[int]:
     return list(db.scalars(sa.select(runs.c.key).where(runs.c.continues == key)))
 
 
+def continued(db: sa.Connection, key: int) -> list[int]:
+    """The keys of the runs whose waits have led to this one, oldest first."""
+    found = sa.select(runs.c.continues).where(runs.c.key == key).cte(recursive=True)
+    found = found.union_all(sa.select(runs.c.continues).where(runs.c.key == found.c.continues))
+    return sorted(filter(None, db.scalars(found.select())))
+
+
+def with_continuations(key: int) -> sa.Select[int]:
+    """The keys of a run and of all that its waits have led to."""
+    own, later = runs.alias(), runs.alias()
+    found = sa.select(own.c.key).where(own.c.key == key).cte(recursive=True)
+    found = found.union_all(sa.select(later.c.key).where(later.c.continues == found.c.key))
+    return sa.select(found.c.key)
+
+
 def latest(db: sa.Connection, thread_key: int, ended: bool = False) -> DescribedRun | None:
     query = _DESCRIBED.where(runs.c.thread_key == thread_key, _is_shown).order_by(runs.c.key.desc())
     query = query.where(runs.c.ended_at.is_not(None)) if ended else query

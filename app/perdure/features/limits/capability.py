@@ -2,6 +2,7 @@
 
 A run calls its model only while its delegates rest, so its own record tells what it has spent.
 What its callers allow is asked of the database, since other delegates are spending it too.
+So is what is left after a wait.
 """
 
 import asyncio
@@ -25,7 +26,8 @@ from perdure.run.run import Run
 async def limits(run: Run) -> Capability | None:
     inheritance.THREAD_COST_LEFT.clear(run)
     if most := run.project.restrictions.thread_cost_usd:
-        spent = await run.database.read(shared.spent_by_others_on_thread, run.row)
+        place = run.thread.key, run.record.first_run
+        spent = await run.database.read(shared.spent_by_others_on_thread, *place)
         inheritance.THREAD_COST_LEFT.set(run, max(round(most - spent, DECIMALS), 0))
     if not (inheritance.limits(run).model_fields_set or inheritance.SHARED_LIMITS.get(run)):
         return None
@@ -39,12 +41,10 @@ async def limits(run: Run) -> Capability | None:
 class KeepsLimits(Capability):
     def __init__(self, run: Run) -> None:
         self._run, self._limits = run, inheritance.limits(run)
-        above = inheritance.SHARED_LIMITS.get(run) or []
-        self._callers_caps = shared.caps_of(above)
-        run.record.caps += self._callers_caps
+        above, binding = inheritance.SHARED_LIMITS.get(run) or [], inheritance.shared_limits(run)
+        self._shared_caps = shared.caps_of(above if run.row.continues is None else binding)
+        run.record.caps += self._shared_caps
         run.record.refuses_call = self._out_of_money  # A step may make several.
-        is_alone = not (above or inheritance.may_delegate(run.agent))
-        binding = [] if is_alone else inheritance.shared_limits(run)
         self._shared_calls = [each for each in binding if each["name"] == "tool_calls"]
         self._calls = run.record.checkpoint.calls  # With those in flight, and those refused here.
         self._refused: Reached | None = None
@@ -74,8 +74,8 @@ class KeepsLimits(Capability):
     async def _spent_with_others(self, call: Call) -> Reached | None:
         database = self._run.database
         async with self._counting:
-            if self._callers_caps and not self._refused:
-                self._refused = await database.read(shared.first_spent, self._callers_caps)
+            if self._shared_caps and not self._refused:
+                self._refused = await database.read(shared.first_spent, self._shared_caps)
             if self._shared_calls and not self._refused:
                 key = call.derived_id("")
                 self._refused = await database.write(shared.count_call, self._shared_calls, key)
@@ -123,7 +123,7 @@ class KeepsLimits(Capability):
         most = self._limits.output_tokens
         if most and self._run.record.usage.output_tokens >= most:
             return Reached("output_tokens", most)
-        on_output = [cap for cap in self._callers_caps if cap.measure == "output_tokens"]
+        on_output = [cap for cap in self._shared_caps if cap.measure == "output_tokens"]
         return await self._run.database.read(shared.first_spent, on_output) if on_output else None
 
     def _stop(self, reached: Reached) -> Outcome:

@@ -1,4 +1,4 @@
-"""A limit that binds a run together with its delegates, which may be on other replicas."""
+"""A limit that binds a run together with its delegates, and with the runs that follow its waits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from perdure.run import caps
 from perdure.run.caps import Cap, Taken
 from perdure.run.inheritance import SharedLimit
 from perdure.store.ledger import with_delegates
-from perdure.store.rows import RunRow
+from perdure.store.runs import with_continuations
 from perdure.store.tables import advisory_lock, ledger, metadata, part_of, required, runs
 
 # The tool calls that count against a run's limit, its delegates' included.
@@ -34,8 +34,9 @@ def thread_is_spent(most: float) -> Reached:
     return Reached("cost_usd", most, message)
 
 
-def spent_by_others_on_thread(db: sa.Connection, run: RunRow) -> float:
-    others = sa.select(runs.c.key).where(runs.c.thread_key == run.thread_key, runs.c.key != run.key)
+def spent_by_others_on_thread(db: sa.Connection, thread_key: int, run_key: int) -> float:
+    own = runs.c.key.in_(with_continuations(run_key))
+    others = sa.select(runs.c.key).where(runs.c.thread_key == thread_key, ~own)
     below = sa.select(with_delegates(others).c.key)
     return caps.taken(db, "cost_usd", ledger.c.run_key.in_(below)).spent
 
@@ -45,7 +46,7 @@ class SharedCap(Cap):
     run_key: int
 
     def taken(self, db: sa.Connection) -> Taken:
-        below = sa.select(with_delegates([self.run_key]).c.key)
+        below = sa.select(with_delegates(with_continuations(self.run_key)).c.key)
         return caps.taken(db, self.measure, ledger.c.run_key.in_(below))
 
     def refusal(self) -> Reached:

@@ -10,7 +10,7 @@ from perdure.core.slots import Slot
 from perdure.core.values import dumps
 from perdure.features.structured.shape import Reading, Shape, invalid_output
 from perdure.run.capability import Capability, Outcome
-from perdure.run.inheritance import max_steps
+from perdure.run.inheritance import is_out_of_steps
 from perdure.run.run import Run
 
 RETRIES = Slot[int]("output_retries", lasts="turn")
@@ -70,7 +70,7 @@ class StructuredOutput(Capability):
         retries = RETRIES.get(run) or 0
         is_given = "output_retries" in run.agent.model_fields_set
         allowed = run.agent.output_retries if is_given else run.settings.output_retries
-        if retries >= allowed or run.record.checkpoint.step >= max_steps(run):
+        if retries >= allowed or is_out_of_steps(run):
             raise invalid_output(errors)
         RETRIES.set(run, retries + 1)
         again = f"Your answer does not fit the schema: {errors}\nAnswer again, with only the JSON."
