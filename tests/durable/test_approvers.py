@@ -3,6 +3,7 @@
 import pytest
 
 from tests.durable.desk import REFUND, answer, send, status, the_question, told, waits
+from tests.support import user_message
 
 MEG = "meg@acme+manager"
 
@@ -135,4 +136,19 @@ def test_a_cancel_withdraws_the_question(desk, host):
 
     alice.json("POST", f"/api/runs/{first.run_id}/cancel")
 
+    assert "withdrawn by alice" in answer(meg, asked, approved=True).text
+
+
+@pytest.mark.parametrize("prefix", ["", "boss: clerk: "])
+def test_an_edit_withdraws_what_the_old_message_asked_for(desk, host, prefix, database_url):
+    alice = host(desk.folder, users=True, database_url=database_url)
+    meg, first = alice.as_user(MEG), user_message(f"{prefix}refund 1 500", "m")
+    alice.chat(None, threadId="t", messages=[first])
+    asked = the_question(meg)
+    alice.chat(None, threadId="t", messages=[first])
+    assert the_question(meg) == asked
+
+    alice.chat(None, threadId="t", messages=[user_message(f"{prefix}refund 1 200", "m")])
+
+    assert the_question(meg)["metadata"]["arguments"]["amount"] == 200
     assert "withdrawn by alice" in answer(meg, asked, approved=True).text

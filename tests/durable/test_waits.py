@@ -236,6 +236,22 @@ def test_a_regenerated_turn_keeps_the_result_that_came_after_it(desk, host, mode
     assert "settled 50" in str(model.last.body)
 
 
+def test_after_an_edit_the_model_knows_of_a_call_that_goes_on(desk, host, model):
+    server = host(desk.folder)
+    server.chat(None, threadId="t", messages=[user_message("refund 1 50", "m")])
+
+    for text in ("Hi", "Hi again"):
+        server.chat(None, threadId="t", messages=[user_message(text, "m")])
+        assert str(model.last.body).count("still waits") == 1
+    assert [message["content"] for message in history(server)] == ["Hi again", "Hello."]
+    server.json("POST", "/api/threads/t/fork", {"threadId": "fork"})
+    server.chat("Hi", threadId="fork")
+    assert "will not come here" in str(model.last.body)
+
+    send(server)
+    told(server, "settled 50")
+
+
 def test_a_fork_is_told_that_the_wait_stays_behind(desk, host, model):
     server = host(desk.folder)
     server.chat("refund 1 50", threadId="t")

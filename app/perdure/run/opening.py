@@ -86,6 +86,10 @@ def _tell_of_waits(record: Record, start: Start) -> None:
     for row in start.left_behind:
         if (news := messages.from_row(row)).tool_call_id in waiting:
             record.add_message(replace(news, id=new_id()), False, **(row.private or {}))
+    for wait in start.still_waiting:
+        if wait.call_id not in waiting:  # It was made on another branch, and goes on all the same.
+            stand_in = Message("tool", wait.news, tool_call_id=wait.call_id, waiting=True)
+            record.add_message(replace(stand_in, hidden=True, late=in_words(wait.call)))
     for wait in start.stopped:
         late, unknown = in_words(wait.call), bool(wait.intent and receipts.is_in_doubt(wait.intent))
         record.add_message(

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from perdure.core.errors import Forbidden, PerdureError, RunFailed
 from perdure.core.slots import Slot
-from perdure.run import authority, receipts
+from perdure.run import authority, receipts, stopping
 from perdure.run.placement import Placement, place
 from perdure.store import interrupts, ledger, log, messages, runs, waits
 from perdure.store.ledger import ModelCall
@@ -44,6 +44,7 @@ class Start:
     earlier_steps: int = 0  # Of those runs.
     stopped: Sequence[Wait] = ()  # Waits of whose end the model has yet to hear.
     left_behind: Sequence[MessageRow] = ()  # News of waits, on the branch that it leaves.
+    still_waiting: Sequence[Wait] = ()  # Only if it leaves a branch.
 
 
 def read_start(db: sa.Connection, run: RunRow, thread: ThreadRow) -> Start:
@@ -72,8 +73,13 @@ def beginning(db: sa.Connection, run: RunRow, thread: ThreadRow, placement: Plac
     asked = interrupts.of_turn(db, thread.key, resumes["turn"]) if resumes else ()
     start = Start(run, thread, _branch(db, thread, placement.anchor), asked, placement)
     if receipts.HAS_WAITED.stored_on(thread):
-        start.stopped = waits.find(db, thread_key=thread.key, status="stopped")
         left, _ = messages.parting(db, thread.key, thread.head, placement.anchor)
+        if left and placement.has_user_message:
+            kept = {row.body.get("tool_call_id") for row in start.branch}
+            replaced = {row.body.get("tool_call_id") for row in left} - kept
+            stopping.withdraw_replaced(db, thread.key, replaced, runs.owner_of(run))
+        start.stopped = waits.find(db, thread_key=thread.key, status="stopped")
+        start.still_waiting = waits.find(db, waits.is_open, thread_key=thread.key) if left else ()
         start.left_behind = [row for row in reversed(left) if row.body.get("late")]
     return _with_wait(db, start)
 

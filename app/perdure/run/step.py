@@ -68,6 +68,8 @@ def _with_sources(record: Record, message: Message) -> Message:
 
 async def _stream(run: Run, request: ModelRequest, holds_text: bool) -> tuple[Message, str]:
     taken = {call.id for message in run.record.history for call in message.tool_calls}
+    # A call that waits on another branch will bring its result to this one.
+    taken.update(m.tool_call_id for m in run.record.history if m.late and m.tool_call_id)
     began = time.monotonic()
     try:
         reply = await call_model(run, "step", request, taken, streamed=not holds_text)

@@ -1,5 +1,6 @@
 """How a wait leaves its run: handed to the next, put back, or stopped without its result."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -51,6 +52,19 @@ def stop_delegate(
     if below:
         receipts.keep_for_unfinished_delegates(db, below[0].top, [below[0].thread_key])
     return done
+
+
+def withdraw_replaced(db: sa.Connection, thread_key: int, call_ids: Container[str], by: User) -> None:
+    """Those of these calls that only wait for leave. Their request has been taken back."""
+    for wait in waits.find(db, thread_key=thread_key, status="waiting", lock=True):
+        if wait.call_id in call_ids and _only_asks(db, wait):
+            stop(db, wait, "the message that asked for it was replaced", by)
+
+
+def _only_asks(db: sa.Connection, wait: Wait) -> bool:
+    if wait.intent and wait.intent["effect"] == "durable":
+        return False
+    return all(_only_asks(db, below) for below in waits.of_delegate(db, wait.thread_key, wait.id))
 
 
 def stop(db: sa.Connection, wait: Wait, cause: str, by: User | None = None) -> str:

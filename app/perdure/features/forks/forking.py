@@ -101,7 +101,9 @@ def _part_from_waits(
     earlier_calls.add(db, fork.key, pending, "pending")
     news = {wait.call_id: wait.news for wait in theirs if wait.status == "stopped"}
     last_words = {message.tool_call_id: message for message in history}
-    for call in (call for message in history for call in message.tool_calls):
+    calls = {wait.call_id: wait.call for wait in theirs}  # Some were made on another branch.
+    calls |= {call.id: call for message in history for call in message.tool_calls}
+    for call in calls.values():
         if (last := last_words.get(call.id)) and last.waiting:
             waits.add_stopped(db, fork, call, news.get(call.id, WAITED))
 
