@@ -185,6 +185,13 @@ async def test_a_provider_tool_follows_the_rules_for_tools(provider, api, turn, 
     assert searches(provider.requests[0]) == sent
 
 
+@pytest.mark.parametrize("api", ["anthropic"])
+async def test_a_provider_tool_with_approvers_is_left_out(provider, api, turn):
+    provider.play(stream(api, "OK"))
+    (warning,) = warnings(await turn("provider-tools: [web_search]\napprovers: {'web_*': manager}"))
+    assert "cannot ask its approvers" in warning and not searches(provider.requests[0])
+
+
 async def test_a_search_brings_tools_of_both_kinds_for_this_run_and_the_next(provider, api, turn):
     queries = [
         Call("tool_search", [f'{{"query":"{words}"}}'], f"call_{words[0]}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from perdure.core.errors import ToolError
 from perdure.core.tools import Tool
 from perdure.core.values import Json
+from perdure.run import approvers
 from perdure.run.capability import Capability
 from perdure.run.run import Run
 
@@ -21,8 +22,11 @@ async def provider_tools(run: Run) -> Capability | None:
         elif run.project.resolve_tool(run.agent.id, name):
             run.warn(f"The provider tool {name!r} was left out: a project tool has that name.")
         else:
-            description = DESCRIPTIONS[name]
-            tools[name] = Tool(name, description, {}, _refuse, effect="read", source="provider")
+            tool = Tool(name, DESCRIPTIONS[name], {}, _refuse, effect="read", source="provider")
+            if approvers.named_by_agent(run, tool):
+                run.warn(f"The provider tool {name!r} was left out: it cannot ask its approvers.")
+            else:
+                tools[name] = tool
     return ProviderTools(tools, searched=run.agent.all_tools)
 
 
