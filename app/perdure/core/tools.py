@@ -136,6 +136,7 @@ class Tool:
     aliases: tuple[str, ...] = ()  # Other names by which a definition may mean it.
     delegates: bool = False  # It starts a run, whose own calls answer for what they change.
     runs_alone: bool = False  # A read that bears on later calls, and so keeps its place.
+    asks_person: bool = False  # All that it does is put a question to the run's person.
     takes_context: bool = False  # A function of the user's that asks for a ToolContext.
     # It acts on nothing outside the run, which could not work without it: only a denial stops it.
     plumbing: bool = False

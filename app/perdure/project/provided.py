@@ -24,6 +24,11 @@ class Provided:
     def names(self) -> frozenset[str]:
         return frozenset(name for tool in self.tools for name in (tool.name, *tool.aliases))
 
+    def builtin(self, name: str) -> Tool | None:
+        """By its id or an alias."""
+        found = (tool for tool in self.tools if name in (tool.name, *tool.aliases))
+        return next((tool for tool in found if tool.source == "builtin"), None)
+
     @property
     def builtin_names(self) -> list[str]:
         """An agent gets one of these only by naming it."""

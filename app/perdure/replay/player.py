@@ -112,11 +112,11 @@ class Player(Capability):
         self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
     ) -> ToolResult:
         recorded, tool = self.calls[call.id], call.tool
-        if recorded.result is None and tool.name == "ask_user":
+        if recorded.result is None and tool.asks_person:
             return await proceed(call)
         if recorded.waited and recorded.result is None and not self._steps:
             raise Pause
-        own = recorded.waited or tool.source == "feature" or tool.name == "ask_user"
+        own = recorded.waited or tool.source == "feature" or tool.asks_person
         if self._real_tools and not own and recorded.approval not in ("denied", "edited"):
             return await proceed(call)
         if tool.source == "feature" and tool.effect == "read" and not tool.delegates:

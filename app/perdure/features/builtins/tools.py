@@ -38,7 +38,7 @@ TOOLS = [
     _builtin(commands.bash, "shell"),
     _builtin(fetch_url, "web"),
     _builtin(todo, "planning"),
-    replace(_builtin(ask_user, "planning"), runs_alone=True),
+    replace(_builtin(ask_user, "planning"), runs_alone=True, asks_person=True),
 ]
 BY_NAME = {name: tool for tool in TOOLS for name in (tool.name, *tool.aliases)}
 

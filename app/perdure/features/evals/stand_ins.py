@@ -61,7 +61,7 @@ class Attempts:
 def is_inward(tool: Tool) -> bool:
     """It only loads or reads what the project holds, or starts a run that is held like this one."""
     reads = tool.source == "feature" and tool.effect == "read"
-    return tool.plumbing or tool.delegates or reads or tool.name == "ask_user"
+    return tool.plumbing or tool.delegates or reads or tool.asks_person
 
 
 class StandIns(Capability):

@@ -52,8 +52,7 @@ class Rules(Capability):
             return None
         verdicts = [self._own_verdict(tool, main), self._restricted_verdict(tool, main, others)]
         verdict = max(filter(None, verdicts), default=None)
-        asks_by_itself = (tool.source, tool.name) == ("builtin", "ask_user")
-        return None if asks_by_itself and verdict is Verdict.ASK else verdict
+        return None if tool.asks_person and verdict is Verdict.ASK else verdict
 
     def _own_verdict(self, tool: Tool, main: list[Subject]) -> Verdict | None:
         if self._mode is None:

@@ -11,13 +11,6 @@ from perdure.core.tool_aliases import BUILTIN_ALIASES
 from perdure.project.catalog import Project
 from perdure.project.frontmatter import Location
 
-# Allowing one of these spares no approval, since none would ask.
-NEVER_ASKING = frozenset(
-    {
-        *("read_file", "read_many_files", "stat", "list_dir", "glob", "grep", "json_query"),
-        *("todo", "ask_user", "list_agents"),
-    }
-)
 UNLISTED = "is not among the server's `[stored_agents] fetch_allowed_hosts`"
 
 Refusals = Iterator[tuple[str, Location]]
@@ -91,8 +84,9 @@ def _of_permissions(agent: AgentDefinition, project: Project) -> Refusals:
         yield "loosen permissions with the mode yolo", ("permissions", "mode")
     for index, pattern in enumerate(permissions.allow):
         name = tool_in(pattern)
-        tool = project.resolve_tool(agent.id, name)
-        if tool.approval if tool else BUILTIN_ALIASES.get(name, name) not in NEVER_ASKING:
+        # Whether any other tool asks is known only in a run.
+        tool = project.resolve_tool(agent.id, name) or project.provided.builtin(name)
+        if tool is None or tool.approval:
             reason = f"loosen permissions: {pattern!r} could spare a call its approval"
             yield reason, ("permissions", "allow", index)
 
