@@ -19,7 +19,6 @@ from perdure.hosting import OpenRuntime, Server
 from perdure.project.root import find_root
 from perdure.store.database import DATA_FOLDER, DATABASE_FILE
 from perdure.store.schema import memory_database, open_database
-from perdure.web.gateway import Gateway
 
 T = TypeVar("T")
 
@@ -42,11 +41,11 @@ def server() -> Server:
 
 
 @asynccontextmanager
-async def terminal_gateway() -> AsyncIterator[Gateway]:
+async def terminal_parts() -> AsyncIterator[Parts]:
     """For a command: it stores nothing, and its tools work in the current folder."""
     runtime = assembly.build(current_project(), memory_database(), Host(terminal_folder=Path.cwd()))
     async with runtime.running(durable=False):
-        yield runtime.parts.get(Gateway)
+        yield runtime.parts
 
 
 async def with_parts(work: Callable[[Parts], Coroutine[Any, Any, T]]) -> T:

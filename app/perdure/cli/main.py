@@ -101,7 +101,7 @@ def run(
 
     from perdure.cli.run import run_once
 
-    asyncio.run(run_once(agent, prompt, as_json))
+    raise typer.Exit(asyncio.run(run_once(agent, prompt, as_json)))
 
 
 @app.command()

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import httpx2
 
@@ -37,6 +37,11 @@ class Api:
             raise PerdureError(f"What answers at {self._http.base_url} is not Perdure.")
         answer: Json = response.json()
         return answer
+
+    async def items_of(self, listing: str, thread_id: str) -> list[Json]:
+        """The newest that are this thread's."""
+        query = urlencode({"threadId": thread_id})
+        return list((await self.call("GET", f"{path(listing)}?{query}"))["items"])
 
     async def write_retrying(self, where: str, body: Json) -> Json:
         """A POST that is safe to repeat, sent until it is answered."""

@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from perdure.cli.chat.api import Api, path
+from perdure.cli.chat.decisions import Decisions, is_decision
 from perdure.cli.chat.forms import prompt_for, read_field
 from perdure.cli.chat.keyboard import Key
 from perdure.cli.chat.screen import Screen
-from perdure.cli.chat.unknown_outcomes import UnknownOutcomes, is_answer
+from perdure.cli.chat.waiting_calls import WaitingCalls
 from perdure.core.errors import PerdureError, Unavailable
 from perdure.core.events import EventType
 from perdure.core.values import Json, dumps, iso_time, new_id, now_ms
 
+LOOK_SECONDS = 1  # How often it asks for news, while a call waits.
 APPROVAL_HINT = "[y]es, [a]lways in this thread, [n]o, or why not"
 APPROVALS: dict[str, Json] = {
     **{word: {"approved": True} for word in ("y", "yes")},
@@ -27,9 +30,10 @@ class Conversation:
         self.lines = asyncio.Queue[str | Key]()
         self.failed = False
         self._live: str | None = None  # The id of the run that is streaming.
-        self._posted = list[str]()  # Runs that inbox messages may have started.
+        self._posted = list[str]()  # Runs that inbox messages or waits may have started.
         self._shown = set[str]()
-        self._unknown = UnknownOutcomes(api, screen, thread_id)
+        self._decisions = Decisions(api, screen, thread_id)
+        self._waiting = WaitingCalls(api, screen, self._decisions, thread_id)
         self._in_order = asyncio.Lock()  # A line that is being retried holds later ones back.
         self._errands = set[asyncio.Task[None]]()
 
@@ -39,8 +43,8 @@ class Conversation:
             self.lines.put_nowait(line)
         elif line is Key.INTERRUPT:
             self._errand(self._api.call("POST", path("runs", self._live, "cancel")))
-        elif is_answer(line):
-            self._errand(self._unknown.answer(line))
+        elif is_decision(line):
+            self._errand(self._decisions.take(line))
         elif line.strip():
             self._errand(self._post(line))
 
@@ -62,24 +66,48 @@ class Conversation:
         task.add_done_callback(self._errands.discard)
 
     async def _next_line(self) -> str | Key:
-        """Whether a call happened can be said at any prompt."""
-        while isinstance(line := await self.lines.get(), str) and is_answer(line):
-            await self._unknown.answer(line)
+        """A decision can be given at any prompt."""
+        while isinstance(line := await self.lines.get(), str) and is_decision(line):
+            await self._decisions.take(line)
         return line
 
     async def hold(self, attach: bool) -> None:
         """Until the input ends."""
-        if attach and not await self._turn(
-            self._api.events("GET", path("threads", self._thread_id, "events")), True
-        ):
-            return
-        while (line := await self._next_line()) is not Key.END:
+        if attach:
+            self._shown.update(await self._waiting.ended_runs())
+            self._waiting.expect()
+            events = self._api.events("GET", path("threads", self._thread_id, "events"))
+            if not await self._turn(await self._watch(events, with_history=True)):
+                return
+        while await self._catch_up():
+            try:
+                async with asyncio.timeout(LOOK_SECONDS if self._waiting.expected else None):
+                    line = await self.lines.get()
+            except TimeoutError:
+                continue
+            if line is Key.END:
+                if self._waiting.expected:
+                    self._screen.note(f"A call still waits: use --thread {self._thread_id}")
+                return
             if line is Key.INTERRUPT:
                 self._screen.note("Nothing is running. Ctrl-D leaves.")
+            elif is_decision(line):
+                await self._decisions.take(line)
             elif line.strip():
                 said = {"id": new_id(), "role": "user", "content": line}
-                if not await self._turn(self._start([said], [])):
+                if not await self._turn(await self._watch(self._start([said], []))):
                     return
+
+    async def _catch_up(self) -> bool:
+        """Show what has become of the calls that wait. False if the input ended at a question."""
+        while self._waiting.expected:
+            with suppress(Unavailable):  # The next look may find the server back.
+                self._posted += await self._waiting.look(self._shown)
+            if not self._posted:
+                break
+            if not await self._turn([]):
+                return False
+        return True
 
     def _start(self, messages: list[Json], resume: list[Json]) -> AsyncIterator[Json]:
         body = {
@@ -90,15 +118,15 @@ class Conversation:
         }
         return self._api.events("POST", path("agents", self._agent, "ag-ui"), body)
 
-    async def _turn(self, events: AsyncIterator[Json], with_history: bool = False) -> bool:
-        """A run and all that follow from it. False if the input ended at a question."""
-        interrupts = await self._watch(events, with_history)
+    async def _turn(self, interrupts: list[Json]) -> bool:
+        """All that follows from a run. False if the input ended at a question."""
         while True:
             await asyncio.gather(*self._errands)
             if self._posted:
                 # The id leads to whichever run took the message, which may have been shown.
                 run_id = (await self._api.call("GET", path("runs", self._posted.pop(0))))["id"]
                 if run_id not in self._shown:
+                    self._shown.add(run_id)
                     events = self._api.events("GET", path("runs", run_id, "events"))
                     interrupts = await self._watch(events)
                 continue
@@ -135,13 +163,15 @@ class Conversation:
                     self._screen.history(event["messages"])
                 elif event["type"] == EventType.TOOL_CALL_RESULT:
                     may_be_unknown |= event.get("metadata", {}).get("outcome") == "unknown"
+                elif event["type"] == EventType.CUSTOM and event["name"] == "perdure.waiting":
+                    self._waiting.expect()
                 self._screen.show(event)
         finally:
             self._live = None
         self.failed |= event["type"] == EventType.RUN_ERROR
         interrupts = list(event.get("outcome", {}).get("interrupts", ()))
         if may_be_unknown or interrupts:
-            await self._unknown.show()
+            await self._decisions.show_unknown_outcomes()
         return interrupts
 
     async def _ask(self, interrupt: Json) -> Json | None:

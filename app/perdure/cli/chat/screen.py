@@ -1,6 +1,5 @@
 """Showing events: Markdown in a terminal, and plain text in a pipe."""
 
-import re
 import sys
 
 from markdown_it import MarkdownIt
@@ -8,17 +7,12 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
+from perdure.cli.inert import inert
 from perdure.core.events import EventType
 from perdure.core.messages import text_of
 from perdure.core.values import Json
 
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 SHOWN = 200  # Characters of a call's arguments, or of its result.
-
-
-def inert(text: str) -> str:
-    """Control characters as their escapes, so that a model cannot drive the terminal."""
-    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def _brief(text: str) -> str:
@@ -64,8 +58,11 @@ class Screen:
                 about, result = event.get("metadata", {}), _brief(text_of(event["content"]))
                 if about.get("outcome") == "unknown":
                     self.note(f"{indent}  Outcome unknown: {result}", "yellow")
-                else:
+                elif about.get("outcome") != "waiting":  # Those words are for the model.
                     self.note(f"{indent}  {result}", "red" if about.get("failed") else "dim")
+            case EventType.CUSTOM if event["name"] == "perdure.action":
+                if (action := event["value"])["status"] != "waiting":
+                    self.note(f"{indent}  {action['name']}: {action['status'].replace('_', ' ')}")
             case EventType.CUSTOM if event["name"] == "perdure.warning":
                 self.note(event["value"]["message"], "yellow")
             case EventType.CUSTOM if event["name"] == "perdure.retry":

@@ -59,10 +59,10 @@ async def list_waits(
     thread_id: Annotated[str | None, Query(alias="threadId")] = None,
 ) -> Listing[Wait]:
     """A thread's include those of its delegates."""
-    return await database.read(_listing, caller.user, paging, thread_id)
+    return await database.read(listing, caller.user, paging, thread_id)
 
 
-def _listing(db: sa.Connection, user: User, paging: Paging, thread_id: str | None) -> Listing[Wait]:
+def listing(db: sa.Connection, user: User, paging: Paging, thread_id: str | None) -> Listing[Wait]:
     page = waits.listing(db, user, paging, thread_id)
     of_call: dict[str, list[Action]] = {row.id: [] for row in page.rows}
     for each in actions.outlines(db, [(row.thread_key, row.id) for row in page.rows]):
