@@ -165,6 +165,7 @@ def live_a_full_life(zelda, bob, root):
     bob.chat("KEEP between", threadId="shared")
     do(zelda, "refund", "shared", note="ZQXJKV question")
     root.json("POST", "/api/threads/shared/fork", {"threadId": "copy"})
+    root.chat("KEEP told of her calls", threadId="copy")
 
 
 def people(server):

@@ -39,6 +39,7 @@ def redact(db: sa.Connection, erasure: Erasure, thread_key: int, quoting: list[s
 
     theirs = words.turns_in(db, erasure.person, thread_key)
     results = [place.seq for place in messages.named(db, thread_key, quoting)]
+    news = words.news_of_calls(db, thread_key, theirs)
     if theirs or results:
         # Another's live run holds the words in memory. It goes on from the log, as after a crash.
         ownership.release(db, runs.c.thread_key == thread_key, runs.c.status == "running")
@@ -46,7 +47,7 @@ def redact(db: sa.Connection, erasure: Erasure, thread_key: int, quoting: list[s
         _forget_what_was_copied(db, erasure, thread)
     _forget_calls(db, thread, their_runs, theirs)
     _forget_prompts(db, erasure, thread_key, theirs, first=min(theirs + results, default=None))
-    for row in words.rows_at(db, thread_key, theirs + results):
+    for row in words.rows_at(db, thread_key, theirs + results + news):
         _blank(db, erasure, row, keeps_private=row.seq not in theirs)
     if results:
         _blank_result_events(db, thread, quoting)

@@ -82,6 +82,18 @@ def rows_at(db: sa.Connection, thread_key: int, seqs: list[int]) -> Iterator[Mes
         yield from fetch.every(db, MessageRow, query)
 
 
+def news_of_calls(db: sa.Connection, thread_key: int, seqs: list[int]) -> list[int]:
+    """Where others' runs were told what became of the calls in these messages, which they quote."""
+    body = sa.type_coerce(_m.body, sa.Text)
+    query = sa.select(_m.seq, _m.body).where(_m.thread_key == thread_key, body.contains('"late":'))
+    others = ((seq, told) for seq, told in db.execute(query).all() if seq not in seqs)
+    if not (late := {seq: told["tool_call_id"] for seq, told in others if "late" in told}):
+        return []
+    rows = rows_at(db, thread_key, seqs)
+    calls = {row.body["tool_call_id"] for row in rows if row.body["role"] == "tool"}
+    return [seq for seq, call in late.items() if call in calls]
+
+
 def answers_in_words(db: sa.Connection, person: User) -> list[InterruptRow]:
     """Others' questions to which they gave more than a yes or a no."""
     query = interrupts.select().where(
