@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from perdure.core.settings import Settings
@@ -29,6 +31,19 @@ def workspace_name(run: Facts) -> str:
     return f"{name_of(run.thread)}-{digest(dumps([run.user.tenant, run.user.id, run.thread_id]))}"
 
 
+def remove_tree(folder: Path) -> None:
+    """Commands leave folders that cannot be written to, as Go's cache and many archives do."""
+    try:
+        shutil.rmtree(folder)
+    except PermissionError:
+        folder.chmod(0o700)
+        for _, names, _, descriptor in os.fwalk(folder):
+            for name in names:
+                with suppress(NotImplementedError, ValueError):  # It is a link.
+                    os.chmod(name, 0o700, dir_fd=descriptor, follow_symlinks=False)
+        shutil.rmtree(folder)
+
+
 class ThreadFolders:
     def __init__(self, project: Project, settings: Settings) -> None:
         self._parent = project.root / settings.workspace_dir
@@ -39,7 +54,7 @@ class ThreadFolders:
     async def remove(self, thread: ThreadRow) -> None:
         folder = self.path_of(thread)
         try:
-            await asyncio.to_thread(shutil.rmtree, folder)
+            await asyncio.to_thread(remove_tree, folder)
         except FileNotFoundError:
             pass
         except OSError as error:

@@ -145,7 +145,12 @@ def _pieces(workspace: Path) -> Iterator[Json]:
                 continue
             path = os.fsencode(Path(folder, name).relative_to(workspace)).decode(errors="replace")
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(os.open(name, flags, dir_fd=descriptor), "rb") as file:
+            try:
+                opened = os.open(name, flags, dir_fd=descriptor)
+            except OSError as error:  # It must not cut the rest of the export short.
+                yield {"path": path, "error": error.strerror}
+                continue
+            with open(opened, "rb") as file:
                 for offset in range(0, os.fstat(file.fileno()).st_size or 1, PIECE_BYTES):
                     yield {"path": path, "offset": offset, **_encoded(file.read(PIECE_BYTES))}
 
