@@ -62,7 +62,9 @@ def test_run_stays_for_a_short_wait_and_says_what_it_leaves_of_a_long_one(desk):
     short = perdure("run", "assistant", "clerk: nap", cwd=desk.folder)
     long = perdure("run", "assistant", "refund 1 50 & nap", "--json", cwd=desk.folder, check=False)
 
-    assert "nap {} waits for the end of the pause rest" in short.stderr and "mail-ref" in short.stdout
+    assert (
+        "nap {} waits for the end of the pause rest" in short.stderr and "mail-ref" in short.stdout
+    )
     assert (long.returncode, json.loads(long.stdout)["status"]) == (1, "waiting")
     assert "Done: bank, ledger." in long.stderr and "left unfinished" in long.stderr
     assert desk.counts == {"bank": 2, "mail": 2, "bank1": 1, "ledger1": 1}

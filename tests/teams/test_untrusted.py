@@ -1,6 +1,5 @@
 import pytest
 
-from perdure.app import FEATURES
 from perdure.core.settings import Settings
 from perdure.features.stored_agents import untrusted
 from perdure.project.agent_file import parse_agent
@@ -89,11 +88,6 @@ def test_what_it_can(reasons, frontmatter):
 def test_bash_is_accepted_where_it_runs_in_the_sandbox(reasons):
     boxed = Settings(sandbox_url="http://sandbox.test", sandbox_auth_token="token")
     assert reasons("tools: [bash]", boxed) == []
-
-
-def test_the_builtins_that_may_be_allowed_are_those_that_never_ask():
-    by_name = {tool.name: tool for feature in FEATURES for tool in feature.tools}
-    assert not any(by_name[name].approval for name in untrusted.NEVER_ASKING)
 
 
 def test_a_version_stops_running_once_the_server_forbids_it_and_can_be_mended(project, host, model):

@@ -23,7 +23,7 @@ LEFT = "That is left unfinished, since this command stores nothing. Use perdure 
 
 
 async def final_result(parts: Parts, run: Submitted) -> Json:
-    """Of the last run that its waits lead to. Its status is `waiting` if one would take too long."""
+    """Of the last run that its waits lead to. Its status is `waiting` if one is too long."""
     gateway, database, shown = parts.get(Gateway), parts.get(Database), set[str]()
     result = await gateway.local_result(run)
     if "waiting" not in result["metadata"]:

@@ -12,9 +12,11 @@ AWAITED = {
 
 
 def described(wait: Json) -> str | None:
-    """None while it runs, and for a call that only waits for its delegate's, which is listed too."""
+    """None while it runs, and for a call that waits for its delegate's, which is listed too."""
     awaited = [
-        AWAITED[each["kind"]].format(name=each["name"], approvers=each.get("approvers") or wait["user"])
+        AWAITED[each["kind"]].format(
+            name=each["name"], approvers=each.get("approvers") or wait["user"]
+        )
         + (f" until {each['until']}" if each["until"] else "")
         for each in wait["waitsFor"]
         if each["kind"] in AWAITED

@@ -54,7 +54,9 @@ def stop_delegate(
     return done
 
 
-def withdraw_replaced(db: sa.Connection, thread_key: int, call_ids: Container[str], by: User) -> None:
+def withdraw_replaced(
+    db: sa.Connection, thread_key: int, call_ids: Container[object], by: User
+) -> None:
     """Those of these calls that only wait for leave. Their request has been taken back."""
     for wait in waits.find(db, thread_key=thread_key, status="waiting", lock=True):
         if wait.call_id in call_ids and _only_asks(db, wait):

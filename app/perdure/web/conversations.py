@@ -43,7 +43,9 @@ class ThreadDeleter:
 
 def _delete(db: sa.Connection, user: User, thread_id: str) -> tuple[ThreadRow, list[RunOnThread]]:
     thread = threads.get(db, user, thread_id, "own")
-    if thread.parent is not None and (thread.waiting or waits.find(db, waits.is_open, id=thread.id)):
+    if thread.parent is not None and (
+        thread.waiting or waits.find(db, waits.is_open, id=thread.id)
+    ):
         # Its caller would wait for ever, or begin its task again.
         message = "This delegate's caller waits for it. Cancel that run, or delete its thread."
         raise Conflict(message, code="delegate_thread")

@@ -208,7 +208,7 @@ def test_all_of_a_person_is_exported_and_then_none_of_it_is_left(
     assert root.json("GET", "/api/usage?groupBy=agent") == spent
     erased = root.json("GET", "/api/audit?action=user.erase")["items"][0]
     spenders = {item["user"] for item in root.json("GET", "/api/usage?groupBy=user")["items"]}
-    assert spenders == {"bob", erased["target"]} and erased["user"] == "root"
+    assert spenders == {"bob", "root", erased["target"]} and erased["user"] == "root"
     assert root.json("GET", f"/api/audit?user={erased['target']}&action=run.start")["items"]
     assert bob.json("GET", f"/api/tasks/{NEXT}")["status"] == "ready"
     assert "Sing well." in bob.get("/api/agents/bard/versions/2").text

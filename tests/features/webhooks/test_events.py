@@ -144,7 +144,11 @@ def test_an_expiry_is_told_once(desk, host, app, database_url):
     (desk.folder / "tools/office.py").write_text(TOOLS.replace("note: str", ""))
     hooks = [app.setting("approval.resolved")]
     server = host(
-        desk.folder, users=True, database_url=database_url, webhooks=hooks, approval_expiry_seconds=0.1
+        desk.folder,
+        users=True,
+        database_url=database_url,
+        webhooks=hooks,
+        approval_expiry_seconds=0.1,
     )
     (asked,) = server.chat("pay", threadId="t").interrupts
     server.chat("clerk: refund 1 250", threadId="other")
@@ -169,7 +173,9 @@ def test_a_question_that_another_replica_found_expired_takes_no_answer(desk, hos
     assert answer(server, asked, approved=True).json()["code"] == "interrupt_expired"
 
 
-def test_deleting_a_thread_tells_of_its_runs_and_its_questions(desk, host, model, app, database_url):
+def test_deleting_a_thread_tells_of_its_runs_and_its_questions(
+    desk, host, model, app, database_url
+):
     hooks = [app.setting("*.cancelled", "*.resolved")]
     server = host(desk.folder, users=True, database_url=database_url, webhooks=hooks)
     server.generate("Hi", threadId="t")

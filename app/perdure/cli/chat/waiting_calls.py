@@ -23,7 +23,7 @@ class WaitingCalls:
         return [run["id"] for run in runs if run["endedAt"]]
 
     async def look(self, shown: set[str]) -> list[str]:
-        """Returns the runs that have gone on with a call and were not shown. Else shows the calls."""
+        """Returns the runs, not yet shown, that went on with a call. With none, shows the calls."""
         listed = await self._api.items_of("waits", self._thread_id)
         if listed == self._listed:
             return []
