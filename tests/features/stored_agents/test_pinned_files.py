@@ -1,5 +1,9 @@
 """A thread that is pinned to a version of a Markdown agent."""
 
+import json
+
+import pytest
+
 from tests.support import call
 
 TOOLS = "from perdure import tool\n" + "".join(
@@ -42,3 +46,19 @@ def test_it_keeps_its_version_under_todays_restrictions(project, host, model, da
     for thread_id, words in ((fork, "Be terse."), ("kept", "Be chatty.")):
         alice.chat(threadId=thread_id)
         assert words in model.last.system
+
+
+@pytest.mark.uses("context_files")
+def test_it_searches_no_folder_that_the_agent_has_lost(project, host, model):
+    files = {f"{name}/a.txt": "Tea." for name in ("kb", "kb/public", "hr", "faq", "new")}
+    folder = project(files | {"agents/assistant.md": "---\nknowledge: [kb, hr, faq]\n---\nHelp."})
+    server = host(folder)
+    old = server.json("GET", "/api/agents/assistant")["version"]
+    server.chat(threadId="kept")
+    server.json("PUT", "/api/threads/kept/pin", {"version": old})
+    server.stop()
+    (folder / "agents/assistant.md").write_text("---\nknowledge: [kb/public, faq, new]\n---\nHi.")
+    model.reply(call("search_knowledge", query="tea"))
+    [result] = server.start().chat(threadId="kept").results
+    found = {each["source"] for each in json.loads(result)["passages"]}
+    assert found == {"kb/public/a.txt", "faq/a.txt"}

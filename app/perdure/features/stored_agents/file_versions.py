@@ -4,6 +4,7 @@ A pin keeps what an agent does, and never frees it from what its file forbids to
 """
 
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 import sqlalchemy as sa
@@ -115,6 +116,7 @@ def bound_by(today: AgentDefinition, stored: Json, version: str) -> PinnedDefini
         "tool_policy": old.tool_policy.model_copy(update={"excluded": excluded}),
         "limits": old.limits.model_copy(update={k: v for k, v in limits.items() if v is not None}),
         "skills": _common_skills(old.skills, today.skills),
+        "knowledge": _common_folders(old.knowledge, today.knowledge),
         "approvers": old.approvers | today.approvers,
         "authorization_policy": today.authorization_policy or old.authorization_policy,
         "model_policy": (today if today.model_policy.model_fields_set else old).model_policy,
@@ -137,3 +139,10 @@ def _common_skills(old: Any, today: Any) -> Any:
     if not isinstance(old, list) or "*" in old:
         return today
     return [name for name in old if name in today]
+
+
+def _common_folders(old: list[str], today: list[str]) -> list[str]:
+    """Of two folders of which one holds the other, the inner one."""
+    pairs = [(one, other) for one in old for other in today]
+    pairs += [(other, one) for one, other in pairs if one != other]
+    return [inner for inner, outer in pairs if PurePosixPath(inner).is_relative_to(outer)]
