@@ -50,3 +50,10 @@ def test_a_run_that_waits_for_its_model_moves_to_the_next_server(start, model):
         events.until(lambda event: event.get("name") == "perdure.retry")
     server.stop()
     assert start().wait_for_run(run_id)["text"] == "OK"
+
+
+def test_a_draft_for_a_schema_is_redone_too_if_it_breaks_off(start, model, tmp_path):
+    agent = "---\ntools: [read_file]\noutput-schema: {type: object}\n---\nBe brief."
+    (tmp_path / "project1/agents/assistant.md").write_text(agent)
+    model.reply(think("Hm"), '{"a": ', CUT).reply('{"a": 2}')
+    assert start().generate()["object"] == {"a": 2}

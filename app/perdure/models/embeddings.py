@@ -54,15 +54,16 @@ class HostedEmbedder:
         endpoint = self._endpoint
         if missing := self._candidate.provider.missing:
             raise ConfigError(f"Cannot use the embedding model {self.name}: {missing}.")
-        secret = await endpoint.token() if endpoint.token else endpoint.api_key
+        secret = await endpoint.secret()
         path, body = self._request(texts, query)
         answer = _Answer([], 0)
         try:
             await self._http.post(
                 joined_url(endpoint.base_url, path),
-                self._headers(secret),
+                endpoint.request_headers(self._key_headers, secret),
                 dumps(body).encode(),
                 lambda: _VectorReader(answer, len(texts)),
+                endpoint.sign,
             )
         except Failure as failure:
             raise failure.explained(endpoint, secret) from None
@@ -84,12 +85,10 @@ class HostedEmbedder:
             return f"{version}/{model}:batchEmbedContents", {"requests": requests}
         return "/embeddings", {"model": endpoint.model, "input": list(texts)}
 
-    def _headers(self, secret: str | None) -> dict[str, str]:
-        endpoint = self._endpoint
-        name = "x-goog-api-key" if endpoint.api == "google" else endpoint.key_header
-        signed = {name.lower(): secret} if name else {"authorization": f"Bearer {secret}"}
-        own = {header.lower(): value for header, value in endpoint.headers.items()}
-        return {k: str(v) for k, v in signed.items() if secret} | own
+    def _key_headers(self, secret: str | None) -> dict[str, str]:
+        if secret and self._endpoint.api == "google":
+            return {"x-goog-api-key": secret}
+        return {"Authorization": f"Bearer {secret}"} if secret else {}
 
     @cached_property
     def _facts(self) -> "asyncio.Task[CandidateFacts]":

@@ -35,6 +35,25 @@ class Endpoint:
     def name(self) -> str:
         return f"{self.provider}/{self.model}"
 
+    async def secret(self) -> str | None:
+        secret = await self.token() if self.token else self.api_key
+        return secret and secret.strip()
+
+    def request_headers(
+        self, of_format: Callable[[str | None], dict[str, str]], secret: str | None
+    ) -> dict[str, str]:
+        """The format's own, with the key where this provider takes it, and then the operator's."""
+        if secret and (name := self.key_header):
+            key = f"Bearer {secret}" if name == "Authorization" else secret
+            headers = of_format(None) | {name: key}
+        else:
+            headers = of_format(secret)
+        for name, value in self.headers.items():
+            own = headers.pop(next((n for n in headers if n.lower() == name.lower()), ""), None)
+            is_list = own and name.lower() == "anthropic-beta"
+            headers[name] = f"{value},{own}" if is_list else value
+        return headers
+
 
 def is_openai_host(url: str) -> bool:
     return host_of(url).endswith((".openai.com", ".azure.com"))

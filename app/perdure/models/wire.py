@@ -8,7 +8,8 @@ from dataclasses import replace
 from yarl import URL
 
 from perdure.core.errors import ModelError
-from perdure.core.model import ModelInfo, ModelRequest, SystemPart
+from perdure.core.messages import Message
+from perdure.core.model import ModelDown, ModelInfo, ModelRequest, SystemPart
 from perdure.core.reply import Reply
 from perdure.core.values import Json, dumps
 from perdure.models.endpoint import Endpoint
@@ -54,6 +55,9 @@ class WireModel:
         draft = Reply()
         try:
             await self._ask(replace(request, system=system, output_schema=None), draft)
+        except ModelDown:  # An answer that has broken off is redone, so the reply must show it.
+            _copy(draft.close(), reply)
+            raise
         finally:
             reply.usage += draft.usage
             reply.warnings += draft.warnings
@@ -66,12 +70,7 @@ class WireModel:
             return await self._ask(plain, reply)
         reply.response_model = draft.response_model
         reply.stop, reply.opaque, reply.sources = draft.stop, draft.opaque, draft.sources
-        reply.reasoning(message.reasoning)
-        reply.text(message.text)
-        for call in message.tool_calls:
-            reply.call(call.id, call.id, call.name)
-            reply.arguments(call.id, call.arguments)
-        return None
+        return _copy(message, reply)
 
     async def _ask(self, request: ModelRequest, reply: Reply) -> None:
         """Send the request, again without each optional feature that the server objects to."""
@@ -80,8 +79,7 @@ class WireModel:
         left_out: list[Feature] = []
         while True:
             writer = self._format(self.endpoint, request, {*refused, *self._bad_files, *left_out})
-            secret = await self.endpoint.token() if self.endpoint.token else self.endpoint.api_key
-            secret = secret and secret.strip()
+            secret = await self.endpoint.secret()
             try:
                 await self._send(writer, secret, reply)
                 break
@@ -112,21 +110,19 @@ class WireModel:
                 url = joined_url(self.endpoint.base_url, writer.path())
             except ValueError:
                 raise ModelError(f"The base URL of {self.endpoint.name} is not valid.") from None
-            headers, sign = self._headers(writer, secret), self.endpoint.sign
-            await self._http.post(url, headers, body, lambda: writer.reader(reply), sign)
+            headers = self.endpoint.request_headers(writer.headers, secret)
+            await self._http.post(
+                url, headers, body, lambda: writer.reader(reply), self.endpoint.sign
+            )
             more = writer.continues()
 
-    def _headers(self, writer: Writer, secret: str | None) -> dict[str, str]:
-        if secret and (name := self.endpoint.key_header):
-            key = f"Bearer {secret}" if name == "Authorization" else secret
-            headers = writer.headers(None) | {name: key}
-        else:
-            headers = writer.headers(secret)
-        for name, value in self.endpoint.headers.items():
-            own = headers.pop(next((n for n in headers if n.lower() == name.lower()), ""), None)
-            is_list = own and name.lower() == "anthropic-beta"
-            headers[name] = f"{value},{own}" if is_list else value
-        return headers
+
+def _copy(message: Message, reply: Reply) -> None:
+    reply.reasoning(message.reasoning)
+    reply.text(message.text)
+    for call in message.tool_calls:
+        reply.call(call.id, call.id, call.name)
+        reply.arguments(call.id, call.arguments)
 
 
 def _remedy(

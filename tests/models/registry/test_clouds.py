@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import ValidationError
 
 from perdure.core.errors import ConfigError, ModelError
+from perdure.models.embeddings import embedder
 from tests.models.registry.helpers import ask, web_server
 from tests.models.wire.dialects import stream
 
@@ -140,6 +141,17 @@ async def test_bedrock_takes_a_key_and_speaks_each_makers_format(models, name, p
     [request] = server.requests
     assert (request.path, request.headers["Authorization"]) == (path, "Bearer a-key")
     assert reply.usage.cost_usd > 0
+
+
+@pytest.mark.parametrize(
+    ("credentials", "start"),
+    [({"AWS_BEARER_TOKEN_BEDROCK": "a-key"}, "Bearer a-key"), (IAM, "AWS4-HMAC-SHA256 ")],
+)
+async def test_an_embedding_model_is_let_in_as_any_other(models, credentials, start):
+    with web_server(lambda request: (200, {"data": [{"embedding": [1.0]}]})) as server:
+        registry = models(AWS_BEDROCK_BASE_URL=server.url, AWS_REGION="eu-west-1", **credentials)
+        await embedder("bedrock/vectors", registry).embed(["Tea."], query=False)
+    assert server.requests[0].headers["Authorization"].startswith(start)
 
 
 def signature_of(request, scope, names, secret):
