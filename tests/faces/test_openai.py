@@ -1,5 +1,6 @@
 """Chat Completions, through the official SDK."""
 
+import base64
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -103,6 +104,13 @@ def test_history_instructions_and_images_reach_the_model(team):
     assert "Speak Dutch." in json.dumps(seen.body["messages"]) and "Be brief." in seen.system
     assert seen.roles == ["user", "assistant", "tool", "assistant", "user"]
     assert image in seen.messages[-1]["content"]
+
+
+def test_a_file_is_read_by_the_charset_that_its_url_states(team):
+    url = "data:text/csv;charset=iso-8859-15;base64," + base64.b64encode(b"Tea;2 \xa4").decode()
+    file = {"type": "file", "file": {"file_data": url, "filename": "a.csv"}}
+    complete(team.ann, [{"role": "user", "content": [file]}])
+    assert "Tea;2 €" in team.model.last.prompt
 
 
 @both_ways

@@ -1,5 +1,6 @@
 """Reading a workspace's files as text, in bounded memory."""
 
+import codecs
 import io
 import itertools
 from collections.abc import Iterator
@@ -7,21 +8,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from perdure.core.decoding import MARKED, charset_of
 from perdure.core.errors import ToolError
 from perdure.core.settings import MIB
 from perdure.toolkit.output import MAX_CHARACTERS
 from perdure.toolkit.workspace import Workspace
 
 SNIFFED_BYTES = 8192
+SAMPLED_BYTES = MIB // 4  # For the encoding.
 
 
 @contextmanager
 def open_text(here: Workspace, real: Path) -> Iterator[TextIO]:
     with here.open(real) as file:
-        if b"\0" in file.read(SNIFFED_BYTES):
-            raise ToolError(f"{here.name(real)} is not UTF-8 text: it is binary, or UTF-16.")
-        file.seek(0)
-        yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
+        start = file.read(SNIFFED_BYTES)
+        if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ToolError(f"{here.name(real)} is not text: it is binary, or UTF-16 with no mark.")
+        charset = charset_of(start + file.read(SAMPLED_BYTES) + file.readline(SNIFFED_BYTES))
+        file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+        yield io.TextIOWrapper(file, encoding=charset or "utf-8", errors=MARKED)
 
 
 def read_lines(file: TextIO) -> Iterator[str]:

@@ -4,6 +4,7 @@ import base64
 import mimetypes
 from urllib.parse import unquote_to_bytes
 
+from perdure.core.decoding import charset_in
 from perdure.core.values import Json
 
 
@@ -16,6 +17,8 @@ def file_part(url: str, media_type: str | None = None, name: str | None = None) 
             data = base64.b64encode(unquote_to_bytes(data)).decode()
         source = {"type": "data", "value": data}
         media_type = media_type or header.partition(";")[0] or _type_by_name(name or "")
+        if (charset := charset_in(header)) and not charset_in(media_type):
+            media_type += f";charset={charset}"
     if media_type:
         source["mimeType"] = media_type
     kind = (media_type or "").partition("/")[0]

@@ -45,12 +45,31 @@ def test_an_edit_must_match_once(here, old, why):
 
 
 def test_a_file_saved_on_windows_reads_clean_and_keeps_its_form(here):
-    write_files(here.folder, {"f": b"\xef\xbb\xbfa\r\nb\r\nc\r\n", "wide": "a".encode("utf-16")})
+    write_files(here.folder, {"f": b"\xef\xbb\xbfa\r\nb\r\nc\r\n", "wide": "a".encode("utf-16-le")})
     assert read_file(here, "f") == "a\nb\nc\n"
     edit_file(here, "f", "a\nb", "x\ny")
     assert (here.folder / "f").read_bytes() == b"\xef\xbb\xbfx\r\ny\r\nc\r\n"
     with pytest.raises(ToolError, match="UTF-16"):
         read_file(here, "wide")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_in_another_encoding_is_read_found_and_edited_in_it(here, encoding):
+    write_files(here.folder, {"f": "Müller;Köln;5 €\r\n".encode(encoding)})
+    assert read_file(here, "f") == "Müller;Köln;5 €\n"
+    assert grep(here, "Köln") == "f:1:Müller;Köln;5 €"
+    edit_file(here, "f", "Köln", "Zürich")
+    assert (here.folder / "f").read_bytes() == "Müller;Zürich;5 €\r\n".encode(encoding)
+
+
+def test_bytes_that_do_not_fit_are_named_and_no_edit_mixes_encodings(here):
+    damaged = "Größe über".encode() + b" \xff end"
+    write_files(here.folder, {"log": damaged, "old": "Müller;Köln".encode("cp1252")})
+    assert read_file(here, "log") == "Größe über [not utf-8: FF] end"
+    edit_file(here, "log", "end", "süß")
+    assert (here.folder / "log").read_bytes() == damaged.replace(b"end", "süß".encode())
+    with pytest.raises(ToolError, match="cannot hold 'Ł'"):
+        edit_file(here, "old", "Köln", "Łódź")
 
 
 def test_a_write_replaces_the_file_whole_and_keeps_its_mode(here):

@@ -48,6 +48,9 @@ def test_each_part_arrives_in_order():
     ("block", "words"),
     [
         (resource(blob=DATA, mimeType="text/plain; charset=utf-8"), "\nhello"),
+        (resource(blob="MiCk", mimeType="text/csv; charset=iso-8859-15"), "\n2 €"),
+        (resource(blob="MiCA", mimeType="text/csv"), "\n2 €"),
+        (resource(blob="MiCA", mimeType="text/csv; charset=utf-8"), "\n2 [not utf-8: 80]"),
         (resource(blob=DATA, mimeType="application/zip"), "5 bytes of application/zip were left"),
         (resource(blob=DATA), "5 bytes of unknown type were left out"),
         ({"type": "image", "data": DATA, "mimeType": "image/tiff"}, "image/tiff were left out"),

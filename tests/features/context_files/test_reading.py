@@ -44,6 +44,14 @@ def test_html_is_read_as_it_is_shown():
     assert read("a.html", page) == [("when", "Help > Timing", text)]
 
 
+def test_code_in_html_keeps_its_indentation():
+    code = "limits:\n  seconds:  5\nall:\n\tmake"
+    assert (
+        texts("a.html", f"<p>Write   this:<pre><code>{code}</code></pre>")
+        == f"Write this:\n\n{code}"
+    )
+
+
 def test_word_is_cut_at_its_headings_and_a_pdf_at_its_pages():
     word = docx((1, "Refunds"), "Five days.", (2, "Fees"), [["Card", "1 €"], ["Cash", "None"]])
     assert read("a.docx", word) == [
@@ -105,6 +113,29 @@ GERMAN = "Die Rückerstattung dauert fünf Tage. Größere Beträge über 50 €
 def test_text_is_read_in_any_encoding(text, encoding):
     for name in ("a.txt", "a.md", "a.html"):
         assert texts(name, text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("row", "encoding"),
+    [
+        *((row, "cp1252") for row in ("Tea;£2", "Jam;4,50 €", "Größe;½", "It\u2019s;René")),
+        ("Dvořák;Plzeň", "cp1250"),
+        ("Jörg;Köln", "mac-roman"),
+        ("Иван;Москва", "cp1251"),
+    ],
+)
+def test_a_table_with_few_letters_to_tell_by_is_not_misread(row, encoding):
+    for rows in (row, "\n".join([*(f"n{n}@example.com;{n},50" for n in range(300)), row, row])):
+        table = f"item;price\n{rows}\n"
+        assert convert("csv", table.encode(encoding)).text == table
+
+
+def test_an_encoding_in_doubt_is_named_as_the_cause():
+    for data in ("ad;şehir\nAyşe;İstanbul".encode("cp1254"), GERMAN.encode() + b"\xff"):
+        with pytest.raises(Unreadable, match="Save it as UTF-8"):
+            read("a.csv", data)
+    page = '<meta charset="windows-1254"><p>Ayşe'
+    assert texts("a.html", page.encode("cp1254")) == texts("a.html", page) == "Ayşe"
 
 
 @pytest.mark.parametrize("ending", [". ", "\n", " ", "。", ""])

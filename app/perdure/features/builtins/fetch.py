@@ -6,6 +6,7 @@ import re
 import httpx2
 from yarl import URL
 
+from perdure.core.decoding import readable
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.settings import MIB
@@ -63,7 +64,7 @@ async def _text(response: httpx2.Response, url: URL) -> str:
     note = f"\n[truncated: only the first {MAX_BYTES // MIB} MiB were read]" if more else ""
     if "html" in kind:
         return await asyncio.to_thread(_markdown, body, response.charset_encoding, url) + note
-    return body.decode(response.charset_encoding or "utf-8-sig", errors="replace") + note
+    return await asyncio.to_thread(readable, body, response.charset_encoding) + note
 
 
 def _markdown(html: bytes, charset: str | None, url: URL) -> str:

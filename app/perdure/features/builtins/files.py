@@ -2,10 +2,12 @@
 
 import os
 import stat as modes
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from perdure.core.decoding import charset_of
 from perdure.core.errors import ToolError
 from perdure.core.function_tool import tool
 from perdure.core.settings import MIB
@@ -49,15 +51,33 @@ def edit_file(here: Here, path: str, old_string: str, new_string: str) -> str:
     if not old_string:
         raise ToolError("old_string is empty. To replace a whole file, use write_file.")
     real = here.resolve(path)
-    content, old, new = read_bytes(here, real), old_string.encode(), new_string.encode()
-    if content.count(b"\r\n") * 2 > content.count(b"\n"):  # read_file shows every ending as \n.
-        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    data, old, new = read_bytes(here, real), old_string, new_string
+    charset = charset_of(data) or "ascii"  # Which is the same in each that it may have.
+    content = _editable(data, charset, path)
+    if content.count("\r\n") * 2 > content.count("\n"):  # read_file shows every ending as \n.
+        old, new = (text.replace("\r\n", "\n").replace("\n", "\r\n") for text in (old, new))
     if old not in content:
         raise ToolError(f"old_string is not in {path}. Read the file, and copy the text exactly.")
     if content.find(old) != content.rfind(old):
         raise ToolError(f"old_string is in {path} more than once. Include more of what is near it.")
-    here.write(real, content.replace(old, new))
+    try:
+        edited = content.replace(old, new).encode(charset, "surrogateescape")
+    except UnicodeEncodeError as error:
+        unfit = error.object[error.start]
+        raise ToolError(
+            f"{path} is not UTF-8, and cannot hold {unfit!r}. Use write_file."
+        ) from None
+    here.write(real, edited)
     return f"Edited {here.name(real)}."
+
+
+def _editable(data: bytes, charset: str, path: str) -> str:
+    """A text that gives the same bytes again, even those that do not fit."""
+    with suppress(UnicodeError):
+        content = data.decode(charset, "surrogateescape")
+        if content.encode(charset, "surrogateescape") == data:
+            return content
+    raise ToolError(f"{path} is not UTF-8, and an edit would change more of it. Use write_file.")
 
 
 @tool(approval=True)

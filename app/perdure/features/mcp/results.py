@@ -5,6 +5,7 @@ import json
 
 import mcp_types as types
 
+from perdure.core.decoding import charset_in, readable
 from perdure.core.messages import text_of
 from perdure.core.tools import ToolResult
 from perdure.core.values import Json, dumps
@@ -42,13 +43,14 @@ def _parts(block: types.ContentBlock) -> list[Json]:
 
 
 def _media(encoded: str, mime_type: str) -> Json:
+    charset = charset_in(mime_type)
     mime_type = mime_type.partition(";")[0].strip().lower() or "unknown type"
     try:
         data = base64.b64decode("".join(encoded.split()), validate=True)
     except ValueError:
         return _text(f"[A part ({mime_type}) was left out: it is not valid base64.]")
     if mime_type.startswith("text/") or mime_type.endswith(TEXT_TYPES):
-        return _text(data.decode(errors="replace"))
+        return _text(readable(data, charset))
     kind = "document" if mime_type == "application/pdf" else mime_type.partition("/")[0]
     if not data or not (mime_type in IMAGE_TYPES or kind in ("audio", "video", "document")):
         return _text(f"[{len(data)} bytes of {mime_type} were left out: you cannot read them.]")

@@ -5,11 +5,10 @@ import mimetypes
 import re
 from dataclasses import dataclass
 
-from perdure.core.decoding import decoded
+from perdure.core.decoding import charset_in, decoded
 from perdure.core.values import Json
 
 DATA_URL = re.compile(r"data:([^,]*);base64,")
-CHARSET = re.compile(r";\s*charset=[\"']?([\w.:-]+)", re.IGNORECASE)
 TEXT_TYPES = re.compile(r"text/|application/(.*\+)?(json|xml|yaml|x-yaml|toml|csv)\b")
 TEXT_NAMES = re.compile(r".*\.(csv|tsv|txt|md|log|json|ya?ml|toml|xml)", re.IGNORECASE)
 # What browsers say of a file that they do not know, and on Windows of every CSV.
@@ -41,8 +40,7 @@ class Media:
         if mime_type in ("", *VAGUE_TYPES) and TEXT_NAMES.fullmatch(name):
             mime_type = "text/plain"
         mime_type = mime_type or USUAL_TYPES.get(part["type"], PDF)
-        charset = CHARSET.search(stated)
-        return cls(part["type"], source, value, mime_type, name, charset[1] if charset else None)
+        return cls(part["type"], source, value, mime_type, name, charset_in(stated))
 
     @property
     def url(self) -> str:

@@ -15,6 +15,11 @@ PARAGRAPHS = {"p", "div", "section", "article", "blockquote", "pre", "table", "u
 BREAKS = dict.fromkeys([*PARAGRAPHS, "details", "figure", "header", "footer", "hr"], "\n\n")
 BREAKS |= dict.fromkeys(["br", "tr", "dt", "dd", "summary", "caption", "figcaption"], "\n")
 BREAKS |= {"li": "\n- ", "td": " | ", "th": " | "}
+# Stand-ins for the spaces of code while all others are tidied. No text has these noncharacters.
+KEPT_SPACES, SPACES_BACK = (
+    str.maketrans(" \t", "\ufdd0\ufdd1"),
+    str.maketrans("\ufdd0\ufdd1", " \t"),
+)
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 
 
@@ -56,7 +61,7 @@ def _sections(html: str, own_anchors: bool = True) -> list[Section]:
             anchor = str(node.get("id") or "") if own_anchors else ""
             outline.heading(HEADINGS[node.name], node.get_text().strip(" \n#¶"), anchor)
         elif node.name == "pre":
-            outline.add(f"\n\n{node.get_text()}\n\n")
+            outline.add(f"\n\n{node.get_text().translate(KEPT_SPACES)}\n\n")
         else:
             in_a_line = node.parent is not None and node.parent.name in ("td", "th", "li")
             before = " " if in_a_line and node.name in ("p", "div") else BREAKS.get(node.name, "")
@@ -75,4 +80,4 @@ def _is_unshown(tag: Tag) -> bool:
 
 def _tidied(text: str) -> str:
     lines = (" ".join(line.split()).removeprefix("| ") for line in text.split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip().translate(SPACES_BACK)

@@ -18,6 +18,8 @@ NOT_TEXT = "It is not text, Markdown, HTML, PDF, DOCX, XLSX or CSV. Save it as o
 
 def decoded(data: bytes) -> str:
     if (text := decoding.decoded(data)) is None:
+        if b"\0" not in data:
+            raise Unreadable("Its encoding cannot be told, or is mixed. Save it as UTF-8.")
         is_text = decoding.decoded(data.replace(b"\0", b""), "utf-8") is not None
         raise Unreadable("It holds NUL characters. Remove them." if is_text else NOT_TEXT)
     return text
