@@ -13,7 +13,7 @@ from perdure.features.context_files.reading.converter import Converter
 from perdure.features.context_files.reading.kinds import MAX_BYTES
 from tests.features.context_files.samples import pdf
 from tests.features.context_files.searching import AGENT, API, found, search
-from tests.support import call, perdure, wait_for, write_files
+from tests.support import Hold, call, perdure, wait_for, write_files
 
 REFUNDS = "# Refunds\n## Timing\nA refund takes five days.\n## Vouchers\nThey last a year."
 HELP = AGENT | {"kb/refunds.md": REFUNDS, "kb/post.txt": "Parcels go by post."}
@@ -223,3 +223,34 @@ def test_a_projects_own_tool_of_that_name_keeps_working(project, host, model):
     server.json("PUT", f"{API}/files/a.txt", content="Tea.")
     model.reply(call("search_knowledge", query="tea"))
     assert server.chat().results == ["Mine."]
+
+
+def test_a_link_that_is_deleted_in_use_leaves_nothing(
+    project, host, model, postgres, postgres_url, monkeypatch
+):
+    server = host(
+        project({"agents/assistant.md": "Help.", "hr/pay.txt": "Secret pay."}),
+        database_url=postgres_url,
+    )
+    link, hold = {"path": "hr", "folder": "hr"}, Hold()
+    server.json("POST", f"{API}/files", link)
+    search_it = call("search_knowledge", query="pay")
+    model.reply(hold, search_it, call("read_context_file", path="hr/pay.txt"))
+    with server.open() as stream:
+        hold.wait()
+        server.json("DELETE", f"{API}/files/hr")
+        hold.release()
+        results = stream.finish().results
+    assert len(results) == 2 and "Secret" not in "".join(results)
+
+    stage, staged = origins.FolderOrigin.stage, []
+
+    async def after_the_deletion(*arguments):
+        await asyncio.to_thread(server.json, "DELETE", f"{API}/files/hr")
+        staged.append(await stage(*arguments))
+
+    monkeypatch.setattr(origins.FolderOrigin, "stage", after_the_deletion)
+    server.json("POST", f"{API}/files", link)
+    search(server, "pay")
+    wait_for(lambda: staged)
+    assert not postgres.sql("SELECT key FROM knowledge_documents", url=postgres_url)

@@ -55,9 +55,13 @@ class ContextFileTools(Capability):
             f"request: {dumps(names[:NAMED_IN_PROMPT])}{more}."
         )
 
+    async def _entries_now(self, run: Run) -> Sequence[Entry]:
+        """A link may have been deleted since the run began."""
+        return await self._files.for_run(run.user, run.agent.id) if self._entries else ()
+
     async def _search(self, arguments: Json, call: Call) -> Json:
         run, knowledge = call.run, self._knowledge
-        shelves = knowledge.shelves(run.user, run.agent, self._entries)
+        shelves = knowledge.shelves(run.user, run.agent, await self._entries_now(run))
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS):
                 while any(view.unread for _, view in await knowledge.views(shelves)):
@@ -74,8 +78,9 @@ class ContextFileTools(Capability):
         return result | ({"filesNotYetIndexed": found.unread} if found.unread else {})
 
     async def _call(self, tool: Tool, arguments: Json, call: Call) -> object:
+        entries = await self._entries_now(call.run)
         loop, deadline = asyncio.get_running_loop(), time.monotonic() + SEARCH_SECONDS
-        reader = FileReader(call.run, self._files, self._entries, loop, deadline)
+        reader = FileReader(call.run, self._files, entries, loop, deadline)
         try:
             return await tool.run(arguments, reader)
         except TimeoutError:

@@ -36,7 +36,8 @@ class FolderOrigin:
 
         unread = batches()
         while batch := await asyncio.to_thread(next, unread, None):
-            await self._database.write(store.stage, self._place, batch)
+            stage = uploads.stage_linked if self._place.agent else store.stage
+            await self._database.write(stage, self._place, batch)
 
     async def original(self, path: str) -> bytes | None:
         return await asyncio.to_thread(lambda: self._folder.reader()(path))

@@ -1,5 +1,6 @@
 """What an agent can search and read: uploaded files, and links to the server's folders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -168,6 +169,15 @@ def stage(db: sa.Connection, place: Place, path: str) -> None:
         index.stage(db, place, [(content_ids(db, place)[path], data)])
 
 
+def stage_linked(db: sa.Connection, place: Place, files: Sequence[tuple[str, bytes]]) -> None:
+    """Unless the link has gone meanwhile, since nothing would remove these files again."""
+    _take_turn(db, place.tenant, place.agent)
+    of_agent = (_file.tenant == place.tenant) & (_file.agent == place.agent)
+    if db.scalar(sa.select(_file.folder).where(of_agent, _file.path == place.name)):
+        index.stage(db, place, files)
+
+
 def forget_agent(db: sa.Connection, tenant: str, agent: str) -> None:
+    _take_turn(db, tenant, agent)
     db.execute(context_files.delete().where(_file.tenant == tenant, _file.agent == agent))
     index.remove_shelves(db, tenant, agent)
