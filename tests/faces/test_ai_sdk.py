@@ -80,6 +80,21 @@ def test_regenerating_editing_and_cutting_back_follow_the_page(team, pages):
     assert seen() == ["A", "Answer 1.", "E"]
 
 
+@pytest.mark.uses("forks")
+def test_a_fork_is_cut_back_too_and_keeps_the_whole_of_a_reply(team, pages):
+    team.model.reply(call("refund", to="a")).reply("Done.").reply("Two.")
+    page = pages.open(team.ann).say("A")
+    page.run(*verdict(page, 0, True)).say("B")
+    fork = team.ann.json("POST", f"/api/threads/{page.id}/fork", {})["id"]
+    route = "/api/agents/assistant/ai-sdk"
+    shown = team.ann.json("GET", f"{route}/{fork}/messages")["items"]
+    said = {"id": "m", "role": "user", "parts": [{"type": "text", "text": "C"}]}
+
+    team.ann.post(route, json={"id": fork, "messages": [*shown[:2], said]})
+
+    assert team.model.last.texts("user", "assistant") == ["A", "", "Done.", "C"]
+
+
 def test_approvals_are_sent_even_beside_a_call_that_waits_for_them(team, pages):
     team.model.reply("Wait.", call("refund", to="a"), call("refund", to="b"), call("pay", to="c"))
     team.model.reply("Done.")

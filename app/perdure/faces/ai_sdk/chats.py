@@ -65,7 +65,21 @@ def _after_last_reply(
                 return [Message("assistant", id=written[-1].id), *new]
             asked = [each for each in said[:start] if each.role == "user"]
             return [each.said() for each in asked[-1:]] + new
+    if replies and (last := _end_of_reply(db, thread, said[start - 1].id)):
+        return [Message("assistant", id=last), *new]
     return new
+
+
+def _end_of_reply(db: sa.Connection, thread: ThreadRow, reply_id: str) -> str | None:
+    """For one that names no run of this thread, as those that a fork was made with do."""
+    end = None
+    for row in messages.backwards(db, thread.key, thread.head):
+        if (message := messages.from_row(row)).hidden:
+            continue
+        end = None if message.role == "user" else end or row.id
+        if end and reply_id in (row.run_id, row.id):
+            return end
+    return None
 
 
 def _go_on(db: sa.Connection, submission: Submission, thread: ThreadRow, reply: UiMessage) -> None:
