@@ -92,6 +92,8 @@ def test_a_workbook_is_read_as_excel_shows_it():
     book = xlsx(Prices=[["Winter"], [], header, tea], hidden=[["Margin", "90"]])
     row = "Item: Tea | Price: 1.5 € | Tax: 7% | Code: 00042 | Since: 2024-02-01"
     assert read("a.xlsx", book) == [("sheet=prices&row=1", "Prices", f"Winter\n{row}")]
+    assert convert("xlsx", book).omission is None
+    assert "no results" in convert("xlsx", xlsx(Sums=[["Total"], ["=1+1"]])).omission
 
 
 GERMAN = "Die Rückerstattung dauert fünf Tage. Größere Beträge über 50 € prüfen wir."

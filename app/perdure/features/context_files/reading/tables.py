@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
@@ -17,6 +18,9 @@ SAMPLED_ROWS = 100
 SECTION_CHARACTERS = 400
 NUMBER = re.compile(r"(?!(19|20)\d\d$)[-+]?[\d.,]*\d%?")  # A year may name a column.
 
+# As a script writes a formula. One whose result is an empty text has the type `str`.
+UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>|</c>)')
+NO_RESULTS = "Formulas with no results were left out. Open it in a spreadsheet, and save it again."
 Row = tuple[int, list[str]]  # With its number in the file.
 
 
@@ -52,7 +56,10 @@ def read_xlsx(data: bytes) -> Reading:
             sheet.reset_dimensions()  # Some programs state them wrongly.
             rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
             sections += _sections(rows, sheet.title, f"sheet={slug(sheet.title)}&")
-    return Reading(sections)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        is_whole = not any(UNCALCULATED.search(archive.read(name)) for name in sheets)
+    return Reading(sections, omission=None if is_whole else NO_RESULTS)
 
 
 def _shown(cell: Any) -> str:
