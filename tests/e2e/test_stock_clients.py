@@ -117,6 +117,7 @@ def test_only_an_origin_that_is_listed_by_name_may_use_cookies(project, host, mo
             tuple(r.headers.get(f"access-control-allow-{n}") for n in ("origin", "credentials"))
             for r in (asked, sent)
         }
+        assert "X-Should-Retry" in sent.headers["access-control-expose-headers"]
         return (sent.status_code, *allowed)
 
     assert answers("http://app.test", cookie="session=ann") == (200, "http://app.test", "true")

@@ -20,7 +20,7 @@ class Cors:
             app,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "Mcp-Session-Id"],
+            expose_headers=["Retry-After", "Mcp-Session-Id", "X-Should-Retry"],
         )
         self._named = set(origins) - {"*"}
         self._for_named = allowing(self._named, allow_credentials=True)
