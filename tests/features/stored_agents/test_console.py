@@ -100,7 +100,7 @@ def test_hostile_text_in_a_definition_stays_text(project, host, visit):
 
     console.click("New agent")
     pasted = "---\nname: Code Reviewer\ntools: [nope]\n---\nReview."
-    console.submit("Create agent", instructions=f"\n{pasted}")
+    console.submit("Create agent", instructions=f"\n```md\n{pasted}\n```\n")
     console.sees("There is no tool 'nope'")
     made = server.json("GET", "/api/agents/code-reviewer")
     assert (made["definition"], made["tools"], made["missingTools"]) == (pasted, [], ["nope"])

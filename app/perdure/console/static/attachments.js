@@ -2,6 +2,7 @@
 
 import { base64, request, server } from "./api.js";
 import { h, icon } from "./dom.js";
+import { save } from "./download.js";
 import { megabytes, words } from "./format.js";
 import { button, iconButton } from "./widgets.js";
 
@@ -47,20 +48,15 @@ export const nameOf = ({ type, metadata }) => String(metadata?.filename ?? words
 export function attachment(part) {
   const [name, { source }] = [nameOf(part), part];
   if (!isHeld(source)) return h(".chip", icon("file"), externalLink(source.value));
-  const address = async (mediaType) =>
-    URL.createObjectURL(new Blob([await bytesOf(source)], { type: mediaType }));
+  const blob = async (mediaType) => new Blob([await bytesOf(source)], { type: mediaType });
   if (PICTURE.test(source.mimeType)) {
     const picture = h("img.picture", { alt: name, onload: () => URL.revokeObjectURL(picture.src) });
-    address(source.mimeType).then(
-      (src) => (picture.src = src),
+    blob(source.mimeType).then(
+      (image) => (picture.src = URL.createObjectURL(image)),
       () => {},
     );
     return picture;
   }
-  const save = async () => {
-    const href = await address("application/octet-stream");
-    h("a", { href, download: name }).click();
-    URL.revokeObjectURL(href);
-  };
-  return button(name, save, { kind: "chip", symbol: "file" });
+  const keep = async () => save(await blob("application/octet-stream"), name);
+  return button(name, keep, { kind: "chip", symbol: "file" });
 }

@@ -2,6 +2,7 @@
 
 import { get, request } from "../../../console/static/api.js";
 import { h, path, withQuery } from "../../../console/static/dom.js";
+import { save } from "../../../console/static/download.js";
 import { pages, sourceLinks } from "../../../console/static/extensions.js";
 import { agentLink, button, notice, page } from "../../../console/static/widgets.js";
 
@@ -27,19 +28,17 @@ async function documentPage({ query: { agent, file, passage, at } }) {
       (heading || anchor) && h("h2", heading || anchor.replace(/^page=/, "Page ")),
       h("p", { dir: "auto" }, text),
     );
-  const save = async () => {
+  const keep = async () => {
     const original = await request("GET", route, { headers: { Accept: "application/pdf" } });
     const bytes = new Blob([await original.arrayBuffer()], { type: "application/octet-stream" });
-    const href = URL.createObjectURL(bytes);
-    h("a", { href, download: file.split("/").at(-1) }).click();
-    URL.revokeObjectURL(href);
+    save(bytes, file.split("/").at(-1));
   };
   const text = h(".document", sections.map(part));
   requestAnimationFrame(() => text.querySelector("[aria-current]")?.scrollIntoView());
   return page(
     file,
     ["A document of ", agentLink(agent)],
-    whole && /\.pdf$/i.test(file) && button("Download", save, { symbol: "file" }),
+    whole && /\.pdf$/i.test(file) && button("Download", keep, { symbol: "file" }),
     !whole && notice("plain", "This is the cited passage. The agent's editors see the whole file."),
     text,
   );

@@ -8,6 +8,8 @@ import { button, notice } from "../../../console/static/widgets.js";
 import { keepWarnings } from "./definition.js";
 
 const FILE = /^\s*(---[ \t]*\n[^]*?\n---[ \t]*(?:\n[^]*)?)$/;
+const FENCED = /^\s*(`{3,})\w*\n([^]*)\n\1\s*$/; // As it is copied from a chat or a manual.
+const fileIn = (text) => (text.match(FENCED)?.[2] ?? text).match(FILE)?.[1];
 const SEARCHED_FROM = 8; // A longer list of choices gets a box to search it.
 
 /** @param {Api["Choice"][]} choices */
@@ -71,7 +73,7 @@ async function newAgent() {
     agentTabs.get("memories") && checkbox("remember", "Remember what it learns from each person"),
   );
   const showMode = () => {
-    const file = instructions.value.match(FILE)?.[1];
+    const file = fileIn(instructions.value);
     [settings.hidden, asFile.hidden] = [Boolean(file), !file];
     const name = file?.split("\n---")[0].match(/^name: *(.+)/m)?.[1] ?? "";
     id.value ||= name.toLowerCase().match(/[a-z\d]+/g)?.join("-") ?? "";
@@ -86,7 +88,7 @@ async function newAgent() {
     settings,
   );
   ask("New agent", fields, "Create agent", async (values, data) => {
-    const definition = values.instructions.match(FILE)?.[1] ?? definitionOf(values, data);
+    const definition = fileIn(values.instructions) ?? definitionOf(values, data);
     const saved = await post("agents", { id: values.id.trim(), definition });
     keepWarnings(saved);
     location.hash = path`#/agents/${saved.id}/instructions`;
