@@ -254,3 +254,14 @@ def test_a_link_that_is_deleted_in_use_leaves_nothing(
     search(server, "pay")
     wait_for(lambda: staged)
     assert not postgres.sql("SELECT key FROM knowledge_documents", url=postgres_url)
+
+
+def test_a_linked_pdf_is_read_as_an_uploaded_one_is(project, host, model):
+    files = {"agents/assistant.md": "Help.", "d/a.pdf": pdf("Tea is hot."), "d/b.pdf": pdf(None)}
+    server = host(project(files))
+    server.json("POST", f"{API}/files", {"path": "d", "folder": "d"})
+    model.reply(*(call("read_context_file", path=f"d/{name}.pdf") for name in "ab"))
+    model.reply(call("search_context_files", pattern="tea"))
+    server.chat()
+    read, scanned, matched = model.last.results
+    assert (read, matched) == ("Tea is hot.", "d/a.pdf:1:Tea is hot.") and "OCR" in scanned

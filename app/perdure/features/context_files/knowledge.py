@@ -4,8 +4,10 @@ import asyncio
 import posixpath
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from urllib.parse import quote
 
 from perdure.core.agent import AgentDefinition
@@ -18,7 +20,7 @@ from perdure.features.context_files.index.indexer import Indexer
 from perdure.features.context_files.index.meaning import Meaning
 from perdure.features.context_files.index.search import Hit, Search
 from perdure.features.context_files.index.shelf import Origin, Shelf, View
-from perdure.features.context_files.index.store import Place
+from perdure.features.context_files.index.store import Place, passages_of
 from perdure.features.context_files.origins import FolderOrigin, UploadOrigin
 from perdure.features.context_files.reading.passages import with_heading
 from perdure.features.context_files.reading.sections import Unreadable
@@ -29,6 +31,7 @@ from perdure.toolkit.workspace import Workspace
 # Of tenants' shelves, those used last stay in memory. The project's always do.
 KEPT_SHELVES, KEPT_PASSAGES = 500, 300_000
 MAX_QUERY = 2000
+PATIENCE_SECONDS, LOOK_SECONDS = 10, 0.1  # For files that are still being read.
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +116,31 @@ class Knowledge:
                     await shelf.staged()
                 await self._indexer.finish_here()
         return [(shelf, await shelf.current()) for shelf in shelves]
+
+    async def wait_until_read(self, shelves: Sequence[Shelf]) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while any(view.unread for _, view in await self.views(shelves)):
+                    await asyncio.sleep(LOOK_SECONDS)
+
+    async def text_of(self, user: User, agent: str, link: Entry, path: str, waits: bool) -> str:
+        """Of a file in a linked folder, as it is indexed. Raises Unreadable."""
+        shelf = self._of_tenant(user, Place(user.tenant, agent, link.path), link.folder)
+        if await asyncio.to_thread(shelf.origin.has_changed, path):
+            await shelf.current(rescan=True)
+        if waits:
+            await self.wait_until_read([shelf])
+        [(_, view)] = await self.views([shelf])
+        if (name := view.contents.files.get(path)) is None:
+            raise Unreadable(view.contents.problems.get(path, "There is no such document."))
+        if (document := view.documents.get(name)) is None or document.status != "ready":
+            raise Unreadable((document and document.problem) or "It is still being indexed.")
+        rows = await self._meaning.database.read(passages_of, document.key)
+        sections = groupby(rows, lambda row: (row.anchor, row.heading))
+        return "\n\n".join(
+            with_heading(heading, "\n\n".join(row.text for row in same))
+            for (_, heading), same in sections
+        )
 
     async def is_embedded(self, shelf: Shelf) -> bool:
         return await self._meaning.may_read(shelf.place.tenant if shelf.place.agent else None)

@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, TextIO
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -15,7 +16,9 @@ from perdure.core.function_tool import tool
 from perdure.core.tools import Tool, ToolContext
 from perdure.features.context_files import store
 from perdure.features.context_files.files import ContextFiles
-from perdure.features.context_files.knowledge import MAX_QUERY
+from perdure.features.context_files.knowledge import MAX_QUERY, Knowledge
+from perdure.features.context_files.reading.kinds import BINARY, kind_of
+from perdure.features.context_files.reading.sections import Unreadable
 from perdure.features.context_files.store import Entry
 from perdure.run.run import Run
 from perdure.toolkit.output import capped_lines
@@ -33,6 +36,7 @@ class FileReader:
 
     run: Run
     context_files: ContextFiles
+    knowledge: Knowledge
     entries: Sequence[Entry]
     loop: asyncio.AbstractEventLoop
     deadline: float
@@ -53,7 +57,8 @@ class FileReader:
         for entry in self.entries:
             if entry.folder and wanted.startswith(f"{entry.path}/"):
                 here = self._linked(entry)
-                return open_text(here, here.resolve(wanted[len(entry.path) + 1 :]))
+                real = here.resolve(wanted[len(entry.path) + 1 :])
+                return self._linked_file(entry, here, real, waits=True)
             if not entry.folder and entry.path == wanted:
                 return self._uploaded(wanted)
         raise ToolError(f"There is no context file {path!r}.")
@@ -73,7 +78,20 @@ class FileReader:
             return
         start = here.resolve(path)
         for real in [start] if start.is_file() else matching(here, start, "**", self.deadline):
-            yield f"{entry.path}/{here.name(real)}", partial(open_text, here, real)
+            yield f"{entry.path}/{here.name(real)}", partial(self._linked_file, entry, here, real)
+
+    def _linked_file(
+        self, entry: Entry, here: Workspace, real: Path, waits: bool = False
+    ) -> contextlib.AbstractContextManager[TextIO]:
+        if kind_of(real.name) not in BINARY:
+            return open_text(here, real)
+        name = here.name(real)
+        reading = self.knowledge.text_of(self.run.user, self.run.agent.id, entry, name, waits)
+        try:
+            text = asyncio.run_coroutine_threadsafe(reading, self.loop).result(SEARCH_SECONDS)
+        except Unreadable as error:
+            raise ToolError(f"{name}: {error}") from None
+        return io.StringIO(text)
 
     def _uploaded(self, path: str) -> TextIO:
         reading = self.run.database.read(store.get, self.run.user, self.run.agent.id, path)
