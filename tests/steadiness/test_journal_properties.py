@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from perdure.cluster import following
 from perdure.cluster.following import Following, Wakeups
+from perdure.core import window
 from perdure.core.identity import LOCAL_USER
 from perdure.core.settings import Settings
 from perdure.core.values import new_id
@@ -121,7 +122,8 @@ async def play(database, script):
 
 
 # Small bounds, so that short scripts cross them.
-@patch.multiple(journal, TAIL_EVENTS=3, MERGED_PIECES=3, LINGER_SECONDS=0.001)
+@patch.multiple(journal, TAIL_EVENTS=3, MERGED_PIECES=3)
+@patch.object(window, "WINDOW_SECONDS", 0.001)
 @patch.object(following, "PAGE", 4)
 def test_readers_get_what_was_committed(database_url, tmp_path):
     opened = open_database(tmp_path, Settings(database_url=database_url))

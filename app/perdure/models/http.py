@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import math
 import random
 import ssl
 import time
@@ -13,6 +14,7 @@ from email.utils import parsedate_to_datetime
 import aiohttp
 from yarl import URL
 
+from perdure.core import window
 from perdure.models.endpoint import Signer
 from perdure.models.failures import Failure
 from perdure.models.formats.reader import Reader
@@ -168,7 +170,7 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
         events = EventSplitter(reader.data)
         events.feed(response.content.read_nowait())  # A hang-up would discard what waits unread.
         # Each chunk wakes only this short task, and not the run's whole stack of coroutines.
-        await asyncio.create_task(_read_events(response.content, events, reader, watchdog))
+        await asyncio.create_task(_read_events(response, events, reader, watchdog))
         try:
             events.close()
         except ValueError:  # The stream stopped in the middle of an event.
@@ -183,11 +185,18 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
 
 
 async def _read_events(
-    content: aiohttp.StreamReader, events: EventSplitter, reader: Reader, watchdog: _Watchdog
+    response: aiohttp.ClientResponse, events: EventSplitter, reader: Reader, watchdog: _Watchdog
 ) -> None:
+    """Text that goes on waits for the window anyway. An answer's start, and a quick one, do not."""
+    content, hold, steady_from = response.content, window.current().hold, math.inf
     while not reader.closed and (chunk := await content.readany()):
-        watchdog.heard_at = time.monotonic()
+        now = watchdog.heard_at = time.monotonic()
         events.feed(chunk)
+        if now < steady_from:
+            if steady_from == math.inf and reader.reply.started:
+                steady_from = now + window.WINDOW_SECONDS
+        elif not reader.closed and response.connection and response.connection.transport:
+            hold(response.connection.transport)
 
 
 async def _read_whole(

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from perdure.core import window
 from perdure.core.errors import Unavailable
 from perdure.core.events import (
     ENDINGS,
@@ -24,7 +25,6 @@ from perdure.store.rows import RunRow
 
 logger = logging.getLogger("perdure")
 
-LINGER_SECONDS = 0.05
 TAIL_EVENTS = 64  # A reader that is further behind reads the database.
 MERGED_PIECES = 2000
 STUCK_TIMEOUTS = 1.5  # Replacing a silent connection takes one, and a little more.
@@ -65,11 +65,12 @@ class RunLog:
             return
         if self._growing:
             first, pieces = self._growing
-            if first == {**event, "delta": first["delta"]} and len(pieces) < MERGED_PIECES:
+            first["delta"] = event["delta"]  # So that the rest is compared. Sealing replaces it.
+            if first == event and len(pieces) < MERGED_PIECES:
                 pieces.append(event["delta"])
                 return
             self._seal()
-        self._growing = event, [event["delta"]]
+        self._growing = event.copy(), [event["delta"]]
         self._journal.schedule(self, urgent=False)
 
     @property
@@ -148,9 +149,9 @@ class Journal:
         self.logs: dict[int, RunLog] = {}
         self.database, self._announce = database, announce
         self._due: dict[int, RunLog] = {}
+        self._lingering: dict[int, RunLog] = {}  # Until the window ends, whoever else hurries.
         self._calls: dict[tuple[int, str], ModelCall] = {}
-        self._urgent = False
-        self._timer: asyncio.TimerHandle | None = None
+        self._urgent = self._awaits_window = False
         self._writer: asyncio.Task[None] | None = None
         self._writing_since: float | None = None
 
@@ -185,10 +186,12 @@ class Journal:
     def schedule(self, run_log: RunLog, urgent: bool) -> None:
         if run_log.fenced:
             return
-        self._due[run_log.key] = run_log
         if urgent:
+            self._lingering.pop(run_log.key, None)
+            self._due[run_log.key] = run_log
             self._hurry()
-        else:
+        elif self._due.get(run_log.key) is not run_log:
+            self._lingering[run_log.key] = run_log
             self._linger()
 
     def enter(self, call: ModelCall) -> None:
@@ -198,14 +201,19 @@ class Journal:
 
     async def flush(self, seconds: float) -> None:
         """Write what is due, unless that takes longer than this."""
-        if self._calls:
-            self._hurry()
+        self._stop_lingering()
         if self._writer:
             await asyncio.wait([self._writer], timeout=seconds)
 
     def _linger(self) -> None:
-        if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, self._hurry)
+        if not self._awaits_window:
+            self._awaits_window = True
+            window.current().at_end(self._stop_lingering)
+
+    def _stop_lingering(self) -> None:
+        self._due, self._lingering, self._awaits_window = self._lingering | self._due, {}, False
+        if self._due or self._calls:
+            self._hurry()
 
     def _hurry(self) -> None:
         self._urgent = True
@@ -215,9 +223,7 @@ class Journal:
     async def _write_while_due(self) -> None:
         try:
             while self._urgent:
-                if self._timer:
-                    self._timer.cancel()
-                due, self._due, self._urgent, self._timer = self._due, {}, False, None
+                due, self._due, self._urgent = self._due, {}, False
                 taken = [(run_log, *run_log.take()) for run_log in due.values()]
                 self._writing_since = time.monotonic()
                 calls, self._calls = [*self._calls.values()], {}
