@@ -1,4 +1,4 @@
-"""Perdure on Postgres beside three peers, one after another. CPU is the server's and Postgres's."""
+"""Perdure on Postgres beside 0.1.0, a relay and peers. CPU is the server's and Postgres's."""
 
 import argparse
 import json
@@ -11,12 +11,12 @@ from unittest.mock import patch
 
 from benchmarks.measures import WORKLOADS, RunsFailed, measure_server
 from benchmarks.report import table
-from benchmarks.servers import PEERS, model_server
+from benchmarks.servers import PEERS, RELAY, RELEASES, model_server
 from tests.support import scrubbed
 from tests.support.system import find_program
 
-SERVERS = ["perdure", *PEERS]
-MEASURES = [*WORKLOADS, "streams", "latency", "storage", "startup"]
+SERVERS = [*RELEASES, RELAY, *PEERS]
+MEASURES = [*WORKLOADS, "background", "idle", "streams", "latency", "storage", "startup"]
 
 
 def main() -> int:

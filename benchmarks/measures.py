@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import httpx
+
 from benchmarks import load
 from benchmarks.load import Json, Target, Workload
-from benchmarks.servers import contestant, perdure_server
+from benchmarks.servers import RELEASES, contestant, perdure_server
 from tests.support import Postgres, perdure
 
 WORKLOADS = {
@@ -20,6 +22,7 @@ WORKLOADS = {
 WARM_UP = Workload(clients=8, runs=24, seconds=30, tools=1, tokens=20)
 ALONE = Workload(clients=1, runs=30, seconds=10, tokens=5, gap_ms=20)
 STREAM_LEVELS = (25, 50, 100, 150, 200, 300, 400, 600, 800, 1000, 1500)
+BACKGROUND_RUNS, IDLE_SECONDS = 200, 10
 HELD_MS = 5000  # A paced run takes 4 s at best.
 
 
@@ -47,9 +50,13 @@ def measure_server(name: str, model_url: str, chosen: list[str]) -> Json:
         if "latency" in chosen:
             found["latency"] = run(target, ALONE)
         found |= {kind: run(target, work) for kind, work in WORKLOADS.items() if kind in chosen}
+        if "idle" in chosen and name in RELEASES:
+            found["idle_percent"] = idle_percent(target)
+        if "background" in chosen and name in RELEASES:
+            found["background_ms"] = background_ms(target)
         if "streams" in chosen:
             found["streams"] = streams_held(target, found["idle_mb"])
-    if "storage" in chosen:
+    if "storage" in chosen and name == "perdure":
         found["storage"] = storage(name, model_url)
     if "startup" in chosen and name == "perdure":
         found["startup"] = startup(model_url)
@@ -59,6 +66,40 @@ def measure_server(name: str, model_url: str, chosen: list[str]) -> Json:
 def resident_mb(target: Target) -> float:
     pid = target.pids["server"]
     return load.tree_usage([pid])[pid][1] / 2**20
+
+
+def cpu_seconds(target: Target) -> float:
+    return sum(seconds for seconds, _ in load.tree_usage([*target.pids.values()]).values())
+
+
+def idle_percent(target: Target) -> float:
+    time.sleep(2)
+    before = cpu_seconds(target)
+    time.sleep(IDLE_SECONDS)
+    return 100 * (cpu_seconds(target) - before) / IDLE_SECONDS
+
+
+def background_ms(target: Target) -> float:
+    """Of a chat run that goes through the queue, and that nobody reads."""
+    url = target.url.geturl().replace("ag-ui", "runs")
+    with httpx.Client(headers={"authorization": f"Bearer {target.key}"}, trust_env=False) as client:
+
+        def submit(count: int) -> None:
+            for _ in range(count):
+                client.post(url, json={"input": "tokens=200"}).raise_for_status()
+            while latest("queued") or latest("running"):
+                time.sleep(0.25)
+
+        def latest(status: str) -> list[Json]:
+            listed = client.get(url.split("agents")[0] + f"runs?status={status}&limit=1")
+            return listed.json()["items"]
+
+        submit(20)
+        before = cpu_seconds(target)
+        submit(BACKGROUND_RUNS)
+        if latest("failed"):
+            raise RunsFailed("a background run failed")
+        return 1000 * (cpu_seconds(target) - before) / BACKGROUND_RUNS
 
 
 def streams_held(target: Target, idle_mb: float) -> Json:

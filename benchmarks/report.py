@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from benchmarks.load import Json
 from benchmarks.measures import WORKLOADS
+from benchmarks.servers import PEERS
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Row:
 
 ROWS = [
     *(Row(f"CPU per run, {kind} (ms)", f"{kind}.cpu_ms_per_run", "lower") for kind in WORKLOADS),
+    Row("CPU per background run (ms)", "background_ms"),
+    Row("CPU while idle (% of a core)", "idle_percent"),
+    Row("Events per paced run", "paced.events_per_run"),
+    Row("Lag of a paced token, 99th percentile (ms)", "paced.token_lag_ms.p99"),
     Row("Paced streams held", "streams.clients", "higher"),
     Row("Delay to the first text, median (ms)", "latency.first_text_ms.p50", "lower"),
     Row("Memory, idle (MB)", "idle_mb", "lower"),
@@ -51,7 +56,7 @@ def _shown(figure: float | None) -> str:
 
 def _ratio(row: Row, figures: dict[str, float | None]) -> str:
     ours = figures.get("perdure")
-    peers = [value for name, value in figures.items() if name != "perdure" and value is not None]
+    peers = [value for name, value in figures.items() if name in PEERS and value is not None]
     if not (row.better and ours is not None and peers):
         return ""
     above, below = (min(peers), ours) if row.better == "lower" else (ours, max(peers))

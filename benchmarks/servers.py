@@ -7,16 +7,18 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from benchmarks.first_release import check_out
 from benchmarks.load import Target
 from tests.support import OUTSIDE_ENV, ROOT, Postgres, Server, free_port
 from tests.support.system import wait_for_port
 
 HERE = Path(__file__).parent
-PEERS = ("pydantic_ai", "agno", "langgraph")
+PEERS = ("pydantic_ai", "pydantic_ai_dbos", "agno", "langgraph")
+RELEASES = ("perdure", "0.1.0")
+RELAY = "relay"
 
 
 @contextmanager
@@ -31,13 +33,14 @@ def model_server() -> Iterator[str]:
 
 
 @contextmanager
-def perdure_server(model_url: str, database_url: str) -> Iterator[Server]:
+def perdure_server(model_url: str, database_url: str, name: str = "perdure") -> Iterator[Server]:
     """Not yet started. It has API keys on, a rate that lets one user be many, and the defaults."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(HERE / "project", Path(scratch, "project"))
         provider = {"api": "openai-chat", "base_url": model_url, "model": "gpt-4o-mini"}
         server = Server(
             folder,
+            env={} if name == "perdure" else {"PYTHONPATH": str(check_out(Path(scratch, name)))},
             database_url=database_url,
             auth="keys",
             max_runs_per_minute=10**6,
@@ -51,14 +54,14 @@ def perdure_server(model_url: str, database_url: str) -> Iterator[Server]:
 
 @contextmanager
 def contestant(name: str, model_url: str, postgres: Postgres) -> Iterator[Target]:
-    start = _perdure if name == "perdure" else partial(_peer, name)
-    with start(model_url, postgres.create_database()) as (url, key, pid):
+    start = _perdure if name in RELEASES else _peer
+    with start(name, model_url, postgres.create_database()) as (url, key, pid):
         yield Target(urlsplit(url), key, {"server": pid, "postgres": postgres.process.pid})
 
 
 @contextmanager
-def _perdure(model_url: str, database_url: str) -> Iterator[tuple[str, str, int]]:
-    with perdure_server(model_url, database_url) as server:
+def _perdure(name: str, model_url: str, database_url: str) -> Iterator[tuple[str, str, int]]:
+    with perdure_server(model_url, database_url, name) as server:
         key = server.start().key("bench")
         yield f"{server.url}/api/agents/bench/ag-ui", key, server.process.pid
 
@@ -66,7 +69,14 @@ def _perdure(model_url: str, database_url: str) -> Iterator[tuple[str, str, int]
 @contextmanager
 def _peer(name: str, model_url: str, database_url: str) -> Iterator[tuple[str, str, int]]:
     port = free_port()
-    command = [install_peer(name), "-m", "uvicorn", f"{name}_server:app", "--port", str(port)]
+    command = [
+        sys.executable if name == RELAY else install_peer(name),
+        "-m",
+        "uvicorn",
+        f"{name}_server:app",
+        "--port",
+        str(port),
+    ]
     command += ["--loop", "uvloop", "--http", "httptools", "--log-level", "warning"]
     env = {**os.environ, "MODEL_URL": model_url, "DATABASE_URL": database_url}
 

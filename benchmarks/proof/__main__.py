@@ -73,7 +73,7 @@ async def catch(name: str, model_url: str, postgres: Postgres) -> bool:
             bug=name,
             customers=30,
             lives=4,
-            patience_seconds=30,
+            patience_seconds=8,
             grace_seconds=3,
         )
         if how := next((how for promise, how in result.broken if promise == bug.breaks), None):

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 
 from benchmarks.proof.checker import History
 from benchmarks.proof.customer import Customer
-from benchmarks.proof.first_release import leave_work_open
 from benchmarks.proof.fleet import REPLICAS, WEIGHTS, fleet
-from benchmarks.proof.stage import Stage, stage
+from benchmarks.proof.stage import Stage, stage, until_done_or_still
+from benchmarks.proof.upgrade import leave_work_open
 from benchmarks.proof.work import draw
 from benchmarks.servers import model_server
 
-PATIENCE_SECONDS = 120  # After the last fault. Work that is not done by then is lost.
+PATIENCE_SECONDS = 70
 GAP_MS = 60
 
 
@@ -82,7 +82,7 @@ async def suffer(options: argparse.Namespace, model_url: str) -> bool:
             if faults.total() % 50 == 0:
                 print(f"{faults.total()} faults, {len(visits)} customers")
         await asyncio.gather(*visitors)
-        await asyncio.wait(visits.values(), timeout=PATIENCE_SECONDS)
+        await until_done_or_still(visits, PATIENCE_SECONDS)
         print(f"\n{faults.total()} faults in {time.monotonic() - began:.0f} s, lease {lease} s")
         print(*(f"{count:7}  {name}" for name, count in faults.most_common()), "", sep="\n")
         return await report(on, visits)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from benchmarks.proof.customer import FARTHEST_JUMP_SECONDS, Customer
 from benchmarks.proof.replica import Replica
-from benchmarks.proof.stage import Stage, stage
+from benchmarks.proof.stage import Stage, stage, until_done_or_still
 from benchmarks.proof.work import draw
 
-LEASE_SECONDS = 1
+LEASE_SECONDS = 2
 QUIET_ANSWERS = 12
 LOST_ANSWERS = 0.15
 
@@ -34,7 +34,7 @@ class Round:
     customers: int = 80
     lives: int = 7
     bug: str | None = None
-    patience_seconds: float = 90  # After the last fault, for the work to be done.
+    patience_seconds: float = 30  # After the last fault, for any work to get on.
     grace_seconds: float = 30  # Then, for what trails it.
 
     async def play(self) -> Result:
@@ -45,7 +45,9 @@ class Round:
             visits = [asyncio.create_task(customer.visit()) for customer in customers]
             try:
                 await self._live_and_die()
-                await asyncio.wait(visits, timeout=self.patience_seconds)
+                await until_done_or_still(
+                    dict(zip(customers, visits, strict=True)), self.patience_seconds
+                )
                 await self._judge(customers, visits)
             finally:
                 for visit in visits:
@@ -80,7 +82,7 @@ class Round:
             self._alive.append(replica)
             self._stage.urls.append(replica.url)
             if self.postgres_url and life:
-                await asyncio.sleep(2 * LEASE_SECONDS)
+                await asyncio.sleep(1.5 * LEASE_SECONDS)
             if frozen:
                 frozen.send(signal.SIGCONT)
                 frozen.send(signal.SIGUSR1)

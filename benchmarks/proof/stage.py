@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +70,17 @@ class Stage:
                     ("no request refused", f"{customer.work.tenant}: {error!r}")
                 ] * bool(error)
             await asyncio.sleep(1)
+
+
+async def until_done_or_still(
+    visits: Mapping[Customer, asyncio.Task[None]], seconds: float
+) -> None:
+    """Work is lost once nobody has seen an event for this long. A busy machine only delays it."""
+    seen = -1
+    while seen < (now := sum(len(log) for each in visits for log in each.streamed.values())):
+        seen = now
+        if not (await asyncio.wait(visits.values(), timeout=seconds))[1]:
+            return
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""Replicas of 0.1.0, taken from this repository's history, with work under way when they stop."""
+"""Replicas of 0.1.0, with work under way when they stop."""
 
 import asyncio
 import os
@@ -6,8 +6,8 @@ import random
 import subprocess
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 
+from benchmarks.first_release import check_out
 from benchmarks.proof.customer import Customer
 from benchmarks.proof.stage import Stage
 from benchmarks.proof.work import draw
@@ -15,7 +15,6 @@ from tests.support import ROOT, free_port
 from tests.support.servers import as_variables
 from tests.support.system import wait_for_port
 
-COMMIT = "d526f0b"
 KINDS = ("chat", "writes", "approvals", "approvals", "parallel", "delegates", "task", "automation")
 CUSTOMERS = 60
 SERVE = """
@@ -32,14 +31,6 @@ uvicorn.run(app, port=int(sys.argv[1]), log_level="warning", timeout_graceful_sh
 """
 
 
-def _check_out(folder: Path) -> Path:
-    archive = subprocess.check_output(["git", "archive", COMMIT, "app", "migrations"], cwd=ROOT)
-    folder.mkdir()
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    (folder / "migrations").rename(folder / "app/perdure/migrations")
-    return folder / "app"
-
-
 async def leave_work_open(
     stage: Stage, database_url: str, chance: random.Random
 ) -> dict[Customer, asyncio.Task[None]]:
@@ -47,7 +38,7 @@ async def leave_work_open(
     known = ("model", "providers", "lease_seconds", "vault_key")
     settings = {name: stage.settings[name] for name in known} | {"database_url": database_url}
     settings |= {"background_concurrency": 4, "shutdown_grace_seconds": 0.2}
-    paths = f"{_check_out(stage.folder.with_name('0.1.0'))}:{ROOT}"
+    paths = f"{check_out(stage.folder.with_name('0.1.0'))}:{ROOT}"
     env = os.environ | as_variables(settings) | stage.environment | {"PYTHONPATH": paths}
     durable, aside = stage.folder / "tools/refunds.py", stage.folder / "refunds.later"
     durable.rename(aside)
