@@ -58,7 +58,9 @@ class AccessMonitor:
     def __init__(self, database: Database, settings: Settings, chores: Chores) -> None:
         self._database, self._settings = database, settings
         self._sessions: dict[User, set[Session]] = {}
-        chores.every(CHECK_SECONDS, self._check_all)
+        self._next_round: tuple[list[Session], asyncio.Task[None]] | None = None
+        self._one_round = asyncio.Lock()
+        chores.every(CHECK_SECONDS, self._check_watched)
         chores.every(CHECK_SECONDS, self._expire)  # Apart, since the database may be away.
 
     @contextmanager
@@ -81,13 +83,31 @@ class AccessMonitor:
         self._judge(session, await self._database.read(of_person, session.credential.user))
         session.raise_if_refused()
 
-    async def _check_all(self) -> None:
+    async def check_with_other_runs(self, session: Session) -> None:
+        """As `check`. All the runs that ask during one query share the next."""
+        if self._next_round is None:
+            asking: list[Session] = []
+            self._next_round = asking, asyncio.create_task(self._check_in_turn(asking))
+        asking, checking = self._next_round
+        asking.append(session)
+        await asyncio.shield(checking)
+        session.raise_if_refused()
+
+    async def _check_in_turn(self, asking: list[Session]) -> None:
+        async with self._one_round:
+            self._next_round = None
+            await self._check_all(asking)
+
+    async def _check_watched(self) -> None:
         # Copied first: a session that begins during the query may be newer than its answer.
-        watched = {user: list(sessions) for user, sessions in self._sessions.items()}
-        if watched:
-            for user, access in (await self._database.read(of_people, watched)).items():
-                for session in watched[user]:
-                    self._judge(session, access)
+        await self._check_all([each for sessions in self._sessions.values() for each in sessions])
+
+    async def _check_all(self, sessions: list[Session]) -> None:
+        if sessions:
+            people = {session.credential.user for session in sessions}
+            found = await self._database.read(of_people, people)
+            for session in sessions:
+                self._judge(session, found[session.credential.user])
 
     def _judge(self, session: Session, access: Access) -> None:
         user, key_id = session.credential.user, session.credential.key_id

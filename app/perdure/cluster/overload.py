@@ -148,10 +148,12 @@ def check_queue(
     if submission.parent or (submission.resume and not submission.messages):
         return  # A delegate or an answer only continues work that was admitted.
     user, limit = submission.user, settings.max_queued_runs
+    share = max(limit * 3 // 4, 1)
+    if queued.most_waiting(db, user.tenant) + ADMITTED_AT_ONCE < share:
+        return
     if queued.is_full(db, user.tenant, limit, ADMITTED_AT_ONCE):
         message = f"One tenant may have {limit:,} runs waiting to start."
         raise QueueFull(message, QUEUE_RETRY_SECONDS)
-    share = max(limit * 3 // 4, 1)
     if settings.sign_in_is_on(user) and queued.is_full(
         db, user.tenant, share, ADMITTED_AT_ONCE, user.id
     ):

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 BACKGROUND, TAKEOVER, JOBS = "background", "takeover", "jobs"
+# Whoever adds an entry or frees a place wakes that queue, so polling is only for what is missed.
+POLL_SECONDS = {BACKGROUND: 1, TAKEOVER: 2, JOBS: 1}
 JOBS_AT_ONCE = 2  # On one replica.
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
@@ -91,7 +93,7 @@ class DbosQueue:
                 DBOS.register_queue(
                     JOBS,
                     worker_concurrency=JOBS_AT_ONCE,
-                    polling_interval_sec=1,
+                    polling_interval_sec=POLL_SECONDS[JOBS],
                     on_conflict="always_update",
                 )
                 self._has_job_queue = True
@@ -110,6 +112,8 @@ class DbosQueue:
             from dbos import DBOS
 
             DBOS.recover_workflows(executors)
+            for queue in (BACKGROUND, TAKEOVER):
+                DBOS.wake_queue(queue)
 
         await self._in_thread(recover)
 
@@ -211,7 +215,7 @@ class DbosQueue:
                 DBOS.register_queue(
                     name,
                     global_concurrency=concurrency,
-                    polling_interval_sec=0.5,
+                    polling_interval_sec=POLL_SECONDS[name],
                     on_conflict="always_update",
                 )
             self._workflow, self._launched = registered, stack.pop_all()

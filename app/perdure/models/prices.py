@@ -1,9 +1,11 @@
 """Prices and context windows, from the data that ships inside genai-prices."""
 
 import re
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from perdure.core.model_settings import Prices
@@ -11,6 +13,7 @@ from perdure.core.usage import Usage
 
 PriceList = Callable[[int], Prices]  # By input tokens: long prompts often cost more for each.
 KEPT_FOR_OUTPUT = 128_000  # Since GPT-5, input may not use this much of the window.
+_validated_once = lru_cache(Prices)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +65,14 @@ def _input_limit(model: Any) -> int | None:
 
 
 def _price_list(model: Any) -> PriceList | None:
-    def prices(input_tokens: int) -> Prices:
-        now = model.get_prices(datetime.now(UTC))  # Some change with the date or the hour.
-        return Prices(
+    @lru_cache(maxsize=1)
+    def listed_at(minute: int) -> Any:  # Some change with the date or the hour.
+        return model.get_prices(datetime.fromtimestamp(60 * minute, UTC))
+
+    @lru_cache(maxsize=4)  # A quote asks several times for each size.
+    def prices(minute: int, input_tokens: int) -> Prices:
+        now = listed_at(minute)
+        return _validated_once(
             input=_rate(now.input_mtok, input_tokens) or 0,
             output=_rate(now.output_mtok, input_tokens) or 0,
             cached_input=_rate(now.cache_read_mtok, input_tokens),
@@ -72,7 +80,9 @@ def _price_list(model: Any) -> PriceList | None:
             cache_write_1h=_rate(now.cache_write_1h_mtok, input_tokens),
         )
 
-    return None if model.get_prices(datetime.now(UTC)).input_mtok is None else prices
+    if model.get_prices(datetime.now(UTC)).input_mtok is None:
+        return None
+    return lambda input_tokens: prices(int(time.time() // 60), input_tokens)
 
 
 def _rate(price: Any, input_tokens: int) -> float | None:

@@ -150,8 +150,8 @@ class Journal:
         self.database, self._announce = database, announce
         self._due: dict[int, RunLog] = {}
         self._lingering: dict[int, RunLog] = {}  # Until the window ends, whoever else hurries.
-        self._calls: dict[tuple[int, str], ModelCall] = {}
-        self._urgent = self._awaits_window = False
+        self._calls: dict[int, dict[str, ModelCall]] = {}  # By their runs' keys.
+        self._urgent = self._awaits_window = self._all_calls_due = False
         self._writer: asyncio.Task[None] | None = None
         self._writing_since: float | None = None
 
@@ -195,8 +195,8 @@ class Journal:
             self._linger()
 
     def enter(self, call: ModelCall) -> None:
-        """Put it in the ledger with the next commit, whatever becomes of its run."""
-        self._calls[call.run_key, call.id] = call
+        """Put it in the ledger with its run's next commit, or else as the window ends."""
+        self._calls.setdefault(call.run_key, {})[call.id] = call
         self._linger()
 
     async def flush(self, seconds: float) -> None:
@@ -213,6 +213,7 @@ class Journal:
     def _stop_lingering(self) -> None:
         self._due, self._lingering, self._awaits_window = self._lingering | self._due, {}, False
         if self._due or self._calls:
+            self._all_calls_due = True
             self._hurry()
 
     def _hurry(self) -> None:
@@ -226,7 +227,11 @@ class Journal:
                 due, self._due, self._urgent = self._due, {}, False
                 taken = [(run_log, *run_log.take()) for run_log in due.values()]
                 self._writing_since = time.monotonic()
-                calls, self._calls = [*self._calls.values()], {}
+                payers, self._all_calls_due = (
+                    [*(self._calls if self._all_calls_due else due)],
+                    False,
+                )
+                calls = [call for key in payers for call in self._calls.pop(key, {}).values()]
                 batches = [batch for one, batch, _ in taken if not one.fenced]
                 owned = await self._write(batches, calls)
                 for run_log, batch, waiters in taken:

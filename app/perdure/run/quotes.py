@@ -1,6 +1,6 @@
 """What a model call is expected to use, and the most that it can, before it is made."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from perdure.core.messages import Message
 from perdure.core.model import ModelInfo, ModelRequest, Tariff
@@ -25,18 +25,19 @@ class Quote:
 
 
 def quote(request: ModelRequest, info: ModelInfo) -> Quote:
-    expected = Usage(input_tokens(request))
+    read = input_tokens(request)
     if not info.tariffs:
-        return Quote(info.name, expected, None, request.max_output_tokens or LONGEST_ANSWER)
+        return Quote(info.name, Usage(read), None, request.max_output_tokens or LONGEST_ANSWER)
     cost = info.tariffs[0].cost
+    reading = cost(Usage(read))
     # An answer that must fit a schema may be drafted with tools, then asked for again.
     requests = 2 if request.output_schema is not None and request.tools else 1
     return Quote(
         info.name,
-        replace(expected, cost_usd=cost(expected)),
-        requests * max(_dearest(request, expected.input_tokens, each) for each in info.tariffs),
+        Usage(read, cost_usd=reading),
+        requests * max(_dearest(request, read, each) for each in info.tariffs),
         max(_longest(request, each) for each in info.tariffs),
-        (cost(replace(expected, output_tokens=THOUSAND)) - cost(expected)) / THOUSAND,
+        (cost(Usage(read, THOUSAND)) - reading) / THOUSAND,
     )
 
 
@@ -81,6 +82,6 @@ def _dearest(request: ModelRequest, estimate: int, tariff: Tariff) -> float:
     # What a provider makes of these cannot be told from their size.
     if request.provider_tools or any(m.opaque or _attachments(m) for m in request.messages):
         read = tariff.context_window
-    most = Usage(read, _longest(request, tariff))
-    cached = replace(most, cache_write_input_tokens=read, cache_write_1h_input_tokens=read)
-    return max(tariff.cost(most), tariff.cost(cached))
+    written = _longest(request, tariff)
+    cached = Usage(read, written, cache_write_input_tokens=read, cache_write_1h_input_tokens=read)
+    return max(tariff.cost(Usage(read, written)), tariff.cost(cached))

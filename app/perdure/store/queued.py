@@ -48,6 +48,15 @@ def _head_of(thread_key: Any) -> sa.ColumnElement[int]:
     return sa.func.coalesce(running.scalar_subquery(), waiting.limit(1).scalar_subquery())
 
 
+def _span(keys: sa.Select[Any], *leading: sa.Column[Any]) -> sa.Select[Any]:
+    """From the first of these keys to the last, by the index that starts with those columns."""
+    oldest = keys.order_by(*leading, _c.key).limit(1).scalar_subquery()
+    newest = keys.order_by(*map(sa.desc, [*leading, _c.key])).limit(1).scalar_subquery()
+    return sa.select(newest - oldest + 1)
+
+
+_WAITING = sa.select(_c.key).where(sa.text(QUEUED))
+_SPAN = _span(_WAITING.where(_c.tenant == sa.bindparam("tenant")), _c.tenant)
 _HEAD = sa.select(_head_of(sa.bindparam("thread")))
 OUTLINE = sa.select(
     *(_c[name] for name in ("key", "thread_key", "status", "executor", "epoch", "priority")),
@@ -177,6 +186,11 @@ def next_in_queue(db: sa.Connection, limit: int) -> Sequence[RunOutline]:
     return [*fetch.every(db, RunOutline, takeovers), *fetch.every(db, RunOutline, waiting)]
 
 
+def most_waiting(db: sa.Connection, tenant: str) -> int:
+    """No fewer than a tenant's runs that wait, found without counting them."""
+    return db.scalar(_SPAN, {"tenant": tenant}) or 0
+
+
 def is_full(
     db: sa.Connection, tenant: str, limit: int, arriving: int, owner: str | None = None
 ) -> bool:
@@ -185,13 +199,10 @@ def is_full(
     `arriving` more may be in other transactions.
     """
     keys = sa.select(_c.key).where(sa.text(QUEUED), _c.tenant == tenant)
-    order = [_c.tenant, _c.key]
     if owner is not None:
-        keys, order = keys.where(_c.owner == owner), [_c.tenant, _c.owner, _c.key]
-    oldest = keys.order_by(*order).limit(1).scalar_subquery()
-    newest = keys.order_by(*map(sa.desc, order)).limit(1).scalar_subquery()
+        keys = keys.where(_c.owner == owner)
+    at_most = db.scalar(_span(keys, _c.tenant, *([] if owner is None else [_c.owner]))) or 0
     count = sa.select(sa.func.count()).select_from(keys.limit(limit).subquery())
-    at_most = db.scalar(sa.select(newest - oldest + 1)) or 0
     if at_most + arriving < limit or (waiting := db.execute(count).scalar_one()) + arriving < limit:
         return False
     if waiting < limit:  # So close to it, one at a time.

@@ -21,6 +21,11 @@ replica_agents = sa.Table(
     sa.Column("left_at", Millis),
 )
 _c = replica_agents.c
+_ASKERS = sa.select(runs.c.agent, runs.c.version).where(runs.c.key == interrupts.c.run_key)
+_ANSWERED = _ASKERS.where(
+    interrupts.c.thread_key == sa.bindparam("thread"),
+    interrupts.c.resumed_by == sa.bindparam("run"),
+)
 
 
 class Need(NamedTuple):
@@ -90,8 +95,9 @@ def versions_that_ask(db: sa.Connection, tenant: str, thread_id: str) -> set[Nee
 
 def versions_answered(db: sa.Connection, run: RunRow) -> set[Need]:
     """Of the questions that a run answers, and of those that it will pass on to delegates."""
-    its_own = (interrupts.c.thread_key == run.thread_key) & (interrupts.c.resumed_by == run.key)
-    answered = _askers(db, its_own)
+    answered = {
+        Need(*row) for row in db.execute(_ANSWERED, {"thread": run.thread_key, "run": run.key})
+    }
     return answered and answered | _askers(db, _open_under(run.thread_key))
 
 
@@ -101,5 +107,4 @@ def _open_under(thread_key: int) -> sa.ColumnElement[bool]:
 
 
 def _askers(db: sa.Connection, which: sa.ColumnElement[bool]) -> set[Need]:
-    query = sa.select(runs.c.agent, runs.c.version).where(which, runs.c.key == interrupts.c.run_key)
-    return {Need(*row) for row in db.execute(query)}
+    return {Need(*row) for row in db.execute(_ASKERS.where(which))}

@@ -1,6 +1,8 @@
 """Which replicas are alive, on the database's clock."""
 
 import json
+from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -28,6 +30,7 @@ _KNOWN = sa.union(
     distinct(runs.c.executor, RESERVED),
     distinct(model_calls.c.executor, RUNNING),
 ).subquery()
+_OTHERS = sa.select(_KNOWN.c.id).where(_KNOWN.c.id != sa.bindparam("executor"))
 
 
 def beat(db: sa.Connection, executor: str) -> int:
@@ -40,11 +43,14 @@ def beat(db: sa.Connection, executor: str) -> int:
 
 def dead(db: sa.Connection, executor: str, lease_seconds: float | None) -> list[str]:
     """Without a lease, every replica but this one."""
-    query = sa.select(_KNOWN.c.id).where(_KNOWN.c.id != executor)
-    if lease_seconds is not None:
-        fresh = replicas.c.seen_at > clock(db) - round(lease_seconds * 1000)
-        query = query.where(_KNOWN.c.id.not_in(sa.select(replicas.c.id).where(fresh)))
-    return list(db.scalars(query))
+    query = _OTHERS if lease_seconds is None else _silent(clock(db), lease_seconds)
+    return list(db.scalars(query, {"executor": executor}))
+
+
+@lru_cache
+def _silent(now: sa.ColumnElement[int], lease_seconds: float) -> sa.Select[Any]:
+    fresh = replicas.c.seen_at > now - round(lease_seconds * 1000)
+    return _OTHERS.where(_KNOWN.c.id.not_in(sa.select(replicas.c.id).where(fresh)))
 
 
 def release_runs(db: sa.Connection, executors: list[str], crashed: bool) -> None:

@@ -73,17 +73,22 @@ def unindexed(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
     return text.concat("")
 
 
+_LOCK = sa.select(
+    sa.func.pg_advisory_xact_lock(sa.func.hashtext(sa.bindparam("name", "", sa.Text)))
+)
+_SQLITE_CLOCK = sa.literal_column("unixepoch() * 1000", sa.BigInteger)
+_POSTGRES_CLOCK = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+
+
 def advisory_lock(db: sa.Connection, name: str) -> None:
     """Held until the transaction ends. SQLite has one writer as it is."""
     if db.dialect.name != "sqlite":
-        db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(digest(name)))))
+        db.execute(_LOCK, {"name": digest(name)})
 
 
 def clock(db: sa.Connection) -> sa.ColumnElement[Any]:
     """The database's time, on which all replicas agree."""
-    if db.dialect.name == "sqlite":
-        return sa.literal_column("unixepoch() * 1000", sa.BigInteger)
-    return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()) * 1000, sa.BigInteger)
+    return _SQLITE_CLOCK if db.dialect.name == "sqlite" else _POSTGRES_CLOCK
 
 
 def distinct(column: sa.ColumnElement[Any], where: str | sa.ColumnElement[bool]) -> sa.Select[Any]:

@@ -29,7 +29,7 @@ class AccessChecks(Capability):
     ) -> Message:
         session = Session(Credential(self._run.user))
         if not self._just_began:
-            await self._monitor.check(session)
+            await self._monitor.check_with_other_runs(session)
         self._just_began = False
         async with self._until_refused(session):
             return await proceed(request)
@@ -38,7 +38,7 @@ class AccessChecks(Capability):
         self, call: Call, proceed: Callable[[Call], Awaitable[ToolResult]]
     ) -> ToolResult:
         session, self._just_began = Session(Credential(self._run.user)), False
-        await self._monitor.check(session)
+        await self._monitor.check_with_other_runs(session)
         if call.tool.effect != "read":  # Cutting it short would leave its outcome unknown.
             return await proceed(call)
         async with self._until_refused(session):
