@@ -35,9 +35,9 @@ def offered(monkeypatch):
 
     keys, enqueue = set(), DbosQueue.enqueue
 
-    async def noting(self, run):
-        await enqueue(self, run)
-        keys.add(run.key)
+    async def noting(self, runs):
+        await enqueue(self, runs)
+        keys.update(run.key for run in runs)
 
     monkeypatch.setattr(DbosQueue, "enqueue", noting)
     return keys

@@ -18,9 +18,9 @@ def remaining_authority(settings: Settings, person: User, access: Access) -> Use
     """
     if access.suspended:
         raise suspensions.refusal(person)
-    if settings.auth != "keys":
+    if settings.auth != "keys" or not access.lost_key:
         return person
-    if access.lost_key and not access.key_ids:
+    if not access.key_ids:
         raise Forbidden(f"Every key of {person.id!r} has been revoked.", code="creator_revoked")
     admin = person.admin and (access.has_admin_key or not access.lost_admin_key)
     lost_roles = access.revoked_roles - access.key_roles

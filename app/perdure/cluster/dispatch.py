@@ -25,12 +25,12 @@ from perdure.store.rows import RunRow
 
 logger = logging.getLogger("perdure")
 
-SWEEP_SECONDS = 0.5
+SWEEP_SECONDS, REST_SECONDS = 0.5, 0.05
 
 
 class Queue(Protocol):
-    async def enqueue(self, run: RunOutline) -> None:
-        """Have some replica call `Dispatcher.drive` for this run. Repeating it is harmless."""
+    async def enqueue(self, runs: Sequence[RunOutline]) -> None:
+        """Have some replica call `Dispatcher.drive` for each. Repeating it is harmless."""
 
 
 class Dispatcher:
@@ -160,7 +160,7 @@ class Dispatcher:
             await asyncio.wait([worker.task])
 
     def keep_sweeping(self, chores: Chores) -> None:
-        chores.poll(self._sweep, self._nudged)
+        chores.poll(self._sweep, self._nudged, REST_SECONDS)
 
     async def _sweep(self) -> float:
         await self._unblock_runs()
@@ -206,8 +206,11 @@ class Dispatcher:
             await database.write(queued.unblock, first)
 
     async def _offer(self, unowned: Sequence[RunOutline]) -> None:
-        for run in unowned:
-            await (self.queue.enqueue(run) if self.queue else self._take(run.key, run.epoch))
+        if self.queue:
+            await self.queue.enqueue(unowned)
+        else:
+            for run in unowned:
+                await self._take(run.key, run.epoch)
         await self._database.write(ownership.mark_enqueued, unowned)
 
     async def drain(self, grace_seconds: float) -> None:

@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,7 +34,7 @@ JOBS_AT_ONCE = 2  # On one replica.
 APPLICATION_VERSION = "1"  # Fixed, or an upgrade would strand what is queued.
 FINISHED = ["SUCCESS", "ERROR", "CANCELLED"]
 POOL_SIZE = 4
-FORGOTTEN_AT_ONCE = 200
+ENQUEUED_AT_ONCE, FORGOTTEN_AT_ONCE = 10, 200
 LONG_AGO = "2000-01-01T00:00:00+00:00"  # The time of completion has an index; the status has none.
 
 
@@ -64,23 +65,26 @@ class DbosQueue:
     async def launch(self) -> None:
         await self._in_thread(lambda: None)
 
-    async def enqueue(self, run: RunOutline) -> None:
-        limited = run.background and run.status == "queued"
-
-        def enqueue() -> None:
+    async def enqueue(self, runs: Sequence[RunOutline]) -> None:
+        def enqueue(some: Sequence[RunOutline]) -> None:
             from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
             assert self._workflow is not None
-            queue = BACKGROUND if limited else TAKEOVER
-            # A priority, and not a partition for each tenant, which DBOS would pick by chance.
-            with (
-                SetWorkflowID(_entry_id(run)),
-                SetEnqueueOptions(priority=run.priority if limited else None),
-            ):
-                DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
-            DBOS.wake_queue(queue)
+            queues = set()
+            for run in some:
+                limited = run.background and run.status == "queued"
+                queues.add(queue := BACKGROUND if limited else TAKEOVER)
+                # A priority, and not a partition for each tenant, which DBOS would pick by chance.
+                with (
+                    SetWorkflowID(_entry_id(run)),
+                    SetEnqueueOptions(priority=run.priority if limited else None),
+                ):
+                    DBOS.enqueue_workflow(queue, self._workflow, run.key, run.epoch, limited)
+            for queue in queues:
+                DBOS.wake_queue(queue)
 
-        await self._in_thread(enqueue)
+        for start in range(0, len(runs), ENQUEUED_AT_ONCE):
+            await self._in_thread(partial(enqueue, runs[start : start + ENQUEUED_AT_ONCE]))
 
     async def enqueue_job(self, kind: str, key: int) -> None:
         """Unless it waits or works already. A job can be lost, so offer it until it is done."""

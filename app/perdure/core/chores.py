@@ -30,14 +30,20 @@ class Chores:
 
         self._tasks.append(asyncio.create_task(repeat(), context=Context()))
 
-    def poll(self, look: Callable[[], Awaitable[float]], nudged: asyncio.Event) -> None:
-        """Call `look` again after the seconds that it returns, or as soon as `nudged` is set."""
+    def poll(
+        self, look: Callable[[], Awaitable[float]], nudged: asyncio.Event, rest: float = 0
+    ) -> None:
+        """Call `look` again after the seconds that it returns, or as soon as `nudged` is set.
+
+        The nudges that come within `rest` seconds of a look are served together.
+        """
 
         async def look_and_wait() -> None:
             nudged.clear()
             pause = await look()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
+                    await asyncio.sleep(rest)
                     await nudged.wait()
 
         look_and_wait.__qualname__ = look.__qualname__

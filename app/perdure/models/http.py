@@ -167,7 +167,7 @@ async def _read(response: aiohttp.ClientResponse, reader: Reader, watchdog: _Wat
     if response.status >= 300 or response.content_type in ("application/json", "text/html"):
         await _read_whole(response, reader, watchdog)
     else:
-        events = EventSplitter(reader.data)
+        events = EventSplitter(reader.data, reader.pass_on)
         events.feed(response.content.read_nowait())  # A hang-up would discard what waits unread.
         # Each chunk wakes only this short task, and not the run's whole stack of coroutines.
         await asyncio.create_task(_read_events(response, events, reader, watchdog))

@@ -8,13 +8,21 @@ MAX_EVENT_BYTES = 64 << 20
 class EventSplitter:
     """Calls `on_data` with each event's data, untrimmed, however the bytes were cut up."""
 
-    def __init__(self, on_data: Callable[[bytes], None]) -> None:
-        self._on_data = on_data
+    def __init__(
+        self, on_data: Callable[[bytes], None], after_chunk: Callable[[], None] = lambda: None
+    ) -> None:
+        self._on_data, self._after_chunk = on_data, after_chunk
         self._line: list[bytes] = []
         self._data: list[bytes] = []
         self._size = 0
 
     def feed(self, chunk: bytes) -> None:
+        try:
+            self._split(chunk)
+        finally:
+            self._after_chunk()
+
+    def _split(self, chunk: bytes) -> None:
         whole = chunk.find(b"\n") == len(chunk) - 2 and chunk[-1:] == b"\n"
         if whole and not (self._line or self._data) and chunk[:5] == b"data:":
             return self._on_data(chunk[5:])  # The usual case: one event of one line.

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from perdure.core.data import Printed, as_data
@@ -59,6 +59,11 @@ class Answer:
 def derived_id(thread: ThreadRow, message_id: str, call_id: str, slot: str = "") -> str:
     """The same for each attempt at a call. With no slot, it is the call's own id."""
     name = f"{thread.key}/{thread.created_at}/{message_id}/{call_id}/{slot}"
+    return _named_id(name)
+
+
+@lru_cache(maxsize=256)  # A call's own is asked for several times.
+def _named_id(name: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
 
 
@@ -113,6 +118,8 @@ class Call:
     @property
     def fingerprints(self) -> list[str]:
         """As written, and as validated: with defaults, and with each value in one form."""
+        if repr(self.arguments) == repr(self.raw_arguments):  # Not ==, for which true is 1.
+            return [fingerprint(self.raw_arguments)]
         return sorted({fingerprint(self.raw_arguments), fingerprint(self.arguments)})
 
     @cached_property

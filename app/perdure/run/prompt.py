@@ -133,7 +133,9 @@ def well_paired(
         if message.role == "assistant":
             latest = {call.id for call in message.tool_calls}
         if message.tool_calls:
-            paired.append(replace(message, tool_calls=tuple(map(_valid, message.tool_calls))))
+            calls = tuple(map(_valid, message.tool_calls))
+            same = calls == message.tool_calls
+            paired.append(message if same else replace(message, tool_calls=calls))
             results = _results_after(history, index)
             paired += (
                 _without_tags(results.get(call.id) or missing_result(call))

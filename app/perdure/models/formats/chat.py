@@ -60,6 +60,12 @@ class ChatReader(Reader):
         self._reasoning_field: str | None = None
         self._details: list[Json] = []
         self._extra: Json | None = None
+        self._texts: list[str] = []  # Tokens that arrived together.
+
+    def pass_on(self) -> None:
+        if self._texts:
+            text, self._texts = "".join(self._texts), []
+            self.say(text)
 
     def event(self, event: Json) -> None:
         if counts := event.get("usage"):
@@ -67,8 +73,9 @@ class ChatReader(Reader):
         for choice in event.get("choices") or ():
             if delta := choice.get("delta"):
                 if len(delta) == 1 and type(text := delta.get("content")) is str:
-                    self.say(text)
+                    self._texts.append(text)
                 else:
+                    self.pass_on()
                     self._delta(delta)
             if reason := choice.get("finish_reason"):
                 self.answered_by(event.get("model"))
@@ -86,6 +93,7 @@ class ChatReader(Reader):
 
     def error(self, failure: Failure) -> None:
         """Groq rejects a call with bad arguments itself. As a call, the model can correct it."""
+        self.pass_on()
         call = None
         with contextlib.suppress(ValueError, LookupError, TypeError):
             made = json.loads(json.loads(failure.detail)["failed_generation"])

@@ -39,7 +39,11 @@ class Reader(ABC):
     def whole(self, body: Json) -> None:
         """Read an answer that was not streamed."""
 
+    def pass_on(self) -> None:  # noqa: B027
+        """No more has arrived for now, so write whatever was held back to go in one piece."""
+
     def finish(self) -> None:
+        self.pass_on()
         self._tags.flush()
         self.keep_blocks()
 
