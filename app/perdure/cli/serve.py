@@ -76,6 +76,7 @@ def _reloading(root: Path, settings: Settings) -> Json:
 
 def worker_app() -> ASGIApp:
     """The service, which reports a failure to start in one line."""
+    gc.set_threshold(GC_ALLOCATIONS)  # Before the imports, which leave little to collect.
     from perdure import hosting
     from perdure.app import FEATURES, app_for
     from perdure.cluster.loop_watch import LoopWatch
@@ -94,7 +95,6 @@ def worker_app() -> ASGIApp:
                 if not (project := runtime.project).agents:
                     logger.warning("%s has no agents. `perdure init` makes one.", project.root)
                 gc.freeze()  # What is loaded by now stays, and need not be scanned again.
-                gc.set_threshold(GC_ALLOCATIONS)
             except PerdureError as error:
                 await receive()
                 await send({"type": "lifespan.startup.failed", "message": error.message})
