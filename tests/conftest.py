@@ -24,7 +24,8 @@ serve(folder, ...)    A real `perdure serve`: `.kill()`, `.terminate()`, `.freez
                       Both are an httpx client (support/client.py) with `.generate()`, `.chat()`,
                       `.open()` (live), `.events()`, `.follow()` (live) and `.wait_for_run()`.
 database_url          Runs the test on SQLite and on Postgres. Pass it on as a setting.
-postgres_url          A fresh database in the session's cluster.
+postgres_url          A fresh database in the session's cluster. Like a server's own, it has the
+                      tables already, unless the test is marked `empty_database`.
 own_postgres          A cluster for this test alone: `.create_database()`, `.stop()`, `.start()`.
 agui_check(server)    A conversation held by the official AG-UI client (support/agui).
 
@@ -33,10 +34,14 @@ tests.support also has `wait_for(condition)`, `need(program)`, `perdure(*argumen
 variable; `OUTSIDE_ENV` holds the environment as it was, for installers. With CI set, a skip fails.
 """
 
+import functools
+import gc
 import itertools
 import os
+import shutil
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -88,16 +93,47 @@ def own_postgres():
         yield cluster
 
 
+@pytest.fixture(scope="session")
+def _migrated(tmp_path_factory, _clean_environment):
+    """Gives a database's URL back once it has the tables. Copying it is cheaper than migrating."""
+    folder = support.write_files(tmp_path_factory.mktemp("migrated"), {"perdure.toml": ""})
+
+    @functools.cache
+    def migrated(url):
+        support.perdure("migrate", cwd=folder, database_url=url)
+        return url
+
+    return migrated
+
+
+@pytest.fixture(scope="session")
+def _postgres_template(postgres, _migrated):
+    return _migrated(postgres.create_database())
+
+
 @pytest.fixture
-def postgres_url(postgres, _cleanup):
-    url = postgres.create_database()
+def _fill_sqlite(request, tmp_path_factory, _migrated):
+    def fill(file):
+        if not (request.node.get_closest_marker("empty_database") or file.exists()):
+            template = tmp_path_factory.getbasetemp() / "migrated.db"
+            _migrated(f"sqlite:///{template}")
+            shutil.copy(template, file)
+
+    return fill
+
+
+@pytest.fixture
+def postgres_url(request, postgres, _cleanup):
+    empty = request.node.get_closest_marker("empty_database")
+    url = postgres.create_database(None if empty else request.getfixturevalue("_postgres_template"))
     _cleanup.databases.callback(postgres.drop_database, url)
     return url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request, tmp_path):
+def database_url(request, tmp_path, _fill_sqlite):
     if request.param == "sqlite":
+        _fill_sqlite(tmp_path / "perdure.db")
         return f"sqlite:///{tmp_path / 'perdure.db'}"
     return request.getfixturevalue("postgres_url")
 
@@ -120,8 +156,20 @@ def _servers(request, model, _cleanup):
 
 
 @pytest.fixture
-def host(_servers):
+def _fill_default_database(_fill_sqlite):
+    from perdure.store.database import DATABASE_FILE, data_folder
+
+    def fill(folder, options):
+        if folder and "database_url" not in options:
+            _fill_sqlite(data_folder(Path(folder)) / DATABASE_FILE)
+
+    return fill
+
+
+@pytest.fixture
+def host(_servers, _fill_default_database):
     def start(folder, **options):
+        _fill_default_database(folder, options)
         server = support.Host(folder, **options)
         _servers.callback(server.close)
         return server.start()
@@ -130,8 +178,9 @@ def host(_servers):
 
 
 @pytest.fixture
-def serve(_servers):
+def serve(_servers, _fill_default_database):
     def start(folder, *, wait=True, **options):
+        _fill_default_database(folder, options)
         server = support.Server(folder, **options)
         _servers.callback(server.close)
         _servers.callback(lambda: print(f"--- log of {server.url} ---\n{server.log}"))
@@ -149,6 +198,12 @@ def agui_check():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "uses(feature): it goes if that feature's folder is deleted")
+    config.addinivalue_line("markers", "empty_database: its databases begin with no tables")
+    gc.set_threshold(20_000)  # Each full collection scans every library that a test has imported.
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_ignore_collect(collection_path):

@@ -8,6 +8,8 @@ from tests.formats.test_released import restore
 from tests.formats.write_consent import FILES, SAVED, YES
 from tests.support import call, user_message
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.fixture
 def team(database_url, project, host, model, request):

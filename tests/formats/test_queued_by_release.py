@@ -1,10 +1,12 @@
 """Runs that 0.1.0 left in its queues go on after the upgrade, once each."""
 
+import pytest
 import sqlalchemy as sa
 
 from tests.formats.test_released import files_of, restore
 from tests.formats.write import HERE, SETTINGS
 
+pytestmark = pytest.mark.empty_database
 RELEASE = HERE / "0.1.0"
 THREAD = """
 INSERT INTO threads (tenant, id, owner, agent, title, head, size, created_at, updated_at)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.formats.write import HERE, SETTINGS
 
+pytestmark = pytest.mark.empty_database
 RELEASES = sorted(file.parent for file in HERE.glob("*/sqlite.sql"))
 
 

@@ -12,6 +12,7 @@ from perdure.core.errors import ConfigError
 from perdure.core.identity import User
 from tests.support import Postgres, free_port, need
 
+pytestmark = pytest.mark.empty_database
 ALICE = User("alice")
 PASSWORD = "p@ss/w:rd#%ü +?"
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import perdure
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.mark.parametrize("path", ["App", "%22$user%22,%22My%20app%22"])
 def test_migrate_makes_the_schema_that_the_url_names(project, host, postgres_url, path):

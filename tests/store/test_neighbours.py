@@ -12,6 +12,7 @@ from perdure.store.tables import replicas
 from tests.support import Hold, call
 from tests.support.bank import FILES
 
+pytestmark = pytest.mark.empty_database
 # With names that our own statements use for other things.
 ADDED = ("added", "new", "row_key", "writer", "changes")
 

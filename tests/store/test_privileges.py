@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import Hold, perdure, wait_for
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.fixture
 def role(postgres):

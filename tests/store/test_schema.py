@@ -22,6 +22,7 @@ from perdure.core.settings import Settings
 from perdure.access import keys
 from perdure.store.schema import open_database
 
+pytestmark = pytest.mark.empty_database
 async def main():
     async with open_database(pathlib.Path(), Settings(database_url=sys.argv[1])) as database:
         await database.write(keys.create, User("alice"))

@@ -17,6 +17,7 @@ from tests.store.test_log import batch, start
 from tests.support import TIMEOUT
 from tests.support.proxy import Proxy
 
+pytestmark = pytest.mark.empty_database
 ALICE = User("alice")
 DEADLINE = 0.5
 DROPPED = "was silent for"

@@ -162,6 +162,7 @@ def test_a_stream_costs_one_check_and_a_share_of_each_round(project, host, model
     assert len([statement for statement in checks if " IN " not in statement]) == len(streams)
 
 
+@pytest.mark.empty_database
 def test_an_upgrade_remembers_who_had_lost_a_key_and_who_lent_as_an_admin(database_url):
     engine = sa.create_engine(database_url.replace("postgresql://", "postgresql+psycopg://"))
     with engine.begin() as db:

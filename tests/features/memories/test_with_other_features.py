@@ -53,6 +53,7 @@ def test_a_call_that_took_effect_just_before_a_stop_is_answered_truly_and_not_do
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+@pytest.mark.empty_database
 def test_a_released_databases_memories_are_found(release, database_url, project, host, request):
     key = restore(release, database_url, request)
     folder = project({"agents/assistant.md": REMEMBERING})

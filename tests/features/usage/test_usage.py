@@ -142,6 +142,7 @@ def test_with_no_budget_the_ledger_rides_in_the_runs_commits(project, host, mode
     assert any(calls for _, calls in commits) and all(batches for batches, _ in commits)
 
 
+@pytest.mark.empty_database
 def test_what_the_first_release_stored_is_carried_over(database_url, project, host, request):
     key = restore(RELEASES[0], database_url, request)
     ann = host(project(), database_url=database_url, lease_seconds=1, **SETTINGS).as_user(key)
