@@ -28,8 +28,9 @@ export function composer({ draftKey, models, send, stop }) {
 
   function keep() {
     const names = files.map(({ name }) => name);
-    const isEmpty = !text.value && !names.length && !chosenModel();
-    drafts.set(key, isEmpty ? undefined : { text: text.value, model: chosenModel(), files: names });
+    const chosen = models.length ? chosenModel() : draft.model; // The agent may not have loaded.
+    const isEmpty = !text.value && !names.length && !chosen;
+    drafts.set(key, isEmpty ? undefined : { text: text.value, model: chosen, files: names });
     unsentFiles.set(key, files);
   }
 

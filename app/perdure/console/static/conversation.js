@@ -279,6 +279,7 @@ export class Conversation {
         if (this.#ended.has(event.runId)) return; // A summary of how things stand.
         this.#begin(event.runId);
         if (this.interrupts.length || this.waitingCalls.length) this.refresh();
+        else if (this.#streamed.size === 1) this.refresh(["inbox"]); // It may have been reloaded.
         return;
       case "CUSTOM":
         return this.#note(event);

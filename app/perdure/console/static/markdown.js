@@ -24,7 +24,7 @@ function sketch(text) {
     return part[0] === "`" ? h("code", part.slice(1, -1)) : h("strong", part.replace(/^#+ |\*\*/g, ""));
   };
   const prose = (part) => h("p", part.trim().split(/(`[^`\n]+`|\*\*[^*\n]+\*\*|^#{1,6} .*)/m).map(inline));
-  return text.split(FENCE).map((part, index) => (index % 2 ? h("pre", part) : part.trim() && prose(part)));
+  return text.split(FENCE).map((part, index) => (index % 2 ? h("pre", { tabIndex: 0 }, part) : part.trim() && prose(part)));
 }
 
 /** An element whose `show(text, isGrowing)` may be called for every delta. */
