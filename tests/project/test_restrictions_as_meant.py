@@ -168,3 +168,12 @@ def test_a_slip_in_approvers_is_named(load, lines, level, words):
     files = bank.FILES | {"agents/assistant.md": f"---\ntools: [pay]\n{lines}\n---\nHelp."}
 
     assert [each.level for each in load(files).problems if words in each.message] == [level]
+
+
+@pytest.mark.parametrize(
+    "lines", ["tools: {write: false, edit: true}", "tools: [edit]\ndisallowedTools: write"]
+)
+def test_write_in_lower_case_is_denied(project, host, model, lines):
+    host(project({"agents/assistant.md": f"---\n{lines}\n---\nEdit."})).chat()
+
+    assert model.last.tool_names == ["edit_file"]

@@ -14,10 +14,11 @@ BUILTIN_ALIASES = {
 }
 
 _READ, _EDIT, _SEARCH = ("read_file", "list_dir"), ("edit_file", "write_file"), ("grep", "glob")
-# Copilot's and VS Code's names, in lower case. They give way to any tool that has the name itself.
+# The names in Copilot, VS Code and OpenCode, in lower case. They give way to a tool of that name.
 TOOL_SETS = {
     "read": _READ,
     "edit": _EDIT,
+    "write": ("write_file",),
     "search": _SEARCH,
     "execute": ("bash",),
     "shell": ("bash",),
@@ -46,7 +47,7 @@ FOREIGN_NAMES = {
     "Skill": ("load_skill",),
     "Task": ("spawn_agent", "agent_*"),
     "Agent": ("spawn_agent", "agent_*"),
-    **{name: TOOL_SETS[name] for name in ("read", "edit", "search", "execute")},
+    **{name: TOOL_SETS[name] for name in ("read", "edit", "write", "search", "execute")},
     "run_shell_command": ("bash",),
     "web_fetch": ("fetch_url",),
 }
