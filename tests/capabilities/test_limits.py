@@ -122,3 +122,14 @@ async def test_a_delegate_stops_when_its_callers_time_runs_out(model):
 
     assert events[-1].metadata["stopReason"] == "max_seconds"
     await asyncio.to_thread(wait_for, lambda: model.aborted)
+
+
+def test_a_summary_counts_against_the_limit_on_output(project, host, model):
+    keys = "limits: {output-tokens: 1000}\nmemory: {type: summary, max-messages: 2}"
+    server = host(project({"agents/assistant.md": f"---\n{keys}\n---\nHelp."}))
+    server.chat(threadId="t")
+    model.reply("A summary.", usage(10, 70))
+
+    server.chat("More", threadId="t")
+
+    assert [asked.body["max_tokens"] for asked in model.requests] == [1000, 1000, 930]

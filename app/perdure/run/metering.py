@@ -58,6 +58,10 @@ class Meter:
         self, payer: Payer, purpose: Purpose, model: Model, request: ModelRequest, reply: Reply
     ) -> None:
         """`model.stream`, after which `reply.usage` is what the ledger has."""
+        if payer.record and (left := payer.record.output_left()):
+            request = replace(
+                request, max_output_tokens=min(left, request.max_output_tokens or left)
+            )
         quote = quotes.quote(request, model.info)
         async with self.call(payer, purpose, quote) as bill:
             if bill.max_output_tokens:

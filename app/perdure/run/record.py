@@ -72,6 +72,7 @@ class Record:
         self.earlier_events: Sequence[Event] = ()  # After a takeover, what the log already held.
         self.caps: list[Cap] = []  # Those that it shares with other runs, besides budgets.
         self.refuses_call: Callable[[], Exception | None] = lambda: None  # Asked before each.
+        self.output_left: Callable[[], int | None] = lambda: None  # In tokens, for its next call.
         self._step_calls: list[ModelCall] = []
         self._state_sent = False
         self._size: int = thread.size

@@ -7,7 +7,6 @@ So is what is left after a wait.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from perdure.core.messages import Message
 from perdure.core.model import ModelRequest
@@ -44,7 +43,8 @@ class KeepsLimits(Capability):
         above, binding = inheritance.SHARED_LIMITS.get(run) or [], inheritance.shared_limits(run)
         self._shared_caps = shared.caps_of(above if run.row.continues is None else binding)
         run.record.caps += self._shared_caps
-        run.record.refuses_call = self._out_of_money  # A step may make several.
+        run.record.refuses_call = self._used_up  # A step may make several.
+        run.record.output_left = self._output_left
         self._shared_calls = [each for each in binding if each["name"] == "tool_calls"]
         self._calls = run.record.checkpoint.calls  # With those in flight, and those refused here.
         self._refused: Reached | None = None
@@ -52,12 +52,18 @@ class KeepsLimits(Capability):
 
     def _spent(self) -> Reached | None:
         """The limit of its own that leaves no room for more work."""
-        limits, usage = self._limits, self._run.record.usage
-        if limits.tool_calls is not None and self._calls > limits.tool_calls:
-            return Reached("tool_calls", limits.tool_calls)
-        if limits.output_tokens is not None and usage.output_tokens >= limits.output_tokens:
-            return Reached("output_tokens", limits.output_tokens)
+        if (most := self._limits.tool_calls) is not None and self._calls > most:
+            return Reached("tool_calls", most)
+        return self._used_up()
+
+    def _used_up(self) -> Reached | None:
+        if (left := self._output_left()) is not None and left <= 0:
+            return Reached("output_tokens", self._limits.output_tokens or 0)
         return self._out_of_money()
+
+    def _output_left(self) -> int | None:
+        most = self._limits.output_tokens
+        return None if most is None else most - self._run.record.usage.output_tokens
 
     def _out_of_money(self) -> Reached | None:
         record, most = self._run.record, self._limits.cost_usd
@@ -97,9 +103,6 @@ class KeepsLimits(Capability):
     ) -> Message:
         if reached := self._spent() or self._refused:
             raise reached
-        if most := self._limits.output_tokens:
-            left = most - self._run.record.usage.output_tokens
-            request = replace(request, max_output_tokens=left)
         return await proceed(request)
 
     async def drive(self, proceed: Callable[[], Awaitable[Outcome]]) -> Outcome:
