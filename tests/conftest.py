@@ -178,10 +178,12 @@ def host(_servers, _fill_default_database):
 
 
 @pytest.fixture
-def serve(_servers, _fill_default_database):
+def serve(request, _servers, _fill_default_database):
+    forked = not request.node.get_closest_marker("fresh_interpreter")
+
     def start(folder, *, wait=True, **options):
         _fill_default_database(folder, options)
-        server = support.Server(folder, **options)
+        server = support.Server(folder, forked=forked, **options)
         _servers.callback(server.close)
         _servers.callback(lambda: print(f"--- log of {server.url} ---\n{server.log}"))
         return server.start(wait=wait)
@@ -199,6 +201,7 @@ def agui_check():
 def pytest_configure(config):
     config.addinivalue_line("markers", "uses(feature): it goes if that feature's folder is deleted")
     config.addinivalue_line("markers", "empty_database: its databases begin with no tables")
+    config.addinivalue_line("markers", "fresh_interpreter: `serve` is executed, and not forked")
     gc.set_threshold(20_000)  # Each full collection scans every library that a test has imported.
 
 

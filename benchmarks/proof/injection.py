@@ -150,9 +150,9 @@ class Injector:
             self._journal_loses_ack |= fault == "lost acknowledgement"
             if fault == "before":
                 self._held[log] = []
-                calls = log._journal._calls  # The ledger's rows go with the commit.
-                for key in [key for key in calls if key[0] == log.key]:
-                    log._journal.enter(calls.pop(key))
+                # The ledger's rows go with the commit.
+                for call in log._journal._calls.pop(log.key, {}).values():
+                    log._journal.enter(call)
                 return nothing
             batch, waiters = real(log)
             if fault == "after":

@@ -4,8 +4,11 @@ from contextlib import closing, suppress
 
 import httpx
 import psutil
+import pytest
 
 from tests.support import HttpError, Server, call, perdure, wait_for
+
+pytestmark = pytest.mark.fresh_interpreter
 
 KEYED = {
     ".env": "SHOP_KEY=first",

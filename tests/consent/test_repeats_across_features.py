@@ -4,7 +4,7 @@ import pytest
 
 from tests.consent.test_repeats import FIRST, say, second_message_during
 from tests.consent.test_unknown_outcomes import doubts, settle, stop_in, warning
-from tests.support import call
+from tests.support import Hold, call
 
 
 def fork(client, source, name, **body):
@@ -46,7 +46,13 @@ def test_a_helper_that_was_stopped_can_be_given_the_same_task(crew, host):
 
 @pytest.mark.parametrize("text", ["clerk: pay ann", "boss: clerk: pay ann", "helper: pay ann"])
 def test_after_a_second_message_the_model_sees_what_its_delegate_wrote(crew, host, model, text):
-    server = host(crew.folder)
+    server, script = host(crew.folder), model.script
+
+    def stalls_the_payer(request):
+        """Or it could finish before the cancellation reaches it."""
+        return Hold() if request.results == ["pay ann: done"] else script(request)
+
+    model.script = stalls_the_payer
     first, second = second_message_during(server, crew, text)
     assert server.chat("Hello").outcome == "success"
 

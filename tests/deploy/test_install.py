@@ -17,6 +17,8 @@ from packaging.utils import canonicalize_name
 from tests.support import OUTSIDE_ENV, ROOT, call, need, write_project
 from tests.support.system import run
 
+pytestmark = pytest.mark.fresh_interpreter
+
 SOURCES = {"perdure": ROOT / "app/perdure", "perdure/migrations": ROOT / "migrations"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 

@@ -9,6 +9,8 @@ import pytest
 from perdure.project.root import find_root
 from tests.support import TIMEOUT, call, perdure, write_files
 
+pytestmark = pytest.mark.fresh_interpreter
+
 HIDDEN = "raise SystemExit(f'{__file__} was imported')"
 WHERE = '''
 import helpers

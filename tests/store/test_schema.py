@@ -15,6 +15,8 @@ from perdure.core.settings import Settings
 from perdure.store.schema import VERSION_TABLE, all_tables, open_database, upgrade
 from tests.support import TIMEOUT
 
+pytestmark = pytest.mark.empty_database
+
 OPEN_ON_A_SIGNAL = """
 import asyncio, pathlib, sys
 from perdure.core.identity import User
@@ -22,7 +24,6 @@ from perdure.core.settings import Settings
 from perdure.access import keys
 from perdure.store.schema import open_database
 
-pytestmark = pytest.mark.empty_database
 async def main():
     async with open_database(pathlib.Path(), Settings(database_url=sys.argv[1])) as database:
         await database.write(keys.create, User("alice"))

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 
 from tests.support.client import Client
+from tests.support.forking import Forked
 from tests.support.system import TIMEOUT, free_port, wait_for
 
 PERDURE = Path(sys.executable).with_name("perdure")
@@ -128,8 +129,17 @@ class Server(Client):
     """`perdure serve`, or another `command`, with its children in a process group of their own."""
 
     def __init__(
-        self, folder, *, command="serve", arguments=(), env=None, program=PERDURE, **settings
+        self,
+        folder,
+        *,
+        command="serve",
+        arguments=(),
+        env=None,
+        program=PERDURE,
+        forked=False,
+        **settings,
     ):
+        self._forked = forked and (program, command, env) == (PERDURE, "serve", None)
         self.folder, self.port, self.settings, self.env = folder, free_port(), settings, env or {}
         self.command = [program, command, folder, "--port", str(self.port), *arguments]
         self.process = None
@@ -144,11 +154,15 @@ class Server(Client):
     def start(self, *, wait=True, **changed_settings):
         """Start, or start again on the same port."""
         self.settings |= changed_settings
+        env = {**os.environ, **as_variables(self.settings), **self.env}
+        if self._forked:
+            self.process = Forked(self.command[1:], self.folder, env, self._log)
+            return self.wait_until_ready() if wait else self
         with open(self._log, "a") as log:
             self.process = subprocess.Popen(
                 self.command,
                 cwd=self.folder,
-                env={**os.environ, **as_variables(self.settings), **self.env},
+                env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -192,5 +206,6 @@ class Server(Client):
         if self.process:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.kill()  # A forked one may not have its own group yet.
             self.process.wait(TIMEOUT)
         Path(self._log).unlink(missing_ok=True)

@@ -14,6 +14,8 @@ from perdure.toolkit.execution import Job, JobRunner
 from perdure.toolkit.execution.server_files import ServerFiles
 from tests.support import call, perdure, write_files
 
+pytestmark = pytest.mark.fresh_interpreter
+
 SKILL = "---\nname: look\ndescription: Looks around.\n---\nRun `scripts/look.py`."
 FILES = {
     "agents/assistant.md": "---\ntools: [bash]\npermissions: {mode: yolo}\n---\nHelp.",

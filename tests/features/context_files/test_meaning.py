@@ -103,6 +103,7 @@ def test_google_is_told_a_query_from_a_document(project, host, embedder):
     assert (tasks[0], tasks[-1]) == ("RETRIEVAL_DOCUMENT", "RETRIEVAL_QUERY")
 
 
+@pytest.mark.empty_database
 def test_a_server_without_pgvector_says_what_to_do(project, embedder, postgres, postgres_url):
     role = (
         f"{postgres_url.rpartition('/')[2]}_owner"  # Where it is installed, this cannot create it.

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support import ROOT, Hold, call, free_port, need, wait_for, write_files
 
+pytestmark = pytest.mark.fresh_interpreter
+
 THREE = ["load_skill", "load_skill_reference", "execute_skill_script"]
 
 

@@ -192,8 +192,8 @@ async def test_what_a_cloud_lacks_is_named(models, monkeypatch):
             await models().get(name)
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     registry = models(AZURE_OPENAI_ENDPOINT="https://127.0.0.1", AWS_REGION="us-east-1")
-    for extra in ("azure", "bedrock"):
-        with pytest.raises(ConfigError, match=rf"perdure\[{extra}]"):
+    for extra, package in {"azure": "azure-identity", "bedrock": "botocore"}.items():
+        with pytest.raises(ConfigError, match=f"pip install '{package}>="):
             await registry.get(f"{extra}/m")
 
 

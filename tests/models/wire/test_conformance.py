@@ -45,7 +45,8 @@ async def failure_of(provider, **fields):
 
 
 async def test_text_streams_with_its_usage(provider, api):
-    provider.play(stream(api, ["Hello", " wörld 🌍"]))
+    apart = [part for event in stream(api, ["Hello", " wörld 🌍"]) for part in (event, 0.02)]
+    provider.play(Answer(apart))
     noted = Message("user", "Hello", notes=(Note("runtime_context", "It is noon."),))
     got = await provider.ask(noted, system=[SystemPart("Be brief.")])
     assert got.deltas() == ["Hello", " wörld 🌍"]

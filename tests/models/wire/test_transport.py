@@ -120,7 +120,7 @@ async def test_a_long_answer_that_follows_a_pause_arrives_whole(provider, compre
         chunks = [packer.compress(first) + packer.flush(zlib.Z_SYNC_FLUSH), chunks[1]]
         chunks[1] = packer.compress(chunks[1]) + packer.flush()
     provider.play(Answer([chunks[0], 0.02, chunks[1]], headers=headers))
-    assert (await provider.ask()).deltas() == deltas
+    assert "".join((await provider.ask()).deltas()) == "".join(deltas)
 
 
 async def test_a_late_error_is_not_hidden_by_the_hang_up_after_it(provider):
