@@ -270,3 +270,13 @@ def test_a_forgotten_await_fails_the_call(desk, host):
 
     assert "without awaiting 'bank'" in result and "paid" not in result
     assert desk.counts == {"a": 1}
+
+
+def test_with_sign_in_a_signals_timeout_is_told_and_no_actions_result_is_exported(desk, host):
+    body = 'await ctx.once("token", act, "private")\nawait ctx.wait_for("bank", timeout=0)'
+    alice = host(desk.deploy(work(body)), users=True)
+
+    assert "The signal 'bank' did not come in time." in alice.chat("work").results[0]
+    exported = alice.as_user("root@acme!").get("/api/users/alice/export")
+    assert {action["name"] for action in exported.json()["actions"]} == {"token", "bank"}
+    assert "private-ref" not in exported.text

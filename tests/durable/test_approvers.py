@@ -129,6 +129,25 @@ def test_an_approval_does_not_pass_to_approvers_that_a_deploy_has_named(desk, ho
     assert not desk.counts
 
 
+@pytest.mark.parametrize("prefix", ["", "clerk: "])
+def test_an_approval_that_a_deploy_has_voided_is_asked_for_again(desk, host, prefix):
+    alice = host(desk.folder, users=True)
+    alice.chat(f"{prefix}refund 1 500", threadId="t")
+    alice.stop()
+    desk.deploy(REFUND.replace("ctx: ToolContext", "ctx: ToolContext, purge: bool = True"))
+    meg = alice.start().as_user(MEG)
+
+    answer(meg, the_question(meg), approved=True)
+
+    again = the_question(meg)
+    assert "has changed" in again["message"] and not desk.counts
+    assert "purge" in again["metadata"]["parameters"]["properties"]
+    answer(meg, again, approved=True)
+    send(alice.as_user("root@acme!"))
+    desk.wait("mail1")
+    assert desk.counts == {"bank1": 1, "ledger1": 1, "mail1": 1}
+
+
 def test_a_cancel_withdraws_the_question(desk, host):
     alice = host(desk.folder, users=True)
     first, meg = alice.chat("refund 1 500", threadId="t"), alice.as_user(MEG)

@@ -33,6 +33,10 @@ UNWIND_SECONDS = 5
 _acting_for: ContextVar["DurableCall | None"] = ContextVar("acting_for", default=None)
 
 
+class SignalTimeout(ToolError, TimeoutError):
+    """Its words are ours, so the model may read them if the tool does not catch it."""
+
+
 class DurableCall(Call):
     def __init__(self, run: Run, message_id: str, call_id: str, tool: Tool) -> None:
         super().__init__(run, message_id, call_id, tool)
@@ -106,7 +110,7 @@ class DurableCall(Call):
     async def _wait(self, action: Action, millis: int | None) -> Any:
         action = await self._outcome(action, partial(self.actions.wait, action, millis))
         if action.status == "timed_out":
-            raise TimeoutError(f"The signal {action.name!r} did not come in time.")
+            raise SignalTimeout(f"The signal {action.name!r} did not come in time.")
         return self.actions.data(action)
 
     async def _outcome(self, action: Action, advance: Callable[[], Awaitable[Action]]) -> Action:

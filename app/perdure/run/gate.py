@@ -102,14 +102,18 @@ async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks:
     """An answer once given holds, even where the rule no longer asks. It covers what it showed."""
     record, rule = call.run.record, approvers.of_approval(call.run, call.tool)
     series = DEFERRED if record.continues(call.id) else "approval"
-    slot, seen = series, list[Json]()
+    slot, seen, changed = series, list[Json](), False
     for number in itertools.count(2):
         if (answer := call.answer(slot)) is None:
             break
+        slot = f"{series}-{number}"
+        # An approver cannot see the thread, and would never learn that nothing came of it.
+        if answer.void and answer.approvers and rule and not _is_refusal(answer):
+            asks = changed = True
+            continue
         await _follow(capabilities, call, answer)
         seen.append(answer.shown)
-        # A deploy may have named other approvers since.
-        slot, asks = f"{series}-{number}", rule is not None and answer.approvers != rule.text
+        asks = rule is not None and answer.approvers != rule.text  # A deploy may name others.
     risks = await repeats.check(call)
     shown = repeats.as_shown(risks)
     is_news = any(
@@ -121,6 +125,8 @@ async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks:
         return
     name = call.tool.name
     message = repeats.question(name, risks) if risks else f"Allow {name}?"
+    if changed:
+        message += " It was approved before, but it or the agent has changed since it first asked."
     about: Json = {**shown, "parameters": call.tool.parameters}
     if rule is None or UNATTENDED.get(call.run):
         call.ask(slot, "tool_call", message, APPROVAL_SCHEMA, **about)
@@ -129,6 +135,10 @@ async def _obtain_approval(capabilities: Sequence[Capability], call: Call, asks:
     question = call.question(slot, "tool_call", message, APPROVERS_SCHEMA, **about)
     record.approvers[question["id"]] = rule.text
     raise Pause(questions=[question])
+
+
+def _is_refusal(answer: Answer) -> bool:
+    return answer.cancelled or not answer.payload["approved"]
 
 
 async def _follow(capabilities: Sequence[Capability], call: Call, answer: Answer) -> None:

@@ -97,7 +97,7 @@ def require_all(
     ]:
         raise InvalidResume(
             f"This thread waits for an answer to {', '.join(missing)}. "
-            "Resolve or cancel each in `resume`, or answer it at /api/approvals."
+            "Answer each at /api/approvals or, over AG-UI, resolve or cancel it in `resume`."
         )
 
 

@@ -53,9 +53,8 @@ HELD = PersonalData(
         ),
         Section("approvalsAnswered", interrupts.c.answered_by, "id status payload", _THREAD),
         Section("waits", threads.c.owner, "tool arguments status created_at", _THREAD, parts=waits),
-        Section(
-            "actions", threads.c.owner, "name status result created_at", _THREAD, parts=actions
-        ),
+        # Not their results, which are the tool's alone and may hold a secret.
+        Section("actions", threads.c.owner, "name status created_at", _THREAD, parts=actions),
         Section("unknownOutcomes", earlier_calls.c.requester, "tool arguments status", _THREAD),
         Section("keys", api_keys.c.owner, "id admin roles created_at"),
         Section("revokedKeys", revocations.c.owner, "admin roles"),
