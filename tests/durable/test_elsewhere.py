@@ -1,6 +1,7 @@
 """Waits in tasks, automations, exports, scripts and the example project."""
 
 import asyncio
+import itertools
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -8,7 +9,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import perdure
-from perdure import Agent, ToolContext, get_agent, testing, tool
+from perdure import Agent, ToolContext, get_agent, process, testing, tool
+from perdure.cluster.dispatch import Dispatcher
+from perdure.cluster.waking import Waits
+from perdure.core.identity import LOCAL_USER
+from perdure.web.conversations import ThreadDeleter
 from tests import support
 from tests.durable.desk import answer, send, status, the_question, told, waiting_for, waits
 from tests.support import ROOT, call
@@ -113,6 +118,62 @@ def test_a_test_skips_time_through_several_waits_of_an_agent_built_in_python(tmp
         ("waiting", ""),
         ("completed", "Done."),
     ]
+
+
+@pytest.mark.parametrize("displaced", ["queued", "starting"])
+def test_a_new_message_ends_no_wait_of_an_agent_built_in_python(tmp_path, monkeypatch, displaced):
+    monkeypatch.chdir(tmp_path)
+    runs, held, finished = itertools.count(1), asyncio.Event(), asyncio.Event()
+
+    @tool(effect="durable")
+    async def remind(ctx: ToolContext) -> None:
+        await ctx.wait_for(displaced)
+        finished.set()
+
+    async def holds_the_second_run():
+        if next(runs) == 2:
+            held.set()
+            await asyncio.Future()
+        return "Help."
+
+    async def main():
+        agent, live = Agent(tools=[remind], system=holds_the_second_run), []
+        with testing.ScriptedModel() as model:
+            model.reply(testing.call("remind")).reply("OK").reply("OK")
+            await agent.generate("Go", thread_id=displaced)
+            if displaced == "queued":
+                live.append(asyncio.create_task(agent.generate("Hi", thread_id=displaced)))
+                await held.wait()
+            await perdure.signal(displaced)
+            await (await process.current_parts()).get(Waits).look()
+            await held.wait()
+
+            await agent.generate("Well?", thread_id=displaced)
+
+            await asyncio.gather(finished.wait(), *live)
+
+    asyncio.run(asyncio.wait_for(main(), support.TIMEOUT))
+
+
+def test_the_agent_of_a_wait_that_was_stopped_is_let_go(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    @tool(effect="durable")
+    async def remind(ctx: ToolContext) -> None:
+        await ctx.wait_for("never")
+
+    async def main():
+        with testing.ScriptedModel() as model:
+            for thread in ("deleted", "kept"):
+                model.reply(testing.call("remind"))
+                await Agent(id=thread, tools=[remind]).generate("Go", thread_id=thread)
+        parts = await process.current_parts()
+        await parts.get(ThreadDeleter).delete(LOCAL_USER, "deleted")
+        monkeypatch.setattr("perdure.cluster.waking.PRUNE_SECONDS", 0)
+        await parts.get(Waits).prune()
+        return [local["agent"].id for local in parts.get(Dispatcher).kept_for_waits.values()]
+
+    assert asyncio.run(main()) == ["kept"]
 
 
 def test_the_example_says_so_when_the_bank_is_silent(monkeypatch):

@@ -48,8 +48,12 @@ class Waits:
         return first
 
     async def prune(self) -> None:
+        kept = self._dispatcher.kept_for_waits
+        earlier = set(kept)  # Their rows will have been stored by the end of the pause.
         await asyncio.sleep(PRUNE_SECONDS / 60)  # Not while the server starts.
         await self._database.write(signals.remove_expired)
+        for stopped in earlier and earlier - await self._database.read(waits.still_open, earlier):
+            kept.pop(stopped, None)
 
     async def look(self) -> float:
         """Returns the seconds until the next look."""

@@ -78,6 +78,8 @@ class Worker:
                     await tell_of_ending(capabilities, Outcome("cancelled"))
                 raise
             self.bears_on_waits |= record.checkpoint.paused
+            if record.wait:  # It could not go on with the call, and the next run may.
+                self._equipper.replica.keep_objects(record.wait.id, self._local)
             await finish(record, capabilities, outcome)
             return
         except Parked:

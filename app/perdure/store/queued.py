@@ -222,6 +222,7 @@ def interruptible(db: sa.Connection, thread_key: int) -> list[int]:
     """What a message that interrupts cancels: the running run, and queued turns of chat."""
     on_thread = sa.select(_c.key).where(_c.thread_key == thread_key)
     chat = on_thread.where(sa.text(QUEUED), _c.background == sa.false(), ~_c.inbox)
+    chat = chat.where(_c.continues.is_(None))  # Cancelling one that goes on with a wait ends that.
     return sorted(db.scalars(sa.union_all(on_thread.where(sa.text(RUNNING)), chat)))
 
 

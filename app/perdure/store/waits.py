@@ -18,6 +18,7 @@ from perdure.store.tables import (
     Millis,
     SafeText,
     advisory_lock,
+    among,
     insert,
     key,
     metadata,
@@ -133,6 +134,10 @@ def find(
     filters = (c[name] == value for name, value in equal.items())
     query = waits.select().where(*where, *filters).order_by(c.key)
     return fetch.every(db, Wait, query.with_for_update() if lock else query)
+
+
+def still_open(db: sa.Connection, ids: set[str]) -> set[str]:
+    return set(db.scalars(sa.select(c.id).where(among(db, c.id, ids), is_open)))
 
 
 def of_delegate(db: sa.Connection, caller_thread: int, call: str) -> Sequence[Wait]:
