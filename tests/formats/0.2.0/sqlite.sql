@@ -1,4 +1,4 @@
--- Test key: pdk_e234aaa8_412995c1e89e8066db04deb57612bf91c8a6ace05805d173
+-- Test key: pdk_34976c92_f8455b08e77753572817931fbdb9995fcbda2e8e6af3cd88
 BEGIN TRANSACTION;
 CREATE TABLE actions (
 	thread_key INTEGER NOT NULL, 
@@ -15,8 +15,8 @@ CREATE TABLE actions (
 	PRIMARY KEY (thread_key, call, name), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "actions" VALUES(1,'414b2cec-6d35-562f-81b9-020c5b577702','bank','once','write','done',0,1,'"ca887658990c4b30a2d13c070e8fac7c"',NULL,1798692068535);
-INSERT INTO "actions" VALUES(1,'414b2cec-6d35-562f-81b9-020c5b577702','paid:50','signal','read','waiting',1,0,NULL,NULL,1798692068539);
+INSERT INTO "actions" VALUES(1,'d4c515a4-c29d-5dad-bd9c-56d9884f0667','bank','once','write','done',0,1,'"605a707fab8547b6820ca158a02db813"',NULL,1798695431584);
+INSERT INTO "actions" VALUES(1,'d4c515a4-c29d-5dad-bd9c-56d9884f0667','paid:50','signal','read','waiting',1,0,NULL,NULL,1798695431593);
 CREATE TABLE agent_grants (
 	agent_key INTEGER NOT NULL, 
 	person TEXT NOT NULL, 
@@ -33,7 +33,7 @@ CREATE TABLE agent_versions (
 	PRIMARY KEY (agent_key, number), 
 	FOREIGN KEY(agent_key) REFERENCES stored_agents ("key") ON DELETE CASCADE
 );
-INSERT INTO "agent_versions" VALUES(1,1,'Answer in verse.','ann',1798692067195);
+INSERT INTO "agent_versions" VALUES(1,1,'Answer in verse.','ann',1798695429271);
 CREATE TABLE api_keys (
 	id TEXT NOT NULL, 
 	hash TEXT NOT NULL, 
@@ -44,8 +44,8 @@ CREATE TABLE api_keys (
 	PRIMARY KEY (id), 
 	UNIQUE (hash)
 );
-INSERT INTO "api_keys" VALUES('pdk_e234aaa8','5ff8258ba9fbed1dc5ed497fc7ea168160356fe2b0b48b8ce955d903b3de0f67','default','ann',1,1798692066814,'[]');
-INSERT INTO "api_keys" VALUES('pdk_bfd4630c','9ac50ee86dd0cfb70708d4b7cb13c2dfe53abfe7df70321af9cf25f50c97c7ef','acme','bob',1,1798692067890,'[]');
+INSERT INTO "api_keys" VALUES('pdk_34976c92','0943b43a707ef31a5badf9db543f2409ff6279e1a11373b70297d8c3eddae37a','default','ann',1,1798695428675,'[]');
+INSERT INTO "api_keys" VALUES('pdk_d4f42d59','f865d63526a30f85de858fd401ab89780797f392f6dfb1c4027affa8c5ebfd5a','acme','bob',1,1798695430788,'[]');
 CREATE TABLE audit_log (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -55,21 +55,21 @@ CREATE TABLE audit_log (
 	details TEXT NOT NULL, 
 	created_at BIGINT NOT NULL
 );
-INSERT INTO "audit_log" VALUES(1,'default','(operator)','key.create','pdk_e234aaa8','{"user":"ann","admin":true}',1798692066818);
-INSERT INTO "audit_log" VALUES(2,'default','ann','secret.put','BANK','{"agents":["assistant"],"lend":[]}',1798692067170);
-INSERT INTO "audit_log" VALUES(3,'default','ann','agent.create','poet','{"version":"1"}',1798692067196);
-INSERT INTO "audit_log" VALUES(4,'default','ann','task.create','7cb8bb7c-2188-496e-ab0d-2934e941f032','{"agent":"assistant"}',1798692067242);
-INSERT INTO "audit_log" VALUES(5,'default','ann','automation.create','2e56bf04-0843-4621-bd31-9e28d232acf3','{"agent":"poet"}',1798692067259);
-INSERT INTO "audit_log" VALUES(6,'acme','(operator)','key.create','pdk_bfd4630c','{"user":"bob","admin":true}',1798692067891);
-INSERT INTO "audit_log" VALUES(7,'acme','bob','agent.upload','support','{"path":"hours.md"}',1798692068217);
-INSERT INTO "audit_log" VALUES(8,'acme','bob','run.start','c49422b9-bd71-4036-8576-05bcc04742e7','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"signal"}',1798692068464);
-INSERT INTO "audit_log" VALUES(9,'acme','bob','run.start','2e744128-4fab-4639-b5d9-27916738ef77','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"approver"}',1798692068560);
-INSERT INTO "audit_log" VALUES(10,'acme','bob','signal.send','paid:250','{}',1798692068579);
-INSERT INTO "audit_log" VALUES(11,'acme','bob','run.start','c4040c06-6665-4fec-add6-4d3844637fd6','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"doubt"}',1798692068585);
-INSERT INTO "audit_log" VALUES(12,'default','ann','run.start','finished','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"finished"}',1798692068634);
-INSERT INTO "audit_log" VALUES(13,'default','ann','run.start','waiting','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"waiting"}',1798692068659);
-INSERT INTO "audit_log" VALUES(14,'default','ann','run.start','flying','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798692068678);
-INSERT INTO "audit_log" VALUES(15,'default','ann','run.start','queued','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798692068703);
+INSERT INTO "audit_log" VALUES(1,'default','(operator)','key.create','pdk_34976c92','{"user":"ann","admin":true}',1798695428685);
+INSERT INTO "audit_log" VALUES(2,'default','ann','secret.put','BANK','{"agents":["assistant"],"lend":[]}',1798695429229);
+INSERT INTO "audit_log" VALUES(3,'default','ann','agent.create','poet','{"version":"1"}',1798695429274);
+INSERT INTO "audit_log" VALUES(4,'default','ann','task.create','f0d9de33-9f78-41e4-9a7b-2599500f7f96','{"agent":"assistant"}',1798695429341);
+INSERT INTO "audit_log" VALUES(5,'default','ann','automation.create','cd37ca57-4808-4645-bf3d-2f6f7672221a','{"agent":"poet"}',1798695429388);
+INSERT INTO "audit_log" VALUES(6,'acme','(operator)','key.create','pdk_d4f42d59','{"user":"bob","admin":true}',1798695430789);
+INSERT INTO "audit_log" VALUES(7,'acme','bob','agent.upload','support','{"path":"hours.md"}',1798695431195);
+INSERT INTO "audit_log" VALUES(8,'acme','bob','run.start','a590ece4-5a2b-426a-91c7-a40c9ea072a5','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"signal"}',1798695431439);
+INSERT INTO "audit_log" VALUES(9,'acme','bob','run.start','83ec8245-d7d7-44c6-83e6-824e10d50aa8','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"approver"}',1798695431646);
+INSERT INTO "audit_log" VALUES(10,'acme','bob','signal.send','paid:250','{}',1798695431690);
+INSERT INTO "audit_log" VALUES(11,'acme','bob','run.start','77d6a104-7fc2-416b-a3ce-ba93f8267d8a','{"agent":"support","version":"2a55cb063a3a3fe8","threadId":"doubt"}',1798695431701);
+INSERT INTO "audit_log" VALUES(12,'default','ann','run.start','finished','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"finished"}',1798695431804);
+INSERT INTO "audit_log" VALUES(13,'default','ann','run.start','waiting','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"waiting"}',1798695431867);
+INSERT INTO "audit_log" VALUES(14,'default','ann','run.start','flying','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798695431902);
+INSERT INTO "audit_log" VALUES(15,'default','ann','run.start','queued','{"agent":"assistant","version":"3d7c938d0c7b96c3","threadId":"flying"}',1798695431950);
 CREATE TABLE automations (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -88,7 +88,7 @@ CREATE TABLE automations (
 	made_in TEXT, 
 	created_at BIGINT NOT NULL
 , changed_after INTEGER);
-INSERT INTO "automations" VALUES(1,'default','2e56bf04-0843-4621-bd31-9e28d232acf3','ann','poet','Rhyme','{}',NULL,4922899200000,'UTC','active',4922899200000,0,NULL,NULL,1798692067258,NULL);
+INSERT INTO "automations" VALUES(1,'default','cd37ca57-4808-4645-bf3d-2f6f7672221a','ann','poet','Rhyme','{}',NULL,4922899200000,'UTC','active',4922899200000,0,NULL,NULL,1798695429385,NULL);
 CREATE TABLE budget_alerts (
 	tenant TEXT NOT NULL, 
 	owner TEXT NOT NULL, 
@@ -103,18 +103,18 @@ CREATE TABLE checkpoints (
 	PRIMARY KEY (run_key), 
 	FOREIGN KEY(run_key) REFERENCES runs ("key") ON DELETE CASCADE
 );
-INSERT INTO "checkpoints" VALUES(1,'{"clock":1798692068465,"turn":1,"step":1,"calls":0,"started":["call_1"],"intents":{"call_1":{"effect":"durable","id":"414b2cec-6d35-562f-81b9-020c5b577702","tool":"settle","repeats":null,"fingerprints":["3cd5dc7e757a50ce"],"cut":[],"ran_seconds":0.0029941650000182563,"done":["bank"],"done_count":1,"wrote":true}},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["UIcjDBWk"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.465Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.465Z"},"model":"scripted/test"},"private":{}}');
-INSERT INTO "checkpoints" VALUES(2,'{"clock":1798692068561,"turn":2,"step":0,"calls":0,"started":[],"intents":{},"paused":false,"usage":{},"billed":[],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.561Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.561Z"}},"private":{}}');
-INSERT INTO "checkpoints" VALUES(3,'{"clock":1798692068586,"turn":3,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["-ZYcWYkO"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.586Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.586Z"},"model":"scripted/test"},"private":{}}');
-INSERT INTO "checkpoints" VALUES(4,'{"clock":1798692068636,"turn":4,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["LmS_g2kO"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.636Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.636Z"},"model":"scripted/test"},"private":{}}');
-INSERT INTO "checkpoints" VALUES(5,'{"clock":1798692068661,"turn":5,"step":0,"calls":0,"started":[],"intents":{},"paused":false,"usage":{},"billed":[],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.661Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.661Z"}},"private":{}}');
-INSERT INTO "checkpoints" VALUES(6,'{"clock":1798692068680,"turn":6,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["KK0xxShF"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.680Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.680Z"},"model":"scripted/test"},"private":{}}');
+INSERT INTO "checkpoints" VALUES(1,'{"clock":1798695431441,"turn":1,"step":1,"calls":0,"started":["call_1"],"intents":{"call_1":{"effect":"durable","id":"d4c515a4-c29d-5dad-bd9c-56d9884f0667","tool":"settle","repeats":null,"fingerprints":["3cd5dc7e757a50ce"],"cut":[],"ran_seconds":0.006869714000458771,"done":["bank"],"done_count":1,"wrote":true}},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["tIpxjwJ1"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.441Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.441Z"},"model":"scripted/test"},"private":{}}');
+INSERT INTO "checkpoints" VALUES(2,'{"clock":1798695431649,"turn":2,"step":0,"calls":0,"started":[],"intents":{},"paused":false,"usage":{},"billed":[],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.649Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.649Z"}},"private":{}}');
+INSERT INTO "checkpoints" VALUES(3,'{"clock":1798695431704,"turn":3,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["Q2ddMMh1"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.704Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.704Z"},"model":"scripted/test"},"private":{}}');
+INSERT INTO "checkpoints" VALUES(4,'{"clock":1798695431806,"turn":4,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["sAFnfmSy"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.806Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.806Z"},"model":"scripted/test"},"private":{}}');
+INSERT INTO "checkpoints" VALUES(5,'{"clock":1798695431870,"turn":5,"step":0,"calls":0,"started":[],"intents":{},"paused":false,"usage":{},"billed":[],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.870Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.870Z"}},"private":{}}');
+INSERT INTO "checkpoints" VALUES(6,'{"clock":1798695431905,"turn":6,"step":1,"calls":1,"started":[],"intents":{},"paused":false,"usage":{"scripted/test":{"input_tokens":10,"output_tokens":5,"reasoning_tokens":0,"cached_input_tokens":0,"cache_write_input_tokens":0,"cost_usd":null,"cache_write_1h_input_tokens":0}},"billed":["85ehQ_dQ"],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.905Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.905Z"},"model":"scripted/test"},"private":{}}');
 CREATE TABLE compatibility (
 	revision TEXT NOT NULL, 
 	oldest_neighbour TEXT NOT NULL, 
 	PRIMARY KEY (revision)
 );
-INSERT INTO "compatibility" VALUES('0020','0012');
+INSERT INTO "compatibility" VALUES('0021','0012');
 CREATE TABLE connections (
 	tenant TEXT NOT NULL, 
 	owner TEXT NOT NULL, 
@@ -134,7 +134,7 @@ CREATE TABLE context_files (
 	updated_at BIGINT NOT NULL, 
 	content TEXT
 , data BLOB, fingerprint TEXT);
-INSERT INTO "context_files" VALUES(1,'acme','support','hours.md',NULL,16,'bob',1798692068216,'We open at nine.',NULL,'4a0ba6d4db9ae0a92fac1fa5be0bb5ad97c9870708fd92c93648825cdbfb6b67');
+INSERT INTO "context_files" VALUES(1,'acme','support','hours.md',NULL,16,'bob',1798695431194,'We open at nine.',NULL,'4a0ba6d4db9ae0a92fac1fa5be0bb5ad97c9870708fd92c93648825cdbfb6b67');
 CREATE TABLE counted_calls (
 	run_key INTEGER NOT NULL, 
 	call TEXT NOT NULL, 
@@ -159,7 +159,7 @@ CREATE TABLE earlier_calls (
 	PRIMARY KEY ("key"), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "earlier_calls" VALUES(1,3,'bb0fff5b-5e91-5861-b861-798051e838ed','wire','write','["356175c381581274"]','unknown',0,0,'{"to":"Eve"}','bob','c4040c06-6665-4fec-add6-4d3844637fd6',NULL,1798692068595);
+INSERT INTO "earlier_calls" VALUES(1,3,'36fa8023-1ebc-52d9-bb2f-85cebd161d88','wire','write','["356175c381581274"]','unknown',0,0,'{"to":"Eve"}','bob','77d6a104-7fc2-416b-a3ce-ba93f8267d8a',NULL,1798695431722);
 CREATE TABLE erasures (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -182,7 +182,7 @@ CREATE TABLE feedback (
 	updated_at BIGINT NOT NULL, 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "feedback" VALUES(1,3,'95f1144c-e6d9-406a-9bc9-7c05b05ec120','acme','bob','support','c4040c06-6665-4fec-add6-4d3844637fd6','2a55cb063a3a3fe8',-1,NULL,1798692068627);
+INSERT INTO "feedback" VALUES(1,3,'5c670e03-a3f9-4595-b465-dc2db71a3073','acme','bob','support','77d6a104-7fc2-416b-a3ce-ba93f8267d8a','2a55cb063a3a3fe8',-1,NULL,1798695431793);
 CREATE TABLE file_versions (
 	agent TEXT NOT NULL, 
 	version TEXT NOT NULL, 
@@ -190,8 +190,8 @@ CREATE TABLE file_versions (
 	created_at BIGINT NOT NULL, 
 	PRIMARY KEY (agent, version)
 );
-INSERT INTO "file_versions" VALUES('assistant','3d7c938d0c7b96c3','{"keys":{"id":"assistant","system":"Be brief.","tools":["pay","refund"],"remember":true},"restrictions":{"denied_tools":[],"denied_calls":[],"asked_calls":[],"allow_lists":[],"read_only":false,"writes_ask":false,"max_steps":null,"url_scopes":[],"run_cost_usd":null,"thread_cost_usd":null}}',1798692065661);
-INSERT INTO "file_versions" VALUES('support','2a55cb063a3a3fe8','{"keys":{"id":"support","system":"Help.","tools":["settle","wire"]},"restrictions":{"denied_tools":[],"denied_calls":[],"asked_calls":[],"allow_lists":[],"read_only":false,"writes_ask":false,"max_steps":null,"url_scopes":[],"run_cost_usd":null,"thread_cost_usd":null}}',1798692065661);
+INSERT INTO "file_versions" VALUES('assistant','3d7c938d0c7b96c3','{"keys":{"id":"assistant","system":"Be brief.","tools":["pay","refund"],"remember":true},"restrictions":{"denied_tools":[],"denied_calls":[],"asked_calls":[],"allow_lists":[],"read_only":false,"writes_ask":false,"max_steps":null,"url_scopes":[],"run_cost_usd":null,"thread_cost_usd":null}}',1798695426917);
+INSERT INTO "file_versions" VALUES('support','2a55cb063a3a3fe8','{"keys":{"id":"support","system":"Help.","tools":["settle","wire"]},"restrictions":{"denied_tools":[],"denied_calls":[],"asked_calls":[],"allow_lists":[],"read_only":false,"writes_ask":false,"max_steps":null,"url_scopes":[],"run_cost_usd":null,"thread_cost_usd":null}}',1798695426917);
 CREATE TABLE firings (
 	automation_key INTEGER NOT NULL, 
 	number INTEGER NOT NULL, 
@@ -230,13 +230,13 @@ CREATE TABLE interrupts (
 	answered_by TEXT, 
 	resumed_by INTEGER, 
 	created_at BIGINT NOT NULL, 
-	expires_at BIGINT NOT NULL, requester TEXT, signature TEXT, wait TEXT, tenant TEXT, approvers TEXT, 
+	expires_at BIGINT NOT NULL, requester TEXT, signature TEXT, wait TEXT, tenant TEXT, approvers TEXT, expired BOOLEAN DEFAULT 0 NOT NULL, 
 	PRIMARY KEY ("key"), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE, 
 	UNIQUE (id)
 );
-INSERT INTO "interrupts" VALUES(1,'20174821-dee1-50f1-87dd-e7c2b8e836b7',2,2,0,'2a55cb063a3a3fe8','{"id":"20174821-dee1-50f1-87dd-e7c2b8e836b7","reason":"tool_call","message":"Allow settle?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"}},"required":["approved"]},"expiresAt":"2126-12-07T04:41:08.565Z","metadata":{"tool":"settle","arguments":{"amount":250},"parameters":{"additionalProperties":false,"properties":{"amount":{"type":"integer"}},"required":["amount"],"type":"object"},"requester":"bob"}}','open',NULL,NULL,NULL,1798692068565,4952292068565,'bob','f4186d7fe02632f9','e67db686-4e5a-54ed-9573-4eac37951f35','acme','{"function": null, "of_unknown_outcome": false, "roles": [["manager"]]}');
-INSERT INTO "interrupts" VALUES(2,'536c6cad-87b9-5545-8086-7395b046c810',5,5,5,'3d7c938d0c7b96c3','{"id":"536c6cad-87b9-5545-8086-7395b046c810","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T04:41:08.666Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}','open',NULL,NULL,NULL,1798692068666,4952292068666,'ann','30980dd48fc8a5b8',NULL,'default',NULL);
+INSERT INTO "interrupts" VALUES(1,'0b9a58df-24d8-5f02-8d28-2684dba569df',2,2,0,'2a55cb063a3a3fe8','{"id":"0b9a58df-24d8-5f02-8d28-2684dba569df","reason":"tool_call","message":"Allow settle?","toolCallId":"call_2","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"}},"required":["approved"]},"expiresAt":"2126-12-07T05:37:11.663Z","metadata":{"tool":"settle","arguments":{"amount":250},"parameters":{"additionalProperties":false,"properties":{"amount":{"type":"integer"}},"required":["amount"],"type":"object"},"requester":"bob"}}','open',NULL,NULL,NULL,1798695431663,4952295431663,'bob','f4186d7fe02632f9','fe2d20f9-0d42-5275-a68a-26dd783864c1','acme','{"function": null, "of_unknown_outcome": false, "roles": [["manager"]]}',0);
+INSERT INTO "interrupts" VALUES(2,'80a2c72b-7ad7-5184-8b0f-4f77bdf49600',5,5,5,'3d7c938d0c7b96c3','{"id":"80a2c72b-7ad7-5184-8b0f-4f77bdf49600","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T05:37:11.885Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}','open',NULL,NULL,NULL,1798695431885,4952295431885,'ann','30980dd48fc8a5b8',NULL,'default',NULL,0);
 CREATE TABLE knowledge_documents (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	shelf_key INTEGER NOT NULL, 
@@ -314,15 +314,15 @@ CREATE TABLE ledger (
 	ended_at BIGINT, 
 	PRIMARY KEY (run_key, id)
 );
-INSERT INTO "ledger" VALUES(1,'UIcjDBWk','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068514,1798692068519);
-INSERT INTO "ledger" VALUES(2,'hbwihhXT','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068563,1798692068564);
-INSERT INTO "ledger" VALUES(3,'-ZYcWYkO','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068588,1798692068589);
-INSERT INTO "ledger" VALUES(3,'oWeIUOKr','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,9,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068598,1798692068598);
-INSERT INTO "ledger" VALUES(4,'LmS_g2kO','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068643,1798692068644);
-INSERT INTO "ledger" VALUES(4,'P5bn0JZZ','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,9,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068653,1798692068654);
-INSERT INTO "ledger" VALUES(5,'gg9fG-yq','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068665,1798692068666);
-INSERT INTO "ledger" VALUES(6,'KK0xxShF','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068684,1798692068685);
-INSERT INTO "ledger" VALUES(6,'Zo1X_MKJ','default','ann','assistant','scripted/test','step','running',1,433,0,0,0,0,NULL,NULL,128000,NULL,9,'8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692068693,NULL);
+INSERT INTO "ledger" VALUES(1,'tIpxjwJ1','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431547,1798695431573);
+INSERT INTO "ledger" VALUES(2,'-aGiKRdX','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431655,1798695431661);
+INSERT INTO "ledger" VALUES(3,'Q2ddMMh1','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431706,1798695431708);
+INSERT INTO "ledger" VALUES(3,'fGIioJYB','acme','bob','support','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,9,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431730,1798695431733);
+INSERT INTO "ledger" VALUES(4,'sAFnfmSy','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431824,1798695431827);
+INSERT INTO "ledger" VALUES(4,'pbpnr5CJ','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,9,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431853,1798695431854);
+INSERT INTO "ledger" VALUES(5,'Dm-7Uq75','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431878,1798695431884);
+INSERT INTO "ledger" VALUES(6,'85ehQ_dQ','default','ann','assistant','scripted/test','step','completed',0,10,5,0,0,0,NULL,NULL,128000,NULL,3,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431911,1798695431917);
+INSERT INTO "ledger" VALUES(6,'X5R4w_Lh','default','ann','assistant','scripted/test','step','running',1,433,0,0,0,0,NULL,NULL,128000,NULL,9,'33e209cd-c073-4e76-9204-411f0a87f365',1798695431933,NULL);
 CREATE TABLE memories (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	id TEXT NOT NULL, 
@@ -339,7 +339,7 @@ CREATE TABLE memories (
 	updated_at BIGINT NOT NULL, promoted BOOLEAN DEFAULT 0 NOT NULL, masked_through BIGINT DEFAULT '0' NOT NULL, 
 	UNIQUE (id)
 );
-INSERT INTO "memories" VALUES(1,'4e2ad4b8-0e08-494a-9370-f2bc02f23767','default','assistant','ann',0,'fact','Ann likes tea.','bd56e5c01309baec','api',NULL,1798692067219,1798692067219,0,0);
+INSERT INTO "memories" VALUES(1,'155a6518-6baf-41d2-a7df-8260e8cd655e','default','assistant','ann',0,'fact','Ann likes tea.','bd56e5c01309baec','api',NULL,1798695429302,1798695429302,0,0);
 CREATE TABLE messages (
 	thread_key INTEGER NOT NULL, 
 	seq INTEGER NOT NULL, 
@@ -354,30 +354,30 @@ CREATE TABLE messages (
 	PRIMARY KEY (thread_key, seq), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "messages" VALUES(1,1,0,'479b0a77-2fb9-487a-b01b-4c8b86f76850','b8ae96f2bbc5e636','8a3f77365eb535bd',1,1,'{"id":"479b0a77-2fb9-487a-b01b-4c8b86f76850","role":"user","content":"Settle"}',NULL,'bob','c49422b9-bd71-4036-8576-05bcc04742e7',1798692068465);
-INSERT INTO "messages" VALUES(1,2,1,'71adbd4a-a2c4-43d7-9d13-c0cb37837717','','8a3f77365eb535bd',1,1,'{"id":"71adbd4a-a2c4-43d7-9d13-c0cb37837717","role":"assistant","content":"","tool_calls":[["call_1","settle","{\"amount\": 50}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.465Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.465Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','c49422b9-bd71-4036-8576-05bcc04742e7',1798692068519);
-INSERT INTO "messages" VALUES(1,3,2,'c31a0e99-cfec-4c2b-a1b4-b4b03027261d','','8a3f77365eb535bd',1,1,'{"id":"c31a0e99-cfec-4c2b-a1b4-b4b03027261d","role":"tool","content":"This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.","tool_call_id":"call_1","waiting":true}',NULL,'support','c49422b9-bd71-4036-8576-05bcc04742e7',1798692068540);
-INSERT INTO "messages" VALUES(2,1,0,'0a4e4766-fc96-4272-97ff-c846a91a6bd9','b8ae96f2bbc5e636','9ef511f1107a2d47',2,2,'{"id":"0a4e4766-fc96-4272-97ff-c846a91a6bd9","role":"user","content":"Settle"}',NULL,'bob','2e744128-4fab-4639-b5d9-27916738ef77',1798692068561);
-INSERT INTO "messages" VALUES(2,2,1,'7511d71f-b07d-410e-a292-5c9ea02539e6','','9ef511f1107a2d47',2,2,'{"id":"7511d71f-b07d-410e-a292-5c9ea02539e6","role":"assistant","content":"","tool_calls":[["call_2","settle","{\"amount\": 250}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.561Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.561Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','2e744128-4fab-4639-b5d9-27916738ef77',1798692068564);
-INSERT INTO "messages" VALUES(2,3,2,'df5abeee-7e97-427f-9c1a-b5105fa44104','','9ef511f1107a2d47',2,2,'{"id":"df5abeee-7e97-427f-9c1a-b5105fa44104","role":"tool","content":"This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T04:41:08.565Z). It goes on by itself, and you will be given its result. Do not make it again.","tool_call_id":"call_2","waiting":true}',NULL,'support','2e744128-4fab-4639-b5d9-27916738ef77',1798692068565);
-INSERT INTO "messages" VALUES(3,1,0,'70142a52-52d4-4a32-ba10-c2c61b9414c4','dc124cd4775ac7e0','8784adadd3e9f34c',3,3,'{"id":"70142a52-52d4-4a32-ba10-c2c61b9414c4","role":"user","content":"Wire Eve"}',NULL,'bob','c4040c06-6665-4fec-add6-4d3844637fd6',1798692068586);
-INSERT INTO "messages" VALUES(3,2,1,'860ea97f-bdfb-4f44-b37f-9e6358106670','','8784adadd3e9f34c',3,3,'{"id":"860ea97f-bdfb-4f44-b37f-9e6358106670","role":"assistant","content":"","tool_calls":[["call_3","wire","{\"to\": \"Eve\"}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.586Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.586Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','c4040c06-6665-4fec-add6-4d3844637fd6',1798692068589);
-INSERT INTO "messages" VALUES(3,3,2,'dd1036de-ef03-4cbd-8a6b-a4b0a316f9fa','','8784adadd3e9f34c',3,3,'{"id":"dd1036de-ef03-4cbd-8a6b-a4b0a316f9fa","role":"tool","content":"The line broke. Its outcome is unknown: it may or may not have taken effect. Check before trying again.","tool_call_id":"call_3","failed":true,"unknown":true}',NULL,'support','c4040c06-6665-4fec-add6-4d3844637fd6',1798692068594);
-INSERT INTO "messages" VALUES(3,4,3,'95f1144c-e6d9-406a-9bc9-7c05b05ec120','','8784adadd3e9f34c',3,3,'{"id":"95f1144c-e6d9-406a-9bc9-7c05b05ec120","role":"assistant","content":"I cannot tell."}','{"prompt":"36cd0711ee85ec37"}','support','c4040c06-6665-4fec-add6-4d3844637fd6',1798692068599);
-INSERT INTO "messages" VALUES(4,1,0,'d010949e-d5df-4d9f-b5ba-8bca3ea0e051','9ef5f7dc362a0e2c','6de3a0716e0bfc0c',4,4,'{"id":"d010949e-d5df-4d9f-b5ba-8bca3ea0e051","role":"user","content":"Pay Bob"}',NULL,'ann','finished',1798692068636);
-INSERT INTO "messages" VALUES(4,2,1,'e0a3c4e5-6e32-4158-9f0d-cb092184b1fc','','6de3a0716e0bfc0c',4,4,'{"id":"e0a3c4e5-6e32-4158-9f0d-cb092184b1fc","role":"assistant","content":"","tool_calls":[["call_4","pay","{\"to\": \"Bob\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.636Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.636Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','finished',1798692068645);
-INSERT INTO "messages" VALUES(4,3,2,'939a3564-2371-45ae-8ff2-bd2ba52ffec7','','6de3a0716e0bfc0c',4,4,'{"id":"939a3564-2371-45ae-8ff2-bd2ba52ffec7","role":"tool","content":"Paid Bob.","tool_call_id":"call_4"}','{"receipt":{"id":"f384cf91-92c7-5ff2-acc4-1fd618c72fd8","tool":"pay","fingerprints":["d7b8b7f036813a5d"],"effect":"write"}}','assistant','finished',1798692068650);
-INSERT INTO "messages" VALUES(4,4,3,'0312c334-df1d-4452-9524-b7e528cee623','','6de3a0716e0bfc0c',4,4,'{"id":"0312c334-df1d-4452-9524-b7e528cee623","role":"assistant","content":"Bob is paid."}','{"prompt":"c612beb945f3bf66"}','assistant','finished',1798692068654);
-INSERT INTO "messages" VALUES(5,1,0,'6a102fb4-97ef-4705-a820-77248747c586','20ebf3633b50b3dc','8940851e7bb8682d',5,5,'{"id":"6a102fb4-97ef-4705-a820-77248747c586","role":"user","content":"Refund Cy"}',NULL,'ann','waiting',1798692068661);
-INSERT INTO "messages" VALUES(5,2,1,'aa809906-2fe0-40a8-b94c-e85515deb238','','8940851e7bb8682d',5,5,'{"id":"aa809906-2fe0-40a8-b94c-e85515deb238","role":"assistant","content":"","tool_calls":[["call_5","refund","{\"to\": \"Cy\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.661Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.661Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','waiting',1798692068666);
-INSERT INTO "messages" VALUES(6,1,0,'182b2e44-c805-4466-bdb1-38a7a1801876','c89560c1d4e1fba8','3799be15aa0d6b86',6,6,'{"id":"182b2e44-c805-4466-bdb1-38a7a1801876","role":"user","content":"Pay Di"}',NULL,'ann','flying',1798692068680);
-INSERT INTO "messages" VALUES(6,2,1,'24679c8e-9630-45dc-94e6-60403d251bb1','','3799be15aa0d6b86',6,6,'{"id":"24679c8e-9630-45dc-94e6-60403d251bb1","role":"assistant","content":"","tool_calls":[["call_6","pay","{\"to\": \"Di\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T04:41:08.680Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T04:41:08.680Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','flying',1798692068685);
-INSERT INTO "messages" VALUES(6,3,2,'d791f55e-1d3e-4406-bee9-74b4b30f2547','','3799be15aa0d6b86',6,6,'{"id":"d791f55e-1d3e-4406-bee9-74b4b30f2547","role":"tool","content":"Paid Di.","tool_call_id":"call_6"}','{"receipt":{"id":"96003962-bb20-5220-b8d8-35acde98ea4a","tool":"pay","fingerprints":["16cb0552825a93f6"],"effect":"write"}}','assistant','flying',1798692068691);
+INSERT INTO "messages" VALUES(1,1,0,'944100fa-ca6b-40f5-845a-9d48f0d85629','b8ae96f2bbc5e636','e162eb7d7d121cb4',1,1,'{"id":"944100fa-ca6b-40f5-845a-9d48f0d85629","role":"user","content":"Settle"}',NULL,'bob','a590ece4-5a2b-426a-91c7-a40c9ea072a5',1798695431441);
+INSERT INTO "messages" VALUES(1,2,1,'f3d2ea8a-1579-4cbd-9dfd-4bb8efc5cdf7','','e162eb7d7d121cb4',1,1,'{"id":"f3d2ea8a-1579-4cbd-9dfd-4bb8efc5cdf7","role":"assistant","content":"","tool_calls":[["call_1","settle","{\"amount\": 50}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.441Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.441Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','a590ece4-5a2b-426a-91c7-a40c9ea072a5',1798695431574);
+INSERT INTO "messages" VALUES(1,3,2,'be782a50-f35f-473a-b517-2352841ab365','','e162eb7d7d121cb4',1,1,'{"id":"be782a50-f35f-473a-b517-2352841ab365","role":"tool","content":"This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.","tool_call_id":"call_1","waiting":true}',NULL,'support','a590ece4-5a2b-426a-91c7-a40c9ea072a5',1798695431595);
+INSERT INTO "messages" VALUES(2,1,0,'da60446a-5b49-47f1-a936-468b7cb610d2','b8ae96f2bbc5e636','1ad3154dc87cc000',2,2,'{"id":"da60446a-5b49-47f1-a936-468b7cb610d2","role":"user","content":"Settle"}',NULL,'bob','83ec8245-d7d7-44c6-83e6-824e10d50aa8',1798695431650);
+INSERT INTO "messages" VALUES(2,2,1,'a72272c3-6d72-4c55-b51e-c0d073ca115c','','1ad3154dc87cc000',2,2,'{"id":"a72272c3-6d72-4c55-b51e-c0d073ca115c","role":"assistant","content":"","tool_calls":[["call_2","settle","{\"amount\": 250}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.649Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.649Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','83ec8245-d7d7-44c6-83e6-824e10d50aa8',1798695431661);
+INSERT INTO "messages" VALUES(2,3,2,'d3a7139b-0148-4f77-892a-2913657bb738','','1ad3154dc87cc000',2,2,'{"id":"d3a7139b-0148-4f77-892a-2913657bb738","role":"tool","content":"This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T05:37:11.663Z). It goes on by itself, and you will be given its result. Do not make it again.","tool_call_id":"call_2","waiting":true}',NULL,'support','83ec8245-d7d7-44c6-83e6-824e10d50aa8',1798695431663);
+INSERT INTO "messages" VALUES(3,1,0,'a96426b2-2873-4854-947c-c661ccbbf7b8','dc124cd4775ac7e0','8773e63f129f934a',3,3,'{"id":"a96426b2-2873-4854-947c-c661ccbbf7b8","role":"user","content":"Wire Eve"}',NULL,'bob','77d6a104-7fc2-416b-a3ce-ba93f8267d8a',1798695431704);
+INSERT INTO "messages" VALUES(3,2,1,'264f18c3-0bd7-4c0f-9305-f29f3ecc280d','','8773e63f129f934a',3,3,'{"id":"264f18c3-0bd7-4c0f-9305-f29f3ecc280d","role":"assistant","content":"","tool_calls":[["call_3","wire","{\"to\": \"Eve\"}"]]}','{"prompt":"36cd0711ee85ec37","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.704Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.704Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','support','77d6a104-7fc2-416b-a3ce-ba93f8267d8a',1798695431709);
+INSERT INTO "messages" VALUES(3,3,2,'b250af33-18b3-46a3-96de-9d91c3622022','','8773e63f129f934a',3,3,'{"id":"b250af33-18b3-46a3-96de-9d91c3622022","role":"tool","content":"The line broke. Its outcome is unknown: it may or may not have taken effect. Check before trying again.","tool_call_id":"call_3","failed":true,"unknown":true}',NULL,'support','77d6a104-7fc2-416b-a3ce-ba93f8267d8a',1798695431722);
+INSERT INTO "messages" VALUES(3,4,3,'5c670e03-a3f9-4595-b465-dc2db71a3073','','8773e63f129f934a',3,3,'{"id":"5c670e03-a3f9-4595-b465-dc2db71a3073","role":"assistant","content":"I cannot tell."}','{"prompt":"36cd0711ee85ec37"}','support','77d6a104-7fc2-416b-a3ce-ba93f8267d8a',1798695431733);
+INSERT INTO "messages" VALUES(4,1,0,'bba3fd3a-d10c-4153-82ec-b6b723e8ebb6','9ef5f7dc362a0e2c','bd0fa33801b3b861',4,4,'{"id":"bba3fd3a-d10c-4153-82ec-b6b723e8ebb6","role":"user","content":"Pay Bob"}',NULL,'ann','finished',1798695431806);
+INSERT INTO "messages" VALUES(4,2,1,'64b621da-1617-4f2c-9e6a-cd6cb7b892c8','','bd0fa33801b3b861',4,4,'{"id":"64b621da-1617-4f2c-9e6a-cd6cb7b892c8","role":"assistant","content":"","tool_calls":[["call_4","pay","{\"to\": \"Bob\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.806Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.806Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','finished',1798695431828);
+INSERT INTO "messages" VALUES(4,3,2,'3c438af7-2805-4eb3-9768-f71bc90be557','','bd0fa33801b3b861',4,4,'{"id":"3c438af7-2805-4eb3-9768-f71bc90be557","role":"tool","content":"Paid Bob.","tool_call_id":"call_4"}','{"receipt":{"id":"1b0c4d41-fc83-541c-b4b2-0f8ab6486bac","tool":"pay","fingerprints":["d7b8b7f036813a5d"],"effect":"write"}}','assistant','finished',1798695431846);
+INSERT INTO "messages" VALUES(4,4,3,'794e1187-f982-4738-aa0f-21b0961b3a0d','','bd0fa33801b3b861',4,4,'{"id":"794e1187-f982-4738-aa0f-21b0961b3a0d","role":"assistant","content":"Bob is paid."}','{"prompt":"c612beb945f3bf66"}','assistant','finished',1798695431855);
+INSERT INTO "messages" VALUES(5,1,0,'a79155a2-db55-4698-892a-5bc41a803b72','20ebf3633b50b3dc','787bcb5b536fadd4',5,5,'{"id":"a79155a2-db55-4698-892a-5bc41a803b72","role":"user","content":"Refund Cy"}',NULL,'ann','waiting',1798695431870);
+INSERT INTO "messages" VALUES(5,2,1,'e057ce60-498f-4817-9b7e-88a973dc58e3','','787bcb5b536fadd4',5,5,'{"id":"e057ce60-498f-4817-9b7e-88a973dc58e3","role":"assistant","content":"","tool_calls":[["call_5","refund","{\"to\": \"Cy\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.870Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.870Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','waiting',1798695431884);
+INSERT INTO "messages" VALUES(6,1,0,'8518611e-8878-486a-82fd-20430166a84c','c89560c1d4e1fba8','e4c7b298096deee5',6,6,'{"id":"8518611e-8878-486a-82fd-20430166a84c","role":"user","content":"Pay Di"}',NULL,'ann','flying',1798695431905);
+INSERT INTO "messages" VALUES(6,2,1,'bb7f8175-8064-43fe-a361-5c184f0d685a','','e4c7b298096deee5',6,6,'{"id":"bb7f8175-8064-43fe-a361-5c184f0d685a","role":"assistant","content":"","tool_calls":[["call_6","pay","{\"to\": \"Di\"}"]]}','{"prompt":"c612beb945f3bf66","notes":[[null,"runtime_context","<runtime_context>\ncurrent_time_utc: 2026-12-31T05:37:11.905Z\ncurrent_date_utc: 2026-12-31\nrun_started_at_utc: 2026-12-31T05:37:11.905Z\nThe server wrote this block. It is authoritative until the server''s next one.\n</runtime_context>"]]}','assistant','flying',1798695431917);
+INSERT INTO "messages" VALUES(6,3,2,'6f1b5922-d010-4ee4-9f66-816d3f58925f','','e4c7b298096deee5',6,6,'{"id":"6f1b5922-d010-4ee4-9f66-816d3f58925f","role":"tool","content":"Paid Di.","tool_call_id":"call_6"}','{"receipt":{"id":"419449bc-bb0d-5de7-a175-819005204e34","tool":"pay","fingerprints":["16cb0552825a93f6"],"effect":"write"}}','assistant','flying',1798695431930);
 CREATE TABLE perdure_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT perdure_version_pkc PRIMARY KEY (version_num)
 );
-INSERT INTO "perdure_version" VALUES('0020');
+INSERT INTO "perdure_version" VALUES('0021');
 CREATE TABLE preferences (
 	tenant TEXT NOT NULL, 
 	owner TEXT NOT NULL, 
@@ -411,7 +411,7 @@ CREATE TABLE replicas (
 	seen_at BIGINT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "replicas" VALUES('8ca815f7-0655-4908-af8e-3b71a0941b0c',1798692065000);
+INSERT INTO "replicas" VALUES('33e209cd-c073-4e76-9204-411f0a87f365',1798695426000);
 CREATE TABLE revocations (
 	owner TEXT NOT NULL, 
 	tenant TEXT NOT NULL, 
@@ -425,77 +425,77 @@ CREATE TABLE run_events (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (run_key, seq)
 );
-INSERT INTO "run_events" VALUES(1,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"signal","runId":"c49422b9-bd71-4036-8576-05bcc04742e7","protocolVersion":"1.0","timestamp":1798692068465}');
-INSERT INTO "run_events" VALUES(1,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.465Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.465Z"},"timestamp":1798692068465}');
-INSERT INTO "run_events" VALUES(1,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068514}');
-INSERT INTO "run_events" VALUES(1,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_1","toolCallName":"settle","parentMessageId":"71adbd4a-a2c4-43d7-9d13-c0cb37837717","timestamp":1798692068518}');
+INSERT INTO "run_events" VALUES(1,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"signal","runId":"a590ece4-5a2b-426a-91c7-a40c9ea072a5","protocolVersion":"1.0","timestamp":1798695431441}');
+INSERT INTO "run_events" VALUES(1,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.441Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.441Z"},"timestamp":1798695431441}');
+INSERT INTO "run_events" VALUES(1,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431546}');
+INSERT INTO "run_events" VALUES(1,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_1","toolCallName":"settle","parentMessageId":"f3d2ea8a-1579-4cbd-9dfd-4bb8efc5cdf7","timestamp":1798695431570}');
 INSERT INTO "run_events" VALUES(1,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_1","delta":"{\"amount\": 50}"}');
-INSERT INTO "run_events" VALUES(1,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_1","timestamp":1798692068519}');
-INSERT INTO "run_events" VALUES(1,7,'CUSTOM','{"type":"CUSTOM","name":"perdure.action","value":{"toolCallId":"call_1","name":"bank","kind":"once","status":"done"},"timestamp":1798692068538}');
-INSERT INTO "run_events" VALUES(1,8,'CUSTOM','{"type":"CUSTOM","name":"perdure.action","value":{"toolCallId":"call_1","name":"paid:50","kind":"signal","status":"waiting"},"timestamp":1798692068540}');
-INSERT INTO "run_events" VALUES(1,9,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"c31a0e99-cfec-4c2b-a1b4-b4b03027261d","toolCallId":"call_1","role":"tool","content":"This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.","metadata":{"failed":false,"outcome":"waiting","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]},"timestamp":1798692068540}');
-INSERT INTO "run_events" VALUES(1,10,'CUSTOM','{"type":"CUSTOM","name":"perdure.waiting","value":{"id":"414b2cec-6d35-562f-81b9-020c5b577702","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]},"timestamp":1798692068540}');
-INSERT INTO "run_events" VALUES(1,11,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":4,"stop":"end","responseModel":"test"},"timestamp":1798692068541}');
-INSERT INTO "run_events" VALUES(1,12,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"signal","runId":"c49422b9-bd71-4036-8576-05bcc04742e7","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"amount":50,"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.465Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.465Z"},"model":"scripted/test","waiting":[{"id":"414b2cec-6d35-562f-81b9-020c5b577702","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]}],"costUsd":null},"timestamp":1798692068541}');
-INSERT INTO "run_events" VALUES(2,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"approver","runId":"2e744128-4fab-4639-b5d9-27916738ef77","protocolVersion":"1.0","timestamp":1798692068561}');
-INSERT INTO "run_events" VALUES(2,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.561Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.561Z"},"timestamp":1798692068561}');
-INSERT INTO "run_events" VALUES(2,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068562}');
-INSERT INTO "run_events" VALUES(2,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_2","toolCallName":"settle","parentMessageId":"7511d71f-b07d-410e-a292-5c9ea02539e6","timestamp":1798692068564}');
+INSERT INTO "run_events" VALUES(1,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_1","timestamp":1798695431574}');
+INSERT INTO "run_events" VALUES(1,7,'CUSTOM','{"type":"CUSTOM","name":"perdure.action","value":{"toolCallId":"call_1","name":"bank","kind":"once","status":"done"},"timestamp":1798695431590}');
+INSERT INTO "run_events" VALUES(1,8,'CUSTOM','{"type":"CUSTOM","name":"perdure.action","value":{"toolCallId":"call_1","name":"paid:50","kind":"signal","status":"waiting"},"timestamp":1798695431595}');
+INSERT INTO "run_events" VALUES(1,9,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"be782a50-f35f-473a-b517-2352841ab365","toolCallId":"call_1","role":"tool","content":"This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.","metadata":{"failed":false,"outcome":"waiting","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]},"timestamp":1798695431595}');
+INSERT INTO "run_events" VALUES(1,10,'CUSTOM','{"type":"CUSTOM","name":"perdure.waiting","value":{"id":"d4c515a4-c29d-5dad-bd9c-56d9884f0667","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]},"timestamp":1798695431596}');
+INSERT INTO "run_events" VALUES(1,11,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":27,"stop":"end","responseModel":"test"},"timestamp":1798695431596}');
+INSERT INTO "run_events" VALUES(1,12,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"signal","runId":"a590ece4-5a2b-426a-91c7-a40c9ea072a5","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"amount":50,"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.441Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.441Z"},"model":"scripted/test","waiting":[{"id":"d4c515a4-c29d-5dad-bd9c-56d9884f0667","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]}],"costUsd":null},"timestamp":1798695431596}');
+INSERT INTO "run_events" VALUES(2,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"approver","runId":"83ec8245-d7d7-44c6-83e6-824e10d50aa8","protocolVersion":"1.0","timestamp":1798695431650}');
+INSERT INTO "run_events" VALUES(2,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.649Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.649Z"},"timestamp":1798695431650}');
+INSERT INTO "run_events" VALUES(2,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431654}');
+INSERT INTO "run_events" VALUES(2,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_2","toolCallName":"settle","parentMessageId":"a72272c3-6d72-4c55-b51e-c0d073ca115c","timestamp":1798695431659}');
 INSERT INTO "run_events" VALUES(2,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_2","delta":"{\"amount\": 250}"}');
-INSERT INTO "run_events" VALUES(2,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_2","timestamp":1798692068564}');
-INSERT INTO "run_events" VALUES(2,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"df5abeee-7e97-427f-9c1a-b5105fa44104","toolCallId":"call_2","role":"tool","content":"This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T04:41:08.565Z). It goes on by itself, and you will be given its result. Do not make it again.","metadata":{"failed":false,"outcome":"waiting","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T04:41:08.565Z","approvalId":"20174821-dee1-50f1-87dd-e7c2b8e836b7"}]},"timestamp":1798692068565}');
-INSERT INTO "run_events" VALUES(2,8,'CUSTOM','{"type":"CUSTOM","name":"perdure.waiting","value":{"id":"e67db686-4e5a-54ed-9573-4eac37951f35","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T04:41:08.565Z","approvalId":"20174821-dee1-50f1-87dd-e7c2b8e836b7"}]},"timestamp":1798692068565}');
-INSERT INTO "run_events" VALUES(2,9,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":2,"stop":"end","responseModel":"test"},"timestamp":1798692068565}');
-INSERT INTO "run_events" VALUES(2,10,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"approver","runId":"2e744128-4fab-4639-b5d9-27916738ef77","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"amount":250,"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.561Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.561Z"},"model":"scripted/test","waiting":[{"id":"e67db686-4e5a-54ed-9573-4eac37951f35","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T04:41:08.565Z","approvalId":"20174821-dee1-50f1-87dd-e7c2b8e836b7"}]}],"costUsd":null},"timestamp":1798692068565}');
-INSERT INTO "run_events" VALUES(3,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"doubt","runId":"c4040c06-6665-4fec-add6-4d3844637fd6","protocolVersion":"1.0","timestamp":1798692068586}');
-INSERT INTO "run_events" VALUES(3,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.586Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.586Z"},"timestamp":1798692068586}');
-INSERT INTO "run_events" VALUES(3,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068587}');
-INSERT INTO "run_events" VALUES(3,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_3","toolCallName":"wire","parentMessageId":"860ea97f-bdfb-4f44-b37f-9e6358106670","timestamp":1798692068589}');
+INSERT INTO "run_events" VALUES(2,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_2","timestamp":1798695431661}');
+INSERT INTO "run_events" VALUES(2,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"d3a7139b-0148-4f77-892a-2913657bb738","toolCallId":"call_2","role":"tool","content":"This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T05:37:11.663Z). It goes on by itself, and you will be given its result. Do not make it again.","metadata":{"failed":false,"outcome":"waiting","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T05:37:11.663Z","approvalId":"0b9a58df-24d8-5f02-8d28-2684dba569df"}]},"timestamp":1798695431663}');
+INSERT INTO "run_events" VALUES(2,8,'CUSTOM','{"type":"CUSTOM","name":"perdure.waiting","value":{"id":"fe2d20f9-0d42-5275-a68a-26dd783864c1","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T05:37:11.663Z","approvalId":"0b9a58df-24d8-5f02-8d28-2684dba569df"}]},"timestamp":1798695431663}');
+INSERT INTO "run_events" VALUES(2,9,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":6,"stop":"end","responseModel":"test"},"timestamp":1798695431663}');
+INSERT INTO "run_events" VALUES(2,10,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"approver","runId":"83ec8245-d7d7-44c6-83e6-824e10d50aa8","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"amount":250,"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.649Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.649Z"},"model":"scripted/test","waiting":[{"id":"fe2d20f9-0d42-5275-a68a-26dd783864c1","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T05:37:11.663Z","approvalId":"0b9a58df-24d8-5f02-8d28-2684dba569df"}]}],"costUsd":null},"timestamp":1798695431663}');
+INSERT INTO "run_events" VALUES(3,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"doubt","runId":"77d6a104-7fc2-416b-a3ce-ba93f8267d8a","protocolVersion":"1.0","timestamp":1798695431704}');
+INSERT INTO "run_events" VALUES(3,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.704Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.704Z"},"timestamp":1798695431704}');
+INSERT INTO "run_events" VALUES(3,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431705}');
+INSERT INTO "run_events" VALUES(3,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_3","toolCallName":"wire","parentMessageId":"264f18c3-0bd7-4c0f-9305-f29f3ecc280d","timestamp":1798695431708}');
 INSERT INTO "run_events" VALUES(3,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_3","delta":"{\"to\": \"Eve\"}"}');
-INSERT INTO "run_events" VALUES(3,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_3","timestamp":1798692068589}');
-INSERT INTO "run_events" VALUES(3,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"dd1036de-ef03-4cbd-8a6b-a4b0a316f9fa","toolCallId":"call_3","role":"tool","content":"The line broke. Its outcome is unknown: it may or may not have taken effect. Check before trying again.","metadata":{"failed":true,"outcome":"unknown","durationMs":5},"timestamp":1798692068594}');
-INSERT INTO "run_events" VALUES(3,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":1,"stop":"end","responseModel":"test"},"timestamp":1798692068594}');
-INSERT INTO "run_events" VALUES(3,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798692068597}');
-INSERT INTO "run_events" VALUES(3,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"95f1144c-e6d9-406a-9bc9-7c05b05ec120","role":"assistant","timestamp":1798692068598}');
-INSERT INTO "run_events" VALUES(3,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"95f1144c-e6d9-406a-9bc9-7c05b05ec120","delta":"I cannot tell."}');
-INSERT INTO "run_events" VALUES(3,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"95f1144c-e6d9-406a-9bc9-7c05b05ec120","timestamp":1798692068599}');
-INSERT INTO "run_events" VALUES(3,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":1,"stop":"end","responseModel":"test"},"timestamp":1798692068599}');
-INSERT INTO "run_events" VALUES(3,14,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":4,"extra":[],"timestamp":1798692068599}');
-INSERT INTO "run_events" VALUES(3,15,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"doubt","runId":"c4040c06-6665-4fec-add6-4d3844637fd6","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.586Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.586Z"},"model":"scripted/test","costUsd":null},"timestamp":1798692068599}');
-INSERT INTO "run_events" VALUES(4,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"finished","runId":"finished","protocolVersion":"1.0","timestamp":1798692068636}');
-INSERT INTO "run_events" VALUES(4,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.636Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.636Z"},"timestamp":1798692068636}');
-INSERT INTO "run_events" VALUES(4,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068642}');
-INSERT INTO "run_events" VALUES(4,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_4","toolCallName":"pay","parentMessageId":"e0a3c4e5-6e32-4158-9f0d-cb092184b1fc","timestamp":1798692068644}');
+INSERT INTO "run_events" VALUES(3,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_3","timestamp":1798695431709}');
+INSERT INTO "run_events" VALUES(3,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"b250af33-18b3-46a3-96de-9d91c3622022","toolCallId":"call_3","role":"tool","content":"The line broke. Its outcome is unknown: it may or may not have taken effect. Check before trying again.","metadata":{"failed":true,"outcome":"unknown","durationMs":13},"timestamp":1798695431722}');
+INSERT INTO "run_events" VALUES(3,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":3,"stop":"end","responseModel":"test"},"timestamp":1798695431722}');
+INSERT INTO "run_events" VALUES(3,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798695431728}');
+INSERT INTO "run_events" VALUES(3,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"5c670e03-a3f9-4595-b465-dc2db71a3073","role":"assistant","timestamp":1798695431732}');
+INSERT INTO "run_events" VALUES(3,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"5c670e03-a3f9-4595-b465-dc2db71a3073","delta":"I cannot tell."}');
+INSERT INTO "run_events" VALUES(3,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"5c670e03-a3f9-4595-b465-dc2db71a3073","timestamp":1798695431733}');
+INSERT INTO "run_events" VALUES(3,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":4,"stop":"end","responseModel":"test"},"timestamp":1798695431733}');
+INSERT INTO "run_events" VALUES(3,14,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":4,"extra":[],"timestamp":1798695431734}');
+INSERT INTO "run_events" VALUES(3,15,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"doubt","runId":"77d6a104-7fc2-416b-a3ce-ba93f8267d8a","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.704Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.704Z"},"model":"scripted/test","costUsd":null},"timestamp":1798695431734}');
+INSERT INTO "run_events" VALUES(4,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"finished","runId":"finished","protocolVersion":"1.0","timestamp":1798695431806}');
+INSERT INTO "run_events" VALUES(4,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.806Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.806Z"},"timestamp":1798695431806}');
+INSERT INTO "run_events" VALUES(4,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431824}');
+INSERT INTO "run_events" VALUES(4,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_4","toolCallName":"pay","parentMessageId":"64b621da-1617-4f2c-9e6a-cd6cb7b892c8","timestamp":1798695431827}');
 INSERT INTO "run_events" VALUES(4,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_4","delta":"{\"to\": \"Bob\"}"}');
-INSERT INTO "run_events" VALUES(4,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_4","timestamp":1798692068644}');
-INSERT INTO "run_events" VALUES(4,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"939a3564-2371-45ae-8ff2-bd2ba52ffec7","toolCallId":"call_4","role":"tool","content":"Paid Bob.","metadata":{"failed":false,"durationMs":5},"timestamp":1798692068650}');
-INSERT INTO "run_events" VALUES(4,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":2,"stop":"end","responseModel":"test"},"timestamp":1798692068650}');
-INSERT INTO "run_events" VALUES(4,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798692068651}');
-INSERT INTO "run_events" VALUES(4,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"0312c334-df1d-4452-9524-b7e528cee623","role":"assistant","timestamp":1798692068653}');
-INSERT INTO "run_events" VALUES(4,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"0312c334-df1d-4452-9524-b7e528cee623","delta":"Bob is paid."}');
-INSERT INTO "run_events" VALUES(4,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"0312c334-df1d-4452-9524-b7e528cee623","timestamp":1798692068654}');
-INSERT INTO "run_events" VALUES(4,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":1,"stop":"end","responseModel":"test"},"timestamp":1798692068654}');
-INSERT INTO "run_events" VALUES(4,14,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"finished","runId":"finished","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.636Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.636Z"},"model":"scripted/test","costUsd":null},"timestamp":1798692068654}');
-INSERT INTO "run_events" VALUES(5,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"waiting","runId":"waiting","protocolVersion":"1.0","timestamp":1798692068661}');
-INSERT INTO "run_events" VALUES(5,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.661Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.661Z"},"timestamp":1798692068661}');
-INSERT INTO "run_events" VALUES(5,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068664}');
-INSERT INTO "run_events" VALUES(5,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_5","toolCallName":"refund","parentMessageId":"aa809906-2fe0-40a8-b94c-e85515deb238","timestamp":1798692068666}');
+INSERT INTO "run_events" VALUES(4,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_4","timestamp":1798695431827}');
+INSERT INTO "run_events" VALUES(4,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"3c438af7-2805-4eb3-9768-f71bc90be557","toolCallId":"call_4","role":"tool","content":"Paid Bob.","metadata":{"failed":false,"durationMs":17},"timestamp":1798695431846}');
+INSERT INTO "run_events" VALUES(4,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":3,"stop":"end","responseModel":"test"},"timestamp":1798695431846}');
+INSERT INTO "run_events" VALUES(4,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798695431849}');
+INSERT INTO "run_events" VALUES(4,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"794e1187-f982-4738-aa0f-21b0961b3a0d","role":"assistant","timestamp":1798695431854}');
+INSERT INTO "run_events" VALUES(4,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"794e1187-f982-4738-aa0f-21b0961b3a0d","delta":"Bob is paid."}');
+INSERT INTO "run_events" VALUES(4,12,'TEXT_MESSAGE_END','{"type":"TEXT_MESSAGE_END","messageId":"794e1187-f982-4738-aa0f-21b0961b3a0d","timestamp":1798695431854}');
+INSERT INTO "run_events" VALUES(4,13,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-1","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":2,"stop":"end","responseModel":"test"},"timestamp":1798695431856}');
+INSERT INTO "run_events" VALUES(4,14,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"finished","runId":"finished","outcome":{"type":"success"},"usage":[{"provider":"scripted","model":"test","inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.806Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.806Z"},"model":"scripted/test","costUsd":null},"timestamp":1798695431856}');
+INSERT INTO "run_events" VALUES(5,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"waiting","runId":"waiting","protocolVersion":"1.0","timestamp":1798695431870}');
+INSERT INTO "run_events" VALUES(5,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.870Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.870Z"},"timestamp":1798695431870}');
+INSERT INTO "run_events" VALUES(5,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431878}');
+INSERT INTO "run_events" VALUES(5,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_5","toolCallName":"refund","parentMessageId":"e057ce60-498f-4817-9b7e-88a973dc58e3","timestamp":1798695431883}');
 INSERT INTO "run_events" VALUES(5,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_5","delta":"{\"to\": \"Cy\"}"}');
-INSERT INTO "run_events" VALUES(5,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_5","timestamp":1798692068666}');
-INSERT INTO "run_events" VALUES(5,7,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":1,"stop":"end","responseModel":"test"},"timestamp":1798692068666}');
-INSERT INTO "run_events" VALUES(5,8,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":2,"extra":[],"timestamp":1798692068666}');
-INSERT INTO "run_events" VALUES(5,9,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"waiting","runId":"waiting","outcome":{"type":"interrupt","interrupts":[{"id":"536c6cad-87b9-5545-8086-7395b046c810","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T04:41:08.666Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}]},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.661Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.661Z"},"model":"scripted/test","costUsd":null},"timestamp":1798692068667}');
-INSERT INTO "run_events" VALUES(6,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"flying","runId":"flying","protocolVersion":"1.0","timestamp":1798692068680}');
-INSERT INTO "run_events" VALUES(6,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T04:41:08.680Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.680Z"},"timestamp":1798692068680}');
-INSERT INTO "run_events" VALUES(6,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798692068683}');
-INSERT INTO "run_events" VALUES(6,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_6","toolCallName":"pay","parentMessageId":"24679c8e-9630-45dc-94e6-60403d251bb1","timestamp":1798692068684}');
+INSERT INTO "run_events" VALUES(5,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_5","timestamp":1798695431884}');
+INSERT INTO "run_events" VALUES(5,7,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":6,"stop":"end","responseModel":"test"},"timestamp":1798695431885}');
+INSERT INTO "run_events" VALUES(5,8,'MESSAGES_SNAPSHOT','{"type":"MESSAGES_SNAPSHOT","head":2,"extra":[],"timestamp":1798695431885}');
+INSERT INTO "run_events" VALUES(5,9,'RUN_FINISHED','{"type":"RUN_FINISHED","threadId":"waiting","runId":"waiting","outcome":{"type":"interrupt","interrupts":[{"id":"80a2c72b-7ad7-5184-8b0f-4f77bdf49600","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T05:37:11.885Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}]},"usage":[{"provider":"scripted","model":"test","inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0}],"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.870Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.870Z"},"model":"scripted/test","costUsd":null},"timestamp":1798695431885}');
+INSERT INTO "run_events" VALUES(6,1,'RUN_STARTED','{"type":"RUN_STARTED","threadId":"flying","runId":"flying","protocolVersion":"1.0","timestamp":1798695431905}');
+INSERT INTO "run_events" VALUES(6,2,'CUSTOM','{"type":"CUSTOM","name":"perdure.runtime_context","value":{"currentTimeUtc":"2026-12-31T05:37:11.905Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.905Z"},"timestamp":1798695431905}');
+INSERT INTO "run_events" VALUES(6,3,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-0","timestamp":1798695431911}');
+INSERT INTO "run_events" VALUES(6,4,'TOOL_CALL_START','{"type":"TOOL_CALL_START","toolCallId":"call_6","toolCallName":"pay","parentMessageId":"bb7f8175-8064-43fe-a361-5c184f0d685a","timestamp":1798695431916}');
 INSERT INTO "run_events" VALUES(6,5,'TOOL_CALL_ARGS','{"type":"TOOL_CALL_ARGS","toolCallId":"call_6","delta":"{\"to\": \"Di\"}"}');
-INSERT INTO "run_events" VALUES(6,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_6","timestamp":1798692068685}');
-INSERT INTO "run_events" VALUES(6,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"d791f55e-1d3e-4406-bee9-74b4b30f2547","toolCallId":"call_6","role":"tool","content":"Paid Di.","metadata":{"failed":false,"durationMs":6},"timestamp":1798692068691}');
-INSERT INTO "run_events" VALUES(6,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":1,"stop":"end","responseModel":"test"},"timestamp":1798692068691}');
-INSERT INTO "run_events" VALUES(6,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798692068692}');
-INSERT INTO "run_events" VALUES(6,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"4106908c-62a9-4552-80d2-3d5f8eb78cbb","role":"assistant","timestamp":1798692068694}');
-INSERT INTO "run_events" VALUES(6,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"4106908c-62a9-4552-80d2-3d5f8eb78cbb","delta":"Di is"}');
+INSERT INTO "run_events" VALUES(6,6,'TOOL_CALL_END','{"type":"TOOL_CALL_END","toolCallId":"call_6","timestamp":1798695431917}');
+INSERT INTO "run_events" VALUES(6,7,'TOOL_CALL_RESULT','{"type":"TOOL_CALL_RESULT","messageId":"6f1b5922-d010-4ee4-9f66-816d3f58925f","toolCallId":"call_6","role":"tool","content":"Paid Di.","metadata":{"failed":false,"durationMs":13},"timestamp":1798695431930}');
+INSERT INTO "run_events" VALUES(6,8,'STEP_FINISHED','{"type":"STEP_FINISHED","stepName":"step-0","metadata":{"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"model":"scripted/test","modelMs":6,"stop":"end","responseModel":"test"},"timestamp":1798695431930}');
+INSERT INTO "run_events" VALUES(6,9,'STEP_STARTED','{"type":"STEP_STARTED","stepName":"step-1","timestamp":1798695431931}');
+INSERT INTO "run_events" VALUES(6,10,'TEXT_MESSAGE_START','{"type":"TEXT_MESSAGE_START","messageId":"0b986bd3-fb21-4f80-8d80-17f5f227ba86","role":"assistant","timestamp":1798695431934}');
+INSERT INTO "run_events" VALUES(6,11,'TEXT_MESSAGE_CONTENT','{"type":"TEXT_MESSAGE_CONTENT","messageId":"0b986bd3-fb21-4f80-8d80-17f5f227ba86","delta":"Di is"}');
 CREATE TABLE run_labels (
 	label TEXT NOT NULL, 
 	of_key INTEGER NOT NULL, 
@@ -531,13 +531,13 @@ CREATE TABLE runs (
 	ended_at BIGINT, thread_owner TEXT, yielding BOOLEAN, priority INTEGER, awaits TEXT, blocked BOOLEAN DEFAULT 0 NOT NULL, roles TEXT, continues INTEGER, 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "runs" VALUES(1,'acme','c49422b9-bd71-4036-8576-05bcc04742e7','bob',1,1,'support','2a55cb063a3a3fe8',NULL,'waiting',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{"metadata":{"amount":50}}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.465Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.465Z"},"model":"scripted/test","waiting":[{"id":"414b2cec-6d35-562f-81b9-020c5b577702","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]}]}}',1798692068461,1798692068541,'bob',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(2,'acme','2e744128-4fab-4639-b5d9-27916738ef77','bob',1,2,'support','2a55cb063a3a3fe8',NULL,'waiting',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{"metadata":{"amount":250}}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.561Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.561Z"},"model":"scripted/test","waiting":[{"id":"e67db686-4e5a-54ed-9573-4eac37951f35","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T04:41:08.565Z","approvalId":"20174821-dee1-50f1-87dd-e7c2b8e836b7"}]}]}}',1798692068559,1798692068565,'bob',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(3,'acme','c4040c06-6665-4fec-add6-4d3844637fd6','bob',1,3,'support','2a55cb063a3a3fe8',NULL,'completed',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.586Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.586Z"},"model":"scripted/test"}}',1798692068585,1798692068599,'bob',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(4,'default','finished','ann',1,4,'assistant','3d7c938d0c7b96c3',NULL,'completed',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.636Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.636Z"},"model":"scripted/test"}}',1798692068634,1798692068654,'ann',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(5,'default','waiting','ann',1,5,'assistant','3d7c938d0c7b96c3',NULL,'interrupted',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[{"id":"536c6cad-87b9-5545-8086-7395b046c810","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T04:41:08.666Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T04:41:08.661Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T04:41:08.661Z"},"model":"scripted/test"}}',1798692068659,1798692068667,'ann',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(6,'default','flying','ann',1,6,'assistant','3d7c938d0c7b96c3',NULL,'running',0,0,'8ca815f7-0655-4908-af8e-3b71a0941b0c',0,0,0,0,0,'{}',NULL,1,NULL,1798692068678,NULL,'ann',NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "runs" VALUES(7,'default','queued','ann',1,6,'assistant','3d7c938d0c7b96c3',NULL,'queued',1,0,NULL,0,0,0,0,0,'{}','[{"id":"fac6fa60-f435-43ba-b5e7-50d7f0c327dd","role":"user","content":"And then?"}]',NULL,NULL,1798692068702,NULL,'ann',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(1,'acme','a590ece4-5a2b-426a-91c7-a40c9ea072a5','bob',1,1,'support','2a55cb063a3a3fe8',NULL,'waiting',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{"metadata":{"amount":50}}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.441Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.441Z"},"model":"scripted/test","waiting":[{"id":"d4c515a4-c29d-5dad-bd9c-56d9884f0667","toolCallId":"call_1","tool":"settle","waitsFor":[{"kind":"signal","name":"paid:50","until":null}]}]}}',1798695431423,1798695431596,'bob',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(2,'acme','83ec8245-d7d7-44c6-83e6-824e10d50aa8','bob',1,2,'support','2a55cb063a3a3fe8',NULL,'waiting',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{"metadata":{"amount":250}}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.649Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.649Z"},"model":"scripted/test","waiting":[{"id":"fe2d20f9-0d42-5275-a68a-26dd783864c1","toolCallId":"call_2","tool":"settle","waitsFor":[{"kind":"approval","name":"settle","until":"2126-12-07T05:37:11.663Z","approvalId":"0b9a58df-24d8-5f02-8d28-2684dba569df"}]}]}}',1798695431645,1798695431664,'bob',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(3,'acme','77d6a104-7fc2-416b-a3ce-ba93f8267d8a','bob',1,3,'support','2a55cb063a3a3fe8',NULL,'completed',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.704Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.704Z"},"model":"scripted/test"}}',1798695431699,1798695431734,'bob',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(4,'default','finished','ann',1,4,'assistant','3d7c938d0c7b96c3',NULL,'completed',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[],"pendingToolCallIds":[],"usage":{"inputTokens":20,"outputTokens":10,"totalTokens":30,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.806Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.806Z"},"model":"scripted/test"}}',1798695431803,1798695431856,'ann',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(5,'default','waiting','ann',1,5,'assistant','3d7c938d0c7b96c3',NULL,'interrupted',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{}',NULL,1,'{"result":null,"error":null,"interrupts":[{"id":"80a2c72b-7ad7-5184-8b0f-4f77bdf49600","reason":"tool_call","message":"Allow refund?","toolCallId":"call_5","responseSchema":{"type":"object","properties":{"approved":{"type":"boolean"},"reason":{"type":"string"},"editedArgs":{"type":"object"},"scope":{"type":"string","enum":["call","thread"]}},"required":["approved"]},"expiresAt":"2126-12-07T05:37:11.885Z","metadata":{"tool":"refund","arguments":{"to":"Cy"},"parameters":{"additionalProperties":false,"properties":{"to":{"type":"string"}},"required":["to"],"type":"object"},"requester":"ann"}}],"pendingToolCallIds":[],"usage":{"inputTokens":10,"outputTokens":5,"totalTokens":15,"reasoningTokens":0,"cachedInputTokens":0,"cacheWriteInputTokens":0,"costUsd":null},"metadata":{"runtimeContext":{"currentTimeUtc":"2026-12-31T05:37:11.870Z","currentDateUtc":"2026-12-31","runStartedAtUtc":"2026-12-31T05:37:11.870Z"},"model":"scripted/test"}}',1798695431867,1798695431885,'ann',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(6,'default','flying','ann',1,6,'assistant','3d7c938d0c7b96c3',NULL,'running',0,0,'33e209cd-c073-4e76-9204-411f0a87f365',0,0,0,0,0,'{}',NULL,1,NULL,1798695431902,NULL,'ann',NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "runs" VALUES(7,'default','queued','ann',1,6,'assistant','3d7c938d0c7b96c3',NULL,'queued',1,0,NULL,0,0,0,0,0,'{}','[{"id":"aad46c63-f76c-4ca5-9fd7-a4471c71f38c","role":"user","content":"And then?"}]',NULL,NULL,1798695431949,NULL,'ann',NULL,NULL,NULL,0,NULL,NULL);
 CREATE TABLE sealed_values (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -567,7 +567,7 @@ CREATE TABLE secrets (
 	sealed TEXT NOT NULL, 
 	updated_at BIGINT NOT NULL
 );
-INSERT INTO "secrets" VALUES(1,'default','ann','BANK',1,'286dafcc9ad3556f','w50+X5viX6IiTPT+3ov+DwyhYKkLviXXBxlbsPKaPpYUFUQ5PC4=',1798692067166);
+INSERT INTO "secrets" VALUES(1,'default','ann','BANK',1,'286dafcc9ad3556f','wHnZx6fjqSkXypFY4TbOHeYytEi2MyOntn14cplYxaJ94Ezg33U=',1798695429217);
 CREATE TABLE sign_ins (
 	owner TEXT NOT NULL, 
 	tenant TEXT NOT NULL, 
@@ -582,7 +582,7 @@ CREATE TABLE signals (
 	expires_at BIGINT NOT NULL, 
 	PRIMARY KEY (tenant, name)
 );
-INSERT INTO "signals" VALUES('acme','paid:250','"early"',1798692068579,2798692068579);
+INSERT INTO "signals" VALUES('acme','paid:250','"early"',1798695431693,2798695431693);
 CREATE TABLE skill_versions (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	tenant TEXT NOT NULL, 
@@ -645,7 +645,7 @@ CREATE TABLE tasks (
 	created_at BIGINT NOT NULL, 
 	updated_at BIGINT NOT NULL
 );
-INSERT INTO "tasks" VALUES(1,'default','7cb8bb7c-2188-496e-ab0d-2934e941f032','ann','assistant','File it','','[]',NULL,0,NULL,'ready',0,0,1798692067241,NULL,NULL,NULL,NULL,NULL,1798692067241,1798692067241);
+INSERT INTO "tasks" VALUES(1,'default','f0d9de33-9f78-41e4-9a7b-2599500f7f96','ann','assistant','File it','','[]',NULL,0,NULL,'ready',0,0,1798695429329,NULL,NULL,NULL,NULL,NULL,1798695429329,1798695429329);
 CREATE TABLE thread_grants (
 	thread_key INTEGER NOT NULL, 
 	person TEXT NOT NULL, 
@@ -680,12 +680,12 @@ CREATE TABLE threads (
 	updated_at BIGINT NOT NULL, pinned_file TEXT, metadata TEXT, 
 	FOREIGN KEY(parent) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "threads" VALUES(1,'acme','signal','bob','support','Settle',NULL,NULL,NULL,3,3,NULL,'{"prompt":"36cd0711ee85ec37","has_waited":true,"watch_for_repeats":true}',NULL,1798692068458,1798692068465,NULL,'{"amount":50}');
-INSERT INTO "threads" VALUES(2,'acme','approver','bob','support','Settle',NULL,NULL,NULL,3,3,NULL,'{"prompt":"36cd0711ee85ec37","has_waited":true,"watch_for_repeats":true}',NULL,1798692068559,1798692068561,NULL,'{"amount":250}');
-INSERT INTO "threads" VALUES(3,'acme','doubt','bob','support','Wire Eve',NULL,NULL,NULL,4,4,NULL,'{"prompt":"36cd0711ee85ec37","watch_for_repeats":true}',NULL,1798692068584,1798692068586,NULL,NULL);
-INSERT INTO "threads" VALUES(4,'default','finished','ann','assistant','Pay Bob',NULL,NULL,NULL,4,4,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798692068634,1798692068636,NULL,NULL);
-INSERT INTO "threads" VALUES(5,'default','waiting','ann','assistant','Refund Cy',NULL,NULL,NULL,2,2,NULL,'{"prompt":"c612beb945f3bf66"}','{"turn":5,"calls":[],"private":{},"options":{}}',1798692068659,1798692068661,NULL,NULL);
-INSERT INTO "threads" VALUES(6,'default','flying','ann','assistant','Pay Di',NULL,NULL,NULL,3,3,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798692068678,1798692068680,NULL,NULL);
+INSERT INTO "threads" VALUES(1,'acme','signal','bob','support','Settle',NULL,NULL,NULL,3,3,NULL,'{"prompt":"36cd0711ee85ec37","has_waited":true,"watch_for_repeats":true}',NULL,1798695431420,1798695431441,NULL,'{"amount":50}');
+INSERT INTO "threads" VALUES(2,'acme','approver','bob','support','Settle',NULL,NULL,NULL,3,3,NULL,'{"prompt":"36cd0711ee85ec37","has_waited":true,"watch_for_repeats":true}',NULL,1798695431645,1798695431650,NULL,'{"amount":250}');
+INSERT INTO "threads" VALUES(3,'acme','doubt','bob','support','Wire Eve',NULL,NULL,NULL,4,4,NULL,'{"prompt":"36cd0711ee85ec37","watch_for_repeats":true}',NULL,1798695431699,1798695431704,NULL,NULL);
+INSERT INTO "threads" VALUES(4,'default','finished','ann','assistant','Pay Bob',NULL,NULL,NULL,4,4,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798695431802,1798695431806,NULL,NULL);
+INSERT INTO "threads" VALUES(5,'default','waiting','ann','assistant','Refund Cy',NULL,NULL,NULL,2,2,NULL,'{"prompt":"c612beb945f3bf66"}','{"turn":5,"calls":[],"private":{},"options":{}}',1798695431867,1798695431870,NULL,NULL);
+INSERT INTO "threads" VALUES(6,'default','flying','ann','assistant','Pay Di',NULL,NULL,NULL,3,3,NULL,'{"prompt":"c612beb945f3bf66"}',NULL,1798695431901,1798695431905,NULL,NULL);
 CREATE TABLE waits (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	id TEXT NOT NULL, 
@@ -708,8 +708,8 @@ CREATE TABLE waits (
 	UNIQUE (id), 
 	FOREIGN KEY(thread_key) REFERENCES threads ("key") ON DELETE CASCADE
 );
-INSERT INTO "waits" VALUES(1,'414b2cec-6d35-562f-81b9-020c5b577702',1,1,'acme',1,'71adbd4a-a2c4-43d7-9d13-c0cb37837717','call_1','settle','{"amount": 50}','["3cd5dc7e757a50ce"]','{"effect":"durable","id":"414b2cec-6d35-562f-81b9-020c5b577702","tool":"settle","repeats":null,"fingerprints":["3cd5dc7e757a50ce"],"cut":[],"ran_seconds":0.005595253999899796,"done":["bank"],"done_count":1,"wrote":true}','[{"kind":"signal","name":"paid:50","until":null,"since":1798692068539}]','waiting','This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.',0,NULL,1798692068542);
-INSERT INTO "waits" VALUES(2,'e67db686-4e5a-54ed-9573-4eac37951f35',2,2,'acme',2,'7511d71f-b07d-410e-a292-5c9ea02539e6','call_2','settle','{"amount": 250}','["9720c40d0dc8f1c1"]',NULL,'[{"kind":"approval","name":"settle","until":4952292068565,"question":"20174821-dee1-50f1-87dd-e7c2b8e836b7"}]','waiting','This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T04:41:08.565Z). It goes on by itself, and you will be given its result. Do not make it again.',0,4952292068565,1798692068568);
+INSERT INTO "waits" VALUES(1,'d4c515a4-c29d-5dad-bd9c-56d9884f0667',1,1,'acme',1,'f3d2ea8a-1579-4cbd-9dfd-4bb8efc5cdf7','call_1','settle','{"amount": 50}','["3cd5dc7e757a50ce"]','{"effect":"durable","id":"d4c515a4-c29d-5dad-bd9c-56d9884f0667","tool":"settle","repeats":null,"fingerprints":["3cd5dc7e757a50ce"],"cut":[],"ran_seconds":0.012034471000333724,"done":["bank"],"done_count":1,"wrote":true}','[{"kind":"signal","name":"paid:50","until":null,"since":1798695431593}]','waiting','This call has not finished. It waits for the signal ''paid:50''. These of its actions are done: bank. It goes on by itself, and you will be given its result. Do not make it again.',0,NULL,1798695431599);
+INSERT INTO "waits" VALUES(2,'fe2d20f9-0d42-5275-a68a-26dd783864c1',2,2,'acme',2,'a72272c3-6d72-4c55-b51e-c0d073ca115c','call_2','settle','{"amount": 250}','["9720c40d0dc8f1c1"]',NULL,'[{"kind":"approval","name":"settle","until":4952295431663,"question":"0b9a58df-24d8-5f02-8d28-2684dba569df"}]','waiting','This call has not finished. It waits for a person''s approval of settle (until 2126-12-07T05:37:11.663Z). It goes on by itself, and you will be given its result. Do not make it again.',0,4952295431663,1798695431667);
 CREATE TABLE webhook_deliveries (
 	"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	id TEXT NOT NULL, 
@@ -803,14 +803,15 @@ CREATE INDEX feedback_by_agent ON feedback (tenant, agent, "key");
 CREATE INDEX feedback_by_tenant ON feedback (tenant, "key");
 CREATE INDEX context_files_by_content ON context_files (tenant, agent, path, fingerprint, folder);
 CREATE UNIQUE INDEX knowledge_shelves_by_place ON knowledge_shelves (tenant, agent, name);
-CREATE INDEX knowledge_documents_by_revision ON knowledge_documents (shelf_key, revision);
-CREATE INDEX knowledge_documents_pending ON knowledge_documents (shelf_key, "key") WHERE status = 'pending';
 CREATE UNIQUE INDEX knowledge_documents_by_content ON knowledge_documents (shelf_key, content_id);
+CREATE INDEX knowledge_documents_pending ON knowledge_documents (shelf_key, "key") WHERE status = 'pending';
+CREATE INDEX knowledge_documents_by_revision ON knowledge_documents (shelf_key, revision);
 CREATE INDEX knowledge_passages_by_digest ON knowledge_passages (digest);
 CREATE UNIQUE INDEX knowledge_embeddings_by_document ON knowledge_embeddings (document_key, model);
 CREATE UNIQUE INDEX erasures_by_owner ON erasures (tenant, owner);
 CREATE INDEX webhook_deliveries_by_tenant ON webhook_deliveries (tenant, "key");
 CREATE INDEX webhook_deliveries_due ON webhook_deliveries (endpoint, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX interrupts_expiring ON interrupts (expires_at) WHERE status = 'open' AND NOT expired;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('audit_log',15);
 INSERT INTO "sqlite_sequence" VALUES('secrets',1);
