@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from benchmarks.proof import effects
 from benchmarks.proof.client import Log
@@ -18,11 +19,12 @@ ENDINGS = ("RUN_FINISHED", "RUN_ERROR")
 TOKENS = ("inputTokens", "outputTokens")
 # A run that is caught in three crashes with no progress between them is failed, and says so.
 CRASH_LOOP = "run_crashed"
+LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass
 class Past:
-    webhooks_since: str = "1970"  # When a release that has them took over.
+    upgraded_at: datetime = LONG_AGO  # From 0.1.0, which has no webhooks.
     had_stale_replica: bool = False
 
 
@@ -179,9 +181,21 @@ def no_gap_in_ids(history: History) -> Iterator[str]:
 def replay_is_what_was_streamed(history: History) -> Iterator[str]:
     for run_id, streamed in history.streamed.items():
         stored = history.logs.get(run_id, streamed)
+        streamed, stored = (_as_first_release(log, history.past) for log in (streamed, stored))
         pairs = zip(streamed, [*stored, None], strict=False)
         if differing := next(((sent, kept) for sent, kept in pairs if sent != kept), None):
             yield f"{run_id} sent {differing[0]}, and replays {differing[1]}"
+
+
+def _as_first_release(log: Log, past: Past) -> Log:
+    """A snapshot that 0.1.0 sent had no authors, and its replay has."""
+
+    def plain(event: Json) -> Json:
+        if "messages" not in event or event["timestamp"] > 1000 * past.upgraded_at.timestamp():
+            return event
+        return event | {"messages": [each | {"metadata": None} for each in event["messages"]]}
+
+    return [(number, plain(event)) for number, event in log]
 
 
 def usage_adds_up(history: History) -> Iterator[str]:
@@ -217,7 +231,7 @@ def each_ending_is_told_once(history: History) -> Iterator[str]:
             if event["type"].startswith("run.") and event["data"]["runId"] == run["id"]
         }
         true = {f"run.{run['status']}", "run.waiting" if "waiting" in run["metadata"] else ""}
-        if (run["endedAt"] or "") > history.past.webhooks_since and (
+        if (run["endedAt"] or "") > history.past.upgraded_at.isoformat() and (
             len(told) != 1 or not true.issuperset(told.values())
         ):
             yield f"{run['id']} is {run['status']}, and was told as {[*told.values()]}"

@@ -24,7 +24,7 @@ class Customer:
         self.is_away = False  # Then questions stay open.
         self._watched: set[str] = set()
         self._signalled: set[str] = set()
-        self._id = str(uuid.uuid5(uuid.NAMESPACE_OID, work.tenant))
+        self.ids = {"id": str(uuid.uuid5(uuid.NAMESPACE_OID, work.tenant))}  # For safe retries.
 
     async def visit(self) -> None:
         """Until the work is done. If it never is, neither is this."""
@@ -49,7 +49,7 @@ class Customer:
     async def _ask(self, number: int) -> bool:
         """Whether it was refused for its budget."""
         work, post, name = self.work, self.client.post, f"run-{number}"
-        ids, agent = {"threadId": name, "runId": name}, {"id": self._id, "agent": "assistant"}
+        ids, agent = {"threadId": name, "runId": name}, {**self.ids, "agent": "assistant"}
         try:
             if work.way == "chat":
                 message = {"id": "m", "role": "user", "content": work.script}

@@ -53,7 +53,7 @@ async def leave_work_open(
         visits = {}
         for number in range(CUSTOMERS):
             customer = stage.customer(draw(f"old{number}", chance, 60, KINDS))
-            customer.is_away = True
+            customer.is_away, customer.ids = True, {}  # 0.1.0 takes none.
             visits[customer] = asyncio.create_task(customer.visit())
             await asyncio.sleep(0.15)
         await _say_what_is_open(list(visits))
@@ -65,7 +65,7 @@ async def leave_work_open(
             process.kill()
             process.wait()
     stage.urls.clear()
-    stage.past.webhooks_since = datetime.now(UTC).isoformat()
+    stage.past.upgraded_at = datetime.now(UTC)
     aside.rename(durable)
     for customer in visits:
         customer.is_away = False
