@@ -31,7 +31,9 @@ agui_check(server)    A conversation held by the official AG-UI client (support/
 
 tests.support also has `wait_for(condition)`, `need(program)`, `perdure(*arguments)`,
 `free_port()` and `write_files(folder, files)`. Tests see no provider key, proxy or PERDURE_
-variable; `OUTSIDE_ENV` holds the environment as it was, for installers. With CI set, a skip fails.
+variable. `serve` and `perdure` are forked (support/forking.py), unless the test is marked
+`fresh_interpreter`. `OUTSIDE_ENV` holds the environment as it was, for installers. With CI set, a
+skip fails.
 """
 
 import functools
@@ -49,6 +51,7 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 
 from tests import support  # noqa: E402
+from tests.support.forking import Forked  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -63,6 +66,12 @@ def _restore_environment(_clean_environment):
         yield
     if hosting := sys.modules.get("perdure.hosting"):
         hosting.Server.current = None  # Or the next test's get_agent would find this test's app.
+
+
+@pytest.fixture(autouse=True)
+def _fork_commands(request):
+    with patch.object(Forked, "allowed", not request.node.get_closest_marker("fresh_interpreter")):
+        yield
 
 
 @pytest.fixture
@@ -178,12 +187,10 @@ def host(_servers, _fill_default_database):
 
 
 @pytest.fixture
-def serve(request, _servers, _fill_default_database):
-    forked = not request.node.get_closest_marker("fresh_interpreter")
-
+def serve(_servers, _fill_default_database):
     def start(folder, *, wait=True, **options):
         _fill_default_database(folder, options)
-        server = support.Server(folder, forked=forked, **options)
+        server = support.Server(folder, **options)
         _servers.callback(server.close)
         _servers.callback(lambda: print(f"--- log of {server.url} ---\n{server.log}"))
         return server.start(wait=wait)
@@ -201,7 +208,7 @@ def agui_check():
 def pytest_configure(config):
     config.addinivalue_line("markers", "uses(feature): it goes if that feature's folder is deleted")
     config.addinivalue_line("markers", "empty_database: its databases begin with no tables")
-    config.addinivalue_line("markers", "fresh_interpreter: `serve` is executed, and not forked")
+    config.addinivalue_line("markers", "fresh_interpreter: `perdure` is executed, and not forked")
     gc.set_threshold(20_000)  # Each full collection scans every library that a test has imported.
 
 

@@ -115,9 +115,7 @@ def folder(page, project, model):
     model.script = answer
     os.environ["PERDURE_MODEL"] = "scripted/test"
     os.environ["PERDURE_PROVIDERS__SCRIPTED__BASE_URL"] = model.url  # For a project of its own.
-    found = files(page)
-    has_agent = any(name.startswith("agents/") for name in found)
-    return project(found if has_agent else DEFAULT_FILES | found)
+    return project(DEFAULT_FILES | files(page))
 
 
 @pages_with(files)
@@ -144,7 +142,8 @@ def test_the_commands_succeed(page, folder, serve):
     address = re.compile(r"(localhost|127\.0\.0\.1):8000")
     if address.search(script):
         need("curl")
-        script = address.sub(f"127.0.0.1:{serve(folder, command='dev').port}", script)
+        server = serve(folder, command="dev" if "/debug/" in script else "serve")
+        script = address.sub(f"127.0.0.1:{server.port}", script)
     strict_curl = 'curl() { command curl --silent --show-error --fail-with-body "$@"; }\n'
     done = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", strict_curl + script],

@@ -117,10 +117,11 @@ def test_in_a_pipe_each_line_is_a_turn_or_an_answer(project, host, model):
 
 def test_a_run_that_takes_a_typed_line_is_shown_once(project, host, model, terminal):
     server = host(project(FILES))
-    model.reply(hold := Hold(), call("read_file", path="none")).reply("Noted.").reply("Welcome.")
+    model.reply("Looking.\n\n", hold := Hold(), call("read_file", path="none"))
+    model.reply("Noted.").reply("Welcome.")
     chat = terminal("--url", server.url)
     chat.send("Read it\r")
-    hold.wait()
+    chat.expect_exact("Looking.")
     chat.send("By the way\r")
     wait_for(lambda: len(server.json("GET", "/api/runs")["items"]) == 2)
     hold.release()

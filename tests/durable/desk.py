@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support import call, wait_for
+from tests.support import call, wait_for, write_files
 
 EFFECTS = """
 import asyncio
@@ -71,8 +71,7 @@ class Desk:
         (folder / "ledger").touch()
 
     def deploy(self, source):
-        (self.folder / "tools/desk.py").write_text(EFFECTS + source)
-        return self.folder
+        return write_files(self.folder, {"tools/desk.py": EFFECTS + source})
 
     @property
     def entries(self):

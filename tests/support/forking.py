@@ -6,7 +6,10 @@ Importing is most of a server's start, and tests start hundreds.
 import multiprocessing
 import os
 import sys
+import tempfile
 from contextlib import chdir
+from pathlib import Path
+from subprocess import CompletedProcess
 
 from tests.support.system import ROOT
 
@@ -21,8 +24,16 @@ _context.set_forkserver_preload(PRELOADED)
 class Forked:
     """What tests use of a `subprocess.Popen`. It leads a session of its own."""
 
-    def __init__(self, arguments, cwd, env, log):
-        given = [*map(str, arguments)], str(cwd), env, log
+    allowed = False  # A fixture sets it for each test.
+
+    @classmethod
+    def serves(cls, env):
+        """Only a new interpreter reads its own variables."""
+        return cls.allowed and not any(name.startswith(("PYTHONPATH", "OTEL_")) for name in env)
+
+    def __init__(self, arguments, cwd, env, files):
+        """`files` are the paths of its input, its output and its errors."""
+        given = [*map(str, arguments)], os.path.abspath(cwd or "."), env, [*map(str, files)]
         self._process = _context.Process(target=_run, args=given)
         with chdir(ROOT):  # The first start launches the process that imports, from here.
             self._process.start()
@@ -34,19 +45,30 @@ class Forked:
 
     def wait(self, timeout=None):
         self._process.join(timeout)
-        assert self.poll() is not None, "The process did not end."
+        if self.poll() is None:
+            self.kill()
+            raise TimeoutError("The process did not end.")
         return self.poll()
 
 
-def _run(arguments, cwd, env, log):
+def run_forked(arguments, cwd, env, stdin, timeout):
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("in", "out", "errors")]
+        for file, text in zip(files, (stdin, "", ""), strict=True):
+            file.write_text(text)
+        code = Forked(arguments, cwd, env, files).wait(timeout)
+        return CompletedProcess(arguments, code, files[1].read_text(), files[2].read_text())
+
+
+def _run(arguments, cwd, env, files):
     from perdure.cli.main import app
 
     os.setsid()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    output = os.open(log, os.O_WRONLY | os.O_APPEND)
-    for descriptor in (1, 2):
-        os.dup2(output, descriptor)
+    for descriptor, file in enumerate(files):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_APPEND if descriptor else os.O_RDONLY), descriptor)
     sys.argv = ["perdure", *arguments]
-    app()
+    with open(0, closefd=False) as sys.stdin:
+        app(prog_name="perdure")

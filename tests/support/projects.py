@@ -1,5 +1,6 @@
 """Project folders."""
 
+import shutil
 from textwrap import dedent
 
 DEFAULT_FILES = {"agents/assistant.md": "Be brief.\n"}
@@ -13,6 +14,8 @@ def write_files(folder, files):
             content = (dedent(content[1:]) if content.startswith("\n") else content).encode()
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+        # Python takes a file of the same size, written in the same second, for unchanged.
+        shutil.rmtree((folder / name).with_name("__pycache__"), ignore_errors=True)
     return folder
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 
 from tests.support.client import Client
-from tests.support.forking import Forked
+from tests.support.forking import Forked, run_forked
 from tests.support.system import TIMEOUT, free_port, wait_for
 
 PERDURE = Path(sys.executable).with_name("perdure")
@@ -31,15 +31,12 @@ def as_variables(settings):
 
 def perdure(*arguments, cwd=None, env=None, stdin="", check=True, **settings):
     """Run a command to its end and return the CompletedProcess."""
-    done = subprocess.run(
-        [PERDURE, *map(str, arguments)],
-        cwd=cwd,
-        env={**os.environ, **as_variables(settings), **(env or {})},
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=2 * TIMEOUT,
-    )
+    env = {**os.environ, **as_variables(settings), **(env or {})}
+    if Forked.serves(env):
+        done = run_forked(arguments, cwd, env, stdin, 2 * TIMEOUT)
+    else:
+        command, pipes = [PERDURE, *map(str, arguments)], {"capture_output": True, "text": True}
+        done = subprocess.run(command, cwd=cwd, env=env, input=stdin, timeout=2 * TIMEOUT, **pipes)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
 
@@ -136,10 +133,8 @@ class Server(Client):
         arguments=(),
         env=None,
         program=PERDURE,
-        forked=False,
         **settings,
     ):
-        self._forked = forked and (program, command, env) == (PERDURE, "serve", None)
         self.folder, self.port, self.settings, self.env = folder, free_port(), settings, env or {}
         self.command = [program, command, folder, "--port", str(self.port), *arguments]
         self.process = None
@@ -155,8 +150,9 @@ class Server(Client):
         """Start, or start again on the same port."""
         self.settings |= changed_settings
         env = {**os.environ, **as_variables(self.settings), **self.env}
-        if self._forked:
-            self.process = Forked(self.command[1:], self.folder, env, self._log)
+        if self.command[:2] == [PERDURE, "serve"] and not self.env and Forked.serves(env):
+            files = os.devnull, self._log, self._log
+            self.process = Forked(self.command[1:], self.folder, env, files)
             return self.wait_until_ready() if wait else self
         with open(self._log, "a") as log:
             self.process = subprocess.Popen(

@@ -54,7 +54,7 @@ def test_a_firing_is_read_after_its_events_expire_and_a_refusal_loses_no_text(
     project, host, model, visit
 ):
     files = {"agents/assistant.md": "---\ndelegates: [clerk]\n---\nHi.", "agents/clerk.md": "Hi."}
-    limits = {"retention": {"events_days": 1e-6}, "max_runs_per_minute": 1}
+    limits = {"retention": {"events_days": 1e-6}, "max_runs_per_minute": 2}
     server = host(project(files), automation_min_seconds=1, **limits)
     model.reply(call("agent_clerk", input="Count")).reply("Twelve.").reply("A dozen.")
     plan = {"agent": "assistant", "input": "Count", "cron": "* * * * * *"}
