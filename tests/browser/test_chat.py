@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import re
 
@@ -297,3 +298,31 @@ def test_stop_works_while_six_tabs_stream_and_text_is_not_rendered_piece_by_piec
     first.click("Stop")
     first.click("Retry")
     expect(first.answers.last).to_have_text("Second try")
+
+
+def test_a_message_sent_while_the_thread_loads_keeps_its_model(project, host, model, visit):
+    def stalls_summaries(app):
+        async def stalling(scope, receive, send):
+            async def until_snapshot(message):
+                start, found, _ = message.get("body", b"").partition(b"\n\n")
+                if found:
+                    await send(message | {"body": start + found})
+                    await asyncio.Event().wait()
+                else:
+                    await send(message)
+
+            follows = b"follow=true" in scope.get("query_string", b"")
+            await app(scope, receive, until_snapshot if follows else send)
+
+        return stalling
+
+    agent = "---\nallowed-models: [scripted/other]\n---\nHi."
+    server = host(project({"agents/assistant.md": agent}), wrap=stalls_summaries)
+    console = visit(server, f"chat/{server.chat().thread_id}")
+    expect(console.button("Stop")).to_be_visible()
+
+    console.field("Model").select_option("scripted/other")
+    console.say("And you?")
+
+    wait_for(lambda: len(model.requests) == 2)
+    assert model.last.body["model"] == "other"

@@ -125,7 +125,7 @@ async def test_a_process_is_shared_started_again_and_ended():
     async with pooled() as pool:
         [pid] = set(await asyncio.gather(*(use(pool, STDIO, READ, "pid") for _ in range(5))))
         psutil.Process(int(pid)).kill()
-        await until(lambda: not psutil.pid_exists(int(pid)))
+        await until(lambda: not any(session.usable for session in pool._sessions))
         assert await use(pool, STDIO, WRITE, "pid") != pid
         with pytest.raises(ServerDown, match="closed the connection") as down:
             await use(pool, STDIO, WRITE, "crash")

@@ -148,7 +148,9 @@ export class Conversation {
   async send(agent, content, { id, model } = {}) {
     const attempt = await this.#attemptAt(content, id);
     const arrived = this.#streamed.has(attempt.runId);
-    attempt.toInbox ||= this.running && !arrived && !id && Boolean(content);
+    const joins = this.running && !arrived && !id && Boolean(content);
+    // A summary that is still arriving looks like a run, and the inbox would drop the model.
+    attempt.toInbox ||= joins && !(model && (await this.#hasRun(this.runId))?.endedAt);
     if (attempt.toInbox && this.otherBranch)
       throw new Error("The agent is answering on the latest version. Wait for it, or stop it.");
     try {
