@@ -31,13 +31,13 @@ from perdure.models.wire import WireModel
 log = logging.getLogger(__name__)
 
 REMEMBERED = 1024  # Names can come from stored agents, so there is no end to them.
-WAYS = f"""To get a model, do one of these:
+WAYS = """To get a model, do one of these:
 - set OPENAI_API_KEY, GEMINI_API_KEY or ANTHROPIC_API_KEY, in the environment or in .env
 - for Vertex AI, set GOOGLE_GENAI_USE_VERTEXAI=true and GOOGLE_CLOUD_PROJECT
 - for Azure or Bedrock, name a model as azure/DEPLOYMENT or bedrock/MODEL
 - for Ollama, set OLLAMA_HOST
 - for a gateway or compatible server, add [providers.NAME] with base_url and model to perdure.toml
-- for a small model on this machine, run {install_command("local")}"""
+- for a small model on this machine, run {install}"""
 ONLY_A_TRIAL = (
     "This small model proves an install and is not fit for production. For a better one, set "
     "OPENAI_API_KEY, GEMINI_API_KEY, ANTHROPIC_API_KEY or OLLAMA_HOST, or the `model` setting."
@@ -265,4 +265,5 @@ def _nothing_fits(name: str, failures: list[str], *, advise: bool) -> ConfigErro
         named = "" if failures[0].startswith(f"{name}:") else f"{name}, which is "
         return ConfigError(f"Cannot use the model {named}{failures[0]}.")
     lines = [f"No model can serve as {name}.", *(f"- {failure}" for failure in failures)]
-    return ConfigError("\n".join([*lines, WAYS] if advise else lines))
+    ways = [WAYS.format(install=install_command("local"))] if advise else []
+    return ConfigError("\n".join([*lines, *ways]))

@@ -151,7 +151,7 @@ class Journal:
         self._due: dict[int, RunLog] = {}
         self._lingering: dict[int, RunLog] = {}  # Until the window ends, whoever else hurries.
         self._calls: dict[int, dict[str, ModelCall]] = {}  # By their runs' keys.
-        self._urgent = self._awaits_window = self._all_calls_due = False
+        self._urgent = self._all_calls_due = False
         self._writer: asyncio.Task[None] | None = None
         self._writing_since: float | None = None
 
@@ -206,12 +206,10 @@ class Journal:
             await asyncio.wait([self._writer], timeout=seconds)
 
     def _linger(self) -> None:
-        if not self._awaits_window:
-            self._awaits_window = True
-            window.current().at_end(self._stop_lingering)
+        window.current().at_end(self._stop_lingering)
 
     def _stop_lingering(self) -> None:
-        self._due, self._lingering, self._awaits_window = self._lingering | self._due, {}, False
+        self._due, self._lingering = self._lingering | self._due, {}
         if self._due or self._calls:
             self._all_calls_due = True
             self._hurry()
@@ -227,10 +225,8 @@ class Journal:
                 due, self._due, self._urgent = self._due, {}, False
                 taken = [(run_log, *run_log.take()) for run_log in due.values()]
                 self._writing_since = time.monotonic()
-                payers, self._all_calls_due = (
-                    [*(self._calls if self._all_calls_due else due)],
-                    False,
-                )
+                payers = [*(self._calls if self._all_calls_due else due)]
+                self._all_calls_due = False
                 calls = [call for key in payers for call in self._calls.pop(key, {}).values()]
                 batches = [batch for one, batch, _ in taken if not one.fenced]
                 owned = await self._write(batches, calls)

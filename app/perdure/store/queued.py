@@ -198,7 +198,7 @@ def is_full(
 
     `arriving` more may be in other transactions.
     """
-    keys = sa.select(_c.key).where(sa.text(QUEUED), _c.tenant == tenant)
+    keys = _WAITING.where(_c.tenant == tenant)
     if owner is not None:
         keys = keys.where(_c.owner == owner)
     at_most = db.scalar(_span(keys, _c.tenant, *([] if owner is None else [_c.owner]))) or 0

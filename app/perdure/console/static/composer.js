@@ -28,9 +28,8 @@ export function composer({ draftKey, models, send, stop }) {
 
   function keep() {
     const names = files.map(({ name }) => name);
-    const chosen = models.length ? chosenModel() : draft.model; // The agent may not have loaded.
-    const isEmpty = !text.value && !names.length && !chosen;
-    drafts.set(key, isEmpty ? undefined : { text: text.value, model: chosen, files: names });
+    const isEmpty = !text.value && !names.length && !chosenModel();
+    drafts.set(key, isEmpty ? undefined : { text: text.value, model: chosenModel(), files: names });
     unsentFiles.set(key, files);
   }
 
